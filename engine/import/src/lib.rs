@@ -1,0 +1,1 @@
+//! Translates StreamSets exports into pipeline documents.

@@ -1,0 +1,1 @@
+//! Typed records, field paths, expression evaluation and data formats.

@@ -1,0 +1,1 @@
+//! Derives a stage's form and its reader from its settings struct.

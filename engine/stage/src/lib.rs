@@ -1,0 +1,1 @@
+//! What a stage is: its traits, its settings and the registry.

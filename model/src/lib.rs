@@ -1,0 +1,1 @@
+//! The pipeline document, stage definitions, expression syntax and implicit validation.

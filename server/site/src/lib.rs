@@ -1,0 +1,1 @@
+//! The browser application, built, embedded and served as one router.
