@@ -1,0 +1,140 @@
+//! The WebSocket that an engine opens to its hub, with one JSON text message per frame.
+//!
+//! The hub sends what it wants and the engine reports what is. Both always send their whole state, so a lost or
+//! repeated message does no harm.
+
+use millrace_model::Pipeline;
+use millrace_model::secrets::Address;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use utoipa::ToSchema;
+
+use crate::{Counts, EngineProfile, Outcome};
+
+/// Raised when an older peer could no longer follow.
+pub const PROTOCOL: u32 = 1;
+/// How often an engine reports, which also renews its lease.
+pub const REPORT_MILLIS: u64 = 1_000;
+/// An engine with no acknowledged renewal for this long takes the link for dead.
+pub const ENGINE_LEASE_MILLIS: u64 = 10_000;
+/// The hub takes an engine for gone after this long. It is the longer, so that the engine knows first.
+pub const HUB_LEASE_MILLIS: i64 = 12_000;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum FromEngine {
+    /// The first message. `instance` names the engine's data folder; a token stays with the first one that uses it.
+    Hello { protocol: u32, instance: String, profile: EngineProfile },
+    /// Sent every [`REPORT_MILLIS`] and whenever a run changes state, once the first `Wanted` has been acted on.
+    Report { renewal: u64, runs: Vec<RunReport> },
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum FromHub {
+    /// The answer to `Hello`. A `Wanted` follows at once.
+    Welcome(Welcome),
+    /// The other answer to `Hello`, and the last message to an engine that was removed. Trying again will not help.
+    Refused { reason: String },
+    /// Every run that this engine should hold, sent whenever that changes. It stops and forgets any other.
+    Wanted { assignments: Vec<Assignment> },
+    /// The report with this number is stored.
+    Renewed { renewal: u64 },
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Welcome {
+    pub engine: String,
+    /// The public key that checks tickets, in unpadded URL-safe base64.
+    pub ticket_key: String,
+    /// The origins that the hub's pages are served from, for CORS.
+    pub origins: Vec<String>,
+    /// The hub's clock, so that a skewed engine still judges tickets rightly.
+    pub now: i64,
+}
+
+/// A run stays assigned until the hub has stored its outcome.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Assignment {
+    pub job: String,
+    pub job_name: String,
+    pub run: String,
+    pub wish: Wish,
+    /// Rises when the job's origin is reset.
+    pub generation: i64,
+    /// Rises each time the job is given to an engine.
+    pub epoch: i64,
+    pub pipeline: String,
+    pub version: String,
+    /// With the job's parameter values in place.
+    pub document: Pipeline,
+    /// Who started the run, and when.
+    pub user: String,
+    pub started_at: i64,
+    /// The newest of this generation that the hub has.
+    pub checkpoint: Option<Checkpoint>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Wish {
+    Run,
+    Stop,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct RunReport {
+    pub job: String,
+    pub run: String,
+    pub epoch: i64,
+    pub state: RunState,
+    /// As of the checkpoint, so they never count a record that a crash could take back.
+    pub counts: Counts,
+    pub checkpoint: Option<Checkpoint>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "state", rename_all = "snake_case")]
+pub enum RunState {
+    Starting,
+    Running,
+    Ended { outcome: Outcome },
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Checkpoint {
+    pub position: CheckpointPosition,
+    /// The offset and the stages' state, which only an engine reads.
+    pub body: Value,
+}
+
+/// Of two checkpoints the greater wins, so a late report cannot undo a newer decision.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct CheckpointPosition {
+    pub generation: i64,
+    pub epoch: i64,
+    pub sequence: i64,
+}
+
+/// An engine's request for a secret. It is refused unless the address is the one that the secret was saved with.
+#[derive(Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Redeem {
+    pub secret: String,
+    #[schema(value_type = Object)]
+    pub address: Address,
+    pub on_behalf_of: Principal,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Principal {
+    /// A run that is assigned to the asking engine, and whose document refers to the secret.
+    Run(String),
+    /// A user's authoring ticket for the asking engine.
+    Ticket(String),
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Redeemed {
+    pub value: String,
+}

@@ -1,0 +1,37 @@
+//! The short-lived pass with which a browser calls an engine.
+//!
+//! A ticket is `CLAIMS.SIGNATURE`, both in unpadded URL-safe base64: [`Claims`] as JSON, and the hub's Ed25519
+//! signature over the first part as it is written.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+pub const LIFETIME_MILLIS: i64 = 60_000;
+
+/// What a ticket allows.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(tag = "allow", rename_all = "snake_case")]
+pub enum Grant {
+    /// Definitions, explicit validation and preview.
+    Author,
+    /// The error records of one job.
+    Monitor { job: String },
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Claims {
+    pub engine: String,
+    pub organization: String,
+    pub user: String,
+    pub user_name: String,
+    pub grant: Grant,
+    /// By the hub's clock.
+    pub expires_at: i64,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Ticket {
+    pub token: String,
+    /// The engine's public URL.
+    pub url: String,
+}
