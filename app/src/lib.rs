@@ -1,1 +1,45 @@
-//! The views of the browser application.
+//! The views of the browser application: a folder for each feature, on a shared kit and one API client.
+
+mod account;
+pub mod api;
+pub mod canvas;
+pub mod designer;
+mod engines;
+pub mod jobs;
+pub mod kit;
+mod page;
+mod pipelines;
+mod shell;
+
+use leptos::prelude::*;
+use leptos_router::components::{ParentRoute, Redirect, Route, Router, Routes};
+use leptos_router::{NavigateOptions, path};
+
+#[component]
+pub fn App() -> impl IntoView {
+    kit::provide_clock();
+    provide_context(kit::Toasts::default());
+    view! {
+        <Router>
+            <Routes fallback=shell::NotFoundPage>
+                <Route path=path!("/setup") view=account::SetupPage />
+                <Route path=path!("/sign-in") view=account::SignInPage />
+                <ParentRoute path=path!("") view=shell::Shell>
+                    <Route path=path!("") view=|| view! { <Redirect path="/pipelines" options=replacing() /> } />
+                    <Route path=path!("/pipelines") view=pipelines::PipelinesPage />
+                    <Route path=path!("/pipelines/:id") view=designer::DesignerPage />
+                    <Route path=path!("/jobs") view=jobs::JobsPage />
+                    <Route path=path!("/jobs/:id") view=jobs::JobPage />
+                    <Route path=path!("/engines") view=engines::EnginesPage />
+                    <Route path=path!("/tokens") view=account::TokensPage />
+                </ParentRoute>
+            </Routes>
+        </Router>
+        <kit::ToastRegion />
+    }
+}
+
+/// Navigation that leaves no step in the history for Back to return to.
+fn replacing() -> NavigateOptions {
+    NavigateOptions { replace: true, ..NavigateOptions::default() }
+}

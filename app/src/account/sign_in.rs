@@ -1,0 +1,107 @@
+//! Signing in: on a page of its own at first, and in a dialog when a session ends, so that unsaved work stays.
+
+use leptos::prelude::*;
+use leptos_router::hooks::{use_navigate, use_query_map};
+use millrace_protocol::SignIn;
+
+use super::Doorway;
+use crate::api::{self, Live, Remote, Submission};
+use crate::kit::{Dialog, DialogActions, ErrorBanner, SubmitButton, TextField};
+
+/// The address of the sign-in page that leads back to the current one.
+pub fn sign_in_path() -> String {
+    match window().location().pathname().unwrap_or_default().as_str() {
+        "/" | "/pipelines" => "/sign-in".to_owned(),
+        path => format!("/sign-in?next={}", js_sys::encode_uri_component(path)),
+    }
+}
+
+#[component]
+pub fn SignInPage() -> impl IntoView {
+    let (navigate, query) = (use_navigate(), use_query_map());
+    let go = Callback::new(move |path: String| navigate(&path, crate::replacing()));
+    let status = Remote::new(api::session::setup_status);
+    Effect::new(move || {
+        if status.with(|status| status.needed) == Some(true) {
+            go.run("/setup".to_owned());
+        }
+    });
+
+    let form = Credentials::new(String::new());
+    let submit = move || {
+        let next = query.read().get("next").filter(|path| is_own_path(path));
+        form.submit(move || go.run(next.unwrap_or_else(|| "/pipelines".to_owned())));
+    };
+    view! {
+        <Doorway title="Sign in to Millrace" text="Design, run and watch your data pipelines." on_submit=submit>
+            {form.fields()}
+            <SubmitButton busy=form.submission.busy>"Sign in"</SubmitButton>
+        </Doorway>
+    }
+    .into_any()
+}
+
+/// Anyone can make a link with `next`, so it must not lead to another site.
+fn is_own_path(path: &str) -> bool {
+    let plain = path.chars().all(|c| c.is_ascii_alphanumeric() || "/-_".contains(c));
+    plain && path.starts_with('/') && !path.starts_with("//")
+}
+
+#[component]
+pub fn SessionEndedDialog(email: String) -> impl IntoView {
+    let live = Live::expect();
+    let ended = Memo::new(|_| api::session_ended().get());
+    move || {
+        let form = ended.get().then(|| Credentials::new(email.clone()))?;
+        let owner = email.clone();
+        let submit = move || {
+            let same_user = form.email.read().trim().eq_ignore_ascii_case(&owner);
+            form.submit(move || match same_user {
+                true => {
+                    api::session_ended().set(false);
+                    live.refresh_all();
+                }
+                false => drop(window().location().reload()),
+            });
+        };
+        Some(view! {
+            <Dialog
+                title="Your session has ended"
+                description="Sign in again to carry on where you were."
+                on_close=|| api::session_ended().set(false)
+                on_submit=submit
+            >
+                {form.fields()}
+                <DialogActions><SubmitButton busy=form.submission.busy>"Sign in"</SubmitButton></DialogActions>
+            </Dialog>
+        })
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Credentials {
+    email: RwSignal<String>,
+    password: RwSignal<String>,
+    submission: Submission,
+}
+
+impl Credentials {
+    fn new(email: String) -> Self {
+        Self { email: RwSignal::new(email), password: RwSignal::default(), submission: Submission::default() }
+    }
+
+    fn submit(self, done: impl FnOnce() + 'static) {
+        let credentials = SignIn { email: self.email.get(), password: self.password.get() };
+        self.submission.run(api::session::sign_in(&credentials), move |_| done());
+    }
+
+    fn fields(self) -> AnyView {
+        let Self { email, password, submission } = self;
+        view! {
+            <TextField label="Email" value=email kind="email" autocomplete="username" required=true />
+            <TextField label="Password" value=password kind="password" autocomplete="current-password" required=true />
+            <ErrorBanner message=submission.message() />
+        }
+        .into_any()
+    }
+}

@@ -1,0 +1,103 @@
+//! One request and its answer, whoever is asked.
+
+use std::time::Duration;
+
+use futures_util::FutureExt;
+use gloo_net::http::{Method, RequestBuilder};
+use leptos::prelude::*;
+use millrace_protocol::{API, ApiError};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use wasm_bindgen::JsValue;
+use web_sys::AbortSignal;
+
+use super::{Call, Error, Result};
+
+const HUB_TIMEOUT: Duration = Duration::from_secs(120);
+const HUB_UNREACHABLE: &str = "The hub does not answer. Check that it is running and that you are online.";
+
+thread_local! {
+    static SESSION_ENDED: ArcRwSignal<bool> = ArcRwSignal::new(false);
+}
+
+/// Set when the hub answers 401, and cleared by whoever signs the user in again.
+pub fn session_ended() -> ArcRwSignal<bool> {
+    SESSION_ENDED.with(Clone::clone)
+}
+
+pub struct Request {
+    builder: RequestBuilder,
+    body: JsValue,
+}
+
+impl Request {
+    pub fn new(method: Method, url: &str) -> Self {
+        Self { builder: RequestBuilder::new(url).method(method), body: JsValue::NULL }
+    }
+
+    pub fn hub(method: Method, path: &[&str]) -> Self {
+        Self::new(method, &api_path(path))
+    }
+
+    pub fn header(self, name: &str, value: &str) -> Self {
+        Self { builder: self.builder.header(name, value), ..self }
+    }
+
+    pub fn query(self, name: &str, value: Option<impl ToString>) -> Self {
+        Self { builder: self.builder.query(value.map(|value| (name, value.to_string()))), ..self }
+    }
+
+    pub fn body(self, content_type: &str, body: JsValue) -> Self {
+        Self { body, ..self.header("content-type", content_type) }
+    }
+
+    pub fn json(self, body: &impl Serialize) -> Self {
+        self.body("application/json", json(body))
+    }
+
+    pub fn call<T: DeserializeOwned + 'static>(self) -> Call<T> {
+        async move {
+            let answer = self.send(HUB_TIMEOUT, HUB_UNREACHABLE).await;
+            if answer.as_ref().is_err_and(|error| error.status() == Some(401)) {
+                session_ended().set(true);
+            }
+            parse(&answer?)
+        }
+        .boxed_local()
+    }
+
+    /// The text of a successful answer. `unreachable` is the message for when there is no answer.
+    pub async fn send(self, timeout: Duration, unreachable: &str) -> Result<String> {
+        let deadline = AbortSignal::timeout_with_f64(timeout.as_secs_f64() * 1000.0);
+        let silence = |_| Error::Unreachable(unreachable.to_owned());
+        let request = self.builder.abort_signal(Some(&deadline)).body(self.body).map_err(silence)?;
+        let response = request.send().await.map_err(silence)?;
+        let (status, text) = (response.status(), response.text().await.map_err(silence)?);
+        if response.ok() {
+            return Ok(text);
+        }
+        Err(match serde_json::from_str(&text) {
+            Ok(body) => Error::Refused { status, body },
+            // A proxy is speaking for a server that it cannot reach.
+            Err(_) if (502..=504).contains(&status) => Error::Unreachable(unreachable.to_owned()),
+            Err(_) => {
+                Error::Refused { status, body: ApiError::new("http", format!("The server answered HTTP {status}.")) }
+            }
+        })
+    }
+}
+
+/// Ids may come from the address bar, so each segment is escaped.
+pub fn api_path(segments: &[&str]) -> String {
+    segments.iter().fold(API.to_owned(), |path, segment| format!("{path}/{}", js_sys::encode_uri_component(segment)))
+}
+
+pub fn json(body: &impl Serialize) -> JsValue {
+    serde_json::to_string(body).expect("the API's types have only text keys").into()
+}
+
+/// An empty answer reads as `()`.
+pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
+    let text = if text.is_empty() { "null" } else { text };
+    serde_json::from_str(text).map_err(|error| Error::Malformed(error.to_string()))
+}

@@ -1,0 +1,24 @@
+//! The typed client of the hub's and the engines' REST routes.
+//!
+//! Each route is a function that returns a [`Call`], which borrows nothing. Views read through a [`Remote`], write
+//! through a [`Submission`], and learn from [`Live`] when to read again.
+
+pub mod engine;
+mod error;
+mod http;
+mod hub;
+mod live;
+mod remote;
+mod submission;
+
+pub use error::Error;
+pub use http::session_ended;
+pub use hub::{engines, jobs, pipelines, session, system_catalog, tokens};
+pub use live::Live;
+pub use remote::Remote;
+pub use submission::Submission;
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// A request, sent when it is awaited.
+pub type Call<T> = futures_util::future::LocalBoxFuture<'static, Result<T>>;

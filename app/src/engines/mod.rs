@@ -1,0 +1,47 @@
+//! The engines that are registered with the hub.
+
+mod add;
+mod list;
+mod reachability;
+
+use leptos::prelude::*;
+pub use list::EnginesPage;
+use millrace_protocol::{Engine, Subject};
+pub use reachability::Reachability;
+
+use crate::api::{self, Live, Remote};
+use crate::kit::Badge;
+
+/// The registered engines, kept current.
+pub fn use_engines() -> Remote<Vec<Engine>> {
+    let live = Live::expect();
+    Remote::new(move || {
+        live.track(Subject::Engine);
+        live.track(Subject::Job);
+        api::engines::list()
+    })
+}
+
+/// Reloads the page when an engine appears that it may not call yet, but only while the user is `idle`.
+pub fn admit_new_engines(engines: Remote<Vec<Engine>>, idle: impl Fn() -> bool + 'static) {
+    Effect::new(move || {
+        if idle() {
+            engines
+                .with(|engines| engines.iter().for_each(|engine| api::engine::reload_for(&engine.profile.public_url)));
+        }
+    });
+}
+
+/// The labels in a text that separates them with commas.
+pub fn parse_labels(text: &str) -> Vec<String> {
+    text.split(',').map(str::trim).filter(|label| !label.is_empty()).map(str::to_owned).collect()
+}
+
+/// Labels or libraries as badges, or a dash for none.
+pub fn badges(names: &[String]) -> AnyView {
+    if names.is_empty() {
+        return view! { <span class="muted">"—"</span> }.into_any();
+    }
+    let badges = names.iter().cloned().map(|name| view! { <Badge>{name}</Badge> }).collect_view();
+    view! { <div class="badges">{badges}</div> }.into_any()
+}

@@ -1,0 +1,81 @@
+//! Labelled form controls.
+
+use icondata_lu::LuSearch;
+use leptos::prelude::*;
+
+use super::{Icon, unique_id};
+
+#[component]
+pub fn TextField(
+    #[prop(into)] label: String,
+    value: RwSignal<String>,
+    /// The input's `type`.
+    #[prop(default = "text")]
+    kind: &'static str,
+    #[prop(default = "off")] autocomplete: &'static str,
+    #[prop(into, optional)] placeholder: Option<String>,
+    #[prop(into, optional)] hint: Option<String>,
+    #[prop(into, optional)] error: Signal<Option<String>>,
+    #[prop(optional)] required: bool,
+) -> impl IntoView {
+    let id = unique_id("field");
+    let note_id = format!("{id}-note");
+    view! {
+        <div class="field">
+            <label for=id.clone()>{label}</label>
+            <input
+                id=id.clone()
+                class="input"
+                type=kind
+                autocomplete=autocomplete
+                placeholder=placeholder
+                required=required
+                aria-describedby=note_id.clone()
+                aria-invalid=move || error.read().is_some().then_some("true")
+                bind:value=value
+            />
+            <div id=note_id.clone() class="field-note">
+                {move || match error.get() {
+                    Some(error) => view! { <span class="field-error" role="alert">{error}</span> }.into_any(),
+                    None => hint.clone().into_any(),
+                }}
+            </div>
+        </div>
+    }
+    .into_any()
+}
+
+/// `options` are pairs of a value and its label. The children go under the control, as a note.
+#[component]
+pub fn SelectField(
+    #[prop(into)] label: String,
+    value: RwSignal<String>,
+    #[prop(into)] options: Signal<Vec<(String, String)>>,
+    #[prop(optional)] children: Option<Children>,
+) -> impl IntoView {
+    let id = unique_id("field");
+    let option = move |(option, label): (String, String)| {
+        let own = option.clone();
+        view! { <option value=option prop:selected=move || *value.read() == own>{label}</option> }
+    };
+    view! {
+        <div class="field">
+            <label for=id.clone()>{label}</label>
+            <select id=id.clone() class="input" on:change=move |event| value.set(event_target_value(&event))>
+                <For each=move || options.get() key=Clone::clone children=option />
+            </select>
+            <div class="field-note">{children.map(|children| children())}</div>
+        </div>
+    }
+    .into_any()
+}
+
+#[component]
+pub fn SearchField(label: &'static str, value: RwSignal<String>) -> impl IntoView {
+    view! {
+        <div class="search">
+            <Icon icon=LuSearch />
+            <input class="input" type="search" placeholder=label aria-label=label bind:value=value />
+        </div>
+    }
+}

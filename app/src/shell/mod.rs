@@ -1,0 +1,87 @@
+//! The frame around every page that needs a signed-in user.
+
+mod theme;
+mod user_menu;
+
+use icondata_lu::{LuActivity, LuCompass, LuServer, LuWifiOff, LuWorkflow};
+use leptos::prelude::*;
+use leptos_router::components::{A, Outlet};
+use leptos_router::hooks::{use_location, use_navigate};
+use millrace_protocol::User;
+
+use self::user_menu::UserMenu;
+use crate::account::{SessionEndedDialog, sign_in_path};
+use crate::api::{self, Live, Remote};
+use crate::kit::{EmptyState, ErrorBanner, Icon, Loading, set_title};
+
+const SECTIONS: [(&str, &str, icondata_core::Icon); 3] =
+    [("/pipelines", "Pipelines", LuWorkflow), ("/jobs", "Jobs", LuActivity), ("/engines", "Engines", LuServer)];
+
+#[component]
+pub fn Shell() -> impl IntoView {
+    let user = Remote::new(api::session::user);
+    let stranger = move || user.error.read().as_ref().is_some_and(|error| error.status() == Some(401));
+    let navigate = use_navigate();
+    Effect::new(move || {
+        if stranger() {
+            navigate(&sign_in_path(), crate::replacing());
+        }
+    });
+    let failure = Signal::derive(move || user.message().get().filter(|_| !stranger()));
+    move || match user.value.get() {
+        Some(user) => view! { <Workspace user /> }.into_any(),
+        None => view! {
+            <main class="centred">
+                <ErrorBanner message=failure on_retry=move || user.reload() />
+                {move || failure.read().is_none().then(|| view! { <Loading /> })}
+            </main>
+        }
+        .into_any(),
+    }
+}
+
+#[component]
+fn Workspace(user: User) -> impl IntoView {
+    api::session_ended().set(false);
+    let live = Live::provide();
+    let path = use_location().pathname;
+    // The designer needs the room.
+    let collapsed = move || path.read().strip_prefix("/pipelines/").is_some_and(|id| !id.is_empty());
+    let link = |(href, label, icon): (&'static str, &'static str, icondata_core::Icon)| {
+        view! { <A href attr:title=label><Icon icon /><span class="nav-label">{label}</span></A> }
+    };
+    let email = user.email.clone();
+    view! {
+        <div class="shell" class:collapsed=collapsed>
+            <aside class="sidebar">
+                <a class="brand" href="/pipelines" aria-label="Millrace">
+                    <img src="/logo.svg" alt="" width="24" height="24" />
+                    <span class="nav-label">"Millrace"</span>
+                </a>
+                <nav aria-label="Main">{SECTIONS.map(link)}</nav>
+                <Show when=move || live.is_interrupted()>
+                    <p class="reconnecting" role="status" title="Reconnecting to the hub">
+                        <Icon icon=LuWifiOff />
+                        <span class="nav-label">"Reconnecting…"</span>
+                    </p>
+                </Show>
+                <UserMenu user />
+            </aside>
+            <main class="shell-main"><Outlet /></main>
+        </div>
+        <SessionEndedDialog email />
+    }
+    .into_any()
+}
+
+#[component]
+pub fn NotFoundPage() -> impl IntoView {
+    set_title("Page not found");
+    view! {
+        <main class="centred">
+            <EmptyState icon=LuCompass title="Page not found" text="There is nothing at this address. Check the link.">
+                <a class="btn primary" href="/pipelines">"Go to pipelines"</a>
+            </EmptyState>
+        </main>
+    }
+}

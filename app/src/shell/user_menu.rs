@@ -1,0 +1,44 @@
+//! The signed-in user, and what they can do for themselves.
+
+use icondata_lu::{LuChevronsUpDown, LuKeyRound, LuLogOut};
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+use millrace_protocol::User;
+
+use super::theme::ThemeItems;
+use crate::api;
+use crate::kit::{Icon, Menu, MenuItem, Toasts};
+use crate::page::use_go;
+
+#[component]
+pub fn UserMenu(user: User) -> impl IntoView {
+    let (go, toasts) = (use_go(), Toasts::expect());
+    let sign_out = move || {
+        spawn_local(async move {
+            match api::session::sign_out().await {
+                // A fresh page keeps nothing of this user's in memory.
+                Ok(()) => drop(window().location().assign("/sign-in")),
+                Err(error) => toasts.error(error),
+            }
+        });
+    };
+    let initials: String = user.name.split_whitespace().filter_map(|word| word.chars().next()).take(2).collect();
+    let trigger = move || {
+        view! {
+            <span class="avatar">{initials.to_uppercase()}</span>
+            <span class="nav-label">
+                <strong class="truncate">{user.name.clone()}</strong>
+                <span class="truncate muted">{user.email.clone()}</span>
+            </span>
+            <Icon icon=LuChevronsUpDown />
+        }
+    };
+    view! {
+        <Menu label="Account" class="user-button" trigger>
+            <ThemeItems />
+            <hr />
+            <MenuItem icon=LuKeyRound on_click=move || go.run("/tokens".to_owned())>"API tokens"</MenuItem>
+            <MenuItem icon=LuLogOut on_click=sign_out>"Sign out"</MenuItem>
+        </Menu>
+    }
+}
