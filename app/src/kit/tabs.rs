@@ -6,13 +6,20 @@ use web_sys::KeyboardEvent;
 
 /// `tabs` are pairs of a value and its label. The arrow keys move between them.
 #[component]
-pub fn Tabs<T>(label: &'static str, tabs: Vec<(T, Signal<String>)>, selected: RwSignal<T>) -> impl IntoView
+pub fn Tabs<T>(
+    label: &'static str,
+    tabs: Vec<(T, Signal<String>)>,
+    selected: RwSignal<T>,
+    /// Draws something after a tab's label.
+    #[prop(optional)]
+    mark: Option<Callback<T, AnyView>>,
+) -> impl IntoView
 where
     T: Clone + PartialEq + Send + Sync + 'static,
 {
     let stops: Vec<_> = tabs.iter().map(|(value, _)| (value.clone(), NodeRef::<html::Button>::new())).collect();
     let buttons = tabs.into_iter().zip(&stops).map(|((value, text), &(_, button))| {
-        let own = value.clone();
+        let (own, mark) = (value.clone(), mark.map(|mark| mark.run(value.clone())));
         let active = Memo::new(move |_| *selected.read() == own);
         view! {
             <button
@@ -24,6 +31,7 @@ where
                 on:click=move |_| selected.set(value.clone())
             >
                 {text}
+                {mark}
             </button>
         }
     });
