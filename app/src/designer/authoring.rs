@@ -138,7 +138,9 @@ pub fn EngineChooser(pipeline_id: String) -> impl IntoView {
     };
     view! {
         <Menu label="Authoring engine" class="btn ghost" trigger>
-            <p class="menu-note">"The authoring engine supplies the stage library, and runs previews and validation."</p>
+            <p class="menu-note">
+                "The authoring engine supplies the stage library, and runs previews and validation."
+            </p>
             <For
                 each=move || authoring.engines.value.get().unwrap_or_default()
                 key=|engine| (engine.id.clone(), engine.online, format!("{:?}", engine.profile))

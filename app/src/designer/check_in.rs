@@ -40,8 +40,7 @@ pub fn CheckInDialog(
     let on_submit = move || if published.read_untracked().is_some() { on_create_job.run(()) } else { check_in() };
     let close =
         move |text| view! { <button type="button" class="btn" on:click=move |_| on_close.run(())>{text}</button> };
-    let content = move || {
-        match (published.get(), obstacles.get()) {
+    let content = move || match (published.get(), obstacles.get()) {
         (Some(version), _) => view! {
             <Banner tone=Tone::Success><p>"Published as v"{version.number}". Create a job to run it."</p></Banner>
             <DialogActions>{close("Done")}<SubmitButton busy=false>"Create Job"</SubmitButton></DialogActions>
@@ -50,19 +49,28 @@ pub fn CheckInDialog(
         (None, Some(verdict)) => {
             let count = format::plural(verdict.blockers().count(), "issue");
             view! {
-                <Banner tone=Tone::Warning><p>"Mend "{count}" before this pipeline can be published. Your draft is kept."</p></Banner>
+                <Banner tone=Tone::Warning>
+                    <p>"Mend "{count}" before this pipeline can be published. Your draft is kept."</p>
+                </Banner>
                 <IssueList verdict on_leave=on_close />
                 <DialogActions>{close("Back to the pipeline")}</DialogActions>
             }
             .into_any()
         }
         (None, None) => view! {
-            <TextField label="Message" value=message placeholder="What changed, and why" required=true error=submission.field_error("message") />
+            <TextField
+                label="Message"
+                value=message
+                placeholder="What changed, and why"
+                required=true
+                error=submission.field_error("message")
+            />
             <ErrorBanner message=submission.message() />
-            <DialogActions on_cancel=on_close><SubmitButton busy=submission.busy>"Check In"</SubmitButton></DialogActions>
+            <DialogActions on_cancel=on_close>
+                <SubmitButton busy=submission.busy>"Check In"</SubmitButton>
+            </DialogActions>
         }
         .into_any(),
-    }
     };
     view! {
         <Dialog title="Check In" description="Publishes the draft as a version that jobs can run." on_close on_submit>

@@ -53,7 +53,9 @@ pub fn DockHeader(children: Children) -> impl IntoView {
     let editor = Editor::expect();
     let choice = move |panel: Panel, label: &'static str| {
         let is_pressed = move || (editor.panel.get() == panel).to_string();
-        view! { <button type="button" aria-pressed=is_pressed on:click=move |_| editor.panel.set(panel)>{label}</button> }
+        view! {
+            <button type="button" aria-pressed=is_pressed on:click=move |_| editor.panel.set(panel)>{label}</button>
+        }
     };
     view! {
         <header class="dock-header">

@@ -30,7 +30,9 @@ pub fn IssuesMenu() -> impl IntoView {
     view! {
         <Menu label="Issues" class="btn ghost" trigger>
             <Show when=move || *verdict.read() == Verdict::default()>
-                <p class="menu-note">"The pipeline is complete. Validate also has the engine check what it reads and writes."</p>
+                <p class="menu-note">
+                    "The pipeline is complete. Validate also has the engine check what it reads and writes."
+                </p>
             </Show>
             {move || view! { <IssueList verdict=verdict.get() role="menuitem" /> }}
         </Menu>

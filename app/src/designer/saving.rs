@@ -16,7 +16,9 @@ pub fn SaveIndicator(draft: Draft) -> impl IntoView {
         <span class="save-state" class:failed=has_failed role="status" aria-label="Save state">
             {move || match state.get() {
                 SaveState::Saved => view! { <Icon icon=LuCheck />"Saved" }.into_any(),
-                SaveState::Saving => view! { <span class="spin"><Icon icon=LuLoaderCircle /></span>"Saving…" }.into_any(),
+                SaveState::Saving => view! {
+                    <span class="spin"><Icon icon=LuLoaderCircle /></span>"Saving…"
+                }.into_any(),
                 SaveState::Failed(_) | SaveState::Conflict => view! { <Icon icon=LuCloudOff />"Not saved" }.into_any(),
             }}
         </span>
@@ -36,24 +38,28 @@ pub fn SaveNotice(draft: Draft) -> impl IntoView {
         // As an edit, so that Undo brings the author's own work back.
         choice.run(async move { draft.catch_up().await }, move |theirs| editor.edit(|document, _| *document = theirs));
     };
-    move || {
-        match state.get() {
+    move || match state.get() {
         SaveState::Saved | SaveState::Saving => ().into_any(),
         SaveState::Failed(error) => view! {
             <Banner tone=Tone::Danger>
-                <p><strong>"Your latest edits are not saved yet. "</strong>{error.to_string()}" They are kept here, and saving is tried again."</p>
+                <p>
+                    <strong>"Your latest edits are not saved yet. "</strong>
+                    {error.to_string()}" They are kept here, and saving is tried again."
+                </p>
             </Banner>
         }
         .into_any(),
         SaveState::Conflict => view! {
             <Banner tone=Tone::Danger>
-                <p><strong>"This pipeline was changed elsewhere while you were editing. "</strong>"Choose which to go on with."</p>
+                <p>
+                    <strong>"This pipeline was changed elsewhere while you were editing. "</strong>
+                    "Choose which to go on with."
+                </p>
                 <button type="button" class="btn small" disabled=choice.busy on:click=keep_mine>"Keep mine"</button>
                 <button type="button" class="btn small" disabled=choice.busy on:click=load_theirs>"Load theirs"</button>
             </Banner>
             <ErrorBanner message=choice.message() />
         }
         .into_any(),
-    }
     }
 }

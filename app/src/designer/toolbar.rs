@@ -44,16 +44,38 @@ pub fn Toolbar(draft: Draft, library_open: RwSignal<bool>) -> impl IntoView {
     let open = move |which| move || modal.set(Some(which));
     view! {
         <header class="designer-toolbar">
-            <IconButton icon=LuPanelLeft label="Show or hide the stage library" on_click=move || library_open.update(|open| *open = !*open) />
+            <IconButton
+                icon=LuPanelLeft
+                label="Show or hide the stage library"
+                on_click=move || library_open.update(|open| *open = !*open)
+            />
             <h1 class="truncate" title=name>{name}</h1>
             {badge}
             <SaveIndicator draft=draft.get_value() />
             <IssuesMenu />
             <EngineChooser pipeline_id=id.clone() />
             <hr />
-            <Command icon=LuListChecks label="Validate" obstacle=engine_obstacle busy=validation.request.busy on_click=move || validation.run() />
-            <Command icon=LuEye label="Preview" obstacle=engine_obstacle busy=previewer.request.busy on_click=move || previewer.run() />
-            <Command icon=LuGitCommitHorizontal label="Check In" obstacle=unchanged primary=is_draft on_click=open(Modal::CheckIn) />
+            <Command
+                icon=LuListChecks
+                label="Validate"
+                obstacle=engine_obstacle
+                busy=validation.request.busy
+                on_click=move || validation.run()
+            />
+            <Command
+                icon=LuEye
+                label="Preview"
+                obstacle=engine_obstacle
+                busy=previewer.request.busy
+                on_click=move || previewer.run()
+            />
+            <Command
+                icon=LuGitCommitHorizontal
+                label="Check In"
+                obstacle=unchanged
+                primary=is_draft
+                on_click=open(Modal::CheckIn)
+            />
             <Command
                 icon=LuCirclePlay
                 label="Create Job"

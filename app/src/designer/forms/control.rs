@@ -137,7 +137,11 @@ fn Table(binding: Binding, field: Field, columns: Vec<Field>) -> impl IntoView {
                     disabled=at == 0
                     on_click=move || binding.edit_items(|rows| rows.swap(at - 1, at))
                 />
-                <IconButton icon=LuX label="Remove row" on_click=move || binding.edit_items(|rows| drop(rows.remove(at))) />
+                <IconButton
+                    icon=LuX
+                    label="Remove row"
+                    on_click=move || binding.edit_items(|rows| drop(rows.remove(at)))
+                />
             </div>
         }
         .into_any()

@@ -47,7 +47,9 @@ pub fn UnsupportedEntries(entries: Memo<Vec<Unsupported>>, on_remove: Callback<u
         } else {
             (Tone::Warning, format!("Not supported: {feature}. Remove it to run the pipeline without it."))
         };
-        view! { <Removable place=format!("unsupported[{at}]") tone text settings on_remove=move || on_remove.run(at) /> }
+        view! {
+            <Removable place=format!("unsupported[{at}]") tone text settings on_remove=move || on_remove.run(at) />
+        }
     };
     move || entries.get().into_iter().enumerate().map(entry).collect_view()
 }

@@ -39,7 +39,9 @@ pub fn Fields(binding: Binding, fields: Vec<Field>, #[prop(optional)] tab: Optio
                 <summary>
                     <Icon icon=LuChevronRight />
                     "Advanced"
-                    <IssueDot shown=Signal::derive(move || those(true).any(|field| binding.has_issues_in(&field.name))) />
+                    <IssueDot
+                        shown=Signal::derive(move || those(true).any(|field| binding.has_issues_in(&field.name)))
+                    />
                 </summary>
                 <div class="advanced-settings">{settings(true)}</div>
             </details>

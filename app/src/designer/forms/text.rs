@@ -92,7 +92,9 @@ pub fn TextInput(
                     <Icon icon=LuLockKeyhole />
                     <span>"Saved secret"</span>
                     <button type="button" class="btn small" on:click=replace>"Replace"</button>
-                    <button type="button" class="btn small ghost" on:click=move |_| on_change.run(String::new())>"Clear"</button>
+                    <button type="button" class="btn small ghost" on:click=move |_| on_change.run(String::new())>
+                        "Clear"
+                    </button>
                 </div>
             }
             .into_any();

@@ -98,7 +98,9 @@ pub fn PreviewPanel() -> impl IntoView {
     };
     view! {
         <DockHeader>
-            <div class="stage-stepper">{step(LuChevronLeft, "Previous stage", -1)}{step(LuChevronRight, "Next stage", 1)}</div>
+            <div class="stage-stepper">
+                {step(LuChevronLeft, "Previous stage", -1)}{step(LuChevronRight, "Next stage", 1)}
+            </div>
             {move || stage.get().map(|id| view! { <StageHeading id /> })}
             <Options />
         </DockHeader>
@@ -110,7 +112,11 @@ pub fn PreviewPanel() -> impl IntoView {
 fn Options() -> impl IntoView {
     let previewer = Previewer::expect();
     let choice = move |count: u32| {
-        view! { <option value=count prop:selected=move || previewer.records.get() == count>{format::plural(count as usize, "record")}</option> }
+        view! {
+            <option value=count prop:selected=move || previewer.records.get() == count>
+                {format::plural(count as usize, "record")}
+            </option>
+        }
     };
     let choose = move |event| {
         previewer.records.set(event_target_value(&event).parse().unwrap_or(DEFAULT_PREVIEW_RECORDS));
@@ -121,7 +127,9 @@ fn Options() -> impl IntoView {
         <div class="preview-options">
             <label><input type="checkbox" bind:checked=previewer.lens.changes_only />"Changes only"</label>
             <label><input type="checkbox" bind:checked=previewer.lens.attributes />"Header attributes"</label>
-            <select class="input" aria-label="Records to read" disabled=is_blocked on:change=choose>{RECORD_CHOICES.map(choice)}</select>
+            <select class="input" aria-label="Records to read" disabled=is_blocked on:change=choose>
+                {RECORD_CHOICES.map(choice)}
+            </select>
             <IconButton icon=LuRefreshCw label="Run again" disabled=is_blocked on_click=move || previewer.run() />
         </div>
     }
@@ -137,7 +145,13 @@ fn Invitation() -> impl IntoView {
             title="See what each stage does to real records"
             text="The engine reads a few records and sends them straight to this browser. Nothing is written."
         >
-            <button type="button" class="btn" title=obstacle disabled=move || obstacle().is_some() on:click=move |_| previewer.run()>
+            <button
+                type="button"
+                class="btn"
+                title=obstacle
+                disabled=move || obstacle().is_some()
+                on:click=move |_| previewer.run()
+            >
                 "Run a preview"
             </button>
         </EmptyState>
@@ -168,7 +182,11 @@ fn StageRecords(trial: Arc<Trial>, stage: String) -> impl IntoView {
     });
     let discarded = trial.preview.stages.get(&stage).map(|seen| seen.discarded as usize).filter(|&count| count > 0);
     let discarded = discarded.map(|count| {
-        view! { <Banner tone=Tone::Warning><p>"This stage's error policy discarded "{format::plural(count, "record")}"."</p></Banner> }
+        view! {
+            <Banner tone=Tone::Warning>
+                <p>"This stage's error policy discarded "{format::plural(count, "record")}"."</p>
+            </Banner>
+        }
     });
     let nothing = |text: &'static str| view! { <EmptyState icon=LuInbox title="No records here" text /> }.into_any();
     let records = match trial.passages(&stage) {
@@ -184,7 +202,12 @@ fn StageRecords(trial: Arc<Trial>, stage: String) -> impl IntoView {
             <Show when=move || *previewer.editor.logic.read() != trial.document>
                 <Banner tone=Tone::Accent>
                     <p>"The pipeline has changed since this preview."</p>
-                    <button type="button" class="btn small" disabled=move || previewer.authoring.ready().is_err() on:click=move |_| previewer.run()>
+                    <button
+                        type="button"
+                        class="btn small"
+                        disabled=move || previewer.authoring.ready().is_err()
+                        on:click=move |_| previewer.run()
+                    >
                         "Update"
                     </button>
                 </Banner>

@@ -33,7 +33,9 @@ pub fn Records(passages: Vec<Passage>, lens: Lens) -> impl IntoView {
             <div class="record-columns">{has_input.then(|| view! { <h3>"Input"</h3> })}<h3>"Output"</h3></div>
             <For each=move || 0..shown.get().min(total) key=|at| *at children=record />
             <Show when=move || shown.get() < total>
-                <button type="button" class="btn small" on:click=move |_| *shown.write() += PAGE>"Show more records"</button>
+                <button type="button" class="btn small" on:click=move |_| *shown.write() += PAGE>
+                    "Show more records"
+                </button>
             </Show>
         </div>
     }
@@ -58,7 +60,9 @@ fn Record(passage: Passage, lens: Lens, unfolded: bool) -> impl IntoView {
         let changes_only = lens.changes_only.get() && before.is_some() && after.is_some();
         let side = |name, mut lines: Vec<Line>| {
             lines.retain(|line| !changes_only || line.difference.is_some());
-            view! { <div class="record-side" role="group" aria-label=name>{lines.into_iter().map(line).collect_view()}</div> }
+            view! {
+                <div class="record-side" role="group" aria-label=name>{lines.into_iter().map(line).collect_view()}</div>
+            }
         };
         let error = match passage.fate.clone() {
             Fate::Error { message, .. } => Some(view! { <p class="record-error">{message}</p> }),
@@ -74,7 +78,11 @@ fn Record(passage: Passage, lens: Lens, unfolded: bool) -> impl IntoView {
     };
     view! {
         <article class="record" aria-label=label.clone()>
-            <button type="button" aria-expanded=move || open.get().to_string() on:click=move |_| open.update(|open| *open = !*open)>
+            <button
+                type="button"
+                aria-expanded=move || open.get().to_string()
+                on:click=move |_| open.update(|open| *open = !*open)
+            >
                 <span class="record-start">
                     <Icon icon=LuChevronRight />
                     <strong>{label.clone()}</strong>
@@ -127,7 +135,9 @@ fn line(Line { path, depth, name, type_name, content, difference }: Line) -> imp
     };
     view! {
         <div class="line" data-path=path.clone() data-difference=difference.map(Difference::name)>
-            <span class="line-name truncate" title=path.clone() style:padding-left=format!("{}px", depth * 14)>{name}</span>
+            <span class="line-name truncate" title=path.clone() style:padding-left=format!("{}px", depth * 14)>
+                {name}
+            </span>
             <span class="line-value" class:note=is_note>{text}</span>
             <span class="line-type">{type_name}</span>
         </div>

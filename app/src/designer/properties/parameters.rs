@@ -63,7 +63,9 @@ fn Parameter(at: usize, secret_places: Memo<Vec<String>>) -> impl IntoView {
     let value_input = move || {
         let style = if is_secret.get() { TextStyle::Secret } else { TextStyle::Code };
         let (label, placeholder) = (Some(format!("Default of parameter {}", at + 1)), Some("Default value".to_owned()));
-        view! { <TextInput id=unique_id("parameter") label style placeholder value invalid=false on_change=set_value /> }
+        view! {
+            <TextInput id=unique_id("parameter") label style placeholder value invalid=false on_change=set_value />
+        }
     };
     view! {
         <div class="parameter" data-place=move || place_of(&name.read())>
