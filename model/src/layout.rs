@@ -1,0 +1,55 @@
+//! Automatic placement: columns by depth, each stage as level as it can be with those that feed it.
+
+use crate::{Graph, Pipeline, Position};
+
+/// The size of a stage's card on the canvas, which layout leaves room for.
+pub const STAGE_WIDTH: i32 = 184;
+pub const STAGE_HEIGHT: i32 = 64;
+
+const COLUMN_PITCH: i32 = STAGE_WIDTH + 56;
+const ROW_PITCH: i32 = STAGE_HEIGHT + 56;
+
+impl Pipeline {
+    /// Gives every stage a new position.
+    pub fn arrange(&mut self) {
+        let graph = Graph::of(self);
+        let mut depths = vec![0; self.stages.len()];
+        for stage in graph.order() {
+            depths[stage] = graph.predecessors(stage).iter().map(|&before| depths[before] + 1).max().unwrap_or(0);
+        }
+        let mut rows = vec![0; self.stages.len()];
+        for depth in 0..=depths.iter().copied().max().unwrap_or(0) {
+            let wanted_row = |stage: usize| graph.predecessors(stage).iter().map(|&before| rows[before]).min();
+            let column = (0..depths.len()).filter(|&stage| depths[stage] == depth);
+            let mut column: Vec<_> = column.map(|stage| (wanted_row(stage).unwrap_or(0), stage)).collect();
+            column.sort_unstable();
+            let mut free_row = 0;
+            for (wanted, stage) in column {
+                rows[stage] = wanted.max(free_row);
+                // A link that skips columns runs along its source's row, so that row stays clear.
+                while depths.iter().enumerate().any(|(later, &later_depth)| {
+                    let passes = |&before: &usize| depths[before] < depth && rows[before] == rows[stage];
+                    later_depth > depth && graph.predecessors(later).iter().any(passes)
+                }) {
+                    rows[stage] += 1;
+                }
+                free_row = rows[stage] + 1;
+            }
+        }
+        let position = |at: usize| Position { x: depths[at] * COLUMN_PITCH, y: rows[at] * ROW_PITCH };
+        self.layout = self.stages.iter().enumerate().map(|(at, stage)| (stage.id.clone(), position(at))).collect();
+    }
+
+    /// Arranges the pipeline if a stage has no position, as in a hand-written file, or if two cards would overlap.
+    pub fn arrange_if_needed(&mut self) {
+        let placed: Option<Vec<_>> = self.stages.iter().map(|stage| self.layout.get(&stage.id)).collect();
+        let overlap = |a: &Position, b: &Position| {
+            a.x.abs_diff(b.x) < STAGE_WIDTH.unsigned_abs() && a.y.abs_diff(b.y) < STAGE_HEIGHT.unsigned_abs()
+        };
+        let clear =
+            |all: Vec<&Position>| (0..all.len()).all(|at| !all[..at].iter().any(|other| overlap(all[at], other)));
+        if !placed.is_some_and(clear) {
+            self.arrange();
+        }
+    }
+}

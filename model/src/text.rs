@@ -1,0 +1,45 @@
+//! The document as text: YAML for people and git, JSON for programs.
+
+use serde_json::Value;
+
+use crate::{FORMAT, Pipeline};
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum DocumentError {
+    #[error("it is neither valid YAML nor valid JSON: {0}")]
+    Syntax(String),
+    #[error("it is not a pipeline: a Millrace pipeline starts with `format: {FORMAT}` and has a `name` and `stages`")]
+    NotAPipeline,
+    #[error("it is in format {0}, and this Millrace reads format {FORMAT}; upgrade Millrace to open it")]
+    NewerFormat(u64),
+    #[error("it is not a well-formed pipeline: at `{path}`, {reason}")]
+    Shape { path: String, reason: String },
+}
+
+impl Pipeline {
+    /// Reads YAML or JSON. A pipeline that is only half drawn is read too.
+    pub fn from_text(text: &str) -> Result<Self, DocumentError> {
+        let text = text.trim_start_matches('\u{feff}');
+        Self::from_value(serde_json::from_str(text).or_else(|_| yaml_value(text))?)
+    }
+
+    pub fn from_value(value: Value) -> Result<Self, DocumentError> {
+        match value.get("format").and_then(Value::as_u64) {
+            None | Some(0) => return Err(DocumentError::NotAPipeline),
+            Some(format) if format > u64::from(FORMAT) => return Err(DocumentError::NewerFormat(format)),
+            Some(_) => {}
+        }
+        serde_path_to_error::deserialize(value)
+            .map_err(|error| DocumentError::Shape { path: error.path().to_string(), reason: error.inner().to_string() })
+    }
+
+    pub fn to_yaml(&self) -> String {
+        serde_saphyr::to_string(self).expect("a pipeline has only text keys and finite numbers")
+    }
+}
+
+fn yaml_value(text: &str) -> Result<Value, DocumentError> {
+    // `no` and `007` stay text. No snippet is quoted, since the line at fault may hold a password.
+    let options = serde_saphyr::options! { strict_booleans: true, leading_zero_numbers_as_strings: true, allow_numeric_underscores: false, with_snippet: false };
+    serde_saphyr::from_str_with_options(text, options).map_err(|error| DocumentError::Syntax(error.to_string()))
+}

@@ -1,0 +1,111 @@
+//! Implicit validation: everything that can be told from the document and the definitions, all at once.
+
+mod expressions;
+mod links;
+mod settings;
+
+use crate::{Catalog, EngineType, Issue, Kind, Pipeline, Scope, Stage, Unsupported, Verdict, codes};
+
+pub fn validate(pipeline: &Pipeline, catalog: &Catalog) -> Verdict {
+    let mut validator = Validator { pipeline, catalog, stage: None, verdict: Verdict::default() };
+    validator.check_pipeline();
+    validator.check_graph();
+    for stage in &pipeline.stages {
+        validator.stage = Some(&stage.id);
+        validator.check_stage(stage);
+    }
+    validator.verdict
+}
+
+struct Validator<'a> {
+    pipeline: &'a Pipeline,
+    catalog: &'a Catalog,
+    /// The stage that findings are filed under.
+    stage: Option<&'a str>,
+    verdict: Verdict,
+}
+
+impl Validator<'_> {
+    fn check_pipeline(&mut self) {
+        let pipeline = self.pipeline;
+        if pipeline.name.trim().is_empty() {
+            self.issue(Some("name"), codes::REQUIRED, "Give the pipeline a name.");
+        }
+        if pipeline.engine != EngineType::Collector {
+            self.unsupported(Some("engine"), format!("{} pipelines", pipeline.engine.label()));
+        }
+        self.report_kept(&pipeline.unsupported);
+        for (name, value) in &pipeline.parameters {
+            let field = format!("parameters.{name}");
+            if name.trim().is_empty() {
+                self.issue(Some(&field), codes::REQUIRED, "Give the parameter a name.");
+            }
+            self.check_expression(&field, value, Scope::Start);
+        }
+        self.check_fields("", &self.catalog.pipeline_settings, &pipeline.settings);
+        for rule in pipeline.rules.iter().filter(|rule| rule.enabled) {
+            let title = if rule.alert.is_empty() { &rule.id } else { &rule.alert };
+            let message = format!("The rule “{title}” is kept, but rules are not evaluated, so it raises no alert.");
+            self.verdict.warnings.push(Issue::new(codes::RULE_NOT_EVALUATED, message).at_field("rules"));
+        }
+    }
+
+    fn check_stage(&mut self, stage: &Stage) {
+        self.check_id(stage);
+        self.check_links(stage);
+        self.report_kept(&stage.unsupported);
+        match (&stage.foreign, self.catalog.stage(&stage.stage_type)) {
+            (Some(foreign), _) => self.unsupported(None, format!("Stage {}", foreign.label)),
+            (None, None) => self.unsupported(None, format!("Stage {}", stage.stage_type)),
+            (None, Some(definition)) => {
+                self.check_fields("", &definition.fields, &stage.settings);
+                let gates = [
+                    ("required_fields", &stage.required_fields, Kind::FieldPath),
+                    ("preconditions", &stage.preconditions, Kind::Expression { scope: Scope::Record }),
+                ];
+                for (name, entries, kind) in gates {
+                    for (at, entry) in entries.iter().enumerate() {
+                        self.check_list_item(&format!("{name}[{at}]"), &kind, &entry.as_str().into());
+                    }
+                }
+            }
+        }
+    }
+
+    fn check_id(&mut self, stage: &Stage) {
+        let id = &stage.id;
+        if id.is_empty() || !id.chars().all(|letter| letter.is_alphanumeric() || matches!(letter, '_' | '-')) {
+            self.issue(Some("id"), codes::BAD_ID, format!("`{id}` is not an id. Use letters, digits, `_` and `-`."));
+        }
+        if self.pipeline.stage(id).is_some_and(|first| !std::ptr::eq(first, stage)) {
+            self.issue(Some("id"), codes::BAD_ID, format!("Two stages have the id `{id}`. Rename one."));
+        }
+    }
+
+    fn report_kept(&mut self, kept: &[Unsupported]) {
+        for (at, entry) in kept.iter().enumerate() {
+            let field = format!("unsupported[{at}]");
+            if entry.harmless {
+                let message = format!("Kept, but without effect: {}.", entry.feature);
+                let warning = self.locate(Issue::new(codes::UNSUPPORTED, message), Some(&field));
+                self.verdict.warnings.push(warning);
+            } else {
+                self.unsupported(Some(&field), entry.feature.clone());
+            }
+        }
+    }
+
+    fn issue(&mut self, field: Option<&str>, code: &str, message: impl Into<String>) {
+        let issue = self.locate(Issue::new(code, message), field);
+        self.verdict.issues.push(issue);
+    }
+
+    fn unsupported(&mut self, field: Option<&str>, feature: String) {
+        let issue = self.locate(Issue::new(codes::UNSUPPORTED, feature), field);
+        self.verdict.unsupported.push(issue);
+    }
+
+    fn locate(&self, issue: Issue, field: Option<&str>) -> Issue {
+        Issue { stage: self.stage.map(str::to_owned), field: field.map(str::to_owned), ..issue }
+    }
+}

@@ -1,0 +1,65 @@
+//! Finding secrets, and the addresses that they are bound to.
+
+use millrace_model::Pipeline;
+use millrace_model::secrets::{self, Address};
+
+use crate::{catalog, pipeline};
+
+const DOCUMENT: &str = "
+parameters: {DB: db.test, LOGIN: s3cret-1, db_password: s3cret-2, COLOUR: red}
+stages:
+  - {id: plain, type: read, settings: {host: '${DB}', batch: 5, mode: login, key: 's3cret-${3'}}
+  - {id: indirect, type: read, settings: {host: other.test, key: '${LOGIN}'}}
+  - id: unknown
+    type: x_Jdbc
+    settings:
+      conf.password: s3cret-4
+      conf.usePassword: true
+      conf.connectionString: 'jdbc:mysql://db.test/x?user=a&password=s3cret-5'
+      conf.url: 'https://a:${db_password}@db.test/'
+      headers: [{key: Authorization, value: s3cret-6}, {key: Accept, value: text/csv}]
+    foreign: {label: JDBC, role: destination, source: {services: [{name: tls.keyStorePassword, value: s3cret-7}]}}
+unsupported: [{feature: Webhooks, settings: {hooks: [{webhookUrl: 'https://a:s3cret-8@h.test', password: ''}]}}]
+";
+
+fn sealed(mut document: Pipeline) -> Pipeline {
+    secrets::replace(&mut document, &catalog(), |slot| Some(secrets::reference(&slot.field)));
+    document
+}
+
+fn address(document: &Pipeline, field: &str) -> Address {
+    secrets::slots(document, &catalog()).into_iter().find(|slot| slot.field == field).unwrap().address
+}
+
+#[test]
+fn every_secret_is_found_and_nothing_else() {
+    let mut values: Vec<_> =
+        secrets::slots(&pipeline(DOCUMENT), &catalog()).into_iter().map(|slot| slot.value).collect();
+    values.retain(|value| value.contains("s3cret"));
+    assert_eq!(values.len(), 8);
+    assert_eq!(secrets::slots(&pipeline(DOCUMENT), &catalog()).len(), 8);
+    assert!(!sealed(pipeline(DOCUMENT)).to_yaml().contains("s3cret"));
+}
+
+#[test]
+fn sealing_and_a_trip_through_yaml_change_no_address() {
+    let addresses = |document: &Pipeline| -> Vec<_> {
+        secrets::slots(document, &catalog()).into_iter().map(|slot| (slot.field, slot.address)).collect()
+    };
+    let stored = Pipeline::from_text(&sealed(pipeline(DOCUMENT)).to_yaml()).unwrap();
+    assert_eq!(addresses(&stored), addresses(&pipeline(DOCUMENT)));
+}
+
+#[test]
+fn an_address_follows_the_host_and_its_parameters_but_no_other_setting() {
+    let changes = |from: &str, to: &str, field: &str| {
+        address(&pipeline(&DOCUMENT.replace(from, to)), field) != address(&pipeline(DOCUMENT), field)
+    };
+    assert!(changes("host: '${DB}'", "host: evil.test", "key"));
+    assert!(changes("DB: db.test", "DB: evil.test", "key"));
+    assert!(changes("other.test", "evil.test", "parameters.LOGIN"));
+    assert!(changes("batch: 5", "batch: '${LOGIN}'", "parameters.LOGIN"));
+    assert!(!changes("batch: 5", "batch: 6", "key"));
+    assert!(!changes("id: plain", "id: copy", "key"));
+    assert!(!changes("COLOUR: red", "COLOUR: blue", "key"));
+}
