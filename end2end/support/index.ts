@@ -1,0 +1,63 @@
+// What every spec imports. Each test gets a hub and an engine of its own, a signed-in page, and a watch on the console.
+
+import { test as base, expect } from "@playwright/test";
+import { Millrace } from "./millrace";
+
+export { expect };
+export type { Engine, Millrace } from "./millrace";
+
+export const ADMIN = { name: "Test Administrator", email: "admin@example.com", password: "a long enough password" };
+
+/** What Chromium logs when a server is down. */
+export const CONNECTION_LOST = /ERR_CONNECTION_(REFUSED|RESET)|ERR_EMPTY_RESPONSE|WebSocket connection to/;
+
+/** What Chromium logs when a request is answered with this status. */
+export const refusedWith = (status: number) => new RegExp(`responded with a status of ${status}`);
+
+interface Fixtures {
+  millrace: Millrace;
+  /** With `test.use({ signedIn: false })`, the hub is not even set up. */
+  signedIn: boolean;
+  /** A test fails on any console error or uncaught exception but those that it allows. */
+  allowErrors: (...patterns: RegExp[]) => void;
+}
+
+export const test = base.extend<Fixtures>({
+  signedIn: [true, { option: true }],
+
+  millrace: async ({}, use, testInfo) => {
+    const millrace = await Millrace.prepare();
+    try {
+      await millrace.start();
+      await use(millrace);
+      if (testInfo.status !== testInfo.expectedStatus) await testInfo.attach("millrace", { body: millrace.output });
+    } finally {
+      await millrace.dispose();
+    }
+  },
+
+  baseURL: async ({ millrace }, use) => use(millrace.url),
+
+  context: async ({ context, millrace, signedIn }, use) => {
+    if (signedIn) {
+      const code = new URL(millrace.setupLink).hash.slice(1);
+      await expect(await context.request.post("/api/v1/setup", { data: { code, ...ADMIN } })).toBeOK();
+    }
+    await use(context);
+  },
+
+  allowErrors: [
+    async ({ context }, use) => {
+      const errors: string[] = [];
+      const allowed: RegExp[] = [];
+      context.on("console", (message) => {
+        if (message.type() === "error") errors.push(`${message.text()} (${message.location().url})`);
+      });
+      context.on("weberror", (error) => errors.push(String(error.error())));
+      await use((...patterns) => allowed.push(...patterns));
+      const unexpected = errors.filter((error) => !allowed.some((pattern) => pattern.test(error)));
+      expect(unexpected, "errors in the browser's console").toEqual([]);
+    },
+    { auto: true },
+  ],
+});

@@ -1,0 +1,26 @@
+// Small pipeline documents.
+
+/** Numbers from 0 go to Trash, and each multiple of the parameter EVERY goes to error. With no `records`, it never ends. */
+export function numbers(name: string, records = 0) {
+  const fields = [{ name: "id", type: "long_sequence" }];
+  return {
+    format: 1,
+    name,
+    parameters: { EVERY: "10" },
+    stages: [
+      {
+        id: "numbers",
+        type: "dev_data_generator",
+        name: "Numbers",
+        settings: { fields, batch_size: 50, delay_ms: 200, record_limit: records },
+      },
+      {
+        id: "bin",
+        type: "trash",
+        name: "Bin",
+        inputs: ["numbers"],
+        preconditions: ["${record:value('/id') % EVERY != 0}"],
+      },
+    ],
+  };
+}

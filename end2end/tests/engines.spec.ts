@@ -1,0 +1,39 @@
+// The Engines page.
+
+import { CONNECTION_LOST, expect, test } from "../support";
+import { button, confirm, row } from "../support/pages";
+
+test("an engine is added with the command's token, goes offline and is removed", async ({ page, millrace, allowErrors }) => {
+  allowErrors(CONNECTION_LOST);
+  await page.goto("/engines");
+  await expect(row(page, millrace.engineUrl)).toContainText(/Online.*Reachable/);
+
+  await button(page, "Add engine").click();
+  await page.getByLabel("Name").fill("Sam's box");
+  await page.getByLabel("Labels").fill("west, gpu");
+  await confirm(page, "Create token");
+  const command = await page.getByRole("group", { name: "Command" }).locator("code").innerText();
+  const token = /--token (\S+)/.exec(command)?.[1];
+  expect(command).toBe(
+    `millrace engine --hub ${millrace.url} --token ${token} --name='Sam'\\''s box' --label west --label gpu`,
+  );
+
+  const engine = await millrace.addEngine("Sam's box", { token, labels: ["west", "gpu"], libraries: ["basic"] });
+  await expect(page.getByText("The engine has registered.")).toBeVisible();
+  await confirm(page, "Done");
+  const added = row(page, engine.url);
+  await expect(added).toContainText(/Online.*Reachable.*west.*basic/);
+
+  await engine.stop();
+  await expect(added).toContainText(/Offline.*Last seen.*Unreachable/, { timeout: 40_000 });
+  await button(added, "Remove Sam's box").click();
+  await confirm(page, "Remove");
+  await expect(added).toBeHidden();
+});
+
+test("an engine that the hub hears but the browser cannot reach is shown as such", async ({ page, millrace, allowErrors }) => {
+  allowErrors(CONNECTION_LOST);
+  await page.route(`${millrace.engineUrl}/**`, (route) => route.abort("connectionrefused"));
+  await page.goto("/engines");
+  await expect(row(page, millrace.engineUrl)).toContainText(/Online.*Unreachable/);
+});
