@@ -1,0 +1,63 @@
+//! The socket that tells a browser what has changed.
+
+use std::time::Duration;
+
+use axum::extract::State;
+use axum::response::Response;
+use millrace_protocol::{Change, Subject};
+use tokio::sync::broadcast::Receiver;
+use tokio::time::{Instant, interval_at};
+use utoipa_axum::routes;
+
+use super::Notice;
+use crate::Hub;
+use crate::error::Result;
+use crate::http::{Routes, Socket, Upgrade};
+use crate::security::Caller;
+
+const HEARTBEAT: Duration = Duration::from_secs(25);
+/// A browser has nothing to say here.
+const MAX_MESSAGE_BYTES: usize = 1024;
+
+pub fn routes() -> Routes {
+    Routes::new().routes(routes!(follow_changes))
+}
+
+/// Opens a WebSocket that names each thing as it changes.
+///
+/// The hub closes it if the reader falls behind, so fetch everything again after reconnecting.
+#[utoipa::path(get, path = "/live", tag = "events", responses((status = SWITCHING_PROTOCOLS, body = Change)))]
+async fn follow_changes(caller: Caller, State(hub): State<Hub>, upgrade: Upgrade) -> Response {
+    // Subscribed before the browser hears of the socket, so that it misses nothing after that.
+    let notices = hub.feed.subscribe();
+    upgrade.accept(MAX_MESSAGE_BYTES, async move |mut socket| {
+        if let Err(error) = forward(&hub, &caller, notices, &mut socket).await {
+            tracing::debug!(%error, "live updates ended");
+        }
+        socket.close().await;
+    })
+}
+
+async fn forward(hub: &Hub, caller: &Caller, mut notices: Receiver<Notice>, socket: &mut Socket) -> Result<()> {
+    let mut heartbeat = interval_at(Instant::now() + HEARTBEAT, HEARTBEAT);
+    loop {
+        tokio::select! {
+            text = socket.receive() => if text.is_none() {
+                return Ok(());
+            },
+            _ = heartbeat.tick() => {
+                caller.confirm(&hub.store).await?;
+                socket.ping().await?;
+            }
+            notice = notices.recv() => {
+                let Ok(Notice { organization, change }) = notice else { return Ok(()) };
+                if organization == caller.actor.organization {
+                    if matches!(change.subject, Subject::Token | Subject::User) {
+                        caller.confirm(&hub.store).await?;
+                    }
+                    socket.send(&change).await?;
+                }
+            }
+        }
+    }
+}

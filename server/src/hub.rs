@@ -1,0 +1,113 @@
+//! The hub as a whole: opening it, and what the process that hosts it can ask of it.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use axum::Router;
+use tokio_util::sync::CancellationToken;
+
+use crate::data_dir::DataDir;
+use crate::events::Feed;
+use crate::http::Sockets;
+use crate::keys::Keys;
+use crate::secrets::Vault;
+use crate::security::{Throttle, installation};
+use crate::store::{Actor, Store};
+use crate::{StartError, SystemEngine, engines, http, secrets, text, upkeep};
+
+#[derive(Clone)]
+pub struct HubConfig {
+    /// Holds the keys, the first tokens and, unless `database` is given, the database.
+    pub data_dir: PathBuf,
+    /// A `postgres://`, `mysql://`, `mariadb://` or `sqlite://` URL.
+    pub database: Option<String>,
+    /// Where browsers reach the hub. Links use the first; if that is `https`, cookies are marked `Secure`.
+    pub origins: Vec<String>,
+}
+
+/// A handle on an open hub. Serve its [`router`](Self::router) while [`run`](Self::run) is running.
+#[derive(Clone)]
+pub struct Hub {
+    pub(crate) store: Store,
+    pub(crate) keys: Arc<Keys>,
+    pub(crate) vault: Vault,
+    pub(crate) system: Arc<dyn SystemEngine>,
+    /// Never empty.
+    pub(crate) origins: Arc<[String]>,
+    pub(crate) feed: Arc<Feed>,
+    pub(crate) sockets: Sockets,
+    pub(crate) throttle: Arc<Throttle>,
+    /// The first administrator, for whom the hosting process acts.
+    pub(crate) founder: Actor,
+    data_dir: DataDir,
+}
+
+impl Hub {
+    /// Creates or upgrades the data folder and the database. On return, `admin.token` is in the folder.
+    pub async fn open(config: HubConfig, system: Arc<dyn SystemEngine>) -> Result<Self, StartError> {
+        let origins = parse_origins(&config.origins)?;
+        let data_dir = DataDir::create(config.data_dir)?;
+        let store = Store::open(config.database.as_deref(), &data_dir).await?;
+        let keys = Arc::new(Keys::open(&data_dir, &secrets::keys_in_use(&store).await?)?);
+        let founder = installation::establish(&store, &data_dir).await?;
+        engines::doubt_all(&store).await?;
+        Ok(Self {
+            feed: Arc::new(Feed::open(&store).await?),
+            vault: Vault::new(keys.clone(), system.clone()),
+            sockets: Sockets::default(),
+            throttle: Arc::default(),
+            store,
+            keys,
+            system,
+            origins,
+            founder,
+            data_dir,
+        })
+    }
+
+    /// `/healthz` and everything under `/api`. It has no fallback, so it merges with the site's router.
+    pub fn router(&self) -> Router {
+        http::router(self)
+    }
+
+    /// Places jobs, delivers live updates and prunes old rows until `shutdown`, and then closes the WebSockets.
+    pub async fn run(&self, shutdown: CancellationToken) {
+        tokio::join!(
+            self.feed.deliver(&self.store, &shutdown),
+            upkeep::reconcile(self, &shutdown),
+            upkeep::prune(self, &shutdown),
+        );
+        self.sockets.close_all().await;
+    }
+
+    /// The link at which the first administrator chooses a password, until one is chosen.
+    pub async fn setup_link(&self) -> Result<Option<String>, StartError> {
+        let code = installation::setup_code(&self.store.read(&self.founder).await?, &self.keys).await?;
+        Ok(code.map(|code| format!("{}/setup#{code}", self.origins[0])))
+    }
+
+    /// Forgets the first administrator's password and sessions, so that there is a setup link again.
+    pub async fn reset_admin_password(&self) -> Result<(), StartError> {
+        Ok(self.store.write(&self.founder, async |tx| installation::reopen_setup(tx).await).await?)
+    }
+
+    /// The origins of the registered engines, which a page must be allowed to call.
+    pub async fn engine_origins(&self) -> Vec<String> {
+        engines::origins(&self.store).await.unwrap_or_else(|error| {
+            tracing::error!(%error, "cannot list the engines' origins");
+            Vec::new()
+        })
+    }
+
+    /// The token for an engine that the hub's own process starts. It stays the same until it is revoked.
+    pub async fn local_engine_token(&self) -> Result<String, StartError> {
+        installation::local_engine_token(&self.store, &self.founder, &self.data_dir).await
+    }
+}
+
+fn parse_origins(given: &[String]) -> Result<Arc<[String]>, StartError> {
+    if given.is_empty() {
+        return Err(StartError::NoOrigin);
+    }
+    given.iter().map(|url| text::origin(url).ok_or(StartError::BadOrigin)).collect()
+}

@@ -1,0 +1,59 @@
+//! Taking in what engines say about their runs.
+
+use millrace_protocol::link::{RunReport, RunState};
+use millrace_protocol::{Counts, Subject};
+
+use super::entities::job;
+use super::phase::Signal;
+use super::{checkpoints, held_by, runs};
+use crate::error::Result;
+use crate::store::{Tx, decode};
+use crate::{events, metrics};
+
+/// Stores the reports on runs that the engine holds now. Any other is late or foreign, and is ignored.
+pub async fn store_reports(tx: &Tx, engine: &str, reports: &[RunReport]) -> Result<()> {
+    for mut job in held_by(tx, engine).await? {
+        let is_current = |report: &&RunReport| {
+            report.job == job.id && job.run_id.as_ref() == Some(&report.run) && report.epoch == job.epoch
+        };
+        if let Some(report) = reports.iter().find(is_current) {
+            store(tx, &mut job, report).await?;
+        }
+    }
+    Ok(())
+}
+
+async fn store(tx: &Tx, job: &mut job::Model, report: &RunReport) -> Result<()> {
+    let checkpoint = report.checkpoint.as_ref().filter(|checkpoint| checkpoints::belongs(job, checkpoint));
+    if checkpoint.is_some() {
+        job.home_engine_id = job.engine_id.clone();
+    }
+    match &report.state {
+        RunState::Starting => job.save(tx).await?,
+        RunState::Running => {
+            let has_begun = job.signal(Signal::Began, tx.now)?;
+            job.save(tx).await?;
+            if has_begun {
+                events::append(tx, Subject::Job, &job.id, "running").await?;
+            }
+        }
+        RunState::Ended { outcome } => {
+            job.signal(Signal::Ended, tx.now)?;
+            runs::close(tx, job, outcome).await?;
+        }
+    }
+    if let Some(checkpoint) = checkpoint {
+        checkpoints::advance(tx, job, checkpoint).await?;
+    }
+    count(tx, job, report).await
+}
+
+async fn count(tx: &Tx, job: &job::Model, report: &RunReport) -> Result<()> {
+    let stored: Counts = decode(&runs::latest(tx, job).await?.counts)?;
+    // An engine that has just restarted may not have read its counts back yet.
+    let counts = if report.counts.records.input < stored.records.input { &stored } else { &report.counts };
+    if *counts != stored {
+        runs::set_counts(tx, job, counts).await?;
+    }
+    metrics::record(tx, &job.id, counts.records, matches!(report.state, RunState::Ended { .. })).await
+}

@@ -1,0 +1,34 @@
+//! Secrets, sealed and kept apart from the documents that refer to them.
+
+mod entities;
+mod routes;
+mod vault;
+
+use sea_orm::sea_query::Query;
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QuerySelect};
+
+pub use routes::routes;
+pub use vault::Vault;
+
+use crate::error::Result;
+use crate::store::{DAY_MILLIS, Store};
+use entities::{hold, secret};
+
+/// How long a secret that nothing refers to is kept, so that undo and the clipboard can bring its reference back.
+const GRACE_MILLIS: i64 = 7 * DAY_MILLIS;
+
+/// The ids of the keys that stored secrets were sealed with.
+pub async fn keys_in_use(store: &Store) -> Result<Vec<String>> {
+    let keys = secret::Entity::find().select_only().column(secret::Column::KeyId).distinct();
+    Ok(keys.into_tuple().all(store.read_unscoped()).await?)
+}
+
+pub async fn prune(store: &Store, now: i64) -> Result<()> {
+    let held = Query::select().column(hold::Column::SecretId).from(hold::Entity).to_owned();
+    secret::Entity::delete_many()
+        .filter(secret::Column::TouchedAt.lt(now - GRACE_MILLIS))
+        .filter(secret::Column::Id.not_in_subquery(held))
+        .exec(store.write_unscoped())
+        .await?;
+    Ok(())
+}

@@ -1,0 +1,45 @@
+//! The one way by which a secret leaves the hub.
+
+use axum::extract::State;
+use millrace_protocol::link::{Principal, Redeem, Redeemed};
+use millrace_protocol::ticket::Grant;
+use utoipa_axum::routes;
+
+use crate::error::{Error, Result};
+use crate::http::{Json, Routes};
+use crate::security::EngineCaller;
+use crate::store::Tx;
+use crate::{Hub, engines, jobs};
+
+pub fn routes() -> Routes {
+    Routes::new().routes(routes!(redeem_secret))
+}
+
+/// Gives an engine a secret, for one of its runs or for a user who is authoring on it.
+#[utoipa::path(post, path = "/secrets/redeem", tag = "secrets", responses((status = OK, body = Redeemed)))]
+async fn redeem_secret(
+    caller: EngineCaller,
+    State(hub): State<Hub>,
+    Json(request): Json<Redeem>,
+) -> Result<Json<Redeemed>> {
+    let tx = hub.store.read(&caller.actor).await?;
+    let engine = engines::id_for_token(&tx, &caller.token_id).await?;
+    check_principal(&hub, &tx, &engine, &request).await?;
+    Ok(Json(Redeemed { value: hub.vault.reveal(&tx, &request.secret, &request.address).await? }))
+}
+
+async fn check_principal(hub: &Hub, tx: &Tx, engine: &str, request: &Redeem) -> Result<()> {
+    let refusal = match &request.on_behalf_of {
+        Principal::Run(run) => match jobs::document_of_run(tx, engine, run).await? {
+            Some(document) if hub.vault.is_referred_to(&request.secret, &request.address, &document) => return Ok(()),
+            Some(_) => "That run's pipeline does not use this secret at this address.",
+            None => "That run is not assigned to this engine.",
+        },
+        Principal::Ticket(ticket) => match engines::tickets::check(tx, &hub.keys, engine, ticket) {
+            Some(Grant::Author) => return Ok(()),
+            Some(_) => "That ticket is not for authoring.",
+            None => "That ticket has expired, or is not for this engine. Try again.",
+        },
+    };
+    Err(Error::forbidden(refusal))
+}

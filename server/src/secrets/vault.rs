@@ -1,0 +1,144 @@
+//! Swapping a document's secrets for references, and references back for secrets.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use millrace_model::secrets::{self, Address, Slot, reference, referenced_id};
+use millrace_model::{Issue, Pipeline, Verdict, codes};
+use sea_orm::ActiveValue::Set;
+use sea_orm::{ColumnTrait, IntoActiveModel, QueryFilter};
+
+use super::entities::{hold, secret};
+use crate::SystemEngine;
+use crate::error::{Error, Result};
+use crate::keys::Keys;
+use crate::store::Tx;
+
+const UNKNOWN: &str = "This hub does not have the secret that this refers to. Enter it again.";
+const MOVED: &str = "This secret was saved for another address than the stage now has. Enter it again.";
+
+#[derive(Clone)]
+pub struct Vault {
+    keys: Arc<Keys>,
+    system: Arc<dyn SystemEngine>,
+}
+
+impl Vault {
+    pub fn new(keys: Arc<Keys>, system: Arc<dyn SystemEngine>) -> Self {
+        Self { keys, system }
+    }
+
+    /// Stores the document's plain secrets, and gives it back with references in their place.
+    pub async fn seal(&self, tx: &Tx, mut document: Pipeline) -> Result<Pipeline> {
+        let user = tx.user()?;
+        let mut plain = HashMap::new();
+        secrets::replace(&mut document, self.system.catalog(), |slot| {
+            referenced_id(&slot.value).is_none().then(|| {
+                // Saving the same text again gives the same reference, so autosave adds no rows. The user is part
+                // of it so that nobody else can test a guess by comparing references.
+                let id = self.keys.fingerprint(["secret", &user, &self.fingerprint(&slot.address), &slot.value]);
+                plain.insert(id.clone(), slot.value);
+                reference(&id)
+            })
+        });
+        if !plain.is_empty() {
+            // An engine reads addresses from the sealed document, so those are the ones to file.
+            for (id, slot) in self.references(&document) {
+                if let Some(value) = plain.remove(&id) {
+                    self.store(tx, id, &slot.address, &value).await?;
+                }
+            }
+        }
+        Ok(document)
+    }
+
+    /// Keeps the secrets that the document refers to for as long as `holder` does, and lets go of its others.
+    pub async fn hold(&self, tx: &Tx, holder: &str, document: &Pipeline) -> Result<()> {
+        let referred = self.references(document).into_iter().map(|(id, _)| id).collect();
+        replace_holds(tx, holder, tx.get_many(secret::Entity, referred).await?.into_iter().map(|row| row.id).collect())
+            .await
+    }
+
+    pub async fn release(&self, tx: &Tx, holder: &str) -> Result<()> {
+        replace_holds(tx, holder, BTreeSet::new()).await
+    }
+
+    /// Implicit validation of a sealed document, with an issue for each reference that no engine could redeem.
+    pub async fn validate(&self, tx: &Tx, document: &Pipeline) -> Result<Verdict> {
+        let mut verdict = millrace_model::validate(document, self.system.catalog());
+        for (id, slot) in self.references(document) {
+            let message = match tx.get(secret::Entity, &id).await? {
+                Some(row) if row.address == self.fingerprint(&slot.address) => continue,
+                Some(_) => MOVED,
+                None => UNKNOWN,
+            };
+            verdict
+                .issues
+                .push(Issue { stage: slot.stage, ..Issue::new(codes::BAD_VALUE, message).at_field(slot.field) });
+        }
+        Ok(verdict)
+    }
+
+    pub(super) fn is_referred_to(&self, id: &str, address: &Address, document: &Pipeline) -> bool {
+        self.references(document).iter().any(|(referred, slot)| referred == id && slot.address == *address)
+    }
+
+    pub(super) async fn reveal(&self, tx: &Tx, id: &str, address: &Address) -> Result<String> {
+        let row = tx.get(secret::Entity, id).await?.ok_or_else(|| Error::forbidden(UNKNOWN))?;
+        if row.address != self.fingerprint(address) {
+            return Err(Error::forbidden(MOVED));
+        }
+        let value = self.keys.unseal(&row.sealed, &context(tx, id, &row.address));
+        value.ok_or_else(|| Error::internal(format!("the secret {id} does not open with this hub's key")))
+    }
+
+    async fn store(&self, tx: &Tx, id: String, address: &Address, value: &str) -> Result<()> {
+        if touch(tx, &id).await? {
+            return Ok(());
+        }
+        let address = self.fingerprint(address);
+        let sealed = self.keys.seal(value, &context(tx, &id, &address))?;
+        let (organization_id, key_id) = (tx.organization(), self.keys.id.clone());
+        tx.insert(
+            secret::Model { id, organization_id, key_id, address, sealed, touched_at: tx.now }.into_active_model(),
+        )
+        .await
+    }
+
+    fn references(&self, document: &Pipeline) -> Vec<(String, Slot)> {
+        let slots = secrets::slots(document, self.system.catalog()).into_iter();
+        slots.filter_map(|slot| Some((referenced_id(&slot.value)?.to_owned(), slot))).collect()
+    }
+
+    fn fingerprint(&self, address: &Address) -> String {
+        let entries = address.iter().flat_map(|(name, value)| [name.as_str(), value]);
+        self.keys.fingerprint(std::iter::once("address").chain(entries))
+    }
+}
+
+/// Binds a sealed value to its row, so that editing the database cannot send it elsewhere.
+fn context(tx: &Tx, id: &str, address: &str) -> String {
+    format!("{} {id} {address}", tx.actor.organization)
+}
+
+/// Restarts the secret's grace period, and tells whether there is such a secret.
+async fn touch(tx: &Tx, id: &str) -> Result<bool> {
+    let values = secret::ActiveModel { touched_at: Set(tx.now), ..Default::default() };
+    Ok(tx.update(id, values).exec(tx).await?.rows_affected > 0)
+}
+
+async fn replace_holds(tx: &Tx, holder: &str, wanted: BTreeSet<String>) -> Result<()> {
+    let of_holder = || hold::Column::HolderId.eq(holder);
+    let rows = tx.find(hold::Entity).filter(of_holder()).all(tx).await?;
+    let held: BTreeSet<_> = rows.into_iter().map(|row| row.secret_id).collect();
+    for id in held.difference(&wanted) {
+        tx.delete_all(hold::Entity).filter(of_holder()).filter(hold::Column::SecretId.eq(id)).exec(tx).await?;
+        touch(tx, id).await?;
+    }
+    for id in wanted.difference(&held) {
+        let row =
+            hold::Model { holder_id: holder.to_owned(), secret_id: id.clone(), organization_id: tx.organization() };
+        tx.insert(row.into_active_model()).await?;
+    }
+    Ok(())
+}

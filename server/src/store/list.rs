@@ -1,0 +1,34 @@
+//! Searching and paging.
+
+use millrace_protocol::{ListQuery, Page};
+use sea_orm::sea_query::LikeExpr;
+use sea_orm::{ColumnTrait, EntityTrait, PaginatorTrait, QueryFilter, QuerySelect, Select};
+
+use super::Tx;
+use crate::error::Result;
+use crate::text;
+
+const DEFAULT_LIMIT: u32 = 50;
+const MAX_LIMIT: u32 = 500;
+
+/// One page of `rows`. The column `folded_name` holds each row's name in lower case, since no two databases agree on
+/// how to ignore case.
+pub async fn page_of<E>(
+    tx: &Tx,
+    mut rows: Select<E>,
+    folded_name: E::Column,
+    query: &ListQuery,
+) -> Result<Page<E::Model>>
+where
+    E: EntityTrait<Model: Sync>,
+{
+    if let Some(search) = &query.search {
+        let search = text::within("search", search.trim(), text::MAX_NAME_CHARS)?.to_lowercase();
+        let literal = search.replace('!', "!!").replace('%', "!%").replace('_', "!_");
+        rows = rows.filter(folded_name.like(LikeExpr::new(format!("%{literal}%")).escape('!')));
+    }
+    let total = rows.clone().count(tx).await?;
+    let limit = query.limit.unwrap_or(DEFAULT_LIMIT).min(MAX_LIMIT);
+    let items = rows.offset(u64::from(query.offset.unwrap_or(0))).limit(u64::from(limit)).all(tx).await?;
+    Ok(Page { items, total })
+}

@@ -1,0 +1,146 @@
+//! The first tables. Each module's entities say what their columns mean.
+
+use sea_orm::DbErr;
+use sea_orm_migration::{MigrationName, MigrationTrait, SchemaManager};
+
+use super::table::Kind::{Flag, Key, Line, Number, Text};
+use super::table::NewTable;
+
+pub struct Migration;
+
+impl MigrationName for Migration {
+    fn name(&self) -> &str {
+        "m0001_foundations"
+    }
+}
+
+#[async_trait::async_trait]
+impl MigrationTrait for Migration {
+    async fn up(&self, manager: &SchemaManager) -> Result<(), DbErr> {
+        let applications = [security, pipelines, secrets, engines, jobs, metrics, events];
+        let tables: Vec<_> = applications.into_iter().flat_map(|tables| tables(manager)).collect();
+        for table in tables {
+            table.create().await?;
+        }
+        Ok(())
+    }
+}
+
+fn security<'a>(manager: &'a SchemaManager<'a>) -> Vec<NewTable<'a>> {
+    vec![
+        NewTable::new(manager, "organizations").columns(Key, &["id"]).primary_key(&["id"]).columns(Line, &["name"]),
+        NewTable::owned(manager, "users")
+            .columns(Line, &["name"])
+            .optional(Line, &["email", "password_hash"])
+            .optional(Key, &["setup_nonce"])
+            .refers("organization_id", "organizations")
+            .unique(&["email"]),
+        NewTable::owned(manager, "installation").columns(Key, &["founder_id"]).refers("founder_id", "users"),
+        NewTable::owned(manager, "sessions")
+            .columns(Key, &["user_id"])
+            .columns(Text, &["data"])
+            .columns(Number, &["expires_at"])
+            .index(&["user_id"]),
+        NewTable::owned(manager, "tokens")
+            .columns(Key, &["user_id", "hash"])
+            .columns(Line, &["name"])
+            .columns(Flag, &["for_engine"])
+            .columns(Number, &["created_at"])
+            .unique(&["hash"]),
+    ]
+}
+
+fn pipelines<'a>(manager: &'a SchemaManager<'a>) -> Vec<NewTable<'a>> {
+    vec![
+        NewTable::owned(manager, "pipelines")
+            .columns(Line, &["name"])
+            .columns(Text, &["folded_name", "description"])
+            .columns(Key, &["engine_type", "updated_by"])
+            .columns(Number, &["stage_count", "revision", "version_count", "updated_at"])
+            .columns(Flag, &["has_draft"])
+            .optional(Key, &["published_id", "authoring_engine_id"])
+            .index(&["organization_id", "updated_at"]),
+        NewTable::owned(manager, "pipeline_versions")
+            .columns(Key, &["pipeline_id", "published_by"])
+            .columns(Number, &["ordinal", "published_at"])
+            .columns(Text, &["message"])
+            .refers("pipeline_id", "pipelines")
+            .unique(&["pipeline_id", "ordinal"]),
+        NewTable::owned(manager, "pipeline_documents").columns(Text, &["body"]),
+    ]
+}
+
+fn secrets<'a>(manager: &'a SchemaManager<'a>) -> Vec<NewTable<'a>> {
+    vec![
+        NewTable::owned(manager, "secrets")
+            .columns(Key, &["key_id", "address"])
+            .columns(Text, &["sealed"])
+            .columns(Number, &["touched_at"]),
+        NewTable::new(manager, "secret_holds")
+            .columns(Key, &["holder_id", "secret_id", "organization_id"])
+            .primary_key(&["holder_id", "secret_id"])
+            .refers("secret_id", "secrets")
+            .index(&["secret_id"]),
+    ]
+}
+
+fn engines<'a>(manager: &'a SchemaManager<'a>) -> Vec<NewTable<'a>> {
+    vec![
+        NewTable::owned(manager, "engines")
+            .columns(Key, &["token_id", "instance_hash", "connection_id"])
+            .columns(Text, &["profile"])
+            .columns(Flag, &["connected"])
+            .columns(Number, &["last_seen_at"])
+            .unique(&["token_id"])
+            .unique(&["organization_id", "instance_hash"]),
+    ]
+}
+
+fn jobs<'a>(manager: &'a SchemaManager<'a>) -> Vec<NewTable<'a>> {
+    vec![
+        NewTable::owned(manager, "jobs")
+            .columns(Line, &["name"])
+            .columns(Text, &["folded_name", "labels", "libraries", "parameters"])
+            .columns(Key, &["pipeline_id", "version_id", "phase"])
+            .columns(Number, &["status_since", "run_count", "generation", "epoch", "revision", "created_at"])
+            .optional(Key, &["run_id", "engine_id", "home_engine_id"])
+            .optional(Text, &["problem"])
+            .refers("version_id", "pipeline_versions")
+            .index(&["organization_id", "created_at"])
+            .index(&["pipeline_id"])
+            .index(&["engine_id"])
+            .index(&["phase"]),
+        NewTable::owned(manager, "job_runs")
+            .columns(Key, &["job_id", "started_by"])
+            .columns(Number, &["number", "started_at"])
+            .columns(Text, &["counts"])
+            .optional(Text, &["engine", "outcome"])
+            .optional(Number, &["ended_at"])
+            .refers("job_id", "jobs")
+            .unique(&["job_id", "number"]),
+        NewTable::owned(manager, "job_checkpoints")
+            .columns(Number, &["generation", "epoch", "sequence"])
+            .columns(Text, &["body"])
+            .refers("id", "jobs"),
+    ]
+}
+
+fn metrics<'a>(manager: &'a SchemaManager<'a>) -> Vec<NewTable<'a>> {
+    vec![
+        NewTable::new(manager, "metric_samples")
+            .columns(Key, &["job_id", "organization_id"])
+            .columns(Number, &["at", "input", "output", "error"])
+            .primary_key(&["job_id", "at"]),
+    ]
+}
+
+fn events<'a>(manager: &'a SchemaManager<'a>) -> Vec<NewTable<'a>> {
+    vec![
+        NewTable::new(manager, "events")
+            .serial("id")
+            .columns(Key, &["organization_id", "subject", "subject_id", "action"])
+            .optional(Key, &["user_id"])
+            .columns(Number, &["at"])
+            .index(&["at"]),
+    ]
+}

@@ -1,0 +1,27 @@
+//! One history of the schema for all three databases. A migration that has been released is never edited.
+
+mod m0001_foundations;
+mod table;
+
+use sea_orm::DatabaseConnection;
+use sea_orm_migration::{MigrationTrait, MigratorTrait};
+
+use crate::StartError;
+
+struct Migrator;
+
+impl MigratorTrait for Migrator {
+    fn migrations() -> Vec<Box<dyn MigrationTrait>> {
+        vec![Box::new(m0001_foundations::Migration)]
+    }
+}
+
+/// Applies those that are pending. `place` names the database in an error.
+pub async fn apply(database: &DatabaseConnection, place: String) -> Result<(), StartError> {
+    let failed = |cause: sea_orm::DbErr| StartError::Migrate { place: place.clone(), cause: cause.to_string() };
+    let applied = Migrator::get_migration_models(database).await.map_err(failed)?;
+    if applied.len() > Migrator::migrations().len() {
+        return Err(StartError::NewerSchema { place });
+    }
+    Migrator::up(database, None).await.map_err(failed)
+}
