@@ -1,1 +1,26 @@
 //! What a stage is: its traits, its settings and the registry.
+//!
+//! A stage is one file. Its settings struct derives [`Form`], which yields the designer's form, validation, defaults
+//! and help; it implements [`StageType`] to say what it is called, how StreamSets' settings map onto its own, and how
+//! to build its logic: an [`Origin`], a [`Processor`], a [`StatefulProcessor`] or a [`Destination`].
+
+// The derives name this crate, also when they are used inside it.
+extern crate self as millrace_stage;
+
+mod context;
+mod error;
+pub mod form;
+mod logic;
+mod pipeline_settings;
+mod registry;
+pub mod streamsets;
+
+pub use context::Context;
+pub use error::{SettingError, StageError};
+pub use form::{Choice, Form, LongText, OutputName, PathTemplate, Secret};
+pub use logic::*;
+pub use millrace_model::Role;
+pub use millrace_stage_derive::{Choice, Form};
+pub use pipeline_settings::PipelineSettings;
+pub use registry::{About, Entry, Example, Registry, StageType};
+pub use serde_json::{Value as Json, json};

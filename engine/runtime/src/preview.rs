@@ -1,0 +1,85 @@
+//! One batch through the real stages, with nothing written, committed or kept.
+
+use std::time::Duration;
+
+use millrace_model::Verdict;
+use millrace_protocol::{Failure, Preview, StagePreview};
+use millrace_stage::{BatchLimit, Logic, Origin, Output, StageError, Supply};
+use tokio_util::sync::CancellationToken;
+
+use crate::batch::Batch;
+use crate::fault::Fault;
+use crate::plan::{self, Node, Placement, Plan, Purpose};
+use crate::{Launch, Runtime, view};
+
+/// A preview copies its records at every stage, and a browser has to show them.
+const PREVIEW_BYTES: usize = 8 * 1024 * 1024;
+
+impl Runtime {
+    /// Reads up to `records` from the start of the origin. It blocks, until `stop` at the latest.
+    pub fn preview(&self, launch: &Launch, records: usize, stop: &CancellationToken) -> Result<Preview, Verdict> {
+        let placement = Placement { stop: stop.clone(), ..Placement::default() };
+        let built = plan::build(&self.registry, launch, Purpose::Preview, placement);
+        let Plan { nodes, logic, .. } = built.plan.ok_or(built.verdict)?;
+        let mut batch = Batch::new(&nodes);
+        batch.tapped = Some(Vec::new());
+        let limit = BatchLimit { records, bytes: PREVIEW_BYTES };
+        let fault = logic
+            .into_iter()
+            .enumerate()
+            .find_map(|(at, logic)| step(&mut batch, &nodes, at, logic, limit, stop).err());
+        Ok(describe(&nodes, batch, fault))
+    }
+}
+
+fn step(
+    batch: &mut Batch,
+    nodes: &[Node],
+    at: usize,
+    logic: Logic,
+    limit: BatchLimit,
+    stop: &CancellationToken,
+) -> Result<(), Fault> {
+    match logic {
+        Logic::Origin(mut origin) => {
+            let read = read(origin.as_mut(), limit, stop).map_err(|error| Fault::of_stage(&nodes[at].id, error))?;
+            batch.receive(nodes, read, Duration::ZERO)
+        }
+        Logic::Processor(processor) => batch.process(nodes, at, processor.as_ref()),
+        Logic::StatefulProcessor(mut processor) => batch.step(nodes, at, |records, output| {
+            processor.restore(None)?;
+            processor.process(records, output)
+        }),
+        Logic::Destination(_) => batch.step(nodes, at, |_, _| Ok(())),
+    }
+}
+
+fn read(origin: &mut dyn Origin, limit: BatchLimit, stop: &CancellationToken) -> Result<Output, StageError> {
+    let mut output = Output::limited(limit);
+    origin.restore(None)?;
+    while origin.read(&mut output)? == Supply::More && !output.is_full() && !stop.is_cancelled() {}
+    Ok(output)
+}
+
+fn describe(nodes: &[Node], batch: Batch, fault: Option<Fault>) -> Preview {
+    let mut preview = Preview::default();
+    for (at, lanes) in batch.tapped.iter().flatten().enumerate() {
+        let errors = batch.errors.iter().filter(|(stage, _)| *stage == at);
+        let stage = StagePreview {
+            outputs: lanes.iter().map(|lane| lane.iter().map(view::record).collect()).collect(),
+            errors: errors.map(|(_, rejected)| view::error(rejected)).collect(),
+            discarded: batch.counts[at].discarded,
+        };
+        preview.stages.insert(nodes[at].id.clone(), stage);
+    }
+    if let Some(fault) = fault {
+        let failure = fault.failure();
+        if let (Some(stage), Some(culprit)) = (&failure.stage, fault.culprit()) {
+            preview.stages.entry(stage.clone()).or_default().errors.push(view::error(culprit));
+        }
+        // A preview goes to its user and not to the hub, so it can say everything.
+        let message = [failure.message.as_str()].into_iter().chain(fault.detail()).collect::<Vec<_>>().join(" ");
+        preview.failure = Some(Failure { message, ..failure.clone() });
+    }
+    preview
+}

@@ -1,0 +1,206 @@
+//! A run from start to end: where it resumes, and how it leaves things when it ends.
+
+mod blocking;
+mod ordered;
+mod reader;
+mod throttle;
+mod writer;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use millrace_protocol::link::{Checkpoint, CheckpointPosition};
+use millrace_protocol::{Counts, Outcome};
+use millrace_stage::{Extent, Logic};
+use tokio::sync::{mpsc, watch};
+use tokio_util::sync::CancellationToken;
+
+use self::blocking::{Blocking, blocking};
+use self::ordered::OrderedStages;
+use self::reader::{Reader, Source};
+use self::writer::Writer;
+use crate::fault::Fault;
+use crate::plan::{self, Placement, Plan, Purpose};
+use crate::store::{Snapshot, Store, Stored};
+use crate::{Launch, Runtime};
+
+#[derive(Debug, Clone, Default)]
+pub struct RunOptions {
+    /// Counts carry on from the checkpoint only if it is this run's.
+    pub run: String,
+    pub state_dir: PathBuf,
+    /// A checkpoint of an earlier generation is not resumed from.
+    pub generation: i64,
+    pub epoch: i64,
+    /// The hub's checkpoint, which is used if it is newer than the folder's.
+    pub offered: Option<Checkpoint>,
+    /// Finish as soon as the origin has no more data.
+    pub until_idle: bool,
+}
+
+/// A run as of its last checkpoint.
+#[derive(Debug, Clone, Default)]
+pub struct Progress {
+    /// Whether the stages have been restored and reading has begun.
+    pub started: bool,
+    pub counts: Counts,
+    pub extent: Option<Extent>,
+    pub checkpoint: Option<Checkpoint>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Ending {
+    pub outcome: Outcome,
+    /// More about a failure. It may quote records, so it is not for the hub.
+    pub detail: Option<String>,
+}
+
+impl From<&Fault> for Ending {
+    fn from(fault: &Fault) -> Self {
+        Self { outcome: Outcome::Failed(fault.failure().clone()), detail: fault.detail().map(str::to_owned) }
+    }
+}
+
+impl Runtime {
+    /// Runs until the origin finishes, something fails or `stop` is cancelled, and then closes the destinations.
+    /// If `stop` is cancelled already, it only closes what an interrupted run left open.
+    pub async fn run(
+        &self,
+        launch: Launch,
+        options: RunOptions,
+        stop: CancellationToken,
+        progress: watch::Sender<Progress>,
+    ) -> Ending {
+        let state_dir = options.state_dir.clone();
+        let ended = async {
+            let store = Arc::new(blocking(move || Ok(Store::open(&state_dir)?)).await?);
+            let (launch, options) = (Arc::new(launch), Arc::new(options));
+            Run { runtime: self.clone(), launch, options, store, stop: stop.child_token(), progress }.run().await
+        };
+        match ended.await {
+            Ok(outcome) => Ending { outcome, detail: None },
+            Err(fault) => Ending::from(&fault),
+        }
+    }
+}
+
+#[derive(Clone)]
+struct Run {
+    runtime: Runtime,
+    launch: Arc<Launch>,
+    options: Arc<RunOptions>,
+    store: Arc<Store>,
+    stop: CancellationToken,
+    progress: watch::Sender<Progress>,
+}
+
+impl Run {
+    async fn run(self) -> Result<Outcome, Fault> {
+        let local = self.load().await?;
+        if local.position.generation < self.options.generation
+            && local.snapshot.offset.is_some()
+            && !local.snapshot.closed
+        {
+            // The reset forgets the offset, but what was committed before it must still be closed and kept.
+            self.close(local, None).await?;
+        }
+        let stored = self.resume_point().await?;
+        self.publish(&stored, None);
+        if let Some(outcome) = stored.snapshot.outcome.clone() {
+            self.close(stored, None).await?;
+            return Ok(outcome);
+        }
+        if self.stop.is_cancelled() {
+            return self.close(stored, None).await.map(|()| Outcome::Stopped);
+        }
+        let ended = self.stream(stored).await;
+        if let Err(fault) = &ended {
+            // The stages may be part of the way through a batch, so fresh ones go back to the last checkpoint.
+            let closed = async { self.close(self.resume_point().await?, Some(fault)).await };
+            if let Err(also) = closed.await {
+                tracing::debug!(failure = %also.failure(), "the failed run's stages could not be closed");
+            }
+        }
+        ended
+    }
+
+    async fn load(&self) -> Result<Stored, Fault> {
+        let store = self.store.clone();
+        blocking(move || Ok(store.load()?)).await
+    }
+
+    /// The newer of the folder's checkpoint and the hub's, carried into this generation, epoch and run.
+    async fn resume_point(&self) -> Result<Stored, Fault> {
+        let RunOptions { run, generation, epoch, offered, .. } = &*self.options;
+        let mut stored = self.load().await?;
+        if let Some(offered) = offered {
+            stored.catch_up(offered)?;
+        }
+        let fresh = CheckpointPosition { generation: *generation, epoch: *epoch, sequence: 0 };
+        if stored.position.generation < *generation {
+            stored.snapshot = Snapshot::default();
+        }
+        stored.position = stored.position.max(fresh);
+        if stored.snapshot.run != *run {
+            stored.snapshot =
+                Snapshot { run: run.clone(), counts: Counts::default(), outcome: None, ..stored.snapshot };
+        }
+        Ok(stored)
+    }
+
+    async fn plan(&self, purpose: Purpose) -> Result<Plan, Fault> {
+        let Run { runtime, launch, options, stop, .. } = self.clone();
+        blocking(move || {
+            let placement = Placement { state_dir: options.state_dir.clone(), epoch: options.epoch, stop };
+            let built = plan::build(&runtime.registry, &launch, purpose, placement);
+            built.plan.ok_or_else(|| Fault::invalid(&built.verdict))
+        })
+        .await
+    }
+
+    async fn stream(&self, stored: Stored) -> Result<Outcome, Fault> {
+        let Plan { nodes, logic, rate_limit } = self.plan(Purpose::Run).await?;
+        let nodes: Arc<[_]> = nodes.into();
+        let (mut origin, mut unordered, mut ordered) = (None, Vec::new(), Vec::new());
+        for (at, logic) in logic.into_iter().enumerate() {
+            match logic {
+                Logic::Origin(logic) => origin = Some(Blocking::new(Source::new(&nodes[at], logic))),
+                Logic::Processor(processor) if !nodes[at].is_ordered => unordered.push((at, processor)),
+                logic => ordered.push((at, logic)),
+            }
+        }
+        let source = origin.expect("a valid pipeline has an origin");
+        let stages = OrderedStages::new(nodes.clone(), ordered, &self.options.state_dir);
+        let offset = stored.snapshot.offset.clone();
+        let writer = Writer::restore(self.clone(), stages, Some(source.clone()), stored).await?;
+        source.call(move |source| source.restore(offset.as_ref())).await?;
+        self.progress.send_modify(|progress| progress.started = true);
+
+        let (batches, arrivals) = mpsc::channel(self.runtime.core_count + 1);
+        let reader = Reader { run: self.clone(), source, nodes, processors: unordered.into(), rate_limit, batches };
+        let reading = tokio::spawn(reader.read());
+        let ended = writer.write(arrivals).await;
+        self.stop.cancel();
+        reading.await?;
+        ended
+    }
+
+    /// Goes back to a checkpoint and closes the stages there, noting the fault that ended the run, if any.
+    async fn close(&self, stored: Stored, fault: Option<&Fault>) -> Result<(), Fault> {
+        let Plan { nodes, logic, .. } = self.plan(Purpose::Close).await?;
+        let stages = OrderedStages::new(nodes.into(), logic.into_iter().enumerate().collect(), &self.options.state_dir);
+        let mut writer = Writer::restore(self.clone(), stages, None, stored).await?;
+        if let Some(fault) = fault {
+            writer.note(fault).await?;
+        }
+        writer.close().await
+    }
+
+    fn publish(&self, stored: &Stored, extent: Option<Extent>) {
+        self.progress.send_modify(|progress| {
+            progress.counts.clone_from(&stored.snapshot.counts);
+            progress.checkpoint = stored.for_hub();
+            progress.extent = extent;
+        });
+    }
+}

@@ -1,0 +1,98 @@
+//! The stages that see batches in order, and the error log, taken through each step together.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Instant;
+
+use indexmap::IndexMap;
+use millrace_stage::{Checkpointed, Flush, Json, Logic, Rejected, StageError};
+
+use crate::batch::Batch;
+use crate::fault::Fault;
+use crate::plan::Node;
+use crate::store::{ErrorLog, Stored};
+
+pub struct OrderedStages {
+    pub nodes: Arc<[Node]>,
+    stages: Vec<(usize, Logic)>,
+    errors: ErrorLog,
+}
+
+/// The stages' part of a checkpoint.
+pub struct PreparedStages {
+    pub states: IndexMap<String, Json>,
+    pub error_log: Json,
+    /// Each with the id of its stage, if it is a stage's.
+    pub flushes: Vec<(Option<String>, Flush)>,
+}
+
+impl OrderedStages {
+    pub fn new(nodes: Arc<[Node]>, stages: Vec<(usize, Logic)>, state_dir: &Path) -> Self {
+        Self { nodes, stages, errors: ErrorLog::new(state_dir) }
+    }
+
+    pub fn restore(&mut self, stored: &Stored) -> Result<(), Fault> {
+        self.errors.restore(Some(&stored.error_log))?;
+        self.each(|id, stage| stage.restore(stored.snapshot.states.get(id)))
+    }
+
+    pub fn apply(&mut self, batch: &mut Batch) -> Result<(), Fault> {
+        let nodes = &self.nodes;
+        for (at, logic) in &mut self.stages {
+            match logic {
+                Logic::Origin(_) => {}
+                Logic::Processor(processor) => batch.process(nodes, *at, processor.as_ref())?,
+                Logic::StatefulProcessor(stage) => {
+                    batch.step(nodes, *at, |records, out| stage.process(records, out))?
+                }
+                Logic::Destination(stage) => batch.step(nodes, *at, |records, out| stage.write(records, out))?,
+            }
+        }
+        Ok(self.errors.append(batch.errors.iter().map(|(at, rejected)| (nodes[*at].id.as_str(), rejected)))?)
+    }
+
+    pub fn log_error(&mut self, stage: &str, rejected: &Rejected) -> Result<(), Fault> {
+        Ok(self.errors.append([(stage, rejected)].into_iter())?)
+    }
+
+    pub fn prepare(&mut self, closing: bool) -> Result<PreparedStages, Fault> {
+        let log = self.errors.prepare(closing)?;
+        let flushes = log.flush.map(|flush| (None, flush)).into_iter().collect();
+        let mut all = PreparedStages { states: IndexMap::new(), error_log: log.state, flushes };
+        self.each(|id, stage| {
+            let prepared = stage.prepare(closing)?;
+            all.states.extend((!prepared.state.is_null()).then(|| (id.to_owned(), prepared.state)));
+            all.flushes.extend(prepared.flush.map(|flush| (Some(id.to_owned()), flush)));
+            Ok(())
+        })?;
+        Ok(all)
+    }
+
+    pub fn commit(&mut self) -> Result<(), Fault> {
+        self.errors.commit()?;
+        self.each(|_, stage| stage.commit())
+    }
+
+    /// The first time at which a stage wants a checkpoint.
+    pub fn wake_at(&mut self) -> Option<Instant> {
+        self.stages.iter_mut().filter_map(|(_, logic)| checkpointed(logic)?.wake_at()).min()
+    }
+
+    fn each(
+        &mut self,
+        mut call: impl FnMut(&str, &mut dyn Checkpointed) -> Result<(), StageError>,
+    ) -> Result<(), Fault> {
+        self.stages.iter_mut().try_for_each(|(at, logic)| {
+            let id = &self.nodes[*at].id;
+            checkpointed(logic).map_or(Ok(()), |stage| call(id, stage).map_err(|error| Fault::of_stage(id, error)))
+        })
+    }
+}
+
+fn checkpointed(logic: &mut Logic) -> Option<&mut dyn Checkpointed> {
+    match logic {
+        Logic::Origin(_) | Logic::Processor(_) => None,
+        Logic::StatefulProcessor(stage) => Some(stage.as_mut()),
+        Logic::Destination(stage) => Some(stage.as_mut()),
+    }
+}

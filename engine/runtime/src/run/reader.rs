@@ -1,0 +1,159 @@
+//! The first half of a run: reading batches, and passing each through the unordered stages on any free core.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use millrace_protocol::Outcome;
+use millrace_stage::{BatchLimit, Extent, Origin, Output, Processor, StageError, Supply};
+use tokio::sync::{OwnedSemaphorePermit, mpsc};
+use tokio::task::JoinHandle;
+use tokio::time::Instant;
+
+use super::Run;
+use super::blocking::Blocking;
+use super::throttle::Throttle;
+use crate::batch::Batch;
+use crate::fault::Fault;
+use crate::plan::Node;
+use crate::store::Offset;
+
+const BATCH_RECORDS: usize = 1_000;
+const BATCH_BYTES: u32 = 2 * 1024 * 1024;
+
+/// What the reader queues for the writer, in the order of reading.
+pub enum Arrival {
+    Batch(JoinHandle<Result<Processed, Fault>>),
+    End(Result<Outcome, Fault>),
+}
+
+/// A batch that only the ordered stages have yet to see.
+pub struct Processed {
+    pub batch: Batch,
+    /// The offset just after it.
+    pub offset: Offset,
+    pub extent: Option<Extent>,
+    /// Its share of the engine's budget, which is given back when it is dropped.
+    pub memory: Option<OwnedSemaphorePermit>,
+}
+
+pub struct Reader {
+    pub run: Run,
+    pub source: Blocking<Source>,
+    pub nodes: Arc<[Node]>,
+    pub processors: Arc<[(usize, Box<dyn Processor>)]>,
+    pub rate_limit: u64,
+    pub batches: mpsc::Sender<Arrival>,
+}
+
+impl Reader {
+    pub async fn read(self) {
+        let ended = self.read_batches().await;
+        // If the writer has gone, it has a fault of its own to report.
+        let _ = self.batches.send(Arrival::End(ended)).await;
+    }
+
+    async fn read_batches(&self) -> Result<Outcome, Fault> {
+        let Run { runtime, stop, options, .. } = &self.run;
+        let mut throttle = Throttle::new(self.rate_limit, Instant::now());
+        let limit = BatchLimit { records: throttle.batch_records(BATCH_RECORDS), bytes: BATCH_BYTES as usize };
+        loop {
+            // The queue comes first, so that a pipeline with a slow destination holds no memory that it is not using.
+            let room = async {
+                let place = self.batches.reserve().await.ok()?;
+                Some((place, runtime.bytes.clone().acquire_many_owned(BATCH_BYTES).await.ok()?))
+            };
+            let Some((place, mut memory)) = stop.run_until_cancelled(room).await.flatten() else {
+                return Ok(Outcome::Stopped);
+            };
+            let reading = self.source.call(move |source| source.read(limit)).await?;
+            let (supply, records) = (reading.supply, reading.output.count());
+            let used = memory.split(reading.output.bytes().min(memory.num_permits()));
+            drop(memory);
+            if records > 0 || reading.has_moved {
+                place.send(Arrival::Batch(self.process(reading, used).await));
+            } else {
+                drop(place);
+            }
+            let pause = match supply {
+                Supply::Finished => return Ok(Outcome::Finished),
+                Supply::Idle(_) if options.until_idle && !stop.is_cancelled() => return Ok(Outcome::Finished),
+                Supply::More => Duration::ZERO,
+                Supply::MoreAfter(pause) | Supply::Idle(pause) => pause,
+            };
+            let now = Instant::now();
+            let pause = pause.max(throttle.next_read(records, now).saturating_duration_since(now));
+            if !pause.is_zero() {
+                stop.run_until_cancelled(tokio::time::sleep(pause)).await;
+            }
+        }
+    }
+
+    async fn process(
+        &self,
+        reading: Reading,
+        memory: Option<OwnedSemaphorePermit>,
+    ) -> JoinHandle<Result<Processed, Fault>> {
+        let core = self.run.runtime.cores.clone().acquire_owned().await;
+        let (nodes, processors) = (self.nodes.clone(), self.processors.clone());
+        tokio::task::spawn_blocking(move || {
+            let _core = core;
+            let mut batch = Batch::new(&nodes);
+            batch.receive(&nodes, reading.output, reading.busy)?;
+            processors.iter().try_for_each(|(at, processor)| batch.process(&nodes, *at, processor.as_ref()))?;
+            Ok(Processed { batch, offset: reading.offset, extent: reading.extent, memory })
+        })
+    }
+}
+
+/// The origin, which the reader reads and the writer commits.
+pub struct Source {
+    id: String,
+    origin: Box<dyn Origin>,
+    offset: Offset,
+}
+
+struct Reading {
+    output: Output,
+    supply: Supply,
+    offset: Offset,
+    has_moved: bool,
+    extent: Option<Extent>,
+    busy: Duration,
+}
+
+impl Source {
+    pub fn new(node: &Node, origin: Box<dyn Origin>) -> Self {
+        Self {
+            id: node.id.clone(),
+            offset: Offset { origin_type: node.stage_type.clone(), value: origin.offset() },
+            origin,
+        }
+    }
+
+    pub fn restore(&mut self, stored: Option<&Offset>) -> Result<(), Fault> {
+        if let Some(other) = stored.filter(|stored| stored.origin_type != self.offset.origin_type) {
+            let (theirs, remedy) = (&other.origin_type, "Reset the origin, or use another state folder.");
+            let message = format!("The saved offset is that of a `{theirs}` origin. {remedy}");
+            return Err(self.fault(StageError::new("foreign_offset", message)));
+        }
+        self.origin.restore(stored.map(|stored| &stored.value)).map_err(|error| self.fault(error))?;
+        self.offset.value = self.origin.offset();
+        stored.map_or(Ok(()), |stored| self.commit(stored))
+    }
+
+    pub fn commit(&mut self, offset: &Offset) -> Result<(), Fault> {
+        self.origin.commit(&offset.value).map_err(|error| self.fault(error))
+    }
+
+    fn read(&mut self, limit: BatchLimit) -> Result<Reading, Fault> {
+        let (started, mut output) = (Instant::now(), Output::limited(limit));
+        let supply = self.origin.read(&mut output).map_err(|error| self.fault(error))?;
+        let before = std::mem::replace(&mut self.offset.value, self.origin.offset());
+        let (offset, has_moved) = (self.offset.clone(), before != self.offset.value);
+        Ok(Reading { output, supply, offset, has_moved, extent: self.origin.extent(), busy: started.elapsed() })
+    }
+
+    fn fault(&self, error: StageError) -> Fault {
+        Fault::of_stage(&self.id, error)
+    }
+}

@@ -1,0 +1,141 @@
+//! A pipeline's state folder: its checkpoint, its error records, and a lock that keeps a second run out.
+
+mod errors;
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use indexmap::IndexMap;
+use millrace_protocol::link::{Checkpoint, CheckpointPosition};
+use millrace_protocol::{Counts, Outcome};
+use millrace_stage::{Json, StageError};
+use serde::{Deserialize, Serialize};
+
+pub use errors::{ERRORS_FOLDER, ErrorLog, recent_errors};
+
+const FORMAT: u32 = 1;
+const CHECKPOINT_FILE: &str = "checkpoint.json";
+
+/// Everything that a run needs in order to go on from where another left off.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Snapshot {
+    pub offset: Option<Offset>,
+    /// By stage id.
+    pub states: IndexMap<String, Json>,
+    /// The run that the counts and the outcome belong to.
+    pub run: String,
+    pub counts: Counts,
+    /// Set once the run has finished or failed, so that a restarted engine does not run it again.
+    pub outcome: Option<Outcome>,
+    /// Whether the stages were closed.
+    pub closed: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Offset {
+    pub origin_type: String,
+    pub value: Json,
+}
+
+/// The content of the checkpoint file.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Stored {
+    format: u32,
+    pub position: CheckpointPosition,
+    pub snapshot: Snapshot,
+    /// The error log stays on this engine, so its state is not part of the snapshot.
+    pub error_log: Json,
+}
+
+impl Default for Stored {
+    fn default() -> Self {
+        Self {
+            format: FORMAT,
+            position: CheckpointPosition::default(),
+            snapshot: Snapshot::default(),
+            error_log: Json::Null,
+        }
+    }
+}
+
+impl Stored {
+    /// What the hub should keep, unless nothing has been read yet.
+    pub fn for_hub(&self) -> Option<Checkpoint> {
+        self.snapshot.offset.as_ref()?;
+        Some(Checkpoint { position: self.position, body: serde_json::to_value(&self.snapshot).ok()? })
+    }
+
+    /// Takes the hub's checkpoint if it is the newer.
+    pub fn catch_up(&mut self, offered: &Checkpoint) -> Result<(), StageError> {
+        if offered.position > self.position {
+            self.snapshot = Snapshot::deserialize(&offered.body).map_err(|_| {
+                StageError::new(
+                    "bad_checkpoint",
+                    "This engine cannot read the job's checkpoint. Upgrade it, or reset the origin.",
+                )
+            })?;
+            self.position = offered.position;
+        }
+        Ok(())
+    }
+}
+
+pub struct Store {
+    dir: PathBuf,
+    _lock: File,
+}
+
+impl Store {
+    pub fn open(dir: &Path) -> Result<Self, StageError> {
+        let lock = fs::create_dir_all(dir)
+            .and_then(|()| File::create(dir.join("lock")))
+            .map_err(|error| trouble(dir, &error))?;
+        match lock.try_lock() {
+            Ok(()) => Ok(Self { dir: dir.to_owned(), _lock: lock }),
+            Err(TryLockError::Error(error)) => Err(trouble(dir, &error)),
+            Err(TryLockError::WouldBlock) => Err(StageError::new(
+                "state_in_use",
+                format!("Another run is using the state folder {}. Stop it, or use another folder.", dir.display()),
+            )),
+        }
+    }
+
+    pub fn load(&self) -> Result<Stored, StageError> {
+        let path = self.dir.join(CHECKPOINT_FILE);
+        let bytes = match fs::read(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Stored::default()),
+            other => other.map_err(|error| trouble(&path, &error))?,
+        };
+        serde_json::from_slice(&bytes).ok().filter(|stored: &Stored| stored.format == FORMAT).ok_or_else(|| {
+            let remedy = "Restore it, or delete it to read from the beginning.";
+            StageError::new(
+                "bad_checkpoint",
+                format!("{} is damaged or from a newer Millrace. {remedy}", path.display()),
+            )
+        })
+    }
+
+    /// Atomic and durable.
+    pub fn save(&self, stored: &Stored) -> Result<(), StageError> {
+        let (path, draft) = (self.dir.join(CHECKPOINT_FILE), self.dir.join("checkpoint.new"));
+        let write = || {
+            let mut file = File::create(&draft)?;
+            file.write_all(&serde_json::to_vec(stored)?)?;
+            file.sync_data()?;
+            fs::rename(&draft, &path)?;
+            sync_folder(&self.dir)
+        };
+        write().map_err(|error| trouble(&path, &error))
+    }
+}
+
+/// Makes a new or renamed entry durable. Only Unix needs, or allows, this.
+fn sync_folder(dir: &Path) -> io::Result<()> {
+    if cfg!(unix) { File::open(dir)?.sync_all() } else { Ok(()) }
+}
+
+fn trouble(path: &Path, error: &io::Error) -> StageError {
+    let remedy = "Check the folder's permissions and free space.";
+    StageError::new("state_io", format!("Cannot keep the pipeline's state in {}: {error}. {remedy}", path.display()))
+}

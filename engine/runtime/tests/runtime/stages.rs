@@ -1,0 +1,243 @@
+//! Stages over records of the form `{"n": NUMBER}`.
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use millrace_record::expression::Expression;
+use millrace_record::{FieldPath, Record, RecordError, Value};
+use millrace_stage::streamsets::Translation;
+use millrace_stage::*;
+
+pub fn registry() -> Registry {
+    Registry::new([
+        Entry::of::<Count>(),
+        Entry::of::<Route>(),
+        Entry::of::<Trip>(),
+        Entry::of::<Sum>(),
+        Entry::of::<Lines>(),
+    ])
+}
+
+macro_rules! stage_type {
+    ($settings:ty, $name:literal, $role:ident, |$this:ident, $context:ident| $logic:expr) => {
+        impl StageType for $settings {
+            const ABOUT: About = About {
+                stage_type: $name,
+                label: $name,
+                role: Role::$role,
+                library: "test",
+                icon: icondata_lu::LuBox,
+                streamsets: &[],
+            };
+            const EXAMPLES: &'static [Example] = &[];
+
+            fn translate(_: &mut Translation) {}
+
+            fn build(self, $context: &Context) -> Result<Logic, SettingError> {
+                let $this = self;
+                Ok($logic)
+            }
+        }
+    };
+}
+
+fn record(n: i64) -> Record {
+    Record::new(Value::Map([("n", Value::Long(n))].into_iter().collect()))
+}
+
+fn number(record: &Record) -> i64 {
+    record.get(&FieldPath::parse("/n").unwrap()).and_then(Value::as_whole).unwrap()
+}
+
+/// Counts from 0, and notes the last committed offset in the file `committed`.
+#[derive(Form)]
+struct Count {
+    /// Where it runs dry.
+    to: i64,
+    /// Whether it then ends for good.
+    finishes: bool,
+    /// A file that must exist.
+    needs: String,
+}
+
+struct Counter {
+    settings: Count,
+    next: i64,
+    dir: PathBuf,
+}
+
+stage_type!(Count, "count", Origin, |settings, context| Logic::Origin(Box::new(Counter {
+    settings,
+    next: 0,
+    dir: context.base_dir.clone()
+})));
+
+impl Origin for Counter {
+    fn check(&self) -> Result<(), SettingError> {
+        fs::metadata(self.dir.join(&self.settings.needs)).map(drop).map_err(|_| SettingError::new("needs", "missing"))
+    }
+
+    fn restore(&mut self, offset: Option<&Json>) -> Result<(), StageError> {
+        self.next = offset.map_or(0, |offset| offset.as_i64().unwrap());
+        Ok(())
+    }
+
+    fn read(&mut self, output: &mut Output) -> Result<Supply, StageError> {
+        while self.next < self.settings.to {
+            if output.is_full() {
+                return Ok(Supply::More);
+            }
+            output.emit(record(self.next));
+            self.next += 1;
+        }
+        Ok(if self.settings.finishes { Supply::Finished } else { Supply::Idle(Duration::from_secs(3_600)) })
+    }
+
+    fn offset(&self) -> Json {
+        json!(self.next)
+    }
+
+    fn commit(&mut self, offset: &Json) -> Result<(), StageError> {
+        fs::write(self.dir.join("committed"), offset.to_string()).unwrap();
+        Ok(())
+    }
+}
+
+/// Sends each record to the first route that it meets.
+#[derive(Form)]
+struct Route {
+    /// The routes.
+    routes: Vec<RouteRow>,
+}
+
+#[derive(Form)]
+struct RouteRow {
+    /// Its output.
+    #[setting(required)]
+    output: OutputName,
+    /// Its condition.
+    when: Expression,
+}
+
+stage_type!(Route, "route", Processor, |route, _context| {
+    assert!(route.routes.iter().all(|row| !row.output.0.is_empty()));
+    Logic::Processor(Box::new(route))
+});
+
+impl Processor for Route {
+    fn process(&self, record: Record, output: &mut Output) {
+        let lane = self.routes.iter().position(|row| row.when.evaluate_bool(&record).unwrap());
+        output.emit_to(lane.unwrap_or(self.routes.len()), record);
+    }
+}
+
+/// Passes records on, but for those that it is told to trip over.
+#[derive(Form)]
+struct Trip {
+    /// Rejected.
+    rejects: Vec<i64>,
+    /// Panics.
+    panics_at: Option<i64>,
+    /// Is slow, so that later batches overtake this one.
+    dawdles_at: Option<i64>,
+}
+
+stage_type!(Trip, "trip", Processor, |trip, _context| Logic::Processor(Box::new(trip)));
+
+impl Transform for Trip {
+    fn apply(&self, record: &mut Record) -> Result<(), RecordError> {
+        let n = number(record);
+        assert_ne!(self.panics_at, Some(n), "asked to panic");
+        if self.dawdles_at == Some(n) {
+            std::thread::sleep(Duration::from_millis(100));
+        }
+        if self.rejects.contains(&n) { Err(RecordError::new("TRIP_00", format!("{n} is bad"))) } else { Ok(()) }
+    }
+}
+
+/// Replaces each number with the sum so far.
+#[derive(Form)]
+struct Sum {
+    /// The sum before the first record.
+    #[setting(default = 0)]
+    total: i64,
+}
+
+stage_type!(Sum, "sum", Processor, |sum, _context| Logic::StatefulProcessor(Box::new(sum)));
+
+impl StatefulProcessor for Sum {
+    fn process(&mut self, records: Vec<Record>, output: &mut Output) -> Result<(), StageError> {
+        for input in records {
+            self.total += number(&input);
+            output.emit(record(self.total));
+        }
+        Ok(())
+    }
+}
+
+impl Checkpointed for Sum {
+    fn restore(&mut self, state: Option<&Json>) -> Result<(), StageError> {
+        self.total = state.map_or(self.total, |state| state.as_i64().unwrap());
+        Ok(())
+    }
+
+    fn prepare(&mut self, _closing: bool) -> Result<Prepared, StageError> {
+        Ok(Prepared { state: json!(self.total), flush: None })
+    }
+}
+
+/// Writes a number on each line of a file named after the stage. While it is open, so is `NAME.open`.
+#[derive(Form)]
+struct Lines {
+    /// Fails after writing this number.
+    fails_at: Option<i64>,
+}
+
+struct LineWriter {
+    fails_at: Option<i64>,
+    path: PathBuf,
+    file: Option<File>,
+    closing: bool,
+}
+
+stage_type!(Lines, "lines", Destination, |lines, context| Logic::Destination(Box::new(LineWriter {
+    fails_at: lines.fails_at,
+    path: context.resolve(&context.stage_id),
+    file: None,
+    closing: false
+})));
+
+impl Destination for LineWriter {
+    fn write(&mut self, records: Vec<Record>, _: &mut Output) -> Result<(), StageError> {
+        for n in records.iter().map(number) {
+            self.file.as_ref().unwrap().write_all(format!("{n}\n").as_bytes()).unwrap();
+            if self.fails_at == Some(n) {
+                return Err(StageError::new("LINES_00", "The disk is full.").with_detail(n));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Checkpointed for LineWriter {
+    fn restore(&mut self, state: Option<&Json>) -> Result<(), StageError> {
+        File::create(self.path.with_extension("open")).unwrap();
+        let file = self.file.insert(File::options().create(true).append(true).open(&self.path).unwrap());
+        file.set_len(state.map_or(0, |length| length.as_u64().unwrap())).unwrap();
+        Ok(())
+    }
+
+    fn prepare(&mut self, closing: bool) -> Result<Prepared, StageError> {
+        self.closing = closing;
+        Ok(Prepared { state: json!(fs::metadata(&self.path).unwrap().len()), flush: None })
+    }
+
+    fn commit(&mut self) -> Result<(), StageError> {
+        if self.closing {
+            fs::remove_file(self.path.with_extension("open")).unwrap();
+        }
+        Ok(())
+    }
+}

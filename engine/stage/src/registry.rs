@@ -1,0 +1,132 @@
+//! The stage types that an engine offers.
+
+use std::sync::Arc;
+
+use millrace_model::{Catalog, Field, Kind, Outputs, Role, Settings, StageDefinition};
+use millrace_record::expression;
+
+use crate::streamsets::Translation;
+use crate::{Context, Form, Logic, PipelineSettings, SettingError};
+
+/// Implemented on a stage's settings struct, whose doc comment is the stage's summary and help.
+pub trait StageType: Form {
+    const ABOUT: About;
+    const EXAMPLES: &'static [Example];
+
+    /// Fills in our settings from those of one of the stages in [`About::streamsets`].
+    fn translate(from: &mut Translation);
+
+    /// Compiles whatever it can, and touches neither disk nor network.
+    fn build(self, context: &Context) -> Result<Logic, SettingError>;
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct About {
+    /// The `type` in a document.
+    pub stage_type: &'static str,
+    pub label: &'static str,
+    pub role: Role,
+    pub library: &'static str,
+    pub icon: icondata_core::Icon,
+    /// The `stageName`s that are imported as this stage.
+    pub streamsets: &'static [&'static str],
+}
+
+/// A use of a stage, which the reference shows and a test runs.
+#[derive(Debug, Clone, Copy)]
+pub struct Example {
+    pub title: &'static str,
+    /// The stage's settings, as YAML.
+    pub settings: &'static str,
+    /// A record on each line, as JSON; for an origin that reads files, a file's content.
+    pub input: &'static str,
+    /// For each output, a record on each line, as JSON; for a destination that writes files, their content.
+    pub outputs: &'static [&'static str],
+}
+
+/// One stage type, with its Rust type erased.
+pub struct Entry {
+    pub about: About,
+    pub definition: StageDefinition,
+    pub examples: &'static [Example],
+    pub translate: fn(&mut Translation),
+    pub build: fn(&Settings, &Context) -> Result<Logic, SettingError>,
+}
+
+impl Entry {
+    pub fn of<S: StageType>() -> Self {
+        let about = S::ABOUT;
+        let fields = S::fields();
+        let (summary, help) = S::HELP.split_once("\n\n").unwrap_or((S::HELP, ""));
+        let definition = StageDefinition {
+            stage_type: about.stage_type.to_owned(),
+            label: about.label.to_owned(),
+            summary: summary.to_owned(),
+            help: help.to_owned(),
+            role: about.role,
+            library: about.library.to_owned(),
+            icon: about.icon.data.to_owned(),
+            outputs: outputs_of(about.role, &fields),
+            fields,
+        };
+        let build = |settings: &Settings, context: &Context| S::from_settings(settings, context)?.build(context);
+        Self { about, definition, examples: S::EXAMPLES, translate: S::translate, build }
+    }
+}
+
+/// A table with an [`crate::OutputName`] column gives an output for each row, and then one named `default`.
+fn outputs_of(role: Role, fields: &[Field]) -> Outputs {
+    let per_row = fields.iter().find_map(|table| {
+        let Kind::Table { columns } = &table.kind else { return None };
+        let column = columns.iter().find(|column| column.kind == Kind::OutputName)?.name.clone();
+        Some(Outputs::PerRow { table: table.name.clone(), column, last: "default".to_owned() })
+    });
+    match role {
+        Role::Origin | Role::Processor => per_row.unwrap_or(Outputs::One),
+        Role::Destination | Role::Executor => Outputs::None,
+    }
+}
+
+/// Cheap to clone.
+#[derive(Clone)]
+pub struct Registry {
+    entries: Arc<[Entry]>,
+    catalog: Arc<Catalog>,
+}
+
+impl Registry {
+    pub fn new(entries: impl IntoIterator<Item = Entry>) -> Self {
+        let entries: Arc<[Entry]> = entries.into_iter().collect();
+        let catalog = Catalog {
+            stages: entries.iter().map(|entry| entry.definition.clone()).collect(),
+            pipeline_settings: PipelineSettings::fields(),
+            functions: expression::functions(),
+            constants: expression::constants(),
+            unsupported_functions: expression::unsupported_functions(),
+        };
+        Self { entries, catalog: Arc::new(catalog) }
+    }
+
+    pub fn catalog(&self) -> &Catalog {
+        &self.catalog
+    }
+
+    pub fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    pub fn get(&self, stage_type: &str) -> Option<&Entry> {
+        self.entries.iter().find(|entry| entry.about.stage_type == stage_type)
+    }
+
+    /// The stage that a StreamSets `stageName` is imported as.
+    pub fn for_streamsets(&self, stage_name: &str) -> Option<&Entry> {
+        self.entries.iter().find(|entry| entry.about.streamsets.contains(&stage_name))
+    }
+
+    /// In alphabetical order.
+    pub fn libraries(&self) -> Vec<String> {
+        let names: std::collections::BTreeSet<_> = self.entries.iter().map(|entry| entry.about.library).collect();
+        names.into_iter().map(str::to_owned).collect()
+    }
+}
