@@ -1,0 +1,54 @@
+//! Extractors that let a request through only with a ticket.
+
+use std::sync::Arc;
+
+use axum::extract::FromRequestParts;
+use axum::http::request::Parts;
+use axum::http::{StatusCode, header};
+use millrace_protocol::ticket::{Claims, Grant};
+
+use super::refusal::Refusal;
+use crate::trust::BadTicket;
+use crate::{Engine, trust};
+
+/// Someone with a valid ticket for this engine.
+pub struct Holder {
+    pub ticket: String,
+    pub claims: Claims,
+}
+
+/// Someone whose ticket allows authoring.
+pub struct Author(pub Holder);
+
+impl Holder {
+    pub fn require(&self, grant: &Grant) -> Result<(), Refusal> {
+        let refusal = || Refusal::new(StatusCode::FORBIDDEN, "forbidden", "The ticket does not allow this.");
+        (self.claims.grant == *grant).then_some(()).ok_or_else(refusal)
+    }
+}
+
+impl FromRequestParts<Arc<Engine>> for Holder {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(parts: &mut Parts, engine: &Arc<Engine>) -> Result<Self, Refusal> {
+        let authorization = parts.headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok());
+        let ticket = authorization.and_then(|value| value.strip_prefix("Bearer ")).unwrap_or_default();
+        match engine.trust.check(ticket, trust::now()) {
+            Ok(claims) => Ok(Self { ticket: ticket.to_owned(), claims }),
+            Err(reason @ BadTicket::NoHub) if !ticket.is_empty() => {
+                Err(Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "unavailable", reason.to_string()))
+            }
+            Err(reason) => Err(Refusal::new(StatusCode::UNAUTHORIZED, "unauthorized", reason.to_string())),
+        }
+    }
+}
+
+impl FromRequestParts<Arc<Engine>> for Author {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(parts: &mut Parts, engine: &Arc<Engine>) -> Result<Self, Refusal> {
+        let holder = Holder::from_request_parts(parts, engine).await?;
+        holder.require(&Grant::Author)?;
+        Ok(Self(holder))
+    }
+}

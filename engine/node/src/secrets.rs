@@ -1,0 +1,52 @@
+//! Exchanges the references in a document for the secrets that the hub keeps.
+
+use std::time::Duration;
+
+use millrace_model::secrets::{self, Slot};
+use millrace_model::{Issue, Pipeline, Verdict};
+use millrace_protocol::ApiError;
+use millrace_protocol::link::{Principal, Redeem, Redeemed};
+
+use crate::Engine;
+
+const TIMEOUT: Duration = Duration::from_secs(10);
+
+/// Puts the secrets in place. A pipeline that cannot run here is given none, and fails validation as it would anyway.
+pub async fn redeem(engine: &Engine, pipeline: &mut Pipeline, on_behalf_of: &Principal) -> Result<(), Verdict> {
+    let catalog = engine.driver.catalog();
+    if !millrace_model::validate(pipeline, catalog).unsupported.is_empty() {
+        return Ok(());
+    }
+    let (mut values, mut issues) = (Vec::new(), Vec::new());
+    for slot in secrets::slots(pipeline, catalog) {
+        match redeem_slot(engine, &slot, on_behalf_of).await {
+            Ok(value) => values.push(value),
+            Err(message) => {
+                issues.push(Issue { stage: slot.stage, field: Some(slot.field), code: "secret".into(), message })
+            }
+        }
+    }
+    if !issues.is_empty() {
+        return Err(Verdict { issues, ..Verdict::default() });
+    }
+    let mut values = values.into_iter();
+    secrets::replace(pipeline, catalog, |_| values.next().flatten());
+    Ok(())
+}
+
+/// Gives nothing for a slot that holds its secret in plain text, or that no run reads.
+async fn redeem_slot(engine: &Engine, slot: &Slot, on_behalf_of: &Principal) -> Result<Option<String>, String> {
+    let is_read = !slot.field.starts_with("unsupported[") && !slot.field.starts_with("rules[");
+    let Some(secret) = secrets::referenced_id(&slot.value).filter(|_| is_read) else { return Ok(None) };
+    let request =
+        Redeem { secret: secret.to_owned(), address: slot.address.clone(), on_behalf_of: on_behalf_of.clone() };
+    let failed =
+        |error: reqwest::Error| format!("The engine could not get this secret from the hub: {}.", error.without_url());
+    let post = engine.http.post(engine.hub_route("/secrets/redeem")).bearer_auth(&engine.token).timeout(TIMEOUT);
+    let response = post.json(&request).send().await.map_err(failed)?;
+    if response.status().is_success() {
+        Ok(Some(response.json::<Redeemed>().await.map_err(failed)?.value))
+    } else {
+        Err(response.json::<ApiError>().await.map_err(failed)?.message)
+    }
+}
