@@ -1,0 +1,192 @@
+//! Turns delimited rows into records.
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+
+use compact_str::{CompactString, ToCompactString, format_compact};
+
+use super::Dialect;
+use super::tokenize::{Row, Tokenizer, Unclosed};
+use crate::format::reader::{Fault, Parser, Step, View};
+use crate::format::text::find_line;
+use crate::{Map, Value};
+
+#[derive(Debug, Clone)]
+pub struct ReadDelimited {
+    pub dialect: Dialect,
+    pub header: HeaderLine,
+    /// Lines before the header, or before the first row.
+    pub skip_lines: usize,
+    /// Allows more columns than the header has, and names them with this and a number.
+    pub extra_column_prefix: Option<String>,
+    /// Allows fewer columns than the header has, and leaves their fields out.
+    pub allow_missing_columns: bool,
+    /// A column with this content is null.
+    pub null_text: Option<String>,
+    /// Makes a LIST of `header` and `value` pairs instead of a LIST_MAP.
+    pub as_list: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum HeaderLine {
+    /// It names the fields.
+    Use,
+    /// It is dropped, and the fields are numbered from 0.
+    Ignore,
+    Absent,
+}
+
+pub(in crate::format) struct RowParser {
+    layout: ReadDelimited,
+    tokenizer: Tokenizer,
+    lines_to_skip: usize,
+    awaits_header: bool,
+    /// How many columns the header has, if it is used.
+    width: Option<usize>,
+    /// The header's names, then those made up for further columns.
+    names: Vec<CompactString>,
+    has_repeated_names: bool,
+}
+
+impl Parser for RowParser {
+    fn step(&mut self, view: &View) -> Step {
+        let dialect = &self.layout.dialect;
+        let Some(&first) = view.text.first() else { return Step::End };
+        if self.lines_to_skip > 0 || Some(first) == dialect.comment {
+            let Some((_, length)) = find_line(view, dialect.unusual_line_end()) else { return Step::NeedMore };
+            self.lines_to_skip = self.lines_to_skip.saturating_sub(1);
+            return Step::Skip(length);
+        }
+        match self.tokenizer.split(view.text, view.options.max_record_length.saturating_add(1)) {
+            Err(Unclosed) if view.at_end => Step::unreadable("A quote in this row is never closed. Add the other one."),
+            Err(Unclosed) => Step::NeedMore,
+            Ok(row) if row.length == view.text.len() && !view.at_end => Step::NeedMore,
+            Ok(row) if row.content == 0 && dialect.skip_empty_lines => Step::Skip(row.length),
+            Ok(row) if self.awaits_header => match self.take_header(view, &row) {
+                Ok(()) => Step::Skip(row.length),
+                Err(fault) => Step::unreadable(fault.message),
+            },
+            Ok(row) => Step::of(row.length, self.record(view, &row)),
+        }
+    }
+
+    fn is_in_preamble(&self) -> bool {
+        self.lines_to_skip > 0 || self.awaits_header
+    }
+}
+
+impl RowParser {
+    pub fn new(layout: ReadDelimited) -> Self {
+        Self {
+            tokenizer: Tokenizer::new(layout.dialect.clone()),
+            lines_to_skip: layout.skip_lines,
+            awaits_header: layout.header != HeaderLine::Absent,
+            width: None,
+            names: Vec::new(),
+            has_repeated_names: false,
+            layout,
+        }
+    }
+
+    /// The text that the tokenizer's cells point into.
+    fn row_text<'a>(&mut self, view: &View<'a>, row: &Row) -> Result<Cow<'a, str>, Box<Fault>> {
+        if let Some(index) = row.stray_quote {
+            return Err(Fault::malformed(format!(
+                "Column {} goes on after its closing quote. Double each quote inside quotes, or check the delimiter.",
+                index + 1
+            )));
+        }
+        let text = view.record_text(row.content)?;
+        // Replacing bad bytes moves the columns.
+        if matches!(text, Cow::Owned(_)) && self.tokenizer.split(text.as_bytes(), usize::MAX).is_err() {
+            return Err(Fault::malformed("The row has a bad byte after an escape."));
+        }
+        Ok(text)
+    }
+
+    fn take_header(&mut self, view: &View, row: &Row) -> Result<(), Box<Fault>> {
+        self.awaits_header = false;
+        if self.layout.header == HeaderLine::Ignore {
+            return Ok(());
+        }
+        let text = self.row_text(view, row)?;
+        let name = |&cell| self.tokenizer.content(&text, cell).unwrap_or_default();
+        self.names = self.tokenizer.cells.iter().map(name).collect();
+        self.width = Some(self.names.len());
+        self.has_repeated_names = repeated(&self.names).is_some();
+        if view.options.lenient {
+            return Ok(());
+        }
+        let problem = match (repeated(&self.names).filter(|_| !self.layout.as_list), &self.names[..]) {
+            (Some(""), _) => "has several columns with no name. Name them, or set Lines to skip".to_owned(),
+            (Some(name), _) => format!("has two columns named `{name}`. Rename one, or ignore the header"),
+            (None, [only]) if **only == *text && only.contains([',', ';', '\t', '|']) => {
+                format!("is the single column `{only}`. Choose the delimiter that the data has")
+            }
+            _ => return Ok(()),
+        };
+        Err(Fault::malformed(format!("The header {problem}.")))
+    }
+
+    fn record(&mut self, view: &View, row: &Row) -> Result<Value, Box<Fault>> {
+        let text = self.row_text(view, row)?;
+        let count = self.tokenizer.cells.len();
+        match self.width {
+            Some(width) if count > width && self.layout.extra_column_prefix.is_none() => {
+                return Err(self.ragged(&text, "Check its quotes and Lines to skip, or allow extra columns."));
+            }
+            Some(width) if count < width && !self.layout.allow_missing_columns => {
+                return Err(self.ragged(&text, "Complete the row, or allow missing columns."));
+            }
+            _ if count > self.names.len() => self.name_columns(count),
+            _ => {}
+        }
+        let fields = self.names.iter().cloned().zip(self.values(&text));
+        if self.layout.as_list {
+            let pair = |(name, value)| {
+                let header = self.width.map(|_| ("header", Value::String(name)));
+                Value::Map(header.into_iter().chain([("value", value)]).collect())
+            };
+            return Ok(Value::List(fields.map(pair).collect()));
+        }
+        if self.has_repeated_names {
+            return Ok(Value::ListMap(fields.collect()));
+        }
+        // Room for a few more, since most pipelines add some.
+        let mut map = Map::with_capacity(count + 2);
+        fields.for_each(|(name, value)| map.push_new(name, value));
+        Ok(Value::ListMap(map))
+    }
+
+    fn values(&self, text: &str) -> impl Iterator<Item = Value> {
+        let null = self.layout.null_text.as_deref();
+        let content = move |&cell| self.tokenizer.content(text, cell).filter(|content| Some(&**content) != null);
+        self.tokenizer.cells.iter().map(content).map(Value::from)
+    }
+
+    fn name_columns(&mut self, count: usize) {
+        let name = |index: usize| match (self.width, &self.layout.extra_column_prefix) {
+            (Some(width), Some(prefix)) => format_compact!("{prefix}{:02}", index + 1 - width),
+            _ => index.to_compact_string(),
+        };
+        self.names.extend((self.names.len()..count).map(name));
+        self.has_repeated_names = repeated(&self.names).is_some();
+    }
+
+    fn ragged(&self, text: &str, remedy: &str) -> Box<Fault> {
+        let header = &self.names[..self.width.unwrap_or_default()];
+        let (count, width) = (self.tokenizer.cells.len(), header.len());
+        let plural = if count == 1 { "" } else { "s" };
+        let mut fault =
+            Fault::malformed(format!("The row has {count} column{plural}, and the header {width}. {remedy}"));
+        fault.code = "DELIMITED_PARSER_01";
+        fault.fields.insert("columns", Value::List(self.values(text).collect()));
+        fault.fields.insert("headers", Value::List(header.iter().cloned().map(Value::String).collect()));
+        fault
+    }
+}
+
+fn repeated(names: &[CompactString]) -> Option<&str> {
+    let mut seen = HashSet::new();
+    names.iter().map(CompactString::as_str).find(|name| !seen.insert(*name))
+}

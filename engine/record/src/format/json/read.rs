@@ -1,0 +1,99 @@
+//! Finds the records in a stream of JSON.
+
+use memchr::memchr_iter;
+use serde::de::IgnoredAny;
+use serde_json::Deserializer;
+
+use super::{JsonLayout, value};
+use crate::format::reader::{Fault, Parser, Step, View};
+
+pub(in crate::format) struct JsonParser {
+    next: Expect,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Expect {
+    ValueOrEnd,
+    ArrayStart,
+    ItemOrArrayEnd,
+    Item,
+    CommaOrArrayEnd,
+    End,
+}
+
+impl JsonParser {
+    pub fn new(layout: JsonLayout) -> Self {
+        Self { next: if layout == JsonLayout::Array { Expect::ArrayStart } else { Expect::ValueOrEnd } }
+    }
+
+    fn record(&self, view: &View) -> Step {
+        let text = view.text;
+        // A number that touches the end of the text may go on beyond it.
+        let within_limit = &text[..text.len().min(view.options.max_record_length)];
+        if let Some((length, value)) = value::parse_ordinary(within_limit).filter(|(at, _)| *at < within_limit.len()) {
+            return Step::Record(length, value);
+        }
+        let mut values = Deserializer::from_slice(text).into_iter::<IgnoredAny>();
+        let may_be_cut = !view.at_end && matches!(text.last(), Some(b'0'..=b'9' | b'-' | b'+' | b'.' | b'e' | b'E'));
+        match (values.next(), values.byte_offset()) {
+            (Some(Ok(_)), length) if length < text.len() || !may_be_cut => {
+                let parse = |text: &str| value::parse_exactly(text).map_err(|error| Fault::malformed(explain(&error)));
+                Step::of(length, view.record_text(length).and_then(|text| parse(&text)))
+            }
+            (Some(Err(error)), _) if view.at_end || !(error.is_eof() || may_be_cut) => self.recover(view, &error),
+            _ => Step::NeedMore,
+        }
+    }
+
+    /// Gives up on everything before the next line that opens an object or an array at its margin.
+    fn recover(&self, view: &View, error: &serde_json::Error) -> Step {
+        if self.next != Expect::ValueOrEnd {
+            return Step::unreadable(explain(error));
+        }
+        let mut line_starts = memchr_iter(b'\n', view.text).map(|at| at + 1);
+        match line_starts.find(|&at| matches!(view.text.get(at), Some(b'{' | b'['))) {
+            None if !view.at_end => Step::NeedMore,
+            next => Step::Bad(next.unwrap_or(view.text.len()), Fault::malformed(explain(error))),
+        }
+    }
+}
+
+fn explain(error: &serde_json::Error) -> String {
+    format!("The record is not valid JSON: {error}, counting from its start.")
+}
+
+impl Parser for JsonParser {
+    fn step(&mut self, view: &View) -> Step {
+        let spaces = view.text.iter().take_while(|byte| matches!(byte, b' ' | b'\t' | b'\n' | b'\r')).count();
+        if spaces > 0 {
+            return Step::Skip(spaces);
+        }
+        self.next = match (self.next, view.text.first()) {
+            (Expect::ValueOrEnd | Expect::ArrayStart | Expect::End, None) => return Step::End,
+            (_, None) => return Step::unreadable("The JSON array is not closed. The data may have been cut short."),
+            (Expect::ValueOrEnd, _) => return self.record(view),
+            (Expect::ArrayStart, Some(b'[')) => Expect::ItemOrArrayEnd,
+            (Expect::ArrayStart, _) => {
+                return Step::unreadable("The data is not a JSON array. Set JSON content to multiple objects.");
+            }
+            (Expect::ItemOrArrayEnd | Expect::CommaOrArrayEnd, Some(b']')) => Expect::End,
+            (Expect::ItemOrArrayEnd | Expect::Item, _) => {
+                let step = self.record(view);
+                if !matches!(step, Step::NeedMore) {
+                    self.next = Expect::CommaOrArrayEnd;
+                }
+                return step;
+            }
+            (Expect::CommaOrArrayEnd, Some(b',')) => Expect::Item,
+            (Expect::CommaOrArrayEnd, _) => return Step::unreadable("A comma is missing in the JSON array."),
+            (Expect::End, _) => return Step::unreadable("There is more after the end of the JSON array."),
+        };
+        Step::Skip(1)
+    }
+
+    fn resume(&mut self) {
+        if self.next != Expect::ValueOrEnd {
+            self.next = Expect::CommaOrArrayEnd;
+        }
+    }
+}

@@ -1,0 +1,20 @@
+//! Data formats: bytes to records and back, streamed.
+//!
+//! A [`Reader`] turns any input into records, and knows its exact [`Position`] after each. A [`Writer`] appends
+//! records to a buffer that its caller owns. Neither opens a file, so every origin and destination can use them.
+
+mod charset;
+mod delimited;
+mod json;
+mod reader;
+mod text;
+mod window;
+mod writer;
+
+pub use charset::Charset;
+pub use delimited::{Dialect, HeaderLine, Quoting, ReadDelimited, WriteDelimited};
+pub use json::JsonLayout;
+pub use reader::{BadInput, Damage, ReadLayout, ReadOptions, Reader};
+pub use text::{ReadText, WriteText};
+pub use window::Position;
+pub use writer::{WriteLayout, WriteOptions, Writer};

@@ -1,0 +1,251 @@
+//! Reads records from bytes. Each format's parser looks at a slice; this feeds it and keeps the place.
+
+use std::borrow::Cow;
+use std::io::{self, Read, Seek};
+use std::sync::Arc;
+
+use super::charset::character_count;
+use super::window::{Position, Window};
+use super::{Charset, JsonLayout, ReadDelimited, ReadText, delimited, json};
+use crate::{Header, Map, Record, RecordError, Source, Value};
+
+const MIB: usize = 1024 * 1024;
+/// How much of an unreadable remainder its error record quotes.
+const EXCERPT: usize = 4096;
+const PARSER_ERROR: &str = "DATA_PARSER_02";
+
+#[derive(Debug, Clone)]
+pub struct ReadOptions {
+    pub layout: ReadLayout,
+    /// A byte-order mark overrides it.
+    pub charset: Charset,
+    /// In characters.
+    pub max_record_length: usize,
+    /// Bends data as Data Collector does: replaces bad bytes, cuts long lines of text short, and takes any header.
+    pub lenient: bool,
+}
+
+#[derive(Debug, Clone)]
+pub enum ReadLayout {
+    Delimited(ReadDelimited),
+    Json(JsonLayout),
+    Text(ReadText),
+}
+
+/// Input that made no record.
+#[derive(Debug, Clone, PartialEq)]
+pub struct BadInput {
+    /// Holds the input under `/text`.
+    pub record: Record,
+    /// Its message starts with the line.
+    pub error: RecordError,
+    pub damage: Damage,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Damage {
+    /// One record is wrong, and reading goes on.
+    Malformed,
+    /// One record is over the limit, and reading goes on.
+    TooLong,
+    /// Nothing after this can be read.
+    Unreadable,
+}
+
+/// An iterator over the records of one input.
+pub struct Reader<R> {
+    window: Window<R>,
+    parser: Box<dyn Parser>,
+    options: Arc<ReadOptions>,
+    source: Arc<Source>,
+    position: Position,
+    is_finished: bool,
+}
+
+impl<R: Read> Reader<R> {
+    /// Buffers the input itself. Each record's header is `source` and the record's first byte.
+    pub fn new(input: R, options: Arc<ReadOptions>, source: Arc<Source>) -> Self {
+        let parser: Box<dyn Parser> = match &options.layout {
+            ReadLayout::Delimited(layout) => Box::new(delimited::RowParser::new(layout.clone())),
+            ReadLayout::Json(layout) => Box::new(json::JsonParser::new(*layout)),
+            ReadLayout::Text(layout) => Box::new(layout.clone()),
+        };
+        let window = Window::new(input, options.charset);
+        Self { window, parser, options, source, position: Position::default(), is_finished: false }
+    }
+
+    /// Just after the last record given, good or bad.
+    pub fn position(&self) -> Position {
+        self.position
+    }
+
+    /// Never [`Step::NeedMore`].
+    fn step(&mut self) -> Step {
+        // A record over the limit is still followed to its end, so that reading can go on, but only this far.
+        let ceiling = self.options.max_record_length.saturating_mul(4).clamp(16 * MIB, 256 * MIB);
+        loop {
+            let (text, at_end) = (self.window.text(), self.window.at_end());
+            let view = View { text, at_end, charset: self.window.charset(), options: &self.options };
+            let step = if text.is_empty() && !at_end { Step::NeedMore } else { self.parser.step(&view) };
+            if !matches!(step, Step::NeedMore) {
+                return step;
+            }
+            if text.len() >= ceiling {
+                let size = ceiling / MIB;
+                return Step::unreadable(format!(
+                    "No record ends within {size} MiB. Check the data format, and look for an unclosed quote."
+                ));
+            }
+            if let Err(error) = self.window.fetch() {
+                return Step::unreadable(error.to_string());
+            }
+        }
+    }
+
+    fn describe(&self, fault: Fault, length: usize, header: Header) -> Box<BadInput> {
+        let raw = &self.window.text()[..length];
+        let text = String::from_utf8_lossy(raw);
+        let mut fields = fault.fields;
+        fields.insert("text", text.trim_end_matches(['\r', '\n']).into());
+        if matches!(text, Cow::Owned(_)) && self.window.charset() == Charset::Utf8 {
+            fields.insert("bytes", Value::ByteArray(raw.to_vec()));
+        }
+        let message = format!("Line {}: {}", self.window.position().lines + 1, fault.message);
+        let record = Record::with_header(fields.into(), header);
+        Box::new(BadInput { record, error: RecordError::new(fault.code, message), damage: fault.damage })
+    }
+}
+
+impl<R: Read + Seek> Reader<R> {
+    /// Before the first record: reads the header, if there is one, and moves to an earlier reader's position.
+    pub fn resume(&mut self, position: Position) -> io::Result<()> {
+        if position.bytes == 0 {
+            return Ok(());
+        }
+        // The start says which charset this is.
+        self.window.fetch()?;
+        while self.parser.is_in_preamble() {
+            match self.step() {
+                Step::Skip(length) => self.window.advance(length),
+                Step::Bad(_, fault) => return Err(io::Error::other(fault.message)),
+                _ => break,
+            }
+        }
+        self.parser.resume();
+        self.position = position;
+        self.window.jump_to(position)
+    }
+}
+
+impl<R: Read> Iterator for Reader<R> {
+    type Item = Result<Record, Box<BadInput>>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        while !self.is_finished {
+            let header = |reader: &Self| Header::new(reader.source.clone(), reader.window.position().bytes);
+            let (length, item) = match self.step() {
+                Step::Skip(length) => {
+                    self.window.advance(length);
+                    continue;
+                }
+                Step::End | Step::NeedMore => break,
+                Step::Record(length, value) => (length, Ok(Record::with_header(value, header(self)))),
+                Step::Bad(_, fault) if fault.damage == Damage::Unreadable => {
+                    self.is_finished = true;
+                    return Some(Err(self.describe(*fault, self.window.text().len().min(EXCERPT), header(self))));
+                }
+                Step::Bad(length, fault) => (length, Err(self.describe(*fault, length, header(self)))),
+            };
+            self.window.advance(length);
+            self.position = self.window.position();
+            return Some(item);
+        }
+        self.is_finished = true;
+        None
+    }
+}
+
+pub(super) trait Parser: Send {
+    /// Says what the text starts with. After [`Step::NeedMore`] it is asked again, with more.
+    fn step(&mut self, view: &View) -> Step;
+
+    /// Whether it has yet to see something, such as a header, that the records depend on.
+    fn is_in_preamble(&self) -> bool {
+        false
+    }
+
+    /// The next text comes just after a record.
+    fn resume(&mut self) {}
+}
+
+/// What a parser is shown.
+pub(super) struct View<'a> {
+    /// Empty only at the end.
+    pub text: &'a [u8],
+    pub at_end: bool,
+    pub charset: Charset,
+    pub options: &'a ReadOptions,
+}
+
+impl<'a> View<'a> {
+    /// The first bytes as text, if they are within the limit and valid.
+    pub fn record_text(&self, length: usize) -> Result<Cow<'a, str>, Box<Fault>> {
+        let limit = self.options.max_record_length;
+        if length > limit && character_count(&self.text[..length]) > limit {
+            let message = format!("The record is longer than {limit} characters. Raise Max record length.");
+            return Err(Fault::new(Damage::TooLong, message));
+        }
+        self.decode(length)
+    }
+
+    pub fn decode(&self, length: usize) -> Result<Cow<'a, str>, Box<Fault>> {
+        match str::from_utf8(&self.text[..length]) {
+            Ok(text) => Ok(text.into()),
+            Err(_) if self.options.lenient => Ok(String::from_utf8_lossy(&self.text[..length])),
+            Err(_) => Err(Fault::malformed(format!(
+                "The text is not valid {}. Choose the charset that it was saved in, such as Windows-1252.",
+                self.charset.name()
+            ))),
+        }
+    }
+}
+
+/// Each length counts bytes from the start of the text.
+pub(super) enum Step {
+    NeedMore,
+    End,
+    Skip(usize),
+    Record(usize, Value),
+    Bad(usize, Box<Fault>),
+}
+
+impl Step {
+    pub fn of(length: usize, outcome: Result<Value, Box<Fault>>) -> Step {
+        match outcome {
+            Ok(value) => Step::Record(length, value),
+            Err(fault) => Step::Bad(length, fault),
+        }
+    }
+
+    pub fn unreadable(message: impl Into<String>) -> Step {
+        Step::Bad(0, Fault::new(Damage::Unreadable, message))
+    }
+}
+
+pub(super) struct Fault {
+    pub damage: Damage,
+    pub code: &'static str,
+    pub message: String,
+    /// What the error record holds beside the text.
+    pub fields: Map,
+}
+
+impl Fault {
+    fn new(damage: Damage, message: impl Into<String>) -> Box<Fault> {
+        Box::new(Fault { damage, code: PARSER_ERROR, message: message.into(), fields: Map::new() })
+    }
+
+    pub fn malformed(message: impl Into<String>) -> Box<Fault> {
+        Fault::new(Damage::Malformed, message)
+    }
+}

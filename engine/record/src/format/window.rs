@@ -1,0 +1,122 @@
+//! The part of an input that has been fetched but not yet parsed.
+
+use std::io::{self, Read, Seek};
+
+use memchr::memchr_iter;
+
+use super::Charset;
+
+const CHUNK: usize = 128 * 1024;
+
+/// A place between two records.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Position {
+    /// Bytes before it, as they are stored.
+    pub bytes: u64,
+    /// Line ends before it.
+    pub lines: u64,
+}
+
+pub(super) struct Window<R> {
+    input: R,
+    charset: Charset,
+    /// Fetched, but not yet decoded.
+    raw: Vec<u8>,
+    text: Vec<u8>,
+    parsed: usize,
+    fetched: u64,
+    position: Position,
+    at_end: bool,
+    /// Held back until what was fetched before it has been parsed.
+    failure: Option<io::Error>,
+}
+
+impl<R: Read> Window<R> {
+    pub fn new(input: R, charset: Charset) -> Self {
+        let (raw, text, position) = Default::default();
+        Self { input, charset, raw, text, parsed: 0, fetched: 0, position, at_end: false, failure: None }
+    }
+
+    /// As UTF-8, which may be invalid.
+    pub fn text(&self) -> &[u8] {
+        &self.text[self.parsed..]
+    }
+
+    /// Whether [`Window::text`] is all that is left.
+    pub fn at_end(&self) -> bool {
+        self.at_end
+    }
+
+    pub fn charset(&self) -> Charset {
+        self.charset
+    }
+
+    pub fn position(&self) -> Position {
+        self.position
+    }
+
+    pub fn advance(&mut self, length: usize) {
+        let passed = &self.text[self.parsed..][..length];
+        let line_end = if passed.last() == Some(&b'\r') { b'\r' } else { b'\n' };
+        self.position.lines += memchr_iter(line_end, passed).count() as u64;
+        self.position.bytes += self.charset.original_length(passed) as u64;
+        self.parsed += length;
+    }
+
+    /// Doubles the text at least, so that parsing a long record afresh each time stays linear.
+    pub fn fetch(&mut self) -> io::Result<()> {
+        if let Some(failure) = self.failure.take() {
+            return Err(failure);
+        }
+        self.text.drain(..self.parsed);
+        self.parsed = 0;
+        let (wanted, held) = (self.text.len().max(CHUNK), self.raw.len());
+        self.failure = self.input.by_ref().take(wanted as u64).read_to_end(&mut self.raw).err();
+        let (is_first, length) = (self.fetched == 0, self.raw.len() - held);
+        self.fetched += length as u64;
+        self.at_end = length < wanted && self.failure.is_none();
+        if is_first {
+            self.recognise_start()?;
+        }
+        self.charset.decode(&mut self.raw, self.at_end, &mut self.text);
+        Ok(())
+    }
+
+    /// Follows a byte-order mark, and refuses what is plainly not text.
+    fn recognise_start(&mut self) -> io::Result<()> {
+        let kind = match self.raw[..] {
+            [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..] => Some("UTF-32. Save it as UTF-8"),
+            [b'P', b'K', 3, 4, ..] => Some("a zip archive or an Excel workbook. Unpack it, or save it as CSV"),
+            [0xD0, 0xCF, 0x11, 0xE0, ..] => Some("an Excel workbook. Save it as CSV"),
+            [0x1F, 0x8B, 8, ..] => Some("compressed with gzip. Unpack it"),
+            [b'B', b'Z', b'h', _, b'1', b'A', b'Y', ..] => Some("compressed with bzip2. Unpack it"),
+            [0xFD, b'7', b'z', b'X', b'Z', ..] => Some("compressed with xz. Unpack it"),
+            [0x28, 0xB5, 0x2F, 0xFD, ..] => Some("compressed with Zstandard. Unpack it"),
+            [b'P', b'A', b'R', b'1', 0x15, ..] | [b'O', b'b', b'j', 1, ..] => Some("Parquet or Avro, not text"),
+            [1..=0xFF, 0, 1..=0xFF, 0, ..] if !self.charset.is_utf16() => Some("UTF-16LE. Choose that charset"),
+            [0, 1..=0xFF, 0, 1..=0xFF, ..] if !self.charset.is_utf16() => Some("UTF-16BE. Choose that charset"),
+            _ => None,
+        };
+        if let Some(kind) = kind {
+            return Err(io::Error::other(format!("The data is {kind}.")));
+        }
+        if let Some((charset, length)) = Charset::from_mark(&self.raw) {
+            self.charset = charset;
+            self.raw.drain(..length);
+            self.position.bytes = length as u64;
+        }
+        Ok(())
+    }
+}
+
+impl<R: Read + Seek> Window<R> {
+    pub fn jump_to(&mut self, position: Position) -> io::Result<()> {
+        let fetched = i64::try_from(self.fetched).map_err(io::Error::other)?;
+        self.input.seek_relative(i64::try_from(position.bytes).map_err(io::Error::other)? - fetched)?;
+        self.raw.clear();
+        self.text.clear();
+        (self.parsed, self.fetched, self.position) = (0, position.bytes, position);
+        (self.at_end, self.failure) = (false, None);
+        Ok(())
+    }
+}
