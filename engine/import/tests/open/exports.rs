@@ -1,0 +1,191 @@
+//! What becomes of each part of an export.
+
+use millrace_model::{EngineType, OnError, Pipeline, Port, Position, Role, Unsupported};
+use millrace_stage::{Json, json};
+
+use crate::{GENERATOR, TRASH, export_around, import, pairs, stage};
+
+const SELECTOR: &str = "processor_selector_SelectorDProcessor";
+const REMOVER: &str = "processor_fieldfilter_FieldFilterDProcessor";
+
+fn inputs(pipeline: &Pipeline, id: &str) -> Vec<String> {
+    pipeline.stage(id).unwrap().inputs.iter().map(Port::to_string).collect()
+}
+
+fn features(kept: &[Unsupported]) -> Vec<(&str, bool)> {
+    kept.iter().map(|entry| (entry.feature.as_str(), entry.harmless)).collect()
+}
+
+#[test]
+fn the_oldest_schema_opens_as_a_bare_pipeline() {
+    let mut origin = stage("Dev 1.0", GENERATOR, json!({"delay": "${WAIT}", "batchSize": "25"}), &[], &["a"]);
+    origin["stageVersion"] = json!("1.0.0");
+    origin["uiInfo"] = json!({"label": " Make ", "xPos": "60.4", "yPos": 50});
+    let mut trash = stage("Dev 1.0", TRASH, json!({}), &["a", "a", "gone"], &[]);
+    trash["uiInfo"] = json!({"xPos": 280.4, "yPos": 200});
+    let settings = json!([
+        {"name": "rateLimit", "value": 5},
+        {"name": "rateLimit", "value": "9"},
+        {"name": "constants", "value": [{"key": "WAIT", "value": 10}, {}, {"key": "EMPTY"}]},
+        {"name": "emailIDs"},
+    ]);
+    let (pipeline, verdict) =
+        import(&json!({"info": {"name": "old"}, "configuration": settings, "stages": [origin, trash]}));
+
+    assert!(verdict.is_valid() && verdict.warnings.is_empty(), "{verdict:?}");
+    assert_eq!((pipeline.name.as_str(), pipeline.stages[0].name.as_str()), ("old", "Make"));
+    assert_eq!(json!(pipeline.parameters), json!({"WAIT": "10", "EMPTY": ""}));
+    assert_eq!(json!(pipeline.settings), json!({"rate_limit": 9, "time_zone": "system", "lenient_expressions": true}));
+    let expected = json!({"fields": [], "root": "map", "batch_size": 25, "delay_ms": "${WAIT}"});
+    assert_eq!(json!(pipeline.stages[0].settings), expected);
+    assert_eq!(inputs(&pipeline, "Dev_1_0_2"), ["Dev_1_0"]);
+    assert_eq!(pipeline.layout["Dev_1_0_2"], Position { x: 240, y: 120 });
+}
+
+#[test]
+fn blank_rows_defaults_and_inactive_settings_are_left_out() {
+    let rows = json!([{}, {"fields": [], "targetType": "LONG"}, {
+        "fields": ["/a", ""], "targetType": "DOUBLE", "dataLocale": "en,US", "scale": 4, "dateFormat": "OTHER",
+    }]);
+    let settings = json!({
+        "fieldTypeConverterConfigs": rows,
+        "wholeTypeConverterConfigs": [{"sourceType": "junk"}],
+        "stageRequiredFields": ["", "/a"],
+        "stageRecordPreconditions": null,
+        "stageOnRecordError": "DISCARD",
+    });
+    let converter =
+        stage("it", "processor_fieldtypeconverter_FieldTypeConverterDProcessor", settings, &["in"], &["out"]);
+    let (pipeline, verdict) = import(&export_around(&[converter], json!({})));
+    let it = &pipeline.stages[1];
+    assert!(verdict.is_valid(), "{verdict:?}");
+    assert_eq!(json!(it.settings), json!({"by_field": [{"fields": ["/a"], "to": "double"}], "lenient": true}));
+    assert_eq!((it.required_fields.as_slice(), it.on_error), (["/a".to_owned()].as_slice(), OnError::Discard));
+}
+
+#[test]
+fn nonsense_is_reported_against_its_setting_and_a_parameter_in_a_choice_as_unsupported() {
+    let with_action = |action| {
+        let remover = stage("it", REMOVER, json!({"filterOperation": action, "fields": ["/a"]}), &["in"], &["out"]);
+        import(&export_around(&[remover], json!({}))).1
+    };
+    let nonsense = with_action("SHRED");
+    assert_eq!(nonsense.blockers().map(|issue| issue.field.as_deref()).collect::<Vec<_>>(), [Some("action")]);
+    assert_eq!(with_action("${MODE}").unsupported_features(), ["A parameter in a check box or a list of choices"]);
+}
+
+#[test]
+fn a_selector_follows_its_conditions_whatever_the_order_of_its_lanes() {
+    let predicates = json!([
+        {"outputLane": "yes", "predicate": "${true}"},
+        {"outputLane": "out", "predicate": "default"},
+    ]);
+    let selector = stage("pick", SELECTOR, json!({"lanePredicates": predicates}), &["in"], &["out", "part_yes"]);
+    let (pipeline, verdict) =
+        import(&export_around(&[selector, stage("other", TRASH, json!({}), &["part_yes"], &[])], json!({})));
+    assert!(verdict.is_valid(), "{verdict:?}");
+    assert_eq!([inputs(&pipeline, "other"), inputs(&pipeline, "drop")], [["pick.1"], ["pick.default"]]);
+}
+
+#[test]
+fn an_unknown_stage_is_kept_whole_and_event_outputs_are_named_without_a_false_issue() {
+    let mut script = stage("script", "processor_jython_JythonDProcessor", json!({"script": "${"}), &["in"], &["out"]);
+    script["uiInfo"] = json!({"label": "Work out the brand", "stageType": "PROCESSOR"});
+    script["library"] = json!("jython-lib");
+    script["eventLanes"] = json!(["script events"]);
+    let listener = stage("listen", TRASH, json!({}), &["script events", "make events"], &[]);
+    let mut export = export_around(&[script, listener], json!({}));
+    export["pipelineConfig"]["stages"][0]["eventLanes"] = json!(["make events"]);
+    let (pipeline, verdict) = import(&export);
+
+    assert_eq!(verdict.issues, []);
+    assert_eq!(verdict.unsupported_features(), ["Event outputs", "Stage Jython Evaluator"]);
+    assert_eq!(inputs(&pipeline, "listen"), ["script.events", "make.events"]);
+    let (script, foreign) = (&pipeline.stages[1], pipeline.stages[1].foreign.as_ref().unwrap());
+    assert_eq!(json!(script.settings), json!({"script": "${"}));
+    assert_eq!((foreign.role, &foreign.source["library"]), (Role::Processor, &json!("jython-lib")));
+}
+
+#[test]
+fn fragments_are_expanded_at_any_depth() {
+    let placeholder = |id: &str| {
+        let settings = json!({"conf.fragmentId": "f", "conf.fragmentInstanceId": id});
+        stage(id, "processor_fragment_FragmentProcessor", settings, &["in"], &["out"])
+    };
+    let copy = |id: &str, stage: Json, fragments: Json| json!({"fragmentId": "f", "fragmentInstanceId": id, "stages": [stage], "fragments": fragments});
+    let inner = copy("inner", stage("deep", REMOVER, json!({"fields": ["/a"]}), &["in"], &["out"]), Json::Null);
+    let mut export = export_around(&[placeholder("outer")], json!({}));
+    assert_eq!(import(&export).1.unsupported_features(), ["Stage Fragment"]);
+
+    export["pipelineConfig"]["fragments"] = json!([copy("outer", placeholder("inner"), json!([inner]))]);
+    let (pipeline, verdict) = import(&export);
+    assert!(verdict.is_valid(), "{verdict:?}");
+    assert_eq!(inputs(&pipeline, "drop"), ["deep"]);
+
+    let (alone, verdict) = import(&json!({"pipelineFragmentConfig": inner}));
+    assert_eq!(
+        (alone.stages.len(), verdict.unsupported_features()),
+        (1, vec!["Fragments outside a pipeline".to_owned()])
+    );
+}
+
+#[test]
+fn only_active_pipeline_settings_are_reported() {
+    let quiet = json!({
+        "executionMode": "STANDALONE",
+        "deliveryGuarantee": "AT_MOST_ONCE",
+        "notifyOnStates": ["FINISHED"],
+        "webhookConfigs": [{"payload": "done", "httpMethod": "POST"}],
+        "badRecordsHandling": "lib::com_streamsets_pipeline_stage_destination_devnull_ToErrorNullDTarget::1",
+        "statsAggregatorStage": "lib::com_streamsets_pipeline_stage_destination_kafka_StatsKafkaDTarget::1",
+    });
+    assert_eq!(import(&export_around(&[], quiet)).0.unsupported, []);
+
+    let busy = json!({
+        "executionMode": "CLUSTER_BATCH",
+        "shouldRetry": "true",
+        "notifyOnStates": ["FINISHED"],
+        "emailIDs": ["ops@example.com"],
+        "webhookConfigs": [{"webhookUrl": "https://example.com/hook"}],
+    });
+    let mut export = export_around(&[], busy);
+    let shell = stage("tidy", "executor_shell_ShellDExecutor", json!({"config.script": "true"}), &[], &[]);
+    export["pipelineConfig"]["stopEventStages"] = json!([shell]);
+    let (pipeline, _) = import(&export);
+    let expected = [
+        ("Stop event to Shell executor", false),
+        ("Cluster execution modes", false),
+        ("Retrying after a failure", true),
+        ("E-mail on a change of state", true),
+        ("Webhooks on a change of state", true),
+    ];
+    assert_eq!(features(&pipeline.unsupported), expected);
+    assert_eq!(pipeline.unsupported[0].settings["config.script"], "true");
+}
+
+#[test]
+fn other_engines_are_told_apart() {
+    for (mode, engine) in [("BATCH", EngineType::Transformer), ("SNOWPARK", EngineType::Snowflake)] {
+        let (pipeline, verdict) = import(&export_around(&[], json!({"executionMode": mode, "warehouse": "small"})));
+        assert_eq!((pipeline.engine, verdict.is_valid()), (engine, false));
+        assert_eq!(pipeline.unsupported[0].settings["warehouse"], "small");
+    }
+}
+
+#[test]
+fn rules_are_kept_and_only_warn() {
+    let mut export = export_around(&[], json!({}));
+    export["pipelineRules"] = json!({
+        "metricsRuleDefinitions": [{"id": "m", "enabled": false, "condition": "${value() > 1}", "metricId": "errors"}],
+        "dataRuleDefinitions": [{"id": "d", "enabled": true, "lane": "in"}, {"id": "lost", "lane": "gone"}],
+        "configuration": pairs(json!({"emailIDs": ["ops@example.com"]})),
+    });
+    let (pipeline, verdict) = import(&export);
+    assert_eq!((verdict.is_valid(), verdict.warnings.len()), (true, 2));
+    let expected = json!([
+        {"id": "m", "kind": "metric", "enabled": false, "condition": "${value() > 1}", "settings": {"metricId": "errors"}},
+        {"id": "d", "kind": "data", "enabled": true, "condition": "", "on": "make"},
+        {"id": "lost", "kind": "data", "enabled": false, "condition": "", "settings": {"lane": "gone"}},
+    ]);
+    assert_eq!(json!(pipeline.rules), expected);
+}

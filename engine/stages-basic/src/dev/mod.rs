@@ -1,0 +1,20 @@
+//! Origins that need no source, for trying pipelines out.
+
+mod data_generator;
+mod fake;
+mod raw_data;
+
+pub use data_generator::DevDataGenerator;
+use millrace_stage::{Json, StageError, json};
+pub use raw_data::DevRawData;
+
+/// Both origins resume by the number of records that they have given.
+fn offset_of(records: u64) -> Json {
+    json!({ "records": records })
+}
+
+fn records_in(offset: Option<&Json>) -> Result<u64, StageError> {
+    let foreign =
+        || StageError::new("DEV_002", "The stored offset was left by another kind of origin. Reset the origin.");
+    offset.filter(|offset| !offset.is_null()).map_or(Ok(0), |offset| offset["records"].as_u64().ok_or_else(foreign))
+}

@@ -1,0 +1,112 @@
+//! Dev Raw Data.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use millrace_record::format::{BadInput, Reader};
+use millrace_record::{Record, Source};
+use millrace_stage::streamsets::Translation;
+use millrace_stage::{
+    About, Context, Example, Form, Json, Logic, LongText, Origin, Output, Role, SettingError, StageError, StageType,
+    Supply,
+};
+
+use super::{offset_of, records_in};
+use crate::formats::ReadFormat;
+
+const SAMPLE: &str = r#"{"id": 1, "item": "tea", "price": 4.5, "quantity": 2}
+{"id": 2, "item": "bread", "price": 3.2, "quantity": 1}
+{"id": 3, "item": "honey", "price": 7.8, "quantity": 3}
+"#;
+
+/// Reads records from text that you type or paste, for trying a pipeline out.
+///
+/// The text is read as a file in the chosen data format would be, and whatever makes no record becomes an error. A
+/// stopped run resumes where it was, and one that finished starts afresh.
+#[derive(Form)]
+pub struct DevRawData {
+    /// The text to read. Parameters such as `${REGION}` are filled in.
+    #[setting(tab = "Data", required, default = SAMPLE)]
+    data: LongText,
+    /// Finishes the run at the end of the text. Otherwise the text is read again and again until the run is stopped.
+    #[setting(label = "Stop at the end", default = true)]
+    stop_at_end: bool,
+    #[setting(flatten, default_of = ("format", "json"))]
+    format: ReadFormat,
+}
+
+impl StageType for DevRawData {
+    const ABOUT: About = About {
+        stage_type: "dev_raw_data",
+        label: "Dev Raw Data",
+        role: Role::Origin,
+        library: "dev",
+        icon: icondata_lu::LuBraces,
+        streamsets: &["com_streamsets_pipeline_stage_devtest_rawdata_RawDataDSource"],
+    };
+
+    const EXAMPLES: &'static [Example] = &[Example {
+        title: "Two rows of CSV",
+        settings: "
+data: |
+  sku,colour
+  A1,red
+  B2,green
+format: delimited",
+        input: "",
+        outputs: &[r#"
+{"sku": "A1", "colour": "red"}
+{"sku": "B2", "colour": "green"}"#],
+    }];
+
+    fn translate(from: &mut Translation) {
+        from.text("data", "rawData", "");
+        from.flag("stop_at_end", "stopAfterFirstBatch", false);
+        ReadFormat::translate(from, &[]);
+    }
+
+    fn build(self, context: &Context) -> Result<Logic, SettingError> {
+        let source = Source { name: "rawData".to_owned(), creator: context.stage_id.clone(), ..Source::default() };
+        let items = Reader::new(self.data.0.as_bytes(), self.format.options()?, Arc::new(source)).collect();
+        Ok(Logic::Origin(Box::new(Replay { items, next: 0, stop_at_end: self.stop_at_end })))
+    }
+}
+
+struct Replay {
+    items: Vec<Result<Record, Box<BadInput>>>,
+    next: usize,
+    stop_at_end: bool,
+}
+
+impl Origin for Replay {
+    fn restore(&mut self, offset: Option<&Json>) -> Result<(), StageError> {
+        self.next = usize::try_from(records_in(offset)?).unwrap_or(usize::MAX);
+        Ok(())
+    }
+
+    /// A batch ends with the text, so that a preview shows each record once.
+    fn read(&mut self, output: &mut Output) -> Result<Supply, StageError> {
+        while let Some(item) = self.items.get(self.next) {
+            if output.is_full() {
+                return Ok(Supply::More);
+            }
+            match item.clone() {
+                Ok(record) => output.emit(record),
+                Err(bad) => output.reject(bad.record, bad.error),
+            }
+            self.next += 1;
+        }
+        self.next = 0;
+        Ok(if self.stop_at_end {
+            Supply::Finished
+        } else if self.items.is_empty() {
+            Supply::Idle(Duration::from_secs(60))
+        } else {
+            Supply::More
+        })
+    }
+
+    fn offset(&self) -> Json {
+        offset_of(self.next as u64)
+    }
+}

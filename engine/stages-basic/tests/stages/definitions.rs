@@ -1,0 +1,113 @@
+//! Every definition makes a form that works.
+
+use std::collections::HashSet;
+
+use millrace_model::{Field, Kind, Settings, codes};
+use millrace_stage::streamsets::Translation;
+use millrace_stage::{Context, Json, json};
+
+use crate::harness::{REGISTRY, build, faults_in_settings, lone_stage};
+
+#[test]
+fn each_stage_is_named_once_and_described() {
+    let mut names = HashSet::new();
+    for entry in REGISTRY.entries() {
+        let about = entry.about;
+        for name in [about.stage_type, about.label].iter().chain(about.streamsets) {
+            assert!(names.insert(*name), "{name} is used twice");
+        }
+        assert!(entry.definition.summary.ends_with('.') && !entry.definition.help.is_empty(), "{}", about.label);
+        check_form(about.label, &entry.definition.fields);
+    }
+}
+
+fn check_form(place: &str, fields: &[Field]) {
+    for (at, field) in fields.iter().enumerate() {
+        let place = format!("{place}, {}", field.name);
+        let earlier = |name: &str| fields[..at].iter().find(|other| other.name == name);
+        assert!(earlier(&field.name).is_none(), "{place} is declared twice");
+        for condition in &field.when {
+            let sibling = earlier(&condition.field).unwrap_or_else(|| panic!("{place} depends on no earlier field"));
+            let possible = alternatives(sibling);
+            assert!(condition.any_of.iter().all(|value| possible.contains(value)), "{place} waits for {condition:?}");
+        }
+        if let Kind::Table { columns } = &field.kind {
+            check_form(&place, columns);
+        }
+    }
+}
+
+#[test]
+fn a_new_stage_lacks_only_what_is_required() {
+    for entry in REGISTRY.entries() {
+        let faults = faults_in_settings(&lone_stage(entry.about.stage_type, ""));
+        assert!(faults.iter().all(|fault| fault.code == codes::REQUIRED), "{}: {faults:?}", entry.about.label);
+    }
+}
+
+#[test]
+fn a_form_filled_with_its_placeholders_builds_with_each_choice() {
+    for entry in REGISTRY.entries() {
+        let mut pipeline = lone_stage(entry.about.stage_type, "");
+        for settings in variants(&entry.definition.fields) {
+            let place = format!("{} with {}", entry.about.label, json!(settings));
+            let fault = build(entry.about.stage_type, &settings, &Context::default()).err();
+            assert_eq!(fault, None, "{place}");
+            pipeline.stages[0].settings = settings;
+            assert_eq!(faults_in_settings(&pipeline), [], "{place}");
+        }
+    }
+}
+
+#[test]
+fn a_mapping_given_nothing_sets_only_what_the_form_has() {
+    for entry in REGISTRY.entries() {
+        let mut translation = Translation::new(1, Settings::new(), Vec::new());
+        (entry.translate)(&mut translation);
+        let translated = translation.finish();
+        let is_declared = |name: &String| entry.definition.fields.iter().any(|field| field.name == *name);
+        assert!(translated.settings.keys().all(is_declared), "{}: {translated:?}", entry.about.label);
+        assert!(translated.unsupported.iter().all(|kept| kept.harmless), "{}: {translated:?}", entry.about.label);
+    }
+}
+
+/// The form with its placeholders typed in, and again for each other value that a field offers.
+fn variants(fields: &[Field]) -> Vec<Settings> {
+    let base: Settings = fields.iter().filter_map(|field| Some((field.name.clone(), placeholder(field)?))).collect();
+    let mut variants = vec![base.clone()];
+    for field in fields {
+        for value in alternatives(field) {
+            let mut settings = base.clone();
+            activate(field, fields, &mut settings);
+            settings.insert(field.name.clone(), value);
+            variants.push(settings);
+        }
+    }
+    variants
+}
+
+fn placeholder(field: &Field) -> Option<Json> {
+    match &field.kind {
+        Kind::Table { .. } => alternatives(field).into_iter().next(),
+        Kind::OutputName => Some(json!("1")),
+        Kind::List { .. } => field.example.as_ref().map(|example| json!([example])),
+        _ => field.example.as_ref().filter(|_| field.required && field.default.is_none()).map(|example| json!(example)),
+    }
+}
+
+fn alternatives(field: &Field) -> Vec<Json> {
+    match &field.kind {
+        Kind::Boolean => vec![json!(false), json!(true)],
+        Kind::Choice { options } => options.iter().map(|option| json!(option.value)).collect(),
+        Kind::Table { columns } => variants(columns).into_iter().map(|row| json!([row])).collect(),
+        Kind::List { .. } => Vec::new(),
+        _ => field.example.iter().map(|example| json!(example)).collect(),
+    }
+}
+
+fn activate(field: &Field, siblings: &[Field], settings: &mut Settings) {
+    for condition in &field.when {
+        activate(siblings.iter().find(|sibling| sibling.name == condition.field).unwrap(), siblings, settings);
+        settings.insert(condition.field.clone(), condition.any_of[0].clone());
+    }
+}
