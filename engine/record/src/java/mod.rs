@@ -16,3 +16,15 @@ pub use text::{hash_order, trim, utf16_length, utf16_slice, value_text};
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct Error(String);
+
+/// Checks lines of `[[argument…], result]`, where the result is what Java 17 gives, or null where it throws.
+#[cfg(test)]
+fn assert_agrees_with_java(cases: &str, run: impl Fn(&[&str]) -> Result<String, Error>) {
+    let differences = cases.lines().filter_map(|line| {
+        let (arguments, expected): (Vec<String>, Option<String>) = serde_json::from_str(line).unwrap();
+        let actual = run(&arguments.iter().map(String::as_str).collect::<Vec<_>>());
+        (actual.as_ref().ok() != expected.as_ref()).then(|| format!("{line}\n    but got {actual:?}\n"))
+    });
+    let differences: String = differences.collect();
+    assert!(cases.lines().count() > 0 && differences.is_empty(), "{differences}");
+}

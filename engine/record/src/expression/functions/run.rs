@@ -31,7 +31,8 @@ functions! { frame;
         /// Who started the job, or `UNDEFINED` outside a job.
         "job:user"() => job(frame).map_or(UNDEFINED, |job| known(&job.user));
         /// When the job started or, outside a job, the pipeline.
-        "job:startTime"() => Value::DateTime(job(frame).map_or(frame.environment.facts.start_time, |job| job.start_time));
+        "job:startTime"() =>
+            Value::DateTime(job(frame).map_or(frame.environment.facts.start_time, |job| job.start_time));
         /// The engine's id.
         "sdc:id"() => known(&frame.environment.facts.engine_id);
         /// The name of the engine's host.

@@ -187,6 +187,9 @@ impl<'a> Translator<'a> {
                 Escape::Character(high) if low <= high => self.out.extend(["-", &by_number(high)]),
                 _ => return Err(format!("The range from `{low}` has no end above it. For a hyphen, write `\\-`")),
             }
+        } else if matches!(first, Escape::Character(':')) {
+            // As a range of one, so that the engine does not take `[:alpha:]` for a POSIX class.
+            self.out.push_str("-:");
         }
         Ok(())
     }
