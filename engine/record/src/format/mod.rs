@@ -18,3 +18,6 @@ pub use reader::{BadInput, Damage, ReadLayout, ReadOptions, Reader};
 pub use text::{ReadText, WriteText};
 pub use window::Position;
 pub use writer::{WriteLayout, WriteOptions, Writer};
+
+#[cfg(test)]
+mod tests;

@@ -75,7 +75,7 @@ impl<R: Read> Reader<R> {
     }
 
     /// Just after the last record given, good or bad.
-    pub fn position(&self) -> Position {
+    pub fn resume_point(&self) -> Position {
         self.position
     }
 

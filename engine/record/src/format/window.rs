@@ -2,11 +2,11 @@
 
 use std::io::{self, Read, Seek};
 
-use memchr::memchr_iter;
+use memchr::memchr2_iter;
 
 use super::Charset;
 
-const CHUNK: usize = 128 * 1024;
+pub(super) const CHUNK: usize = 128 * 1024;
 
 /// A place between two records.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -26,6 +26,8 @@ pub(super) struct Window<R> {
     parsed: usize,
     fetched: u64,
     position: Position,
+    /// A CRLF is one line end, even when it is passed in two steps.
+    follows_cr: bool,
     at_end: bool,
     /// Held back until what was fetched before it has been parsed.
     failure: Option<io::Error>,
@@ -33,8 +35,8 @@ pub(super) struct Window<R> {
 
 impl<R: Read> Window<R> {
     pub fn new(input: R, charset: Charset) -> Self {
-        let (raw, text, position) = Default::default();
-        Self { input, charset, raw, text, parsed: 0, fetched: 0, position, at_end: false, failure: None }
+        let (raw, text, position, follows_cr) = Default::default();
+        Self { input, charset, raw, text, parsed: 0, fetched: 0, position, follows_cr, at_end: false, failure: None }
     }
 
     /// As UTF-8, which may be invalid.
@@ -57,8 +59,10 @@ impl<R: Read> Window<R> {
 
     pub fn advance(&mut self, length: usize) {
         let passed = &self.text[self.parsed..][..length];
-        let line_end = if passed.last() == Some(&b'\r') { b'\r' } else { b'\n' };
-        self.position.lines += memchr_iter(line_end, passed).count() as u64;
+        let follows_cr = |at: usize| if at == 0 { self.follows_cr } else { passed[at - 1] == b'\r' };
+        let line_ends = memchr2_iter(b'\r', b'\n', passed).filter(|&at| passed[at] == b'\r' || !follows_cr(at));
+        self.position.lines += line_ends.count() as u64;
+        self.follows_cr = passed.last() == Some(&b'\r');
         self.position.bytes += self.charset.original_length(passed) as u64;
         self.parsed += length;
     }
@@ -116,7 +120,7 @@ impl<R: Read + Seek> Window<R> {
         self.raw.clear();
         self.text.clear();
         (self.parsed, self.fetched, self.position) = (0, position.bytes, position);
-        (self.at_end, self.failure) = (false, None);
+        (self.follows_cr, self.at_end, self.failure) = (false, false, None);
         Ok(())
     }
 }

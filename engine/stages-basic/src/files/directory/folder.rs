@@ -1,0 +1,162 @@
+//! Finds the files that Directory has yet to read, in order.
+
+use std::collections::VecDeque;
+use std::io::{self, ErrorKind};
+use std::path::PathBuf;
+use std::time::{Duration, SystemTime};
+
+use globset::GlobMatcher;
+use millrace_record::java::Regex;
+use millrace_stage::{SettingError, StageError};
+use walkdir::{DirEntry, WalkDir};
+
+use super::Order;
+use super::offset::{Nanos, Offset, Round, Stamp, arrival, nanos};
+use crate::files::TEMPORARY_PREFIX;
+
+/// File times move in steps. Until a file's step is over, another file can still be given the same time.
+const CLOCK_STEP: Duration = Duration::from_millis(20);
+/// The step of a file system that keeps no fractions of a second.
+const COARSE_CLOCK_STEP: Duration = Duration::from_secs(2);
+
+pub struct Folder {
+    pub root: PathBuf,
+    pub pattern: Pattern,
+    pub order: Order,
+    pub subfolders: bool,
+    /// Folders that files are moved to.
+    pub excluded: Vec<PathBuf>,
+    pub first_file: String,
+    pub skip_temporary_files: bool,
+    pub may_be_missing: bool,
+    pub min_age: Duration,
+}
+
+pub enum Pattern {
+    Glob(GlobMatcher),
+    Regex(Regex),
+}
+
+impl Pattern {
+    pub fn matches(&self, name: &str) -> bool {
+        match self {
+            Pattern::Glob(glob) => glob.is_match(name),
+            Pattern::Regex(regex) => regex.matches(name).unwrap_or(false),
+        }
+    }
+}
+
+pub struct Listed {
+    pub path: PathBuf,
+    pub stamp: Stamp,
+    arrival: Nanos,
+}
+
+#[derive(Default)]
+pub struct Listing {
+    pub files: VecDeque<Listed>,
+    /// That the files belong to, in timestamp order.
+    pub round: Option<Round>,
+    /// Whether there are more, which are too young to read.
+    pub has_young_files: bool,
+}
+
+impl Folder {
+    pub fn check(&self) -> Result<(), SettingError> {
+        let Err(error) = self.root.read_dir() else { return Ok(()) };
+        let (code, problem) = match error.kind() {
+            ErrorKind::NotFound if self.may_be_missing => return Ok(()),
+            ErrorKind::NotFound => {
+                ("SPOOLDIR_12", "does not exist. Create it, correct the path, or allow a late directory".to_owned())
+            }
+            ErrorKind::NotADirectory => {
+                ("SPOOLDIR_13", "is a file. Give its folder here, and its name as the pattern".to_owned())
+            }
+            _ => ("SPOOLDIR_38", format!("cannot be read: {error}. Give the engine's user access to it")),
+        };
+        Err(SettingError::new("directory", format!("The folder {} {problem}.", self.root.display())).with_code(code))
+    }
+
+    pub fn list_after(&self, offset: &Offset) -> Result<Listing, StageError> {
+        self.check()?;
+        let last_name = offset.place.as_ref().map(|place| place.file.name.as_str());
+        match self.order {
+            Order::Lexicographical => self.list_by_name(last_name),
+            Order::Timestamp => {
+                let listing = self.list_by_time(offset.round, last_name)?;
+                if !listing.has_young_files || !self.min_age.is_zero() {
+                    return Ok(listing);
+                }
+                // A preview looks only once, and must see a file that has just been written.
+                std::thread::sleep(CLOCK_STEP);
+                self.list_by_time(offset.round, last_name)
+            }
+        }
+    }
+
+    fn list_by_name(&self, last_name: Option<&str>) -> Result<Listing, StageError> {
+        let mut files = self.scan(|name| Some(name) > last_name && name >= self.first_file.as_str())?;
+        files.sort_unstable_by(|a, b| a.stamp.name.cmp(&b.stamp.name));
+        let now = SystemTime::now();
+        let young = files.iter().position(|file| !self.min_age.is_zero() && file.arrival > nanos(now - self.min_age));
+        files.truncate(young.unwrap_or(files.len()));
+        Ok(Listing { files: files.into(), round: None, has_young_files: young.is_some() })
+    }
+
+    fn list_by_time(&self, last_round: Option<Round>, last_name: Option<&str>) -> Result<Listing, StageError> {
+        let now = SystemTime::now();
+        let mut files = self.scan(|_| true)?;
+        files.sort_unstable_by(|a, b| (a.stamp.modified, &a.stamp.name).cmp(&(b.stamp.modified, &b.stamp.name)));
+        if let Some(round) = last_round {
+            let is_left = |file: &Listed| {
+                (Some(file.arrival) > round.after && file.arrival <= round.until)
+                    && (file.stamp.modified, Some(file.stamp.name.as_str())) > (round.reached, last_name)
+            };
+            if files.iter().any(is_left) {
+                files.retain(is_left);
+                return Ok(Listing { files: files.into(), round: last_round, has_young_files: false });
+            }
+        } else if let Some(first) = files.iter().position(|file| file.stamp.name == self.first_file) {
+            files.drain(..first);
+        }
+        let after = last_round.map(|round| round.until);
+        files.retain(|file| Some(file.arrival) > after);
+        let new_files = files.len();
+        let is_coarse = files.iter().all(|file| file.arrival % 1_000_000_000 == 0);
+        let settled = nanos(now - self.min_age.max(if is_coarse { COARSE_CLOCK_STEP } else { CLOCK_STEP }));
+        files.retain(|file| file.arrival <= settled);
+        let round = files.iter().map(|file| file.arrival).max().map(|until| Round { after, until, reached: 0 });
+        Ok(Listing { has_young_files: files.len() < new_files, files: files.into(), round })
+    }
+
+    fn scan(&self, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<Listed>, StageError> {
+        let walk = WalkDir::new(&self.root).min_depth(1).max_depth(if self.subfolders { usize::MAX } else { 1 });
+        let mut files = Vec::new();
+        for entry in walk.into_iter().filter_entry(|entry| !self.excluded.iter().any(|other| other == entry.path())) {
+            match entry.map_err(io::Error::from).and_then(|entry| self.examine(entry, &is_wanted)) {
+                Ok(file) => files.extend(file),
+                Err(error) if error.kind() == ErrorKind::NotFound => {}
+                Err(error) => {
+                    let root = self.root.display();
+                    let message = format!("{root} cannot be listed: {error}. Give the engine's user access to it.");
+                    return Err(StageError::new("SPOOLDIR_36", message));
+                }
+            }
+        }
+        Ok(files)
+    }
+
+    fn examine(&self, entry: DirEntry, is_wanted: impl Fn(&str) -> bool) -> io::Result<Option<Listed>> {
+        let file_name = entry.file_name().to_string_lossy();
+        let name = entry.path().strip_prefix(&self.root).unwrap_or(entry.path()).to_string_lossy();
+        let is_temporary = self.skip_temporary_files && file_name.starts_with(TEMPORARY_PREFIX);
+        if is_temporary || !is_wanted(&name) || !self.pattern.matches(&file_name) {
+            return Ok(None);
+        }
+        let metadata = entry.path().metadata()?;
+        // A new link to an old file is an arrival too.
+        let linked = if entry.path_is_symlink() { arrival(&entry.metadata()?) } else { 0 };
+        let (stamp, arrival) = (Stamp::new(&name, &metadata), arrival(&metadata).max(linked));
+        Ok(metadata.is_file().then(|| Listed { path: entry.into_path(), stamp, arrival }))
+    }
+}

@@ -1,0 +1,205 @@
+//! The Directory origin: its settings, and their StreamSets mapping.
+
+mod folder;
+mod input;
+mod offset;
+mod origin;
+mod tidy;
+
+use std::time::Duration;
+
+use millrace_record::java::Regex;
+use millrace_stage::streamsets::Translation;
+use millrace_stage::{About, Choice, Context, Example, Form, Logic, Role, SettingError, StageType};
+
+use self::folder::{Folder, Pattern};
+use self::origin::{DirectoryOrigin, Pace};
+use self::tidy::{Fate, Tidy};
+use crate::formats::ReadFormat;
+
+/// Reads the files in a folder, and those that arrive later.
+///
+/// Each file must be complete when it appears: write it under another name and rename it, or set a minimum age.
+/// Files compressed with gzip are unpacked as they are read. A file that cannot be read becomes an error record, and
+/// is never deleted. Each record has the attributes `file`, `filename`, `mtime`, `offset` and `baseDir`.
+#[derive(Debug, Form)]
+pub struct Directory {
+    /// The folder to read, on the engine's host.
+    #[setting(tab = "Files", required, example = "/data/incoming")]
+    directory: String,
+    /// Which files to read, by name.
+    #[setting(label = "File name pattern", default = "*", required, example = "*.csv")]
+    pattern: String,
+    /// How the pattern is written. It must match the whole name.
+    #[setting(default = "glob", advanced)]
+    pattern_syntax: Syntax,
+    /// By name, a file is read only if its name sorts after the last one read. By time, every file that arrives or
+    /// changes is read, oldest first.
+    #[setting(label = "Read order", default = "timestamp")]
+    order: Order,
+    /// Also reads the folders inside it.
+    subfolders: bool,
+    /// Passes over the files that come before this one.
+    #[setting(advanced)]
+    first_file: String,
+    /// Passes over files named `_tmp_…`, which Local FS is still writing.
+    #[setting(default = true, advanced)]
+    skip_temporary_files: bool,
+    /// Waits for the folder to appear instead of refusing to start.
+    #[setting(advanced)]
+    allow_late_directory: bool,
+    /// How long a file must stay unchanged before it is read.
+    #[setting(label = "Minimum file age (ms)", default = 0, advanced)]
+    min_age_millis: u32,
+    /// How long to wait before looking for new files.
+    #[setting(label = "Polling interval (seconds)", default = 1, min = 1, advanced)]
+    poll_seconds: u32,
+    /// The most records in a batch.
+    #[setting(default = 1000, min = 1, advanced)]
+    batch_size: usize,
+    /// What happens to a file once all its records are safely stored.
+    #[setting(tab = "After Reading", default = "keep")]
+    after_reading: AfterReading,
+    /// Where to move it.
+    #[setting(required, example = "/data/done", when(after_reading = "archive"))]
+    archive_directory: String,
+    /// Where to move a file that could not be read to its end. If this is blank, it stays where it is.
+    error_directory: String,
+    #[setting(flatten)]
+    format: ReadFormat,
+}
+
+#[derive(Debug, Clone, Copy, Choice)]
+enum Syntax {
+    Glob,
+    #[choice(label = "Regular expression")]
+    Regex,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Choice)]
+enum Order {
+    #[choice(label = "By time")]
+    Timestamp,
+    #[choice(label = "By name")]
+    Lexicographical,
+}
+
+#[derive(Debug, Clone, Copy, Choice)]
+enum AfterReading {
+    Keep,
+    Archive,
+    Delete,
+}
+
+impl StageType for Directory {
+    const ABOUT: About = About {
+        stage_type: "directory",
+        label: "Directory",
+        role: Role::Origin,
+        library: "basic",
+        icon: icondata_lu::LuFolderOpen,
+        streamsets: &["com_streamsets_pipeline_stage_origin_spooldir_SpoolDirDSource"],
+    };
+
+    const EXAMPLES: &'static [Example] = &[
+        Example {
+            title: "Read CSV files that have a header",
+            settings: "directory: incoming",
+            input: "sku,note\n007,\"small, red\"\n",
+            outputs: &[r#"{"sku":"007","note":"small, red"}"#],
+        },
+        Example {
+            title: "Read a spreadsheet's export, with a title and semicolons",
+            settings: "directory: incoming\ndialect: custom\ndelimiter: ;\nskip_lines: 1",
+            input: "Stock in week 9\nsku;price\n007;2,50\n",
+            outputs: &[r#"{"sku":"007","price":"2,50"}"#],
+        },
+    ];
+
+    fn translate(from: &mut Translation) {
+        from.under(&["conf."], |from| {
+            from.text("directory", "spoolDir", "");
+            let folder = from.get_text("spoolDir", "");
+            if folder.contains('*') && !folder.contains("${") {
+                from.unsupported("A wildcard in the folder of Directory", "spoolDir");
+            }
+            from.text("pattern", "filePattern", "");
+            from.same_choice("pattern_syntax", "pathMatcherMode", "GLOB");
+            if from.same_choice("order", "useLastModified", "LEXICOGRAPHICAL") == "TIMESTAMP" {
+                from.flag("subfolders", "processSubdirectories", false);
+            }
+            if from.get_flag("useEventReader", false) {
+                from.unsupported("Finding files through file system events", "useEventReader");
+            }
+            from.text("first_file", "initialFileToProcess", "");
+            from.flag("skip_temporary_files", "ignoreTmpFiles", false);
+            from.flag("allow_late_directory", "allowLateDirectory", false);
+            from.number("min_age_millis", "fileProcessingDelay", 0);
+            from.number("poll_seconds", "spoolingPeriod", 5);
+            from.number("batch_size", "batchSize", 1000);
+            let fates = [("NONE", "keep"), ("ARCHIVE", "archive"), ("DELETE", "delete")];
+            if from.choice("after_reading", "postProcessing", "NONE", &fates) == "ARCHIVE" {
+                from.text("archive_directory", "archiveDir", "");
+                if from.get_number("retentionTimeMins", 0) != Some(0) {
+                    from.harmless("Deleting archived files after a time", "retentionTimeMins");
+                }
+            }
+            from.text("error_directory", "errorArchiveDir", "");
+        });
+        ReadFormat::translate(from, &["conf.", "conf.dataFormatConfig."]);
+    }
+
+    fn build(self, context: &Context) -> Result<Logic, SettingError> {
+        let root = context.resolve(&self.directory);
+        let move_to = |field: &str, folder: &str| match context.resolve(folder) {
+            folder if folder == root => Err(SettingError::new(field, "This must differ from the folder that is read.")),
+            folder => Ok(Fate::MoveTo(folder)),
+        };
+        let tidy = Tidy {
+            read: match self.after_reading {
+                AfterReading::Keep => Fate::Keep,
+                AfterReading::Archive => move_to("archive_directory", &self.archive_directory)?,
+                AfterReading::Delete => Fate::Delete,
+            },
+            unreadable: match self.error_directory.as_str() {
+                "" => Fate::Keep,
+                folder => move_to("error_directory", folder)?,
+            },
+        };
+        let folder = Folder {
+            pattern: self.compile_pattern()?,
+            excluded: tidy.folders().map(ToOwned::to_owned).collect(),
+            root,
+            order: self.order,
+            subfolders: self.subfolders,
+            first_file: self.first_file,
+            skip_temporary_files: self.skip_temporary_files,
+            may_be_missing: self.allow_late_directory,
+            min_age: Duration::from_millis(self.min_age_millis.into()),
+        };
+        let pace = Pace { batch_size: self.batch_size, poll: Duration::from_secs(self.poll_seconds.into()) };
+        Ok(Logic::Origin(Box::new(DirectoryOrigin::new(folder, tidy, self.format.options()?, pace, context))))
+    }
+}
+
+impl Directory {
+    fn compile_pattern(&self) -> Result<Pattern, SettingError> {
+        let invalid = |message: String| SettingError::new("pattern", message).with_code("SPOOLDIR_16");
+        let pattern = match self.pattern_syntax {
+            Syntax::Glob if self.pattern.contains('/') => {
+                return Err(invalid("The pattern is for a file's name. Put its folder in Directory.".to_owned()));
+            }
+            Syntax::Glob => {
+                let glob = globset::Glob::new(&self.pattern).map_err(|error| invalid(error.to_string()))?;
+                Pattern::Glob(glob.compile_matcher())
+            }
+            Syntax::Regex => Pattern::Regex(Regex::compile(&self.pattern).map_err(|error| invalid(error.to_string()))?),
+        };
+        let first = self.first_file.rsplit('/').next().unwrap_or_default();
+        if !first.is_empty() && !pattern.matches(first) {
+            let message = format!("`{first}` does not match the file name pattern. Change one of them.");
+            return Err(SettingError::new("first_file", message).with_code("SPOOLDIR_18"));
+        }
+        Ok(pattern)
+    }
+}

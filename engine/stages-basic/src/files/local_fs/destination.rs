@@ -1,0 +1,283 @@
+//! Writes batches to rolling files, and ties the files to checkpoints.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, OpenOptions};
+use std::io::Write;
+use std::mem::take;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use jiff::Timestamp;
+use millrace_record::format::{WriteOptions, Writer};
+use millrace_record::{CompactString, Record};
+use millrace_stage::{
+    Checkpointed, Context, Destination, Flush, Json, Output, Prepared, SettingError, StageError, json,
+};
+use serde::Deserialize;
+
+use super::cannot_write;
+use super::journal::Journal;
+use super::route::Router;
+use super::state::{Naming, State, publish, sync};
+
+/// How often to look whether a folder's period has ended, while no records come.
+const PERIOD_POLL: Duration = Duration::from_secs(5);
+
+/// When a file is closed.
+pub struct Rolling {
+    pub max_records: u64,
+    pub max_bytes: u64,
+    pub idle: Option<Duration>,
+    pub attribute: Option<String>,
+    pub max_open_files: usize,
+}
+
+pub struct LocalFsDestination {
+    router: Router,
+    naming: Naming,
+    rolling: Rolling,
+    options: Arc<WriteOptions>,
+    context: Context,
+    journal: Journal,
+    next_number: u64,
+    /// By folder, as the template gives it.
+    open: BTreeMap<CompactString, OpenFile>,
+    /// Closed since the last `prepare`.
+    closed: Vec<PathBuf>,
+    /// Closed before it, and so named at the next commit.
+    covered: Vec<PathBuf>,
+    /// The files and folders that have changed since the last `prepare`.
+    unsynced: BTreeSet<PathBuf>,
+    /// Holds the records of one file at a time, and is empty between batches.
+    buffer: Vec<u8>,
+}
+
+/// A file that can take more records. It holds no descriptor, so there can be many.
+struct OpenFile {
+    /// Its number and path, once it has content.
+    on_disk: Option<(u64, PathBuf)>,
+    writer: Writer,
+    length: u64,
+    records: u64,
+    written_at: Instant,
+    /// A record and the time that led here, if the folder's period will end.
+    sample: Option<(Record, i64)>,
+}
+
+/// The records of a batch that go to one folder, and the time of the first.
+type Groups = BTreeMap<CompactString, (Vec<Record>, Option<i64>)>;
+
+impl Destination for LocalFsDestination {
+    fn write(&mut self, records: Vec<Record>, output: &mut Output) -> Result<(), StageError> {
+        for (folder, (records, time)) in self.group(records, output) {
+            self.write_group(folder, records, time, output)?;
+        }
+        Ok(())
+    }
+}
+
+impl Checkpointed for LocalFsDestination {
+    fn check(&self) -> Result<(), SettingError> {
+        let folder = self.context.resolve(self.router.fixed_folder(now()).unwrap_or_default());
+        let Some(file) = folder.ancestors().find(|path| path.exists()).filter(|path| !path.is_dir()) else {
+            return Ok(());
+        };
+        let message = format!("{} is a file, so it cannot hold the output. Choose a folder.", file.display());
+        Err(SettingError::new("directory", message).with_code("HADOOPFS_41"))
+    }
+
+    fn restore(&mut self, state: Option<&Json>) -> Result<(), StageError> {
+        let state = state.filter(|state| !state.is_null()).map(State::deserialize).transpose().map_err(|error| {
+            let message =
+                format!("The saved state of the output files cannot be understood: {error}. Reset the origin.");
+            StageError::new("HADOOPFS_59", message)
+        })?;
+        self.journal.begin(state.as_ref())?;
+        // The state may come from another engine, which shares this disk.
+        state.map_or(Ok(()), |state| state.recover(&state.folders))
+    }
+
+    fn prepare(&mut self, closing: bool) -> Result<Prepared, StageError> {
+        let now = now();
+        let is_due = |folder: &str, file: &OpenFile| {
+            let has_ended = |(record, time): &(Record, i64)| self.router.has_ended(folder, record, *time, now);
+            let is_idle = self.rolling.idle.is_some_and(|idle| file.written_at.elapsed() >= idle);
+            closing || is_idle || file.sample.as_ref().is_some_and(has_ended)
+        };
+        let due: Vec<_> = self.open.extract_if(.., |folder, file| is_due(folder, file)).collect();
+        for (folder, file) in due {
+            self.close(&folder, file)?;
+        }
+        self.covered.append(&mut self.closed);
+        let state = State {
+            run: self.naming.run.clone(),
+            next: self.next_number,
+            open: self.open.values().filter_map(|file| Some((file.on_disk.as_ref()?.0, file.length))).collect(),
+            ending: self.options.ending(),
+            folders: if self.router.depends_on_record() { BTreeSet::new() } else { self.live_folders() },
+        };
+        if self.journal.note_prepared(&state)? {
+            self.unsynced.insert(self.journal.path().to_owned());
+        }
+        let unsynced = take(&mut self.unsynced);
+        let flush: Flush = Box::new(move || unsynced.iter().try_for_each(|path| sync(path)));
+        Ok(Prepared { state: json!(state), flush: Some(flush) })
+    }
+
+    fn commit(&mut self) -> Result<(), StageError> {
+        let live = self.live_folders();
+        self.journal.note_committed(live)?;
+        for path in take(&mut self.covered) {
+            publish(&path).map_err(|error| cannot_write(&path, error))?;
+            self.unsynced.extend(path.parent().map(Path::to_owned));
+        }
+        Ok(())
+    }
+
+    fn wake_at(&self) -> Option<Instant> {
+        let idle = self.open.values().filter_map(|file| file.written_at.checked_add(self.rolling.idle?));
+        let period = self.open.values().any(|file| file.sample.is_some()).then(|| Instant::now() + PERIOD_POLL);
+        idle.chain(period).chain((!self.closed.is_empty()).then(Instant::now)).min()
+    }
+}
+
+impl LocalFsDestination {
+    pub fn new(
+        router: Router,
+        naming: Naming,
+        rolling: Rolling,
+        options: Arc<WriteOptions>,
+        context: &Context,
+    ) -> Self {
+        let (open, closed, covered, unsynced, buffer) = Default::default();
+        let (journal, context) = (Journal::new(&context.private_dir, &naming.run), context.clone());
+        Self {
+            router,
+            naming,
+            rolling,
+            options,
+            context,
+            journal,
+            next_number: 0,
+            open,
+            closed,
+            covered,
+            unsynced,
+            buffer,
+        }
+    }
+
+    fn group(&self, records: Vec<Record>, output: &mut Output) -> Groups {
+        let now = now();
+        if self.router.is_uniform()
+            && let Some(Ok(route)) = records.first().map(|first| self.router.route(first, now))
+        {
+            return Groups::from([(route.folder, (records, route.time))]);
+        }
+        let mut groups = Groups::new();
+        for record in records {
+            match self.router.route(&record, now) {
+                Ok(route) => groups.entry(route.folder).or_insert((Vec::new(), route.time)).0.push(record),
+                Err(error) => output.reject(record, error),
+            }
+        }
+        groups
+    }
+
+    fn write_group(
+        &mut self,
+        folder: CompactString,
+        records: Vec<Record>,
+        time: Option<i64>,
+        output: &mut Output,
+    ) -> Result<(), StageError> {
+        let mut current = self.open.remove(&folder);
+        for record in records {
+            let rolls = self.rolling.attribute.as_ref().is_some_and(|name| record.header.attribute(name).is_some());
+            if let Some(file) = current.take_if(|_| rolls) {
+                self.close(&folder, file)?;
+            }
+            let file = current.get_or_insert_with(|| OpenFile {
+                on_disk: None,
+                writer: Writer::new(self.options.clone()),
+                length: 0,
+                records: 0,
+                written_at: Instant::now(),
+                sample: time.map(|time| (record.clone(), time)),
+            });
+            match file.writer.write(&record, &mut self.buffer) {
+                Ok(()) => file.records += 1,
+                Err(error) => output.reject(record, error),
+            }
+            let length = file.length + self.buffer.len() as u64;
+            let is_full = file.records >= self.rolling.max_records || length >= self.rolling.max_bytes;
+            if let Some(file) = current.take_if(|_| is_full) {
+                self.close(&folder, file)?;
+            }
+        }
+        let Some(mut file) = current else { return Ok(()) };
+        self.store_buffer(&folder, &mut file)?;
+        self.make_room()?;
+        self.open.insert(folder, file);
+        Ok(())
+    }
+
+    fn make_room(&mut self) -> Result<(), StageError> {
+        if self.open.len() < self.rolling.max_open_files {
+            return Ok(());
+        }
+        let idlest = self.open.iter().min_by_key(|(_, file)| file.written_at).map(|(folder, _)| folder.clone());
+        let idlest = idlest.and_then(|folder| self.open.remove_entry(&folder));
+        idlest.map_or(Ok(()), |(folder, file)| self.close(&folder, file))
+    }
+
+    fn close(&mut self, folder: &str, mut file: OpenFile) -> Result<(), StageError> {
+        if file.records > 0 {
+            self.buffer.extend(self.options.ending());
+        }
+        self.store_buffer(folder, &mut file)?;
+        self.closed.extend(file.on_disk.map(|(_, path)| path));
+        Ok(())
+    }
+
+    fn store_buffer(&mut self, folder: &str, file: &mut OpenFile) -> Result<(), StageError> {
+        if self.buffer.is_empty() {
+            return Ok(());
+        }
+        // Only a new file is created, so a run whose files have been taken over cannot write any more to them.
+        let is_new = file.on_disk.is_none();
+        let (_, path) = match &mut file.on_disk {
+            Some(on_disk) => on_disk,
+            absent => absent.insert(self.reserve(folder)?),
+        };
+        let opened = OpenOptions::new().append(true).create_new(is_new).open(&*path);
+        opened.and_then(|mut file| file.write_all(&self.buffer)).map_err(|error| cannot_write(path, error))?;
+        self.unsynced.insert(path.clone());
+        file.length += self.buffer.len() as u64;
+        file.written_at = Instant::now();
+        self.buffer.clear();
+        Ok(())
+    }
+
+    fn reserve(&mut self, folder: &str) -> Result<(u64, PathBuf), StageError> {
+        let folder = self.context.resolve(folder);
+        let folder = std::path::absolute(&folder).map_err(|error| cannot_write(&folder, error))?;
+        self.journal.note_folder(&folder)?;
+        fs::create_dir_all(&folder).map_err(|error| cannot_write(&folder, error))?;
+        let (number, path) = (self.next_number, folder.join(self.naming.temporary_name(self.next_number)));
+        self.next_number += 1;
+        self.unsynced.insert(folder);
+        Ok((number, path))
+    }
+
+    /// Those that have a temporary file.
+    fn live_folders(&self) -> BTreeSet<PathBuf> {
+        let open = self.open.values().filter_map(|file| Some(&file.on_disk.as_ref()?.1));
+        open.chain(&self.closed).chain(&self.covered).filter_map(|path| Some(path.parent()?.to_owned())).collect()
+    }
+}
+
+fn now() -> i64 {
+    Timestamp::now().as_millisecond()
+}

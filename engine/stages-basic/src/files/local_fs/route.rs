@@ -1,0 +1,121 @@
+//! Picks the folder for a record.
+
+use std::path::{Component, Path};
+
+use jiff::tz::TimeZone;
+use millrace_model::Scope;
+use millrace_record::expression::{self, Expression};
+use millrace_record::{CompactString, Record, RecordError, Value};
+use millrace_stage::Context;
+
+const BAD_FOLDER: &str = "HADOOPFS_20";
+const MAX_NAME_BYTES: usize = 255;
+const MAX_PATH_BYTES: usize = 2048;
+
+pub struct Router {
+    pub folder: FolderTemplate,
+    pub late_folder: Option<FolderTemplate>,
+    pub time_basis: Option<Expression>,
+    pub late_after_millis: Option<i64>,
+    pub zone: TimeZone,
+}
+
+pub struct Route {
+    pub folder: CompactString,
+    /// The time that picked the folder, if its period will end.
+    pub time: Option<i64>,
+}
+
+impl Router {
+    pub fn depends_on_record(&self) -> bool {
+        let template = &self.folder.whole;
+        template.depends_on_record() || (template.depends_on_time() && self.time_basis.is_some())
+    }
+
+    /// Whether all the records that are written at one moment go to one folder.
+    pub fn is_uniform(&self) -> bool {
+        !self.depends_on_record() && !self.folder.whole.varies()
+    }
+
+    /// The part of the folder's path that no record decides.
+    pub fn fixed_folder(&self, now: i64) -> Option<CompactString> {
+        let start = self.folder.fixed_start.as_ref()?;
+        start.text_in(expression::Context::start().at(now, &self.zone)).ok()
+    }
+
+    pub fn route(&self, record: &Record, now: i64) -> Result<Route, RecordError> {
+        if !self.folder.whole.depends_on_time() {
+            return Ok(Route { folder: self.folder.evaluate(record, now, &self.zone)?, time: None });
+        }
+        let time = self.time_basis.as_ref().map_or(Ok(now), |basis| time_of(record, basis))?;
+        let folder = self.folder.evaluate(record, time, &self.zone)?;
+        match &self.late_folder {
+            _ if !self.has_ended(&folder, record, time, now) => Ok(Route { folder, time: Some(time) }),
+            Some(late) => Ok(Route { folder: late.evaluate(record, now, &self.zone)?, time: None }),
+            None => {
+                let remedy = "Raise Late after, or give a late directory.";
+                Err(RecordError::new("HADOOPFS_12", format!("The record is too late for {folder}. {remedy}")))
+            }
+        }
+    }
+
+    /// Whether the period of the folder that this record and time led to is over, so that no more can go there.
+    pub fn has_ended(&self, folder: &str, record: &Record, time: i64, now: i64) -> bool {
+        let grace = if self.time_basis.is_some() { self.late_after_millis } else { Some(0) };
+        let Some(earliest) = grace.map(|grace| now - grace).filter(|&earliest| time < earliest) else { return false };
+        self.folder.evaluate(record, earliest, &self.zone).is_ok_and(|current| current != folder)
+    }
+}
+
+fn time_of(record: &Record, basis: &Expression) -> Result<i64, RecordError> {
+    let unusable = |cause: String| RecordError::new(BAD_FOLDER, format!("The time basis gives no date: {cause}."));
+    match basis.evaluate(record).map_err(|error| unusable(error.to_string()))? {
+        Value::DateTime(millis) => Ok(millis),
+        Value::ZonedDateTime(zoned) => Ok(zoned.timestamp().as_millisecond()),
+        Value::Null(_) => Err(unusable("it is null".to_owned())),
+        other => Err(unusable(format!("it is a {}. Convert the field to DATETIME first", other.value_type()))),
+    }
+}
+
+pub struct FolderTemplate {
+    whole: Expression,
+    /// The template up to its first use of the record.
+    fixed_start: Option<Expression>,
+}
+
+impl FolderTemplate {
+    pub fn new(whole: Expression, context: &Context) -> Self {
+        let text = whole.text();
+        let ends = [text.len()].into_iter().chain(text.rmatch_indices("${").map(|(at, _)| at));
+        let compile = |end| Expression::compile(&text[..end], &context.environment, Scope::PathTemplate).ok();
+        let fixed_start = ends.filter_map(compile).find(|start| !start.depends_on_record());
+        Self { whole, fixed_start }
+    }
+
+    fn evaluate(&self, record: &Record, time: i64, zone: &TimeZone) -> Result<CompactString, RecordError> {
+        let context = expression::Context::record(record).at(time, zone);
+        let text = |template: &Expression| {
+            let failed = |error| RecordError::new(BAD_FOLDER, format!("The directory cannot be worked out: {error}."));
+            template.text_in(context).map_err(failed)
+        };
+        let folder = text(&self.whole)?;
+        if !self.whole.depends_on_record() {
+            return Ok(folder);
+        }
+        let refuse = |problem| Err(RecordError::new(BAD_FOLDER, format!("The record's folder `{folder}` {problem}.")));
+        let start = self.fixed_start.as_ref().map(text).transpose()?.unwrap_or_default();
+        if escapes(&folder) > escapes(&start) {
+            return refuse("is outside the directory. A value may not add `..` or a leading `/`");
+        }
+        let is_too_long = folder.len() > MAX_PATH_BYTES || folder.split('/').any(|name| name.len() > MAX_NAME_BYTES);
+        if is_too_long || folder.contains('\0') {
+            return refuse("is too long for a path, or holds a NUL character");
+        }
+        Ok(folder)
+    }
+}
+
+/// How many of a path's parts lead somewhere other than down.
+fn escapes(path: &str) -> usize {
+    Path::new(path).components().filter(|part| !matches!(part, Component::Normal(_) | Component::CurDir)).count()
+}
