@@ -1,1 +1,93 @@
-fn main() {}
+//! The `millrace` binary: it wires hub, engine and browser application together, and holds the command line.
+
+mod built_in;
+mod local;
+mod output;
+mod parameters;
+mod remote;
+mod serve;
+mod signals;
+
+use std::io::IsTerminal;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use tracing_subscriber::EnvFilter;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// A control hub for data pipelines, with its own engines.
+///
+/// With no command, starts a hub and one engine on this machine, as `up` does.
+#[derive(Parser)]
+#[command(name = "millrace", version, args_conflicts_with_subcommands = true)]
+#[command(after_help = "Exit codes: 0 done, 1 failed, 2 bad usage, 3 invalid pipeline.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    up: serve::Up,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Start a hub and one registered engine on this machine
+    Up(serve::Up),
+    /// Start a hub
+    Hub(serve::HubArgs),
+    /// Start an engine that registers with a hub
+    Engine(serve::EngineArgs),
+    /// Run a pipeline or a StreamSets export, with no hub
+    Run(local::Run),
+    /// Show what each stage does to the first records, writing nothing
+    Preview(local::Preview),
+    /// Validate pipelines without touching their sources
+    Check(local::Check),
+    /// Create tokens on a hub
+    Token(remote::Verbs<remote::TokenVerb>),
+    /// Import, publish, list and export a hub's pipelines
+    Pipeline(remote::Verbs<remote::PipelineVerb>),
+    /// Create, start, stop and watch a hub's jobs
+    Job(remote::Verbs<remote::JobVerb>),
+}
+
+/// How a command ends that has said all that there is to say.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Exit {
+    Done = 0,
+    Failed = 1,
+    BadUsage = 2,
+    InvalidPipeline = 3,
+}
+
+#[tokio::main]
+async fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let command = cli.command.unwrap_or(Command::Up(cli.up));
+    start_logging(&command);
+    // The HTTP client picks no provider itself. This fails only if one is set already.
+    #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but it is what the database drivers use")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    let ended = match command {
+        Command::Up(up) => up.run().await,
+        Command::Hub(hub) => hub.run().await,
+        Command::Engine(engine) => engine.run().await,
+        Command::Run(run) => run.run().await,
+        Command::Preview(preview) => preview.run(),
+        Command::Check(check) => check.run(),
+        Command::Token(verbs) => verbs.run().await,
+        Command::Pipeline(verbs) => verbs.run().await,
+        Command::Job(verbs) => verbs.run().await,
+    };
+    ExitCode::from(ended.unwrap_or_else(|error| output::report(&error)) as u8)
+}
+
+fn start_logging(command: &Command) {
+    let default = if matches!(command, Command::Hub(_) | Command::Engine(_)) { "warn,millrace=info" } else { "warn" };
+    let filter = EnvFilter::try_from_env(LOG_VARIABLE).unwrap_or_else(|_| EnvFilter::new(default));
+    let in_colour = std::io::stderr().is_terminal();
+    tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).with_ansi(in_colour).init();
+}
+
+const LOG_VARIABLE: &str = "MILLRACE_LOG";

@@ -16,7 +16,7 @@ use crate::{Launch, Runtime, view};
 const PREVIEW_BYTES: usize = 8 * 1024 * 1024;
 
 impl Runtime {
-    /// Reads up to `records` from the start of the origin. It blocks, until `stop` at the latest.
+    /// Reads one batch of up to `records` from the start of the origin. It blocks, until `stop` at the latest.
     pub fn preview(&self, launch: &Launch, records: usize, stop: &CancellationToken) -> Result<Preview, Verdict> {
         let placement = Placement { stop: stop.clone(), ..Placement::default() };
         let built = plan::build(&self.registry, launch, Purpose::Preview, placement);
@@ -57,7 +57,7 @@ fn step(
 fn read(origin: &mut dyn Origin, limit: BatchLimit, stop: &CancellationToken) -> Result<Output, StageError> {
     let mut output = Output::limited(limit);
     origin.restore(None)?;
-    while origin.read(&mut output)? == Supply::More && !output.is_full() && !stop.is_cancelled() {}
+    while origin.read(&mut output)? == Supply::More && output.count() == 0 && !stop.is_cancelled() {}
     Ok(output)
 }
 

@@ -1,0 +1,48 @@
+//! `millrace check`.
+
+use anyhow::Result;
+use clap::Args;
+use millrace_model::Verdict;
+use millrace_runtime::Runtime;
+use serde_json::{Value, json};
+
+use super::PipelineFile;
+use crate::{Exit, built_in, output};
+
+#[derive(Args)]
+pub struct Check {
+    #[command(flatten)]
+    file: PipelineFile,
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Check {
+    pub fn run(self) -> Result<Exit> {
+        let runtime = Runtime::new(built_in::all_stages());
+        let (launches, refused) = self.file.open(&runtime)?;
+        let verdicts: Vec<_> =
+            launches.iter().map(|launch| (&*launch.pipeline.name, runtime.validate(launch))).collect();
+        if self.json {
+            let pipelines: Vec<_> = verdicts.iter().map(|(name, verdict)| as_json(name, verdict)).collect();
+            output::json(&json!({ "pipelines": pipelines, "refused": refused }))?;
+        } else {
+            for (name, verdict) in &verdicts {
+                let state = if verdict.is_valid() { "ready to run" } else { "cannot run" };
+                output::line(format_args!("{name}: {state}{}", output::findings(verdict)))?;
+            }
+        }
+        let is_sound = refused.is_empty() && verdicts.iter().all(|(_, verdict)| verdict.is_valid());
+        Ok(if is_sound { Exit::Done } else { Exit::InvalidPipeline })
+    }
+}
+
+pub fn as_json(name: &str, verdict: &Verdict) -> Value {
+    json!({
+        "name": name,
+        "unsupported": verdict.unsupported_features(),
+        "issues": verdict.issues,
+        "warnings": verdict.warnings,
+    })
+}

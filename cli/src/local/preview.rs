@@ -1,0 +1,69 @@
+//! `millrace preview`.
+
+use std::io;
+
+use anyhow::Result;
+use clap::Args;
+use millrace_model::{Catalog, MAIN_OUTPUT, Pipeline};
+use millrace_protocol::MAX_PREVIEW_RECORDS;
+use millrace_runtime::Runtime;
+use tokio_util::sync::CancellationToken;
+
+use super::{PipelineFile, check};
+use crate::output::InvalidPipeline;
+use crate::{Exit, built_in, output};
+
+#[derive(Args)]
+pub struct Preview {
+    #[command(flatten)]
+    file: PipelineFile,
+    /// How many records to read [default: 10, or 100 with --json]
+    #[arg(long, value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_PREVIEW_RECORDS)))]
+    records: Option<u32>,
+    /// Print the result as JSON, with types and header attributes
+    #[arg(long)]
+    json: bool,
+}
+
+impl Preview {
+    pub fn run(self) -> Result<Exit> {
+        let runtime = Runtime::new(built_in::all_stages());
+        let launch = self.file.open_one(&runtime)?;
+        let records = self.records.unwrap_or(if self.json { 100 } else { 10 });
+        let name = &launch.pipeline.name;
+        let preview = match runtime.preview(&launch, records as usize, &CancellationToken::new()) {
+            Ok(preview) => preview,
+            Err(verdict) => {
+                if self.json {
+                    output::json(&check::as_json(name, &verdict))?;
+                }
+                return Err(InvalidPipeline { message: format!("“{name}” cannot be previewed"), verdict }.into());
+            }
+        };
+        if self.json {
+            output::json(&preview)?;
+        } else {
+            show(&preview, &launch.pipeline, runtime.registry().catalog())?;
+        }
+        preview.failure.map_or(Ok(Exit::Done), |failure| Err(anyhow::anyhow!("a run would stop at {failure}")))
+    }
+}
+
+fn show(preview: &millrace_protocol::Preview, pipeline: &Pipeline, catalog: &Catalog) -> io::Result<()> {
+    for (stage, shown) in preview.stages.iter().filter_map(|(id, shown)| Some((pipeline.stage(id)?, shown))) {
+        let unwritten =
+            if shown.outputs.is_empty() && preview.failure.is_none() { ": a preview writes nothing" } else { "" };
+        output::line(format_args!("{}{unwritten}", stage.title()))?;
+        for (name, records) in pipeline.outputs_of(catalog, stage).iter().zip(&shown.outputs) {
+            let label = if name == MAIN_OUTPUT { String::new() } else { format!("{name}: ") };
+            records.iter().try_for_each(|record| output::line(format_args!("  {label}{}", record.value)))?;
+        }
+        for error in &shown.errors {
+            output::line(format_args!("  error {}: {}\n    {}", error.code, error.message, error.record.value))?;
+        }
+        if shown.discarded > 0 {
+            output::line(format_args!("  bad records discarded: {}", shown.discarded))?;
+        }
+    }
+    Ok(())
+}

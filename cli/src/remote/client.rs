@@ -1,0 +1,76 @@
+//! A small client for the hub's REST API.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow};
+use millrace_protocol::{API, ApiError, Page};
+use reqwest::{Method, RequestBuilder, StatusCode};
+use serde::de::DeserializeOwned;
+use url::Url;
+
+use crate::output::{BadUsage, InvalidPipeline};
+
+const TIMEOUT: Duration = Duration::from_secs(60);
+const TOKEN_REMEDY: &str =
+    "set MILLRACE_TOKEN to an API token, such as the content of admin.token in the hub's data folder";
+
+pub struct Client {
+    http: reqwest::Client,
+    url: Url,
+    token: String,
+}
+
+impl Client {
+    pub fn new(url: Url, token: Option<String>) -> Result<Self> {
+        let token = token.ok_or_else(|| BadUsage(format!("this command calls a hub; {TOKEN_REMEDY}")))?;
+        let http = reqwest::Client::builder().timeout(TIMEOUT);
+        let is_local = matches!(url.host_str(), Some("127.0.0.1" | "localhost" | "[::1]"));
+        let http = if is_local { http.no_proxy() } else { http }.build()?;
+        Ok(Self { http, url, token: token.trim().to_owned() })
+    }
+
+    /// Each step of the path is escaped, so an id stays one step.
+    pub fn request(&self, method: Method, path: &[&str]) -> RequestBuilder {
+        let mut url = self.url.clone();
+        if let Ok(mut steps) = url.path_segments_mut() {
+            steps.pop_if_empty().extend(API.split('/').skip(1)).extend(path);
+        }
+        self.http.request(method, url).bearer_auth(&self.token)
+    }
+
+    pub async fn get<T: DeserializeOwned>(&self, path: &[&str]) -> Result<T> {
+        self.send(self.request(Method::GET, path)).await
+    }
+
+    /// Every page of a list.
+    pub async fn list<T: DeserializeOwned>(&self, path: &str) -> Result<Vec<T>> {
+        let mut items = Vec::new();
+        loop {
+            let page: Page<T> = self.send(self.request(Method::GET, &[path]).query(&[("offset", items.len())])).await?;
+            let is_last = page.items.is_empty() || (items.len() + page.items.len()) as u64 >= page.total;
+            items.extend(page.items);
+            if is_last {
+                return Ok(items);
+            }
+        }
+    }
+
+    pub async fn send<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T> {
+        let url = &self.url;
+        let response = request.send().await.map_err(|error| {
+            let cause = anyhow::Error::from(error).root_cause().to_string();
+            anyhow!("cannot reach the hub at {url}: {cause}; start it, or set MILLRACE_URL to its address")
+        })?;
+        let status = response.status();
+        let not_a_hub = || format!("{url} answered {status}, but not as a Millrace hub does; check MILLRACE_URL");
+        if status.is_success() {
+            return response.json().await.ok().with_context(not_a_hub);
+        }
+        let ApiError { message, verdict, .. } = response.json().await.ok().with_context(not_a_hub)?;
+        Err(match verdict {
+            Some(verdict) => InvalidPipeline { message, verdict: *verdict }.into(),
+            None if status == StatusCode::UNAUTHORIZED => anyhow!("the hub does not know this token; {TOKEN_REMEDY}"),
+            None => anyhow!(message),
+        })
+    }
+}

@@ -1,0 +1,77 @@
+//! `millrace engine`.
+
+use std::net::IpAddr;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Result;
+use clap::Args;
+use millrace_node::EngineConfig;
+use millrace_runtime::Runtime;
+use url::Url;
+
+use super::{LOOPBACK, http_url, listen, origin, public_url};
+use crate::{Exit, built_in, signals};
+
+pub const TOKEN_VARIABLE: &str = "MILLRACE_ENGINE_TOKEN";
+
+#[derive(Args)]
+pub struct EngineArgs {
+    /// The hub's address
+    #[arg(long, value_name = "URL", value_parser = http_url)]
+    hub: Url,
+    /// From `millrace token create --engine`, or from Add engine in the browser
+    #[arg(long, env = TOKEN_VARIABLE, hide_env_values = true)]
+    token: String,
+    /// What the hub lists it as [default: the host's name]
+    #[arg(long)]
+    name: Option<String>,
+    /// A label that jobs can ask for; can be repeated
+    #[arg(long = "label", value_name = "LABEL")]
+    labels: Vec<String>,
+    /// Offer only the stages of this library; can be repeated [default: all]
+    #[arg(long = "library", value_name = "LIBRARY")]
+    libraries: Vec<String>,
+    /// The address to listen on
+    #[arg(long, value_name = "ADDRESS", default_value_t = LOOPBACK)]
+    bind: IpAddr,
+    /// The port that browsers call for previews; 0 is any free one
+    #[arg(long, default_value_t = 0)]
+    port: u16,
+    /// Where browsers reach the engine [default: the address that it listens on]
+    #[arg(long, value_name = "URL", value_parser = public_url)]
+    public_url: Option<Url>,
+    /// Where it keeps checkpoints and error records
+    #[arg(long, value_name = "FOLDER", default_value = "millrace-engine")]
+    data_dir: PathBuf,
+    /// Stop when standard input closes, which is how `up` makes sure that its engine never outlives it
+    #[arg(long, hide = true)]
+    stop_with_stdin: bool,
+}
+
+impl EngineArgs {
+    pub async fn run(self) -> Result<Exit> {
+        let runtime = Runtime::new(built_in::stages_of(&self.libraries)?);
+        let listener = listen(self.bind, self.port, "--port").await?;
+        let shutdown = signals::stop_token()?;
+        if self.stop_with_stdin {
+            let shutdown = shutdown.clone();
+            // A plain thread, since the async runtime would wait at exit for a read that never ends.
+            std::thread::spawn(move || {
+                let _ = std::io::copy(&mut std::io::stdin(), &mut std::io::sink());
+                shutdown.cancel();
+            });
+        }
+        let config = EngineConfig {
+            hub: self.hub,
+            token: self.token.trim().to_owned(),
+            name: self.name.unwrap_or_else(|| gethostname::gethostname().to_string_lossy().into_owned()),
+            labels: self.labels,
+            public_url: origin(self.public_url.as_ref(), &listener)?,
+            data_dir: self.data_dir,
+        };
+        tracing::info!(name = config.name, url = config.public_url, "the engine is listening");
+        millrace_node::serve(config, Arc::new(runtime), listener, shutdown).await?;
+        Ok(Exit::Done)
+    }
+}

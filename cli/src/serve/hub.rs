@@ -1,0 +1,121 @@
+//! `millrace hub`.
+
+use std::net::IpAddr;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+use axum::serve::ListenerExt;
+use clap::Args;
+use millrace_server::{Hub, HubConfig};
+use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
+use url::Url;
+
+use super::{DEFAULT_DATA_DIR, DEFAULT_HUB_PORT, LOOPBACK, listen, origin, public_url};
+use crate::built_in::{self, BuiltIn};
+use crate::{Exit, output, signals};
+
+/// How long requests under way get to finish when the hub is asked to stop.
+const GRACE: Duration = Duration::from_secs(5);
+
+/// What `hub` and `up` both take.
+#[derive(Args)]
+pub struct Common {
+    /// Where the hub keeps its keys, admin.token and SQLite database
+    #[arg(long, value_name = "FOLDER", default_value = DEFAULT_DATA_DIR)]
+    pub data_dir: PathBuf,
+    /// The hub's port; 0 is any free one
+    #[arg(long, default_value_t = DEFAULT_HUB_PORT)]
+    pub port: u16,
+    /// Forget the first administrator's password, and print a link for choosing a new one
+    #[arg(long)]
+    reset_admin_password: bool,
+}
+
+#[derive(Args)]
+pub struct HubArgs {
+    #[command(flatten)]
+    common: Common,
+    /// A postgres://, mysql:// or sqlite:// URL [default: SQLite in the data folder]
+    #[arg(long, value_name = "URL", env = "MILLRACE_DATABASE", hide_env_values = true)]
+    database: Option<String>,
+    /// The address to listen on
+    #[arg(long, value_name = "ADDRESS", default_value_t = LOOPBACK)]
+    bind: IpAddr,
+    /// Where browsers reach the hub [default: the address that it listens on]
+    #[arg(long, value_name = "URL", value_parser = public_url)]
+    public_url: Option<Url>,
+}
+
+impl HubArgs {
+    pub async fn run(self) -> Result<Exit> {
+        let listener = listen(self.bind, self.common.port, "--port").await?;
+        let site = Site::open(&self.common, self.database, self.public_url.as_ref(), &listener).await?;
+        site.announce().await?;
+        site.serve(listener, signals::stop_token()?).await?;
+        Ok(Exit::Done)
+    }
+}
+
+/// A hub together with the browser application.
+pub struct Site {
+    pub hub: Hub,
+    pub url: String,
+    data_dir: PathBuf,
+}
+
+impl Site {
+    pub async fn open(
+        common: &Common,
+        database: Option<String>,
+        public_url: Option<&Url>,
+        listener: &TcpListener,
+    ) -> Result<Self> {
+        let url = origin(public_url, listener)?;
+        let mut origins = vec![url.clone(), url.replace("//127.0.0.1", "//localhost")];
+        origins.dedup();
+        let config = HubConfig { data_dir: common.data_dir.clone(), database, origins };
+        let hub = Hub::open(config, Arc::new(BuiltIn(built_in::all_stages()))).await?;
+        if common.reset_admin_password {
+            hub.reset_admin_password().await?;
+        }
+        Ok(Self { hub, url, data_dir: common.data_dir.clone() })
+    }
+
+    /// Prints the address, and how to sign in.
+    pub async fn announce(&self) -> Result<()> {
+        let sign_in = match self.hub.setup_link().await? {
+            Some(link) => {
+                format!("To sign in as the first administrator, open this link and choose a password:\n\n    {link}")
+            }
+            None => "Sign in there. If the administrator's password is lost, restart with --reset-admin-password."
+                .to_owned(),
+        };
+        let (url, token) = (&self.url, self.data_dir.join("admin.token"));
+        let token = token.display();
+        Ok(output::line(format_args!(
+            "\n  Millrace is running at {url}\n\n  {sign_in}\n\n  The API token for scripts is in {token}. Ctrl-C stops Millrace.\n"
+        ))?)
+    }
+
+    pub async fn serve(&self, listener: TcpListener, shutdown: CancellationToken) -> Result<()> {
+        let hub = self.hub.clone();
+        let pages = millrace_site::router(move || {
+            let hub = hub.clone();
+            async move { hub.engine_origins().await }
+        });
+        // Small frames on the engines' links must not wait for one another. Without the option they are only slower.
+        let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
+        let server = axum::serve(listener, self.hub.router().merge(pages));
+        let requests = async {
+            tokio::select! {
+                served = server.with_graceful_shutdown(shutdown.clone().cancelled_owned()) => served,
+                () = async { shutdown.cancelled().await; tokio::time::sleep(GRACE).await } => Ok(()),
+            }
+        };
+        let (served, ()) = tokio::join!(requests, self.hub.run(shutdown.clone()));
+        Ok(served?)
+    }
+}

@@ -1,0 +1,45 @@
+//! What each crate must not know, as `docs/architecture.md` lists it.
+
+use std::fs;
+use std::path::Path;
+
+/// A folder, the crates of ours that it may use, and libraries that it may not.
+const LAYERS: [(&str, &[&str], &[&str]); 14] = [
+    ("model", &[], &["tokio", "axum", "reqwest", "sea-orm"]),
+    ("protocol", &["model"], &["tokio", "axum", "reqwest", "sea-orm"]),
+    ("app", &["model", "protocol"], &["sea-orm"]),
+    ("frontend", &["app"], &["sea-orm"]),
+    ("server/site", &[], &["sea-orm"]),
+    ("server", &["model", "protocol"], &[]),
+    ("engine/record", &["model"], &["tokio"]),
+    ("engine/stage-derive", &[], &[]),
+    ("engine/stage", &["model", "record", "stage-derive"], &[]),
+    ("engine/stages-basic", &["model", "record", "stage"], &[]),
+    ("engine/import", &["model", "stage"], &[]),
+    ("engine/runtime", &["model", "protocol", "record", "stage"], &["axum", "reqwest"]),
+    ("engine/node", &["model", "protocol", "runtime"], &["sea-orm"]),
+    (
+        "cli",
+        &["import", "model", "node", "protocol", "runtime", "server", "site", "stage", "stages-basic"],
+        &["sea-orm"],
+    ),
+];
+
+#[test]
+fn dependencies_point_one_way() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+    for (folder, ours, forbidden) in LAYERS {
+        let manifest = fs::read_to_string(root.join(folder).join("Cargo.toml")).unwrap();
+        let section = manifest.lines().skip_while(|line| *line != "[dependencies]").skip(1);
+        let names: Vec<_> = section
+            .take_while(|line| !line.starts_with('['))
+            .filter_map(|line| line.split(['.', ' ']).next())
+            .collect();
+        assert!(!names.is_empty(), "{folder} lists no dependencies");
+        for name in names {
+            let is_allowed =
+                name.strip_prefix("millrace-").map_or(!forbidden.contains(&name), |own| ours.contains(&own));
+            assert!(is_allowed, "{folder} must not depend on {name}");
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! `run`, `preview` and `check`.
+
+use serde_json::json;
+
+use crate::{Desk, SAMPLE, wait_until};
+
+#[test]
+fn the_bundled_sample_is_valid_and_previews_with_nothing_written() {
+    let desk = Desk::new();
+    let checked = desk.json(&["check", SAMPLE]);
+    assert_eq!(
+        checked["pipelines"],
+        json!([{ "name": "Shop orders", "unsupported": [], "issues": [], "warnings": [] }])
+    );
+
+    let stages = &desk.json(&["preview", SAMPLE])["stages"];
+    let written = stages["mask_card"]["outputs"][0].as_array().unwrap();
+    let first = json!({
+        "order": 1001, "placed": 1_772_442_840_000_i64, "city": "Lisbon", "item": "Rye flour", "quantity": 4,
+        "price": "3.20", "card": "xxxxxxxxxxxx0011", "status": "paid", "total": "12.80",
+    });
+    assert_eq!((written.len(), &written[0]["value"], &written[0]["types"]["/total"]), (9, &first, &json!("DECIMAL")));
+    assert_eq!(stages["set_types"]["errors"][0]["record"]["value"]["quantity"], "one");
+    assert_eq!(std::fs::read_dir(desk.path("")).unwrap().count(), 0);
+}
+
+#[test]
+fn a_run_that_is_killed_and_then_stopped_writes_each_record_once() {
+    let desk = Desk::new();
+    desk.copying(6_000, 2_000);
+    let run = ["run", "copy.yaml", "--state-dir", "state"];
+    let killed = desk.spawn(&run);
+    wait_until("it is under way", || desk.lines_written() >= 1_500);
+    drop(killed);
+
+    let stopped = desk.spawn(&run);
+    wait_until("it has gone further", || desk.lines_written() >= 3_500);
+    assert_eq!(stopped.terminate(), Some(0));
+    let so_far = desk.lines_written() as u64;
+    desk.assert_copied(so_far);
+
+    let last = desk.json(&[&run[..], &["--until-idle"]].concat());
+    assert_eq!((&last["outcome"]["type"], &last["records"]["input"]), (&json!("finished"), &json!(6_000 - so_far)));
+    desk.assert_copied(6_000);
+}
+
+#[test]
+fn a_run_says_where_its_error_records_are() {
+    let desk = Desk::new();
+    desk.copying(0, 0);
+    desk.write("other/rows.csv", "id\n0\n1,surplus\n");
+    let answer = desk.run(&["run", "copy.yaml", "--until-idle", "--state-dir", "state", "--param", "SOURCE=other"]);
+    assert!(
+        answer.err.contains("2 read, 1 to destinations, 1 to error") && answer.err.contains("state/errors"),
+        "{}",
+        answer.err
+    );
+    assert!(std::fs::read_to_string(desk.path("state/errors/00000000.jsonl")).unwrap().contains("1,surplus"));
+    desk.assert_copied(1);
+}

@@ -1,0 +1,142 @@
+//! The binary as its users run it: real processes, on loopback, in a folder of their own.
+
+mod bad_input;
+mod fleet;
+mod layers;
+mod local;
+
+use std::fs;
+use std::net::TcpListener;
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+const SAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/samples/orders.yaml");
+
+/// A working folder, and the port of the hub that commands call.
+struct Desk {
+    dir: TempDir,
+    port: String,
+}
+
+struct Answer {
+    code: i32,
+    out: String,
+    err: String,
+}
+
+/// Killed when it is dropped.
+struct Process(Child);
+
+impl Desk {
+    fn new() -> Self {
+        Self { dir: TempDir::new().unwrap(), port: free_port() }
+    }
+
+    fn url(&self) -> String {
+        format!("http://127.0.0.1:{}", self.port)
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.dir.path().join(name)
+    }
+
+    fn write(&self, name: &str, content: &str) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), content).unwrap();
+    }
+
+    fn command(&self, args: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_millrace"));
+        let token = fs::read_to_string(self.path("hub/admin.token")).unwrap_or_else(|_| "none".into());
+        command.args(args).current_dir(self.dir.path()).env("MILLRACE_URL", self.url()).env("MILLRACE_TOKEN", token);
+        command
+    }
+
+    fn run(&self, args: &[&str]) -> Answer {
+        let output = self.command(args).output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Answer { code: output.status.code().unwrap(), out: text(output.stdout), err: text(output.stderr) }
+    }
+
+    fn json(&self, args: &[&str]) -> Value {
+        let answer = self.run(&[args, &["--json"]].concat());
+        assert_eq!(answer.code, 0, "{args:?}: {}", answer.err);
+        serde_json::from_str(&answer.out).unwrap()
+    }
+
+    fn spawn(&self, args: &[&str]) -> Process {
+        Process(self.command(args).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap())
+    }
+
+    /// Writes `in/rows.csv` with ids from 0, and `copy.yaml`, which copies it to `out/` at this rate.
+    fn copying(&self, rows: u64, rate: u64) {
+        self.write("in/rows.csv", &(0..rows).fold("id\n".to_owned(), |text, id| text + &format!("{id}\n")));
+        let (source, target) = (self.path("in"), self.path("out"));
+        let pipeline = format!(
+            "
+format: 1
+name: Copy
+parameters: {{SOURCE: {source:?}}}
+settings: {{rate_limit: {rate}}}
+stages:
+  - {{id: read, type: directory, settings: {{directory: '${{SOURCE}}'}}}}
+  - {{id: write, type: local_fs, inputs: [read], settings: {{directory: {target:?}}}}}
+"
+        );
+        self.write("copy.yaml", &pipeline);
+    }
+
+    fn output_files(&self) -> Vec<PathBuf> {
+        fs::read_dir(self.path("out")).into_iter().flatten().map(|entry| entry.unwrap().path()).collect()
+    }
+
+    /// Counts whole lines, while a run may be writing.
+    fn lines_written(&self) -> usize {
+        self.output_files().iter().map(|file| fs::read_to_string(file).unwrap_or_default().matches('\n').count()).sum()
+    }
+
+    /// Asserts that every file is closed, and that together they hold each id below `rows` once.
+    fn assert_copied(&self, rows: u64) {
+        let mut ids = Vec::new();
+        for file in self.output_files() {
+            assert!(!file.file_name().unwrap().to_string_lossy().starts_with("_tmp_"), "{file:?} is still open");
+            let id = |line: &str| {
+                serde_json::from_str::<Value>(line).unwrap()["id"].as_str().unwrap().parse::<u64>().unwrap()
+            };
+            ids.extend(fs::read_to_string(file).unwrap().lines().map(id));
+        }
+        ids.sort_unstable();
+        assert!(ids.iter().copied().eq(0..rows), "{} records were written for {rows}", ids.len());
+    }
+}
+
+impl Process {
+    /// Sends SIGTERM, and gives the exit code.
+    fn terminate(mut self) -> Option<i32> {
+        assert!(Command::new("kill").arg(self.0.id().to_string()).status().unwrap().success());
+        self.0.wait().unwrap().code()
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+fn free_port() -> String {
+    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port().to_string()
+}
+
+fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(60);
+    while !holds() {
+        assert!(Instant::now() < deadline, "gave up waiting until {what}");
+        std::thread::sleep(Duration::from_millis(50));
+    }
+}
