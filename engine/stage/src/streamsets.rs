@@ -19,7 +19,7 @@
 //! Nothing here fails. A value that makes no sense is copied as it is, so that validation reports it against the setting.
 
 use millrace_model::expression::contains_expression;
-use millrace_model::{Settings, Unsupported, scalar_text};
+use millrace_model::{Settings, Unsupported};
 
 use crate::Json;
 
@@ -88,7 +88,7 @@ impl Translation {
     }
 
     pub fn get_text(&self, names: impl Names, default: &str) -> String {
-        self.get(names).and_then(scalar_text).unwrap_or_else(|| default.to_owned())
+        self.get(names).and_then(as_text).unwrap_or_else(|| default.to_owned())
     }
 
     pub fn get_flag(&self, names: impl Names, default: bool) -> bool {
@@ -126,7 +126,7 @@ impl Translation {
 
     /// Copies text, a path or an expression. Empty text stays empty.
     pub fn text(&mut self, ours: &str, names: impl Names, default: &str) {
-        let value = self.get(names).map(|value| scalar_text(value).map_or_else(|| value.clone(), Json::from));
+        let value = self.get(names).map(|value| as_text(value).map_or_else(|| value.clone(), Json::from));
         self.set(ours, value.unwrap_or_else(|| default.into()));
     }
 
@@ -148,7 +148,7 @@ impl Translation {
     /// Maps an enum through pairs of its constant and our choice, and returns the constant. `default` is a constant.
     pub fn choice(&mut self, ours: &str, names: impl Names, default: &str, pairs: &[(&str, &str)]) -> String {
         let value = self.fixed(names.all()).unwrap_or_else(|| default.into());
-        let constant = scalar_text(&value).unwrap_or_default();
+        let constant = as_text(&value).unwrap_or_default();
         let choice = pairs.iter().find(|(theirs, _)| *theirs == constant);
         self.set(ours, choice.map_or(value, |&(_, choice)| choice.into()));
         constant
@@ -233,11 +233,21 @@ pub fn is_blank(value: &Json) -> bool {
     }
 }
 
+/// Text, a number or a boolean as text.
+pub fn as_text(value: &Json) -> Option<String> {
+    match value {
+        Json::String(text) => Some(text.clone()),
+        Json::Number(_) | Json::Bool(_) => Some(value.to_string()),
+        Json::Null | Json::Array(_) | Json::Object(_) => None,
+    }
+}
+
 fn as_flag(value: &Json) -> Option<bool> {
-    scalar_text(value)?.trim().to_lowercase().parse().ok()
+    as_text(value)?.trim().to_lowercase().parse().ok()
 }
 
 fn as_number(value: &Json) -> Option<i64> {
-    let text = scalar_text(value)?;
-    text.trim().trim_end_matches(".0").parse().ok()
+    let text = as_text(value)?;
+    let text = text.trim();
+    text.strip_suffix(".0").unwrap_or(text).parse().ok()
 }

@@ -1,10 +1,11 @@
 //! Forgiving reads of an export, where anything may be absent, null or of another release's type.
 
-use millrace_model::{Settings, scalar_text};
+use millrace_model::Settings;
+use millrace_stage::streamsets::{as_text, is_blank};
 use serde_json::Value;
 
 pub fn text(value: &Value) -> String {
-    scalar_text(value).unwrap_or_default()
+    as_text(value).unwrap_or_default()
 }
 
 pub fn items(value: &Value) -> &[Value] {
@@ -24,6 +25,6 @@ pub fn configuration(owner: &Value) -> Settings {
 
 /// Copies of those of the named members that are present.
 pub fn pick(owner: &Value, names: &[&str]) -> Settings {
-    let present = names.iter().filter(|name| !millrace_stage::streamsets::is_blank(&owner[**name]));
+    let present = names.iter().filter(|name| !is_blank(&owner[**name]));
     present.map(|&name| (name.to_owned(), owner[name].clone())).collect()
 }

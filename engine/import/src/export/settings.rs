@@ -1,7 +1,7 @@
 //! What an export says of the pipeline as a whole: its engine, parameters, special stages and notifications.
 
-use millrace_model::{EngineType, Parameters, Pipeline, Settings, Unsupported, scalar_text};
-use millrace_stage::streamsets::{Translation, is_blank};
+use millrace_model::{EngineType, Parameters, Pipeline, Settings, Unsupported};
+use millrace_stage::streamsets::{Translation, as_text, is_blank};
 use millrace_stage::{Form, PipelineSettings};
 use serde_json::Value;
 
@@ -61,7 +61,7 @@ fn engine(mode: &str, instances: &[&Value]) -> EngineType {
 fn parameters(constants: &Value) -> Parameters {
     let value = |value: &Value| match value {
         Value::Null => String::new(),
-        _ => scalar_text(value).unwrap_or_else(|| value.to_string()),
+        _ => as_text(value).unwrap_or_else(|| value.to_string()),
     };
     let named = json::items(constants).iter().map(|row| (json::text(&row["key"]), value(&row["value"])));
     named.filter(|(name, _)| !name.trim().is_empty()).collect()

@@ -41,8 +41,10 @@ fn a_document_opens_however_it_was_saved() {
 
 #[test]
 fn an_authors_positions_stay_even_if_they_overlap() {
-    let pipeline =
-        open(format!("{DOCUMENT}layout: {{a: {{x: 1, y: 1}}, b: {{x: 2, y: 2}}}}")).unwrap().pipelines.remove(0);
+    let pipeline = open(format!("{DOCUMENT}layout: {{a: {{left: 1, top: 1}}, b: {{left: 2, top: 2}}}}"))
+        .unwrap()
+        .pipelines
+        .remove(0);
     assert_eq!(pipeline.layout["b"].x, 2);
 }
 

@@ -66,12 +66,14 @@ pub struct FormReader<'a> {
 }
 
 impl FormReader<'_> {
-    /// An inactive field reads as its default, whatever the document holds.
+    /// An inactive field reads as its default, and an inactive table as empty, whatever the document holds.
     pub fn get<T: Setting>(&self, name: &str) -> Result<T, SettingError> {
         let field =
             self.fields.iter().find(|field| field.name == name).expect("the derive declares each field it reads");
         let is_active = field.is_active(self.fields, self.settings);
-        let value = if is_active { field.value_in(self.settings) } else { field.default.as_ref() };
+        // A table's default is a first row for the author to fill in, which could not be read.
+        let inactive = field.default.as_ref().filter(|default| !default.is_array());
+        let value = if is_active { field.value_in(self.settings) } else { inactive };
         let missing = || SettingError::new(name, format!("{} is required.", field.label)).with_code(codes::REQUIRED);
         let read = |value| T::read(value, &field.kind, self.context).map_err(|error| error.within(name));
         let setting = match value {

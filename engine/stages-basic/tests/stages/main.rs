@@ -2,7 +2,11 @@
 
 mod cases;
 mod definitions;
+mod directory;
+mod disk;
 mod examples;
+mod formats;
 mod harness;
+mod local_fs;
 mod origins;
 mod reference;

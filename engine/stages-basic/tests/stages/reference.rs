@@ -53,11 +53,20 @@ fn settings(fields: &[Field]) -> Vec<String> {
     let row =
         |field: &Field| format!("| `{}` | {} | {} |", field.name, default(field), meaning(field).replace('|', "\\|"));
     let mut blocks = vec![table("| Setting | Default | Meaning |", fields.iter().map(row))];
+    let mut earlier: Option<(&str, &[Field])> = None;
     for field in fields {
-        if let Kind::Table { columns } = &field.kind {
-            blocks.push(format!("Each row of `{}`:", field.name));
-            blocks.extend(settings(columns));
-        }
+        let Kind::Table { columns } = &field.kind else { continue };
+        // Columns that the table before has too are not spelt out again.
+        let is_shared = |column: &&Field| earlier.is_some_and(|(_, before)| before.contains(column));
+        let (shared, own): (Vec<_>, Vec<_>) = columns.iter().partition(is_shared);
+        blocks.push(match (earlier, shared.first()) {
+            (Some((name, _)), Some(first)) => {
+                format!("Each row of `{}` has the columns of `{name}` from `{}` on, and:", field.name, first.name)
+            }
+            _ => format!("Each row of `{}`:", field.name),
+        });
+        blocks.extend(settings(&own.into_iter().cloned().collect::<Vec<_>>()));
+        earlier = Some((&field.name, columns));
     }
     blocks
 }
@@ -66,7 +75,7 @@ fn default(field: &Field) -> String {
     match field.default.as_ref().map(scalar_text) {
         Some(Some(text)) if text.is_empty() => String::new(),
         Some(Some(text)) if !text.contains('\n') => format!("`{}`", text.replace('|', "\\|")),
-        Some(_) => "a starter".to_owned(),
+        Some(_) => "a sample".to_owned(),
         None if field.required => "required".to_owned(),
         None => String::new(),
     }

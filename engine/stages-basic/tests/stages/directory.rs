@@ -1,0 +1,171 @@
+//! Which files Directory reads, how it resumes, and what it does with them afterwards.
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::time::{Duration, UNIX_EPOCH};
+
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use millrace_record::Record;
+use millrace_stage::{BatchLimit, Json, Logic, Origin, Output, Supply};
+
+use crate::disk::Disk;
+
+const BY_NAME: &str = "order: lexicographical";
+const BY_TIME: &str = "order: timestamp";
+
+fn start(disk: &Disk, settings: &str, offset: Option<&Json>) -> Box<dyn Origin> {
+    let Logic::Origin(mut origin) = disk.build("directory", &format!("directory: in\n{settings}"), "engine") else {
+        panic!("Directory is not an origin");
+    };
+    origin.restore(offset).unwrap();
+    origin
+}
+
+fn read_output(origin: &mut dyn Origin, records: usize) -> Output {
+    let mut output = Output::limited(BatchLimit { records, bytes: usize::MAX });
+    while !matches!(origin.read(&mut output).unwrap(), Supply::Idle(_)) && !output.is_full() {}
+    output
+}
+
+/// The `id` of each record, and then the code of each error.
+fn read(origin: &mut dyn Origin, records: usize) -> Vec<String> {
+    let output = read_output(origin, records);
+    let id = |record: &Record| record.value.as_map().unwrap().get("id").unwrap().as_str().unwrap().to_owned();
+    output.lanes[0].iter().map(id).chain(output.rejected.iter().map(|bad| bad.error.code.to_owned())).collect()
+}
+
+fn write_dated(disk: &Disk, name: &str, content: &str, seconds: u64) {
+    disk.write(name, content);
+    let file = File::options().write(true).open(disk.path(name)).unwrap();
+    file.set_modified(UNIX_EPOCH + Duration::from_secs(seconds)).unwrap();
+}
+
+fn gzip(text: &str) -> Vec<u8> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
+    encoder.write_all(text.as_bytes()).unwrap();
+    encoder.finish().unwrap()
+}
+
+#[test]
+fn a_restart_after_every_record_reads_each_once() {
+    let disk = Disk::new();
+    write_dated(&disk, "in/a.csv", "\u{feff}id\r\n1\r\n\"2\n\"\r\n", 1);
+    write_dated(&disk, "in/b.csv", "", 1);
+    disk.write("in/c.csv.gz", gzip("id\n3\n4,x\n5"));
+    for order in [BY_NAME, BY_TIME] {
+        let (mut offset, mut all) = (None, Vec::new());
+        for _ in 0..7 {
+            let mut origin = start(&disk, order, offset.as_ref());
+            all.extend(read(&mut *origin, 1));
+            offset = Some(origin.offset());
+        }
+        assert_eq!(all, ["1", "2\n", "3", "DELIMITED_PARSER_01", "5"], "{order}");
+    }
+}
+
+#[test]
+fn a_record_says_where_it_came_from() {
+    let disk = Disk::new();
+    write_dated(&disk, "in/a.csv", "id\n1\n", 2);
+    let header = read_output(&mut *start(&disk, "", None), 1).lanes[0].remove(0).header;
+    assert_eq!(header.source_id(), "a.csv::3");
+    let path = |name| disk.path(name).display().to_string();
+    let attributes = ["file", "baseDir", "filename", "mtime", "offset"].map(|name| header.attribute(name).unwrap());
+    assert_eq!(attributes, [&path("in/a.csv"), &path("in"), "a.csv", "2000", "3"]);
+}
+
+#[test]
+fn the_settings_pick_the_files_and_their_order() {
+    let disk = Disk::new();
+    for (seconds, name) in (1..).zip(["c.csv", "b.txt", "sub/d.csv", "a.csv", "_tmp_e.csv"]) {
+        write_dated(&disk, &format!("in/{name}"), &format!("id\n{name}"), seconds);
+    }
+    let names = |settings: &str| read(&mut *start(&disk, settings, None), 9).join(" ");
+    assert_eq!(names(BY_NAME), "a.csv b.txt c.csv");
+    assert_eq!(names("pattern: '*.csv'\nsubfolders: true"), "c.csv sub/d.csv a.csv");
+    assert_eq!(names("pattern: '[ab]\\..*'\npattern_syntax: regex"), "b.txt a.csv");
+    assert_eq!(names("first_file: b.txt"), "b.txt a.csv");
+    assert_eq!(names(&format!("first_file: b.txt\n{BY_NAME}")), "b.txt c.csv");
+}
+
+#[test]
+fn timestamp_order_reads_whatever_is_new() {
+    let disk = Disk::new();
+    write_dated(&disk, "in/a.csv", "id\n1", 50);
+    let mut origin = start(&disk, BY_TIME, None);
+    assert_eq!(read(&mut *origin, 9), ["1"]);
+    write_dated(&disk, "in/a.csv", "id\n2", 50);
+    assert_eq!(read(&mut *origin, 9), ["2"], "a reused name");
+    write_dated(&disk, "in/old.csv", "id\n3", 1);
+    assert_eq!(read(&mut *origin, 9), ["3"], "a file that kept its old time");
+    fs::set_permissions(disk.path("in/old.csv"), disk.path("in/old.csv").metadata().unwrap().permissions()).unwrap();
+    assert!(read(&mut *start(&disk, BY_TIME, Some(&origin.offset())), 9).is_empty());
+}
+
+#[test]
+fn a_half_read_file_is_resumed_only_if_it_is_the_same_file() {
+    for (now, expected) in [(Some("id\n1\n2\n3\n"), "2 3"), (Some("id\n7\n8\n9\n"), "7 8 9"), (None, "SPOOLDIR_01")] {
+        let disk = Disk::new();
+        disk.write("in/a.csv", "id\n1\n2\n");
+        let mut origin = start(&disk, BY_TIME, None);
+        assert_eq!(read(&mut *origin, 1), ["1"]);
+        fs::remove_file(disk.path("in/a.csv")).unwrap();
+        now.inspect(|content| disk.write("in/a.csv", content));
+        assert_eq!(read(&mut *start(&disk, BY_TIME, Some(&origin.offset())), 9).join(" "), expected);
+    }
+}
+
+#[test]
+fn files_are_archived_only_by_a_commit_that_covers_them() {
+    let disk = Disk::new();
+    let settings = format!("{BY_NAME}\nsubfolders: true\nafter_reading: archive\narchive_directory: in/done");
+    disk.write("in/a.csv", "id\n1\n");
+    disk.write("in/b.csv", "id\n2\n3\n");
+    disk.write("in/done/a.csv", "id\nold\n");
+    let mut origin = start(&disk, &settings, None);
+    assert_eq!(read(&mut *origin, 2), ["1", "2"]);
+    let stored = origin.offset();
+    assert_eq!(read(&mut *origin, 9), ["3"]);
+    assert_eq!(disk.names("in"), ["a.csv", "b.csv", "done/a.csv"]);
+
+    let mut restarted = start(&disk, &settings, Some(&stored));
+    restarted.commit(&stored).unwrap();
+    disk.write("in/a.csv", "id\nunread\n");
+    restarted.commit(&stored).unwrap();
+    assert_eq!(disk.names("in"), ["a.csv", "b.csv", "done/a.csv", "done/a.csv.1"]);
+}
+
+#[test]
+fn an_unreadable_file_is_reported_and_never_deleted() {
+    let disk = Disk::new();
+    disk.write("in/a.csv", "id\n1\n\"2\n");
+    disk.write("in/b.csv", "id\n3\n");
+    let mut origin = start(&disk, &format!("{BY_NAME}\nafter_reading: delete"), None);
+    let output = read_output(&mut *origin, 9);
+    assert_eq!((output.lanes[0].len(), output.rejected.len()), (2, 1));
+    assert!(
+        output.rejected[0].error.to_string().starts_with("SPOOLDIR_01 - a.csv cannot be read from here on. Line 3")
+    );
+    origin.commit(&origin.offset()).unwrap();
+    assert_eq!(disk.names("in"), ["a.csv"]);
+}
+
+#[test]
+fn a_gzip_that_is_cut_short_gives_its_whole_records_and_an_error() {
+    let disk = Disk::new();
+    let packed = gzip("id\n1\n2\n3");
+    disk.write("in/a.gz", &packed[..packed.len() - 4]);
+    assert_eq!(read(&mut *start(&disk, "", None), 9), ["1", "2", "SPOOLDIR_01"]);
+}
+
+#[test]
+fn a_missing_folder_is_refused_unless_it_may_be_late() {
+    let disk = Disk::new();
+    assert_eq!(start(&disk, "", None).check().unwrap_err().code, "SPOOLDIR_12");
+    let mut patient = start(&disk, "allow_late_directory: true", None);
+    patient.check().unwrap();
+    assert!(read(&mut *patient, 9).is_empty());
+    disk.write("in/a.csv", "id\n1");
+    assert_eq!(read(&mut *patient, 9), ["1"]);
+}
