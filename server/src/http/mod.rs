@@ -9,8 +9,9 @@ use std::sync::Arc;
 
 use axum::Router;
 use axum::extract::{DefaultBodyLimit, State};
-use axum::http::StatusCode;
+use axum::http::{Method, StatusCode};
 use axum::middleware::{from_fn, from_fn_with_state};
+use axum::response::IntoResponse;
 use axum::routing::{any, get};
 use millrace_protocol::{API, MAX_DOCUMENT_BYTES};
 use utoipa_axum::router::OpenApiRouter;
@@ -52,12 +53,12 @@ pub fn router(hub: &Hub) -> Router {
         }
         api = api.merge(routes);
     }
-    guard.admit(axum::http::Method::GET, OPENAPI_PATH, Audience::Anyone);
+    guard.admit(Method::GET, OPENAPI_PATH, Audience::Anyone);
 
     let (router, document) = api.split_for_parts();
     let document = Arc::new(document);
     router
-        .route(OPENAPI_PATH, get(async move || axum::response::IntoResponse::into_response(axum::Json(&*document))))
+        .route(OPENAPI_PATH, get(async move || Json(&*document).into_response()))
         .route("/api", any(unknown_route))
         .route("/api/", any(unknown_route))
         .route("/api/{*rest}", any(unknown_route))

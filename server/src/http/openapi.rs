@@ -1,6 +1,7 @@
 //! The parts of the OpenAPI document that are the same for every route.
 
 use axum::http::Method;
+use millrace_model::Kind;
 use millrace_protocol::ApiError;
 use utoipa::openapi::path::Operation;
 use utoipa::openapi::security::{HttpAuthScheme, HttpBuilder, SecurityRequirement, SecurityScheme};
@@ -17,7 +18,8 @@ const ENGINE_TOKEN: &str = "engine_token";
         title = "Millrace hub",
         description = "Ids are opaque text, and times are milliseconds since the Unix epoch."
     ),
-    components(schemas(ApiError))
+    // `Kind` is recursive, so it is not found by following the types that routes name.
+    components(schemas(ApiError, Kind))
 )]
 struct Preamble;
 

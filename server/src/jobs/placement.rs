@@ -24,7 +24,8 @@ pub fn choose<'a>(needs: &Needs, fleet: &'a [Engine]) -> Result<&'a Engine, Stri
             Ok(home)
         } else {
             Err(format!(
-                "Waiting for the engine “{}”, on which this job left off. Start that engine, or remove it to let another take over.",
+                "Waiting for the engine “{}”, on which this job left off. \
+                 Start that engine, or remove it to let another take over.",
                 home.profile.name
             ))
         };

@@ -40,6 +40,8 @@ pub async fn save(tx: &Tx, vault: &Vault, id: &str, draft: &SaveDraft) -> Result
     let sealed = vault.seal(tx, draft.document.clone()).await?;
     // This comes before the revision is checked, so that a save whose answer was lost can be sent again.
     if tx.encode(&sealed)? == tx.encode(&documents::load(tx, id).await?)? {
+        // Makes sure that the revision in the answer is that of the document just compared.
+        swap(tx, &row, pipeline::ActiveModel { revision: Set(row.revision), ..Default::default() }).await?;
         return with_summary(tx, row, sealed).await;
     }
     check_revision(&row, draft.revision)?;

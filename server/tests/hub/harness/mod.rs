@@ -1,0 +1,196 @@
+//! A running hub for each test, on a database of its own.
+
+mod client;
+mod database;
+mod engine;
+mod system;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use millrace_model::Pipeline;
+use millrace_protocol::{CreatedToken, ImportReport, Job, JobStatus, PipelineDetail, User, Version};
+use millrace_server::{Hub, HubConfig, StartError};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use tokio::net::TcpListener;
+use tokio::task::JoinHandle;
+use tokio_util::sync::CancellationToken;
+
+pub use client::{Client, Socket};
+pub use database::{Backend, Database};
+pub use engine::{ScriptedEngine, checkpoint, counts, profile};
+pub use system::{copying, uploading};
+
+pub const EMAIL: &str = "admin@example.test";
+pub const PASSWORD: &str = "correct horse battery";
+/// Only a failing test waits this long.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+/// Makes a test on each database of every `async fn(World)` that it is given.
+macro_rules! on_every_database {
+    ($($test:ident),+ $(,)?) => {$(
+        mod $test {
+            use crate::harness::{Backend, World};
+
+            #[tokio::test]
+            async fn sqlite() {
+                super::$test(World::on(Backend::Sqlite).await).await;
+            }
+
+            #[tokio::test]
+            async fn postgres() {
+                super::$test(World::on(Backend::Postgres).await).await;
+            }
+
+            #[tokio::test]
+            async fn mariadb() {
+                super::$test(World::on(Backend::Mariadb).await).await;
+            }
+        }
+    )+};
+}
+pub(crate) use on_every_database;
+
+pub struct World {
+    pub hub: Hub,
+    /// Calls with `admin.token`.
+    pub admin: Client,
+    pub config: HubConfig,
+    pub database: Database,
+    shutdown: CancellationToken,
+    server: JoinHandle<()>,
+    folder: TempDir,
+}
+
+impl World {
+    /// For what does not depend on the database.
+    pub async fn new() -> Self {
+        Self::on(Backend::Sqlite).await
+    }
+
+    pub async fn on(backend: Backend) -> Self {
+        let folder = TempDir::new().unwrap();
+        let data_dir = folder.path().join("hub");
+        let database = Database::create(backend, &data_dir).await;
+        let config =
+            HubConfig { data_dir, database: database.configured_url(), origins: vec!["http://hub.test".into()] };
+        Self::serve(config, database, folder).await
+    }
+
+    /// Stops the hub gracefully and starts it again, on another port.
+    pub async fn restart(self) -> Self {
+        self.shutdown.cancel();
+        patiently("the hub to stop", self.server).await.unwrap();
+        Self::serve(self.config, self.database, self.folder).await
+    }
+
+    async fn serve(config: HubConfig, database: Database, folder: TempDir) -> Self {
+        let hub = open(config.clone()).await.unwrap();
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let token = std::fs::read_to_string(config.data_dir.join("admin.token")).unwrap();
+        let admin = Client::new(listener.local_addr().unwrap()).with_token(token.trim());
+        let shutdown = CancellationToken::new();
+        let server = tokio::spawn({
+            let (hub, shutdown) = (hub.clone(), shutdown.clone());
+            async move {
+                let http =
+                    axum::serve(listener, hub.router()).with_graceful_shutdown(shutdown.clone().cancelled_owned());
+                tokio::join!(http.into_future(), hub.run(shutdown)).0.unwrap();
+            }
+        });
+        Self { hub, admin, config, database, shutdown, server, folder }
+    }
+
+    pub fn stranger(&self) -> Client {
+        self.admin.anonymous()
+    }
+
+    pub async fn setup_code(&self) -> String {
+        let link = self.hub.setup_link().await.unwrap().unwrap();
+        link.split_once("/setup#").unwrap().1.to_owned()
+    }
+
+    /// Sets the administrator up, and gives their signed-in browser.
+    pub async fn browser(&self) -> Client {
+        let setup =
+            json!({"code": self.setup_code().await, "name": "First Admin", "email": EMAIL, "password": PASSWORD});
+        let reply = self.stranger().post("/setup", setup).await;
+        let browser = self.stranger().with_header("cookie", reply.cookie());
+        assert_eq!(reply.ok::<User>().email, EMAIL);
+        browser
+    }
+}
+
+pub async fn open(config: HubConfig) -> Result<Hub, StartError> {
+    Hub::open(config, Arc::new(system::FakeSystem::new())).await
+}
+
+/// The steps that tests take on their way to what they are about.
+impl Client {
+    pub async fn token(&self, kind: &str) -> CreatedToken {
+        self.post("/tokens", json!({"name": "For a test", "kind": kind})).await.ok()
+    }
+
+    pub async fn import(&self, document: &Pipeline) -> String {
+        self.post("/pipelines/import", json!([document])).await.ok::<ImportReport>().pipelines.remove(0).id
+    }
+
+    pub async fn pipeline(&self, id: &str) -> PipelineDetail {
+        self.get(&format!("/pipelines/{id}")).await.ok()
+    }
+
+    pub async fn save(&self, id: &str, revision: i64, document: &Pipeline) -> client::Reply {
+        self.put(&format!("/pipelines/{id}/draft"), json!({"revision": revision, "document": document})).await
+    }
+
+    pub async fn publish(&self, id: &str) -> client::Reply {
+        self.post(&format!("/pipelines/{id}/versions"), json!({"message": "Ready"})).await
+    }
+
+    /// Imports and publishes.
+    pub async fn published(&self, document: &Pipeline) -> String {
+        let id = self.import(document).await;
+        self.publish(&id).await.ok::<Version>();
+        id
+    }
+
+    /// A new job's id, for a pipeline that copies files.
+    pub async fn new_job(&self, labels: &[&str]) -> String {
+        let pipeline = self.published(&copying("Copy")).await;
+        self.post("/jobs", json!({"name": "Nightly", "pipeline": pipeline, "labels": labels})).await.ok::<Job>().id
+    }
+
+    pub async fn job(&self, id: &str) -> Job {
+        self.get(&format!("/jobs/{id}")).await.ok()
+    }
+
+    /// `start`, `stop` or `reset-origin`.
+    pub async fn command(&self, id: &str, verb: &str) -> client::Reply {
+        self.post(&format!("/jobs/{id}/{verb}"), Value::Null).await
+    }
+
+    pub async fn start(&self, id: &str) -> Job {
+        let job: Job = self.command(id, "start").await.ok();
+        assert_eq!(job.status, JobStatus::Activating);
+        job
+    }
+
+    /// Waits until the job's problem holds this text.
+    pub async fn await_problem(&self, id: &str, part: &str) {
+        eventually(part, async || self.job(id).await.problem.is_some_and(|problem| problem.contains(part))).await;
+    }
+}
+
+pub async fn patiently<T>(what: &str, work: impl Future<Output = T>) -> T {
+    tokio::time::timeout(PATIENCE, work).await.unwrap_or_else(|_| panic!("waited in vain for {what}"))
+}
+
+pub async fn eventually(what: &str, holds: impl AsyncFn() -> bool) {
+    patiently(what, async {
+        while !holds().await {
+            tokio::time::sleep(Duration::from_millis(20)).await;
+        }
+    })
+    .await;
+}

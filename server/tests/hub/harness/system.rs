@@ -1,0 +1,74 @@
+//! A system engine with three stages, and pipelines made of them.
+
+use millrace_model::{Catalog, Pipeline};
+use millrace_server::{Opened, SystemEngine};
+use serde_json::{Value, from_value, json};
+
+pub struct FakeSystem(Catalog);
+
+impl FakeSystem {
+    pub fn new() -> Self {
+        let stage = |name: &str, role: &str, library: &str, fields: Value| {
+            let outputs = if role == "origin" { "one" } else { "none" };
+            let definition = json!({
+                "type": name, "label": name, "summary": "", "help": "", "role": role, "library": library, "icon": "",
+                "outputs": {"type": outputs}, "fields": fields,
+            });
+            from_value(definition).unwrap()
+        };
+        let field = |name: &str, kind: &str| {
+            let (kind, address) = (json!({"type": kind}), name == "host");
+            json!({"name": name, "label": name, "help": "", "kind": kind, "required": true, "address": address})
+        };
+        let stages = vec![
+            stage("source", "origin", "basic", json!([field("folder", "text")])),
+            stage("sink", "destination", "basic", json!([])),
+            stage("upload", "destination", "remote", json!([field("host", "text"), field("login", "secret")])),
+        ];
+        Self(Catalog { stages, ..Catalog::default() })
+    }
+}
+
+impl SystemEngine for FakeSystem {
+    fn catalog(&self) -> &Catalog {
+        &self.0
+    }
+
+    /// An "archive" is a JSON list of documents.
+    fn import(&self, file: &[u8]) -> Result<Opened, String> {
+        assert_ne!(file, b"panic", "the importer was told to fail");
+        let members: Vec<Value> =
+            serde_json::from_slice(file).map_err(|_| "it is not a list of pipelines".to_owned())?;
+        let mut opened = Opened::default();
+        for member in members {
+            match from_value(member) {
+                Ok(pipeline) => opened.pipelines.push(pipeline),
+                Err(_) => opened.refused.push("a member is no pipeline".to_owned()),
+            }
+        }
+        Ok(opened)
+    }
+
+    fn samples(&self) -> Vec<(String, Pipeline)> {
+        let sample = Pipeline { description: "Sends files away".to_owned(), ..uploading("sample-s3cret") };
+        vec![("upload".to_owned(), sample)]
+    }
+}
+
+/// A valid pipeline with the parameter `FOLDER`.
+pub fn copying(name: &str) -> Pipeline {
+    let stages = json!([
+        {"id": "read", "type": "source", "settings": {"folder": "${FOLDER}"}},
+        {"id": "write", "type": "sink", "inputs": ["read"]},
+    ]);
+    from_value(json!({"format": 1, "name": name, "parameters": {"FOLDER": "/in"}, "stages": stages})).unwrap()
+}
+
+/// A valid pipeline that needs the library `remote`. Its second stage logs in to the parameter `HOST`.
+pub fn uploading(login: &str) -> Pipeline {
+    let mut pipeline = copying("Upload");
+    pipeline.parameters.insert("HOST".to_owned(), "files.test".to_owned());
+    pipeline.stages[1].stage_type = "upload".to_owned();
+    pipeline.stages[1].settings = from_value(json!({"host": "${HOST}", "login": login})).unwrap();
+    pipeline
+}

@@ -1,0 +1,13 @@
+//! The hub from outside: its real router on a loopback port, a real database, and scripted engines.
+//!
+//! Most tests run once on each database, so run them under `scripts/services`.
+
+mod engines;
+mod harness;
+mod http;
+mod jobs;
+mod organizations;
+mod pipelines;
+mod secrets;
+mod security;
+mod startup;

@@ -1,0 +1,85 @@
+//! One organization sees and touches nothing of another's.
+
+use millrace_protocol::{Change, Engine, Job, Page, PipelineSummary, Token};
+use ring::digest::{SHA256, digest};
+use serde_json::json;
+
+use crate::harness::{Client, ScriptedEngine, World, copying, on_every_database, profile, uploading};
+use crate::secrets::{redemption, remote_engine, ticket};
+
+on_every_database!(rows_are_invisible_to_outsiders, engines_and_secrets_serve_their_own_organization);
+
+/// A user of a second organization, which no route can create.
+async fn outsider(world: &World) -> Client {
+    let [organization, user, token] = ["a", "b", "c"].map(|digit| digit.repeat(32));
+    let hash: String = digest(&SHA256, b"outsider").as_ref().iter().map(|byte| format!("{byte:02x}")).collect();
+    for insert in [
+        format!("organizations (id, name) VALUES ('{organization}', 'Other')"),
+        format!("users (id, organization_id, name) VALUES ('{user}', '{organization}', 'Outsider')"),
+        format!(
+            "tokens (id, organization_id, user_id, hash, name, for_engine, created_at) \
+             VALUES ('{token}', '{organization}', '{user}', '{hash}', 'Theirs', FALSE, 0)"
+        ),
+    ] {
+        world.database.execute(&format!("INSERT INTO {insert}")).await;
+    }
+    world.stranger().with_token("outsider")
+}
+
+async fn rows_are_invisible_to_outsiders(world: World) {
+    let (admin, outsider) = (&world.admin, outsider(&world).await);
+    let mut live = outsider.open("/live").await.unwrap();
+    let job = admin.job(&admin.new_job(&[]).await).await;
+    let token = admin.token("engine").await;
+    let engine = ScriptedEngine::connect(admin, &token.token, profile("one", &[])).await.unwrap().welcome.engine;
+    let (pipeline, engine) = (format!("/pipelines/{}", job.pipeline.id), format!("/engines/{engine}"));
+    let job_route = format!("/jobs/{}", job.id);
+
+    for tail in ["", "/versions", &format!("/versions/{}", job.version.id)] {
+        outsider.get(&format!("{pipeline}{tail}")).await.refused(404);
+    }
+    for tail in ["", "/runs", "/metrics"] {
+        outsider.get(&format!("{job_route}{tail}")).await.refused(404);
+    }
+    for verb in ["start", "stop", "reset-origin"] {
+        outsider.command(&job.id, verb).await.refused(404);
+    }
+    for route in [&job_route, &pipeline, &engine, &format!("/tokens/{}", token.id)] {
+        outsider.delete(route).await.refused(404);
+    }
+    outsider.save(&job.pipeline.id, 1, &copying("Theirs")).await.refused(404);
+    outsider.publish(&job.pipeline.id).await.refused(404);
+    outsider.put(&format!("{pipeline}/authoring-engine"), json!({"engine": null})).await.refused(404);
+    outsider.post("/jobs", json!({"name": "Theirs", "pipeline": job.pipeline.id})).await.refused(404);
+    outsider.post(&format!("{engine}/tickets"), json!({"allow": "author"})).await.refused(404);
+
+    assert_eq!(outsider.get("/pipelines").await.ok::<Page<PipelineSummary>>().total, 0);
+    assert_eq!(outsider.get("/jobs").await.ok::<Page<Job>>().total, 0);
+    assert_eq!(outsider.get("/engines").await.ok::<Vec<Engine>>(), []);
+    assert_eq!(outsider.get("/tokens").await.ok::<Vec<Token>>().len(), 1);
+    let own = outsider.import(&copying("Theirs")).await;
+    assert_eq!(live.receive::<Change>().await.unwrap().id, own, "the first change that they hear of is their own");
+}
+
+async fn engines_and_secrets_serve_their_own_organization(world: World) {
+    let (admin, outsider) = (&world.admin, outsider(&world).await);
+    let theirs = remote_engine(&outsider, "theirs").await;
+    assert!(admin.start(&admin.new_job(&[]).await).await.problem.unwrap().contains("None is registered"));
+
+    let document = admin.pipeline(&admin.import(&uploading("ours alone")).await).await.document;
+    let copy = outsider.import(&document).await;
+    assert!(outsider.publish(&copy).await.refused(422).verdict.unwrap().issues[0].message.contains("does not have"));
+    let request = redemption(&document, "files.test", ticket(&outsider, &theirs, json!({"allow": "author"})).await);
+    assert!(
+        outsider
+            .with_token(&theirs.token)
+            .post("/secrets/redeem", request)
+            .await
+            .refused(403)
+            .message
+            .contains("does not have")
+    );
+
+    let same_folder_name = remote_engine(admin, "theirs").await;
+    assert_ne!(same_folder_name.welcome.engine, theirs.welcome.engine);
+}
