@@ -47,6 +47,7 @@ struct Own {
     /// Laid over the source's attributes; `None` hides one.
     attributes: crate::Map<Option<CompactString>>,
     error: Option<ErrorDetails>,
+    stage_path: CompactString,
 }
 
 impl Header {
@@ -95,6 +96,16 @@ impl Header {
             .flat_map(|source| source.attributes.keys().map(CompactString::as_str).chain(source.position_attribute));
         let own = self.own.iter().flat_map(|own| own.attributes.keys().map(CompactString::as_str));
         shared.chain(own).filter_map(|name| Some((name, self.attribute(name)?.into()))).collect()
+    }
+
+    /// The stages that have passed the record on, joined by `:`. It is only kept in a pipeline that asks for it.
+    pub fn stage_path(&self) -> &str {
+        self.own.as_ref().map_or("", |own| &own.stage_path)
+    }
+
+    pub fn pass_through(&mut self, stage: &str) {
+        let path = &mut self.own.get_or_insert_default().stage_path;
+        path.extend([if path.is_empty() { "" } else { ":" }, stage]);
     }
 
     pub fn error(&self) -> Option<&ErrorDetails> {

@@ -73,7 +73,7 @@ impl Batch {
         busy: Duration,
     ) -> Result<(), Fault> {
         let node = &nodes[at];
-        let Output { lanes, mut rejected, .. } = output;
+        let Output { mut lanes, mut rejected, .. } = output;
         let counts = &mut self.counts[at];
         counts.input = received as u64;
         counts.busy_nanos = u64::try_from(busy.as_nanos()).unwrap_or(u64::MAX);
@@ -88,6 +88,9 @@ impl Batch {
                 counts.error = rejected.len() as u64;
                 self.errors.extend(rejected.into_iter().map(|rejected| (at, rejected)));
             }
+        }
+        if node.signs_records {
+            lanes.iter_mut().flatten().for_each(|record| record.header.pass_through(&node.id));
         }
         if let Some(tapped) = &mut self.tapped {
             tapped.push(lanes.clone());

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use jiff::tz::TimeZone;
-use millrace_model::{Graph, Issue, OnError, Stage, Verdict, codes};
+use millrace_model::{Graph, Issue, OnError, Pipeline, Stage, Verdict, codes};
 use millrace_record::expression::{Environment, Facts};
 use millrace_record::java;
 use millrace_stage::{Context, Form, Logic, PipelineSettings, Registry, SettingError};
@@ -57,6 +57,8 @@ pub struct Node {
     pub is_destination: bool,
     /// It, or a stage before it, must see batches in order.
     pub is_ordered: bool,
+    /// It adds its id to each record's stage path.
+    pub signs_records: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -90,7 +92,7 @@ pub fn build(registry: &Registry, launch: &Launch, purpose: Purpose, placement: 
             }
         }
     }
-    let plan = verdict.is_valid().then(|| wire(registry, built, settings.rate_limit));
+    let plan = verdict.is_valid().then(|| wire(registry, pipeline, built, settings.rate_limit));
     Built { verdict, plan }
 }
 
@@ -153,8 +155,10 @@ fn build_stage(
     Ok((gate, logic))
 }
 
-fn wire(registry: &Registry, built: Vec<(&Stage, Gate, Logic)>, rate_limit: u64) -> Plan {
+fn wire(registry: &Registry, pipeline: &Pipeline, built: Vec<(&Stage, Gate, Logic)>, rate_limit: u64) -> Plan {
     let mut plan = Plan { nodes: Vec::new(), logic: Vec::new(), rate_limit };
+    // Keeping the path costs an allocation for each record, so only a pipeline that reads it pays.
+    let signs_records = serde_json::to_string(pipeline).is_ok_and(|text| text.contains("record:path"));
     let mut output_names: Vec<Vec<String>> = Vec::new();
     for (node, (stage, gate, logic)) in built.into_iter().enumerate() {
         let mut is_ordered = matches!(logic, Logic::StatefulProcessor(_) | Logic::Destination(_));
@@ -176,6 +180,7 @@ fn wire(registry: &Registry, built: Vec<(&Stage, Gate, Logic)>, rate_limit: u64)
             readers: vec![Vec::new(); output_names[node].len()],
             is_destination: matches!(logic, Logic::Destination(_)),
             is_ordered,
+            signs_records,
         });
         plan.logic.push(logic);
     }

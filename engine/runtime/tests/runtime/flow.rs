@@ -91,3 +91,11 @@ async fn a_panic_fails_its_own_run_and_no_other() {
     assert_eq!(bench.run(&tripping(3_000, "settings: {}"), "b").await.outcome, Outcome::Finished);
     assert_eq!(bench.numbers("out"), up_to(3_000));
 }
+
+#[tokio::test]
+async fn a_record_knows_the_stages_that_it_came_through() {
+    let bench = Bench::new();
+    let picky = "  - {id: picky, type: lines, inputs: [in, trip], preconditions: ['${record:path() == \"in:trip\"}']}";
+    bench.run(&(tripping(1, "settings: {}") + picky), "a").await;
+    assert_eq!((bench.numbers("picky"), bench.errors()), (vec![0], vec!["picky COMMON_0001 0".to_owned()]));
+}

@@ -61,7 +61,7 @@ const GROUPS: &[&[Function]] = &[
 const UNSUPPORTED: &str = "alert:info asFields avro:decode collection:contains collection:filterByRegExp \
     collection:get collection:size credential:get credential:getWithOptions drift:names drift:order drift:size \
     drift:type field:field fieldByPreviousPath jvm:maxMemoryMB map max min offset:column offset:commit offset:get \
-    previousPath record:path runtime:conf runtime:loadResource runtime:loadResourceRaw runtime:resourcesDirPath \
+    previousPath runtime:conf runtime:loadResource runtime:loadResourceRaw runtime:resourcesDirPath \
     sdc:authToken sum unit:milliseconds unit:toMilliseconds value vault:read vault:readWithDelay";
 
 pub fn functions() -> Vec<FunctionDefinition> {

@@ -29,6 +29,8 @@ functions! { frame;
             Value::from(frame.record()?.field_attribute(&path, &name).unwrap_or(&default));
         /// Where the record came from, such as a file and an offset.
         "record:id"() => frame.record()?.header.source_id();
+        /// The ids of the stages that the record has come through, joined by `:`.
+        "record:path"() => frame.record()?.header.stage_path();
         /// The id of the stage that made the record.
         "record:creator"() => frame.record()?.header.source().map(|source| source.creator.as_str());
 
