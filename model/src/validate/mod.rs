@@ -44,7 +44,8 @@ impl Validator<'_> {
         }
         self.check_fields("", &self.catalog.pipeline_settings, &pipeline.settings);
         for rule in pipeline.rules.iter().filter(|rule| rule.enabled) {
-            let title = if rule.alert.is_empty() { &rule.id } else { &rule.alert };
+            let label = rule.settings.get("label").and_then(|label| label.as_str());
+            let title = label.into_iter().chain([&*rule.alert]).find(|title| !title.is_empty()).unwrap_or(&rule.id);
             let message = format!("The rule “{title}” is kept, but rules are not evaluated, so it raises no alert.");
             self.verdict.warnings.push(Issue::new(codes::RULE_NOT_EVALUATED, message).at_field("rules"));
         }
@@ -66,6 +67,12 @@ impl Validator<'_> {
                 for (name, entries, kind) in gates {
                     for (at, entry) in entries.iter().enumerate() {
                         self.check_list_item(&format!("{name}[{at}]"), &kind, &entry.as_str().into());
+                    }
+                }
+                for (at, text) in stage.preconditions.iter().enumerate() {
+                    if !text.is_empty() && !text.contains("${") {
+                        let message = "Write the condition inside ${ and }. Outside them it is plain text.";
+                        self.issue(Some(&format!("preconditions[{at}]")), codes::BAD_EXPRESSION, message);
                     }
                 }
             }

@@ -4,7 +4,7 @@ use millrace_record::expression::Expression;
 use millrace_record::{Record, RecordError};
 use millrace_stage::streamsets::Translation;
 use millrace_stage::{
-    About, Context, Example, Form, Logic, Output, OutputName, Processor, Role, SettingError, StageType, json,
+    About, Context, Example, Form, Json, Logic, Output, OutputName, Processor, Role, SettingError, StageType, json,
 };
 
 /// Routes records to different outputs by conditions.
@@ -63,6 +63,7 @@ routes:
 
     fn translate(from: &mut Translation) {
         let own_lanes = from.lanes().to_vec();
+        let rows = from.get("lanePredicates").and_then(Json::as_array).map_or(0, Vec::len);
         let (mut lanes, mut default_lane) = (Vec::new(), None);
         from.table("routes", "lanePredicates", |row| {
             // Inside a fragment, the stage's lanes have a prefix that its settings may lack.
@@ -74,7 +75,8 @@ routes:
                 default_lane = Some(lane);
             } else {
                 lanes.push(lane);
-                row.set("output", lanes.len().to_string());
+                // The last row is the default output's. Data Collector refuses a condition there, and so does validation.
+                row.set("output", if lanes.len() == rows { "default".to_owned() } else { lanes.len().to_string() });
                 row.text("condition", "predicate", "");
             }
         });
