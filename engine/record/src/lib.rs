@@ -2,6 +2,7 @@
 
 mod error;
 pub mod expression;
+pub mod format;
 mod header;
 pub mod java;
 mod map;

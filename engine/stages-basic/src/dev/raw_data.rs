@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use millrace_record::format::{BadInput, Reader};
-use millrace_record::{Record, Source};
+use millrace_record::{Record, RecordError, Source};
 use millrace_stage::streamsets::Translation;
 use millrace_stage::{
     About, Context, Example, Form, Json, Logic, LongText, Origin, Output, Role, SettingError, StageError, StageType,
@@ -92,7 +92,7 @@ impl Origin for Replay {
             }
             match item.clone() {
                 Ok(record) => output.emit(record),
-                Err(bad) => output.reject(bad.record, bad.error),
+                Err(bad) => output.reject(bad.record, RecordError::new("SERVICE_ERROR_001", bad.error.message)),
             }
             self.next += 1;
         }

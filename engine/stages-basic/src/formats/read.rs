@@ -54,6 +54,8 @@ struct DelimitedForm {
     /// Lines to pass over before the header, such as a title.
     #[setting(label = "Lines to skip", default = 0)]
     skip_lines: usize,
+    /// Drops the spaces round each name and value, outside quotes. Tab-separated data always loses them.
+    trim_spaces: bool,
     /// Otherwise a row with fewer columns than the header is an error.
     #[setting(when(header = "use"))]
     allow_missing_columns: bool,
@@ -141,6 +143,7 @@ impl ReadFormat {
 impl DelimitedForm {
     fn layout(self) -> Result<ReadDelimited, SettingError> {
         let mut dialect = self.dialect.dialect()?;
+        dialect.trim |= self.trim_spaces;
         if self.dialect.is_custom() {
             dialect.comment = single_character("comment", &self.comment)?;
             dialect.skip_empty_lines = self.skip_empty_lines;

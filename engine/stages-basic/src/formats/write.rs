@@ -36,7 +36,7 @@ pub struct WriteFormat {
 struct DelimitedForm {
     #[setting(flatten)]
     dialect: DialectForm,
-    /// Which values are put in quotes.
+    /// Which values are put in quotes. With none, a delimiter in a value is escaped, by `\` unless you give an escape.
     #[setting(default = "minimal", when(dialect = "custom"))]
     quoting: QuoteChoice,
     /// Starts with a row of the first record's field names.
@@ -113,6 +113,9 @@ impl DelimitedForm {
     fn layout(self) -> Result<WriteDelimited, SettingError> {
         let mut dialect = self.dialect.dialect()?;
         if self.dialect.is_custom() {
+            if matches!(self.quoting, QuoteChoice::None) {
+                dialect.escape.get_or_insert(b'\\');
+            }
             let lacks = |field, message| Err(SettingError::new(field, message));
             dialect.quoting = match (self.quoting, dialect.quote, dialect.escape) {
                 (QuoteChoice::Minimal, Some(_), _) => Quoting::Minimal,

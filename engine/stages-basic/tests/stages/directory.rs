@@ -85,6 +85,7 @@ fn the_settings_pick_the_files_and_their_order() {
     assert_eq!(names(BY_NAME), "a.csv b.txt c.csv");
     assert_eq!(names("pattern: '*.csv'\nsubfolders: true"), "c.csv sub/d.csv a.csv");
     assert_eq!(names("pattern: '[ab]\\..*'\npattern_syntax: regex"), "b.txt a.csv");
+    write_dated(&disk, "in/c.csv", "id\nc.csv", 1);
     assert_eq!(names("first_file: b.txt"), "b.txt a.csv");
     assert_eq!(names(&format!("first_file: b.txt\n{BY_NAME}")), "b.txt c.csv");
 }

@@ -116,17 +116,18 @@ impl Folder {
                 files.retain(is_left);
                 return Ok(Listing { files: files.into(), round: last_round, has_young_files: false });
             }
-        } else if let Some(first) = files.iter().position(|file| file.stamp.name == self.first_file) {
-            files.drain(..first);
         }
         let after = last_round.map(|round| round.until);
         files.retain(|file| Some(file.arrival) > after);
-        let new_files = files.len();
         let is_coarse = files.iter().all(|file| file.arrival % 1_000_000_000 == 0);
         let settled = nanos(now - self.min_age.max(if is_coarse { COARSE_CLOCK_STEP } else { CLOCK_STEP }));
-        files.retain(|file| file.arrival <= settled);
-        let round = files.iter().map(|file| file.arrival).max().map(|until| Round { after, until, reached: 0 });
-        Ok(Listing { has_young_files: files.len() < new_files, files: files.into(), round })
+        let arrivals = || files.iter().map(|file| file.arrival);
+        let has_young_files = arrivals().any(|arrival| arrival > settled);
+        let until = arrivals().filter(|&arrival| arrival <= settled).max();
+        // The round also covers the files before the first one, so that the next does not take them for new.
+        let first = files.iter().position(|file| after.is_none() && file.stamp.name == self.first_file);
+        let files = files.into_iter().skip(first.unwrap_or(0)).filter(|file| file.arrival <= settled).collect();
+        Ok(Listing { files, round: until.map(|until| Round { after, until, reached: 0 }), has_young_files })
     }
 
     fn scan(&self, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<Listed>, StageError> {

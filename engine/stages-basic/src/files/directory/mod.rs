@@ -109,9 +109,9 @@ impl StageType for Directory {
             outputs: &[r#"{"sku":"007","note":"small, red"}"#],
         },
         Example {
-            title: "Read a spreadsheet's export, with a title and semicolons",
-            settings: "directory: incoming\ndialect: custom\ndelimiter: ;\nskip_lines: 1",
-            input: "Stock in week 9\nsku;price\n007;2,50\n",
+            title: "Read a spreadsheet's export, with a title, semicolons and spaces",
+            settings: "directory: incoming\ndialect: custom\ndelimiter: ;\nskip_lines: 1\ntrim_spaces: true",
+            input: "Stock in week 9\nsku; price\n007; 2,50\n",
             outputs: &[r#"{"sku":"007","price":"2,50"}"#],
         },
     ];
