@@ -5,6 +5,7 @@
 //! pointed at somebody else's server.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use serde_json::Value;
 
@@ -121,13 +122,20 @@ impl Walker<'_> {
     }
 
     fn text(&mut self, place: &str, text: &mut String, is_secret: bool) {
+        let mut address = self.address.clone();
         let is_plain_secret = is_secret && !text.is_empty() && !is_indirect(text);
-        if is_plain_secret || referenced_id(text).is_some() || url_holds_password(text) {
-            let (stage, address) = (self.stage.clone(), self.address.clone());
-            if let Some(replacement) =
-                (self.visit)(Slot { stage, field: place.to_owned(), value: text.clone(), address })
-            {
-                *text = replacement;
+        let spans = if is_plain_secret || referenced_id(text).is_some() {
+            std::iter::once(0..text.len()).collect()
+        } else {
+            // Only the password is taken out of a URL. The rest stays readable, and is part of the address.
+            address.insert("own URL".to_owned(), without_passwords(text));
+            password_spans(text)
+        };
+        for span in spans.into_iter().rev() {
+            let (stage, value) = (self.stage.clone(), text[span.clone()].to_owned());
+            let slot = Slot { stage, field: place.to_owned(), value, address: address.clone() };
+            if let Some(replacement) = (self.visit)(slot) {
+                text.replace_range(span, &replacement);
             }
         }
     }
@@ -182,11 +190,8 @@ fn collect_address(
 }
 
 fn add_to_address(place: String, text: String, parameters: &Parameters, address: &mut Address) {
-    // A sealed value must read the same here before and after it is sealed.
-    let is_sealed = referenced_id(&text).is_some() || url_holds_password(&text);
-    address.insert(place, if is_sealed { REFERENCE_PREFIX.to_owned() } else { text.clone() });
-    for (name, value) in parameters.iter().filter(|(name, _)| !is_sealed && !is_secret_name(name) && uses(&text, name))
-    {
+    address.insert(place, without_passwords(&text));
+    for (name, value) in parameters.iter().filter(|(name, _)| !is_secret_name(name) && uses(&text, name)) {
         let place = format!("parameters.{name}");
         if !address.contains_key(&place) {
             add_to_address(place, value.clone(), parameters, address);
@@ -275,15 +280,29 @@ fn squeezed(name: &str) -> String {
     name.chars().filter(char::is_ascii_alphabetic).map(|letter| letter.to_ascii_lowercase()).collect()
 }
 
-/// `scheme://user:password@host`, or a URL with a `password=` option, on a line of its own.
-fn url_holds_password(text: &str) -> bool {
-    let Some((scheme, rest)) = text.split_once("://") else { return false };
-    if scheme.contains(char::is_whitespace) || text.contains('\n') {
-        return false;
-    }
+/// Where the passwords are, in a one-line `scheme://user:password@host` or in its options such as `password=`.
+fn password_spans(text: &str) -> Vec<Range<usize>> {
+    let is_url = |(scheme, _): &(&str, &str)| !scheme.contains(char::is_whitespace) && !text.contains('\n');
+    let Some((_, rest)) = text.split_once("://").filter(is_url) else { return Vec::new() };
     let authority = rest.split(['/', '?', ';']).next().unwrap_or_default();
     let in_authority = authority.rsplit_once('@').and_then(|(login, _)| login.split_once(':')).map(|(_, value)| value);
-    let options = rest.split(['?', '&', ';']).skip(1).filter_map(|option| option.split_once('='));
+    let options = rest[authority.len()..].split(['?', '&', ';']).skip(1).filter_map(|option| option.split_once('='));
     let in_options = options.filter(|(name, _)| is_secret_name(name)).map(|(_, value)| value);
-    in_authority.into_iter().chain(in_options).any(|value| !value.is_empty() && !is_indirect(value))
+    let span = |value: &str| {
+        let start = value.as_ptr().addr() - text.as_ptr().addr();
+        start..start + value.len()
+    };
+    in_authority
+        .into_iter()
+        .chain(in_options)
+        .filter(|value| !value.is_empty() && !is_indirect(value))
+        .map(span)
+        .collect()
+}
+
+/// Reads the same before and after the passwords are sealed.
+fn without_passwords(text: &str) -> String {
+    let mut text = text.to_owned();
+    password_spans(&text).into_iter().rev().for_each(|span| text.replace_range(span, ""));
+    text
 }

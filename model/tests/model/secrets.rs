@@ -63,3 +63,15 @@ fn an_address_follows_the_host_and_its_parameters_but_no_other_setting() {
     assert!(!changes("id: plain", "id: copy", "key"));
     assert!(!changes("COLOUR: red", "COLOUR: blue", "key"));
 }
+
+#[test]
+fn a_url_gives_up_only_its_password_and_its_host_binds_every_secret_of_the_stage() {
+    let stored = sealed(pipeline(DOCUMENT)).to_yaml();
+    assert!(stored.contains("jdbc:mysql://db.test/x?user=a&password=millrace-secret:"), "{stored}");
+    let (before, moved) =
+        (Pipeline::from_text(&stored).unwrap(), stored.replace("mysql://db.test", "mysql://evil.test"));
+    let moved = Pipeline::from_text(&moved).unwrap();
+    for field in ["conf.password", "conf.connectionString"] {
+        assert_ne!(address(&moved, field), address(&before, field));
+    }
+}
