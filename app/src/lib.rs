@@ -1,12 +1,12 @@
 //! The views of the browser application: a folder for each feature, on a shared kit and one API client.
 
 mod account;
-pub mod api;
-pub mod canvas;
-pub mod designer;
+mod api;
+mod canvas;
+mod designer;
 mod engines;
-pub mod jobs;
-pub mod kit;
+mod jobs;
+mod kit;
 mod page;
 mod pipelines;
 mod shell;

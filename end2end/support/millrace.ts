@@ -79,7 +79,8 @@ export class Millrace {
 
   /** Starts one more engine, and waits until it is online. */
   async addEngine(name: string, options: EngineOptions = {}): Promise<Engine> {
-    const token = options.token ?? (await this.api<{ token: string }>("POST", "/tokens", { name, kind: "engine" })).token;
+    const token =
+      options.token ?? (await this.api<{ token: string }>("POST", "/tokens", { name, kind: "engine" })).token;
     const port = await freePort();
     const url = `http://127.0.0.1:${port}`;
     const args = [

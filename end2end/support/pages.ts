@@ -5,7 +5,8 @@ import type { Locator, Page } from "@playwright/test";
 /** The table row that holds this text. */
 export const row = (page: Page, text: string): Locator => page.getByRole("row").filter({ hasText: text });
 
-export const button = (within: Page | Locator, name: string): Locator => within.getByRole("button", { name, exact: true });
+export const button = (within: Page | Locator, name: string): Locator =>
+  within.getByRole("button", { name, exact: true });
 
 /** The status on a job's page. */
 export const jobStatus = (page: Page): Locator => page.getByRole("status", { name: "Job status" });

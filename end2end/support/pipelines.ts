@@ -1,6 +1,6 @@
 // Small pipeline documents.
 
-/** Numbers from 0 go to Trash, and each multiple of the parameter EVERY goes to error. With no `records`, it never ends. */
+/** Numbers go to Trash, and each multiple of the parameter EVERY to error. Without `records`, it never ends. */
 export function numbers(name: string, records = 0) {
   const fields = [{ name: "id", type: "long_sequence" }];
   return {

@@ -40,7 +40,7 @@ export class Process {
     });
   }
 
-  /** The first value that `probe` gives without throwing. Fails with the output if the process ends or takes too long. */
+  /** The first value that `probe` gives. Fails with the output if the process ends or takes too long. */
   async until<T>(what: string, probe: () => T | undefined | Promise<T | undefined>): Promise<T> {
     const deadline = Date.now() + START_TIMEOUT_MS;
     while (this.running && Date.now() < deadline) {

@@ -50,7 +50,10 @@ test.describe("a new hub", () => {
   });
 });
 
-test("signing in leads back to the page that was asked for, and never to another site", async ({ page, allowErrors }) => {
+test("signing in leads back to the page that was asked for, and never to another site", async ({
+  page,
+  allowErrors,
+}) => {
   allowErrors(refusedWith(401), CONNECTION_LOST);
   await page.goto("/");
   await chooseFromMenu(page, "Account", "Sign out");
@@ -112,14 +115,18 @@ test("the theme follows the system until one is chosen, which is remembered", as
   await expect(body).toHaveCSS("background-color", dark);
 });
 
-test("an API token works until it is revoked", async ({ page, request }) => {
+test("an API token works until it is revoked", async ({ page, context, request }) => {
+  await context.grantPermissions(["clipboard-read", "clipboard-write"]);
   await page.goto("/");
   await chooseFromMenu(page, "Account", "API tokens");
   await button(page, "New token").click();
   await page.getByLabel("Name").fill("Nightly script");
   await confirm(page, "Create token");
-  const token = await page.getByRole("group", { name: "Token" }).locator("code").innerText();
-  const status = async () => (await request.get("/api/v1/jobs", { headers: { authorization: `Bearer ${token}` } })).status();
+  await confirm(page, "Copy");
+  await expect(page.getByRole("group", { name: "Token" })).toContainText("Copied");
+  const token = await page.evaluate(() => navigator.clipboard.readText());
+  const status = async () =>
+    (await request.get("/api/v1/jobs", { headers: { authorization: `Bearer ${token}` } })).status();
   expect(await status()).toBe(200);
 
   await confirm(page, "Done");

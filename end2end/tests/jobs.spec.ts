@@ -1,7 +1,7 @@
 // Creating, running and watching jobs.
 
 import { join } from "node:path";
-import { expect, type Millrace, test } from "../support";
+import { expect, type Millrace, refusedWith, test } from "../support";
 import { button, chooseFromMenu, confirm, jobStatus, jobTotals, row } from "../support/pages";
 import { numbers } from "../support/pipelines";
 
@@ -66,7 +66,9 @@ test("a job waits for an engine with its label, and its page can then call that 
   await expect(page.locator(".error-record").first()).toBeVisible();
 });
 
-test("a failed job says why, and its origin can be reset", async ({ page, millrace }) => {
+test("a failed job says why, and is reset and deleted from its page", async ({ page, millrace, allowErrors }) => {
+  // The page may hear of the deletion, and ask for the job, before it leaves.
+  allowErrors(refusedWith(404));
   const stages = [
     { id: "files", type: "directory", settings: { directory: join(millrace.folder, "missing") } },
     { id: "bin", type: "trash", inputs: ["files"] },
@@ -80,6 +82,10 @@ test("a failed job says why, and its origin can be reset", async ({ page, millra
   await chooseFromMenu(page, "More actions", "Reset origin");
   await confirm(page, "Reset origin");
   await expect(page.getByRole("log")).toContainText("starts from the beginning");
+
+  await chooseFromMenu(page, "More actions", "Delete job");
+  await confirm(page, "Delete");
+  await expect(page.getByRole("heading", { name: "No jobs yet" })).toBeVisible();
 });
 
 test("there is no job to create until something is published", async ({ page, millrace }) => {

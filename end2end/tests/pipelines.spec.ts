@@ -4,7 +4,11 @@ import { expect, refusedWith, test } from "../support";
 import { button, confirm, row } from "../support/pages";
 import { numbers } from "../support/pipelines";
 
-const file = (name: string, content: string | Buffer) => ({ name, mimeType: "text/plain", buffer: Buffer.from(content) });
+const file = (name: string, content: string | Buffer) => ({
+  name,
+  mimeType: "text/plain",
+  buffer: Buffer.from(content),
+});
 
 /** A StreamSets export whose only stage is one that Millrace lacks. */
 const streamSetsExport = JSON.stringify({
@@ -70,12 +74,14 @@ test("an import reports on each file, and a bad one spoils no other", async ({ p
   allowErrors(refusedWith(400));
   await page.goto("/pipelines");
   await button(page, "Import").click();
-  await page.getByLabel("Drop files here").setInputFiles([
-    file("list.json", '{"shopping": ["tea"]}'),
-    file("huge.json", Buffer.alloc(33 * 1024 * 1024)),
-    file("export.json", streamSetsExport),
-    file("numbers.json", JSON.stringify(numbers("Numbers"))),
-  ]);
+  await page
+    .getByLabel("Drop files here")
+    .setInputFiles([
+      file("list.json", '{"shopping": ["tea"]}'),
+      file("huge.json", Buffer.alloc(33 * 1024 * 1024)),
+      file("export.json", streamSetsExport),
+      file("numbers.json", JSON.stringify(numbers("Numbers"))),
+    ]);
 
   const report = (name: string) => page.getByRole("region", { name });
   await expect(report("list.json").getByRole("alert")).toContainText("not a pipeline");

@@ -13,7 +13,7 @@ use flate2::write::GzEncoder;
 use wasm_bindgen_cli_support::Bindgen;
 
 const WASM_TARGET: &str = "wasm32-unknown-unknown";
-const WASM_SOURCES: &[&str] = &["app", "frontend", "model", "protocol", "Cargo.toml", "Cargo.lock"];
+const WASM_SOURCES: &[&str] = &[".cargo", "app", "frontend", "model", "protocol", "Cargo.toml", "Cargo.lock"];
 /// These sheets come first, in this order, so that the others can refine them.
 const FOUNDATION_SHEETS: &[&str] = &["tokens.css", "base.css", "kit.css"];
 

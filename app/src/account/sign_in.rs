@@ -64,11 +64,16 @@ pub fn SessionEndedDialog(email: String) -> impl IntoView {
                 false => drop(window().location().reload()),
             });
         };
+        let leave = || {
+            api::session_ended().set(false);
+            // A page load, so that the browser warns about unsaved work.
+            let _ = window().location().assign(&sign_in_path());
+        };
         Some(view! {
             <Dialog
                 title="Your session has ended"
                 description="Sign in again to carry on where you were."
-                on_close=|| api::session_ended().set(false)
+                on_close=leave
                 on_submit=submit
             >
                 {form.fields()}

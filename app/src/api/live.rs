@@ -35,6 +35,8 @@ impl Live {
                 live.listen().await;
                 live.interrupted.set(true);
                 sleep(RECONNECT_DELAY).await;
+                // A socket does not say why it was refused. This request finds out if the session has ended.
+                let _ = super::session::user().await;
             }
         });
         live

@@ -48,7 +48,8 @@ pub fn AddEngineDialog(engines: Remote<Vec<Engine>>, #[prop(into)] on_close: Cal
             <CopyBlock label="Command" text />
             <p class="muted">
                 "Previews go from your browser straight to the engine. If it runs on another machine, add "
-                <code>"--public-url"</code> " with the address at which browsers reach it."
+                <code>"--bind"</code> " with the address to listen on, and " <code>"--public-url"</code>
+                " if browsers reach it at another."
             </p>
             {progress}
             <DialogDone on_close />
@@ -72,7 +73,7 @@ fn command_line(token: &str, name: &str, labels: &[String]) -> String {
     let hub = window().location().origin().unwrap_or_default();
     let labels = labels.iter().map(|label| ("label", label.as_str()));
     let options = [("hub", hub.as_str()), ("token", token), ("name", name)].into_iter().chain(labels);
-    options.fold("millrace engine".to_owned(), |line, (flag, value)| format!("{line} {}", option(flag, value)))
+    options.fold("millrace engine".to_owned(), |line, (flag, value)| format!("{line} \\\n  {}", option(flag, value)))
 }
 
 /// An option that a POSIX shell passes on unchanged, and whose value is not taken for another option.

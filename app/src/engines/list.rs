@@ -47,7 +47,7 @@ pub fn EnginesPage() -> impl IntoView {
         view! {
             <ConfirmDialog
                 title=format!("Remove “{}”?", engine.profile.name)
-                consequence="The hub forgets this engine and gives it no more jobs. The files on its machine stay."
+                consequence="The hub forgets this engine and revokes its token. The files on its machine stay."
                 action="Remove"
                 request=move || api::engines::delete(&engine.id)
                 on_done=move || engines.reload()

@@ -41,7 +41,7 @@ pub fn ThroughputChart(metrics: Memo<JobMetrics>, running: Signal<bool>) -> impl
         view! { <div class="chart-cursor" style=style><span>{format::clock_time(point.at)}</span></div> }
     };
     let waiting =
-        move || if running.get() { "Waiting for the first counts…" } else { "Start the job to see its rates." };
+        move || if running.get() { "Waiting for the first counts…" } else { "Rates appear once the job runs." };
     view! {
         <figure class="chart">
             <figcaption class="spread">
@@ -114,8 +114,11 @@ impl Plot {
         self.period().map(|_| format::compact(self.ceiling * share))
     }
 
+    /// A short run is labelled at its ends only, or the same second would be repeated.
     fn time(&self, share: f64) -> Option<String> {
-        self.period().map(|(start, length)| format::clock_time(start + (length * share) as i64))
+        let (start, length) = self.period()?;
+        let labelled = share.fract() == 0.0 || length >= 1000.0 * f64::from(DIVISIONS);
+        labelled.then(|| format::clock_time(start + (length * share) as i64))
     }
 
     fn nearest(&self, x: f64) -> Option<Point> {

@@ -15,6 +15,7 @@ use super::errors::ErrorRecords;
 use super::{engine_names, is_busy, tables};
 use crate::api::{self, Live, Remote};
 use crate::canvas::PipelineView;
+use crate::engines::{admit_new_engines, use_engines};
 use crate::kit::*;
 use crate::page::{ConfirmDialog, loaded, use_go};
 use crate::pipelines::pipeline_path;
@@ -37,6 +38,14 @@ fn JobLoader(id: String) -> impl IntoView {
     });
     let missing = Memo::new(move |_| state.error.read().as_ref().is_some_and(|error| error.status() == Some(404)));
     state.poll_while(move || !missing.get() && state.with(|(job, _)| is_busy(job)) == Some(true));
+
+    // Deleted while on screen, here or elsewhere.
+    let go = use_go();
+    Effect::new(move || {
+        if missing.get() && state.value.read_untracked().is_some() {
+            go.run("/jobs".to_owned());
+        }
+    });
 
     let content = move || match missing.get() {
         true => view! {
@@ -65,6 +74,8 @@ fn JobHeader(job: Memo<Job>) -> impl IntoView {
     let Job { name, pipeline, version, .. } = job.get_untracked();
     set_title(&name);
     let (go, toasts, task) = (use_go(), Toasts::expect(), RwSignal::new(None));
+    // The job may move to an engine that is newer than this page, and its error records are fetched from there.
+    admit_new_engines(use_engines(), move || task.read().is_none());
     let on_close = move || task.set(None);
     let dialog = move |task| match task {
         Task::ResetOrigin => view! {

@@ -5,7 +5,7 @@ use leptos::prelude::*;
 use millrace_model::Pipeline;
 use millrace_protocol::{Job, Named, Run, StoredError};
 
-use crate::api::{self, Error, Remote};
+use crate::api::{self, Remote};
 use crate::kit::*;
 use crate::page::loaded;
 
@@ -29,18 +29,13 @@ fn EngineErrors(engine: Named, job: Memo<Job>, document: StoredValue<Pipeline>) 
         has_errors.track();
         api::engine::job_errors(&engine.id, &job.read_untracked().id)
     });
-    Effect::new(move || {
-        if let Some(Error::NeedsReload { url }) = errors.error.get() {
-            api::engine::reload_for(&url);
-        }
-    });
     let list = move |errors: &Vec<StoredError>| match errors.is_empty() {
         true => none(),
         false => errors.iter().map(|error| error_record(error, &document.read_value())).collect_view().into_any(),
     };
     view! {
         <div class="card-header">
-            <p class="muted">"The latest, straight from " {engine.name} ". Records do not pass through the hub."</p>
+            <p class="muted">"The latest, straight from the engine “" {engine.name} "”."</p>
             <button class="btn small" on:click=move |_| errors.reload()><Icon icon=LuRefreshCw />"Refresh"</button>
         </div>
         {loaded(errors, move |errors| (move || errors.with(list)).into_any())}

@@ -5,7 +5,7 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 use wasm_bindgen_futures::JsFuture;
 
-use super::{Icon, Toasts};
+use super::Icon;
 
 /// A button with an icon before its label.
 #[component]
@@ -64,23 +64,22 @@ pub fn SubmitButton(
 /// Text to paste elsewhere, such as a command or a token.
 #[component]
 pub fn CopyBlock(label: &'static str, text: String) -> impl IntoView {
-    let toasts = Toasts::expect();
+    // Not a toast, which would be under the dialog that holds this.
+    let outcome = RwSignal::new("");
     let copied = text.clone();
     let copy = move || {
         let text = copied.clone();
         spawn_local(async move {
             // Browsers offer the clipboard over HTTPS and on loopback only.
             let allowed = window().is_secure_context();
-            if allowed && JsFuture::from(window().navigator().clipboard().write_text(&text)).await.is_ok() {
-                toasts.success("Copied");
-            } else {
-                toasts.error("This browser would not copy it. Select the text and copy it yourself.");
-            }
+            let done = allowed && JsFuture::from(window().navigator().clipboard().write_text(&text)).await.is_ok();
+            outcome.try_set(if done { "Copied" } else { "Select it and copy by hand" });
         });
     };
     view! {
         <div class="copy-block" role="group" aria-label=label>
             <code>{text}</code>
+            <span role="status">{outcome}</span>
             <IconButton icon=LuCopy label="Copy" on_click=copy />
         </div>
     }

@@ -36,12 +36,20 @@ pub fn Dialog(
             on_submit.run(());
         }
     };
+    // `close` comes a moment after Escape, too late for a dialog that is opened again at once. A file input's own
+    // `cancel` bubbles up to here.
+    let cancel = move |event: web_sys::Event| {
+        if event.target() == event.current_target() {
+            on_close.run(());
+        }
+    };
     view! {
         <dialog
             node_ref=dialog
             class="dialog"
             class:wide=wide
             aria-labelledby=title_id.clone()
+            on:cancel=cancel
             on:close=move |_| { on_close.try_run(()); }
             on:keydown=|event| event.stop_propagation()
         >

@@ -67,7 +67,9 @@ fn pipeline_report(ImportedPipeline { id, name, verdict }: ImportedPipeline, ope
 fn findings(title: &'static str, tone: Tone, issues: &[Issue]) -> Option<AnyView> {
     let mut places = IndexMap::<&str, Vec<String>>::new();
     for issue in issues {
-        let place: Vec<&str> = issue.stage.iter().chain(&issue.field).map(String::as_str).collect();
+        // An entry of the document's `unsupported` list is no setting that the user would know.
+        let field = issue.field.iter().filter(|field| !field.starts_with("unsupported["));
+        let place: Vec<&str> = issue.stage.iter().chain(field).map(String::as_str).collect();
         places.entry(&issue.message).or_default().extend((!place.is_empty()).then(|| place.join(" › ")));
     }
     let item = |(message, places): (&str, Vec<String>)| {
