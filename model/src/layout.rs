@@ -22,7 +22,9 @@ impl Pipeline {
             let wanted_row = |stage: usize| graph.predecessors(stage).iter().map(|&before| rows[before]).min();
             let column = (0..depths.len()).filter(|&stage| depths[stage] == depth);
             let mut column: Vec<_> = column.map(|stage| (wanted_row(stage).unwrap_or(0), stage)).collect();
-            column.sort_unstable();
+            // Numbered outputs are drawn in order and above any other, so their links do not cross.
+            let output_number = |stage: usize| self.stages[stage].inputs.first()?.output.parse::<u32>().ok();
+            column.sort_by_key(|&(wanted, stage)| (wanted, output_number(stage).unwrap_or(u32::MAX)));
             let mut free_row = 0;
             for (wanted, stage) in column {
                 rows[stage] = wanted.max(free_row);

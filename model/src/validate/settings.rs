@@ -87,7 +87,7 @@ impl Validator<'_> {
             }
             Kind::FieldPath => {
                 if let Err(error) = path::check(text) {
-                    self.bad_value(place, format!("`{text}` is not a field path such as /name or /items[0]: {error}"));
+                    self.bad_value(place, error.to_string());
                 }
             }
             Kind::Integer { .. } => {

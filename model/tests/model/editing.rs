@@ -1,6 +1,6 @@
 //! Edits and layout.
 
-use millrace_model::{LinkRefusal, Port, Position};
+use millrace_model::{LinkRefusal, Port, Position, Stage};
 use serde_json::json;
 
 use crate::{ROUTED, catalog, pipeline};
@@ -48,4 +48,15 @@ fn arranging_flows_left_to_right_and_keeps_a_long_link_clear() {
     pipeline.layout["out"].y = 900;
     pipeline.arrange_if_needed();
     assert_eq!(pipeline.layout["out"].y, 900);
+}
+
+#[test]
+fn arranging_stacks_stages_in_the_order_of_the_outputs_that_feed_them() {
+    let mut pipeline = pipeline("");
+    pipeline.stages.push(Stage::new("split", "route"));
+    for output in ["default", "10", "2"] {
+        pipeline.stages.push(Stage { inputs: vec![Port::new("split", output)], ..Stage::new(output, "write") });
+    }
+    pipeline.arrange();
+    assert_eq!(["2", "10", "default"].map(|id| pipeline.layout[id].y / 120), [0, 1, 2]);
 }
