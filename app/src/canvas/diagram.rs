@@ -81,8 +81,12 @@ fn keys<K: Clone, V>(map: &indexmap::IndexMap<K, V>) -> Vec<K> {
 
 #[component]
 fn LinkLine(link: Link, viewport: Viewport, flowing: Signal<Vec<Port>>, editing: Option<Editing>) -> impl IntoView {
-    let label = format!("Link from {} to {}", link.from, link.to);
     let link = StoredValue::new(link);
+    let label = move || {
+        let (scene, link) = (viewport.scene.read(), link.read_value());
+        let title = |id: &String| Some(&scene.cards.get(id)?.face.title);
+        Some(format!("Link from {} to {}", title(&link.from.stage)?, title(&link.to)?))
+    };
     let part = move || Part::Link(link.get_value());
     let curve = Memo::new(move |_| viewport.scene.read().links.get(&*link.read_value()).copied().unwrap_or_default());
     let path = move || curve.get().svg_path();

@@ -158,7 +158,7 @@ impl Camera {
     pub fn showing(self, area: Rect, frame: Point) -> Self {
         let on_screen = |point: Point| point.scaled(self.zoom) + self.offset;
         let (near, far) = (on_screen(area.corner), on_screen(area.far_corner()));
-        let shift = |near: f64, far: f64, room: f64| (room - MARGIN - far).min(0.0).max(MARGIN - near);
+        let shift = |near: f64, far: f64, room: f64| (room - MARGIN / 2.0 - far).min(0.0).max(MARGIN / 2.0 - near);
         self.panned(Point::new(shift(near.x, far.x, frame.x), shift(near.y, far.y, frame.y)))
     }
 

@@ -17,7 +17,6 @@ pub struct Viewport {
     pub frame: NodeRef<html::Div>,
     pub scene: Memo<Scene>,
     camera: RwSignal<Camera>,
-    /// Until someone moves the camera, it fits the scene again whenever the frame changes size.
     keeps_fitting: StoredValue<bool>,
 }
 
@@ -25,11 +24,7 @@ impl Viewport {
     pub fn new(scene: Memo<Scene>) -> Self {
         let viewport =
             Self { frame: NodeRef::new(), scene, camera: RwSignal::default(), keeps_fitting: StoredValue::new(true) };
-        let on_resize = Closure::<dyn Fn()>::new(move || {
-            if viewport.keeps_fitting.try_get_value() == Some(true) {
-                viewport.fit();
-            }
-        });
+        let on_resize = Closure::<dyn Fn()>::new(move || viewport.keep_fit());
         let observer = StoredValue::new_local(ResizeObserver::new(on_resize.into_js_value().unchecked_ref()).ok());
         Effect::new(move |_| {
             observer.get_value().zip(viewport.frame.get()).map(|(observer, frame)| observer.observe(&frame))
@@ -59,6 +54,13 @@ impl Viewport {
         let bounds = self.scene.read_untracked().bounds();
         self.camera.set(bounds.map(|bounds| Camera::fitting(bounds, self.area().size)).unwrap_or_default());
         self.keeps_fitting.set_value(true);
+    }
+
+    /// Fits the scene again, unless someone has moved the camera since it was last fitted.
+    pub fn keep_fit(self) {
+        if self.keeps_fitting.try_get_value() == Some(true) {
+            self.fit();
+        }
     }
 
     /// Brings a stage into view, if it is not.

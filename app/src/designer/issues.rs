@@ -6,6 +6,7 @@ use millrace_model::{Field, Issue, Stage, Verdict, codes};
 
 use super::editor::Editor;
 use super::forms::lies_within;
+use super::prose::prose;
 use crate::kit::{Banner, Icon, Menu, Tone, format};
 
 /// What to say of something that blocks a run. The message of an unsupported thing is only its name.
@@ -56,7 +57,7 @@ pub fn IssueList(
         view! {
             <button type="button" class=format!("menu-item issue {}", tone.class()) role=role on:click=follow>
                 <Icon icon />
-                <span><strong>{place}</strong>{message}</span>
+                <span><strong>{place}</strong><span>{prose(&message)}</span></span>
             </button>
         }
     };
@@ -81,7 +82,7 @@ pub fn LooseIssues(stage: Option<String>) -> impl IntoView {
     });
     move || {
         let messages = Some(messages.get()).filter(|messages| !messages.is_empty())?;
-        let lines = messages.into_iter().map(|message| view! { <p>{message}</p> }).collect_view();
+        let lines = messages.into_iter().map(|message| view! { <p>{prose(&message)}</p> }).collect_view();
         Some(view! { <Banner tone=Tone::Warning>{lines}</Banner> })
     }
 }

@@ -14,6 +14,7 @@ mod history;
 mod issues;
 mod preview;
 mod properties;
+mod prose;
 mod saving;
 mod toolbar;
 

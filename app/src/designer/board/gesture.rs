@@ -166,7 +166,7 @@ impl Board {
             id
         });
         self.editor.select_stage(Some(id));
-        self.viewport.fit();
+        self.viewport.keep_fit();
     }
 
     fn open_output(self, scene: &Scene) -> Option<Port> {

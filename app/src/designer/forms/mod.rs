@@ -16,6 +16,7 @@ use wasm_bindgen::JsCast;
 use web_sys::{Element, HtmlElement, ScrollIntoViewOptions, ScrollLogicalPosition};
 
 use super::issues::wording;
+use super::prose::prose;
 use crate::kit::{Icon, unique_id};
 
 /// The active ones among `fields`, of one tab if one is given, with the advanced ones folded away.
@@ -54,8 +55,10 @@ pub fn Fields(binding: Binding, fields: Vec<Field>, #[prop(optional)] tab: Optio
 #[component]
 pub fn Setting(binding: Binding, field: Field) -> impl IntoView {
     let id = unique_id("setting");
-    let shape = match field.kind {
+    let shape = match &field.kind {
         Kind::Table { .. } => "table",
+        Kind::List { item } if **item == Kind::FieldPath => "paths",
+        Kind::List { item } if matches!(**item, Kind::Expression { .. }) => "wide",
         Kind::List { .. } => "list",
         Kind::LongText | Kind::Expression { .. } => "wide",
         Kind::Boolean => "switch",
@@ -65,12 +68,12 @@ pub fn Setting(binding: Binding, field: Field) -> impl IntoView {
     let Field { label, help, required, .. } = field.clone();
     view! {
         <div class="setting" data-shape=shape data-place=binding.place()>
-            <label for=id.clone() class:required=required title=help.clone()>{label}</label>
+            <label for=id.clone() class:required=required title=help.replace('`', "")>{label}</label>
             <div class="setting-control">
                 <Control binding field id=id.clone() name=None />
                 <Issues binding />
             </div>
-            <p class="setting-help">{help.clone()}</p>
+            <p class="setting-help">{prose(&help)}</p>
         </div>
     }
     .into_any()
@@ -79,7 +82,13 @@ pub fn Setting(binding: Binding, field: Field) -> impl IntoView {
 #[component]
 pub fn Issues(binding: Binding) -> impl IntoView {
     let messages = Memo::new(move |_| binding.issues().iter().map(wording).collect::<Vec<_>>());
-    move || messages.get().into_iter().map(|message| view! { <p class="setting-issue">{message}</p> }).collect_view()
+    move || {
+        messages
+            .get()
+            .into_iter()
+            .map(|message| view! { <p class="setting-issue">{prose(&message)}</p> })
+            .collect_view()
+    }
 }
 
 #[component]

@@ -26,7 +26,9 @@ pub fn TextInput(
     id: String,
     /// For an input that no `<label>` names.
     label: Option<String>,
-    style: TextStyle,
+    /// It may change, as when a parameter is renamed, without the input being replaced.
+    #[prop(into)]
+    style: Signal<TextStyle>,
     placeholder: Option<String>,
     #[prop(into)] value: Signal<String>,
     #[prop(into)] invalid: Signal<bool>,
@@ -39,7 +41,8 @@ pub fn TextInput(
     let (typing, text) = (RwSignal::new(false), RwSignal::new(untrack(editable)));
     Effect::new(move |_| (!typing.get()).then(|| text.set(editable())));
 
-    let waits_for_blur = matches!(style, TextStyle::Key | TextStyle::Secret);
+    let is = move |wanted| style.get() == wanted;
+    let waits_for_blur = move || is(TextStyle::Key) || is(TextStyle::Secret);
     let commit = move || {
         if *text.read_untracked() != untrack(editable) {
             on_change.run(text.get_untracked());
@@ -51,14 +54,14 @@ pub fn TextInput(
     };
     let on_input = move |event: Event| {
         text.set(event_target_value(&event));
-        if !waits_for_blur {
+        if !waits_for_blur() {
             on_change.run(text.get_untracked());
         }
     };
     let on_blur = move |_| {
         // Removing a focused input blurs it too, when its signals may be gone.
         if !typing.is_disposed() {
-            if waits_for_blur {
+            if waits_for_blur() {
                 commit();
             }
             typing.set(false);
@@ -66,9 +69,9 @@ pub fn TextInput(
         history.try_update(|history| history.end_gesture());
     };
     let on_key = move |event: KeyboardEvent| {
-        if event.key() == "Enter" && style != TextStyle::Lines && !event.is_composing() {
+        if event.key() == "Enter" && !is(TextStyle::Lines) && !event.is_composing() {
             event.prevent_default();
-            if waits_for_blur {
+            if waits_for_blur() {
                 drop(event_target::<HtmlElement>(&event).blur());
             }
         }
@@ -82,8 +85,12 @@ pub fn TextInput(
     };
 
     // An `<input>` would drop the line breaks of an imported value.
-    let has_lines = matches!(style, TextStyle::Code | TextStyle::Lines) || text.read_untracked().contains('\n');
-    let kind = move || if style == TextStyle::Secret && !text.read().starts_with("${") { "password" } else { "text" };
+    let has_lines = match style.get_untracked() {
+        TextStyle::Code | TextStyle::Lines => true,
+        TextStyle::Plain | TextStyle::Key => text.read_untracked().contains('\n'),
+        TextStyle::Secret => false,
+    };
+    let kind = move || if is(TextStyle::Secret) && !text.read().starts_with("${") { "password" } else { "text" };
     let is_saved = Memo::new(move |_| !typing.get() && is_reference());
     move || {
         if is_saved.get() {
@@ -103,10 +110,10 @@ pub fn TextInput(
             <{..}
                 id=id.get_value()
                 class="input"
-                class:mono=style != TextStyle::Plain
-                class:lines=style == TextStyle::Lines
+                class:mono=move || !is(TextStyle::Plain)
+                class:lines=move || is(TextStyle::Lines)
                 placeholder=placeholder.clone()
-                autocomplete=if style == TextStyle::Secret { "new-password" } else { "off" }
+                autocomplete=move || if is(TextStyle::Secret) { "new-password" } else { "off" }
                 spellcheck="false"
                 aria-label=label.clone()
                 aria-invalid=move || invalid.get().then_some("true")
@@ -117,8 +124,8 @@ pub fn TextInput(
                 on:keydown=on_key
             />
         };
-        if has_lines && style != TextStyle::Secret {
-            view! { <textarea rows=if style == TextStyle::Lines { 5 } else { 1 } {..shared}></textarea> }.into_any()
+        if has_lines {
+            view! { <textarea rows=move || if is(TextStyle::Lines) { 5 } else { 1 } {..shared}></textarea> }.into_any()
         } else {
             view! { <input {..shared} type=kind /> }.into_any()
         }

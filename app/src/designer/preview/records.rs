@@ -26,13 +26,19 @@ pub fn Records(passages: Vec<Passage>, lens: Lens) -> impl IntoView {
     let has_input = passages.iter().any(|passage| passage.input.is_some());
     let size = passages.first().and_then(|first| first.output.as_ref().or(first.input.as_ref()));
     let unfolded = (UNFOLDED_LINES / size.map_or(1, |record| record.types.len().max(1))).max(1);
-    let (total, shown) = (passages.len(), RwSignal::new(PAGE));
+    let failed: Vec<_> = (0..passages.len()).filter(|&at| matches!(passages[at].fate, Fate::Error { .. })).collect();
+    let (total, errors_only, shown) = (passages.len(), RwSignal::new(false), RwSignal::new(PAGE));
+    let filter = (!failed.is_empty()).then(|| {
+        let label = format!("Errors only ({})", failed.len());
+        view! { <label><input type="checkbox" bind:checked=errors_only />{label}</label> }
+    });
+    let listed = Memo::new(move |_| if errors_only.get() { failed.clone() } else { (0..total).collect() });
     let record = move |at: usize| view! { <Record passage=passages[at].clone() lens unfolded={at < unfolded} /> };
     view! {
         <div class="records" class:one-sided=!has_input>
-            <div class="record-columns">{has_input.then(|| view! { <h3>"Input"</h3> })}<h3>"Output"</h3></div>
-            <For each=move || 0..shown.get().min(total) key=|at| *at children=record />
-            <Show when=move || shown.get() < total>
+            <div class="record-columns">{has_input.then(|| view! { <h3>"Input"</h3> })}<h3>"Output"</h3>{filter}</div>
+            <For each=move || listed.get().into_iter().take(shown.get()) key=|at| *at children=record />
+            <Show when=move || shown.get() < listed.read().len()>
                 <button type="button" class="btn small" on:click=move |_| *shown.write() += PAGE>
                     "Show more records"
                 </button>
@@ -123,6 +129,7 @@ fn fate(fate: &Fate) -> AnyView {
         },
         Fate::Error { code, .. } => (Tone::Danger, format!("Error {code}")),
         Fate::Accepted => (Tone::Neutral, "Accepted; a preview writes nothing".to_owned()),
+        Fate::AcceptedOrDiscarded => (Tone::Warning, "Accepted or discarded".to_owned()),
         Fate::Dropped => (Tone::Warning, "No output".to_owned()),
     };
     view! { <Badge tone>{text}</Badge> }.into_any()

@@ -23,6 +23,8 @@ pub enum Fate {
     },
     /// A destination took it.
     Accepted,
+    /// A destination discarded some records, and the engine does not say which.
+    AcceptedOrDiscarded,
     /// Nothing came of it.
     Dropped,
 }
@@ -69,7 +71,11 @@ impl Trial {
         self.inputs(stage).for_each(|record| families.entry(&record.id).or_default().0.push(record));
         sent.chain(failed).for_each(|result| families.entry(&result.0.id).or_default().1.push(result));
 
-        let unseen = if self.is_sink(stage) && seen.discarded == 0 { Fate::Accepted } else { Fate::Dropped };
+        let unseen = match (self.is_sink(stage), seen.discarded) {
+            (true, 0) => Fate::Accepted,
+            (true, _) => Fate::AcceptedOrDiscarded,
+            (false, _) => Fate::Dropped,
+        };
         let mut passages = Vec::new();
         for (number, (inputs, results)) in (1..).zip(families.values()) {
             // Records that share an id, after a split or where branches meet, are paired in their order.

@@ -59,14 +59,7 @@ fn Parameter(at: usize, secret_places: Memo<Vec<String>>) -> impl IntoView {
         editor.edit(|document, _| document.parameters.get_index_mut(at).map(|(_, value)| *value = text));
     };
     let remove = move || drop(editor.edit(|document, _| document.parameters.shift_remove_index(at)));
-    let is_secret = Memo::new(move |_| secret_places.read().contains(&place_of(&name.read())));
-    let value_input = move || {
-        let style = if is_secret.get() { TextStyle::Secret } else { TextStyle::Code };
-        let (label, placeholder) = (Some(format!("Default of parameter {}", at + 1)), Some("Default value".to_owned()));
-        view! {
-            <TextInput id=unique_id("parameter") label style placeholder value invalid=false on_change=set_value />
-        }
-    };
+    let is_secret = move || secret_places.read().contains(&place_of(&name.read()));
     view! {
         <div class="parameter" data-place=move || place_of(&name.read())>
             <TextInput
@@ -78,7 +71,15 @@ fn Parameter(at: usize, secret_places: Memo<Vec<String>>) -> impl IntoView {
                 invalid=false
                 on_change=rename
             />
-            {value_input}
+            <TextInput
+                id=unique_id("parameter")
+                label=Some(format!("Default of parameter {}", at + 1))
+                style=Signal::derive(move || if is_secret() { TextStyle::Secret } else { TextStyle::Plain })
+                placeholder=Some("Default value".to_owned())
+                value
+                invalid=false
+                on_change=set_value
+            />
             <IconButton icon=LuX label=format!("Remove parameter {}", at + 1) on_click=remove />
             {move || view! { <Issues binding=Binding::new(None, place_of(&name.read()), Value::default, drop) /> }}
         </div>

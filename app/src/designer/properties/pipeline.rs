@@ -47,7 +47,7 @@ fn General() -> impl IntoView {
         <LooseIssues stage=None />
         <UnsupportedEntries entries on_remove />
         {text(name, |document| &mut document.name)}
-        <div class="prose">{text(description, |document| &mut document.description)}</div>
+        <div class="description">{text(description, |document| &mut document.description)}</div>
     }
 }
 
@@ -70,13 +70,18 @@ fn Rules() -> impl IntoView {
             </tr>
         }
     };
+    let enabled_first = move || {
+        let mut rules = editor.logic.get().rules;
+        rules.sort_by_key(|rule| !rule.enabled);
+        rules
+    };
     view! {
         <Banner tone=Tone::Warning>
             <p>"These rules are kept with the pipeline, but no engine evaluates them, so they raise no alerts."</p>
         </Banner>
         <table class="table rules">
             <thead><tr><th>"Alert"</th><th>"Kind"</th><th>"Condition"</th><th>"State"</th></tr></thead>
-            <tbody>{move || editor.logic.get().rules.into_iter().map(row).collect_view()}</tbody>
+            <tbody>{move || enabled_first().into_iter().map(row).collect_view()}</tbody>
         </table>
     }
 }

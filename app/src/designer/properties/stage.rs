@@ -13,6 +13,7 @@ use crate::designer::dock::StageHeading;
 use crate::designer::editor::Editor;
 use crate::designer::forms::{Binding, KeptSettings, Setting, UnsupportedEntries, own_field};
 use crate::designer::issues::LooseIssues;
+use crate::designer::prose::prose;
 use crate::kit::{Banner, IconButton, Tone};
 
 #[component]
@@ -27,7 +28,7 @@ pub fn StageProperties(id: String, definition: Option<StageDefinition>) -> impl 
     let (fields, settings, last) = match definition {
         Some(StageDefinition { fields, summary, help, .. }) => {
             let paragraphs: Vec<_> = [&*summary].into_iter().chain(help.split("\n\n")).map(str::to_owned).collect();
-            let paragraph = |text: String| view! { <p class="help-text">{text}</p> };
+            let paragraph = |text: String| view! { <p class="help-text">{prose(&text)}</p> };
             let help = Page::new("Help", move || paragraphs.clone().into_iter().map(paragraph).collect_view());
             (fields, settings_of(editor, stage), help)
         }
@@ -88,7 +89,7 @@ fn General(stage: Memo<Stage>, role: Option<Role>) -> impl IntoView {
             None => view! { <Unavailable stage=stage.get_untracked() /> }.into_any(),
         }}
         <UnsupportedEntries entries=Memo::new(move |_| stage.get().unsupported) on_remove />
-        {property(stage, own_field("name", "Name", &format!("Its id is {id}."), Kind::Text), |stage| &mut stage.name)}
+        {property(stage, own_field("name", "Name", &format!("Its id is `{id}`."), Kind::Text), |stage| &mut stage.name)}
         {property(stage, own_field("description", "Description", "", Kind::Text), |stage| &mut stage.description)}
         {takes_inputs.then(|| view! { <Inputs stage /> })}
         {gates}
