@@ -1,5 +1,6 @@
 // Creating, running and watching jobs.
 
+import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, type Millrace, refusedWith, test } from "../support";
 import { button, chooseFromMenu, confirm, jobStatus, jobTotals, row } from "../support/pages";
@@ -35,6 +36,21 @@ test("a job runs with its own parameters, and shows its counts and error records
   await expect(row(page, "#1")).toContainText("Finished");
   await page.keyboard.press("ArrowRight");
   await expect(page.getByRole("tabpanel")).toContainText("EVERY4");
+});
+
+test("the chart's legend falls to zero when a running job has nothing more to read", async ({ page, millrace }) => {
+  const directory = join(millrace.folder, "in");
+  await mkdir(directory);
+  await writeFile(join(directory, "rows.csv"), `id\n${"1\n".repeat(200)}`);
+  const stages = [
+    { id: "read", type: "directory", settings: { directory } },
+    { id: "bin", type: "trash", inputs: ["read"] },
+  ];
+  const document = { format: 1, name: "Burst", settings: { rate_limit: 100 }, stages };
+  await page.goto(`/jobs/${await createJob(millrace, document)}`);
+  await button(page, "Start").click();
+  await expect(jobTotals(page)).toHaveText(["200", "200", "0"]);
+  await expect(page.locator(".legend strong")).toHaveText(["0/s", "0/s", "0/s"]);
 });
 
 test("a job is started, stopped and deleted from the list", async ({ page, millrace }) => {

@@ -10,6 +10,8 @@ pub enum DocumentError {
     Syntax(String),
     #[error("it is not a pipeline: a Millrace pipeline starts with `format: {FORMAT}` and has a `name` and `stages`")]
     NotAPipeline,
+    #[error("it does not say which format it is in; add the line `format: {FORMAT}`")]
+    NoFormat,
     #[error("it is in format {0}, and this Millrace reads format {FORMAT}; upgrade Millrace to open it")]
     NewerFormat(u64),
     #[error("it is not a well-formed pipeline: at `{path}`, {reason}")]
@@ -25,12 +27,17 @@ impl Pipeline {
 
     pub fn from_value(value: Value) -> Result<Self, DocumentError> {
         match value.get("format").and_then(Value::as_u64) {
+            None if value.get("name").is_some() && value.get("stages").is_some() => {
+                return Err(DocumentError::NoFormat);
+            }
             None | Some(0) => return Err(DocumentError::NotAPipeline),
             Some(format) if format > u64::from(FORMAT) => return Err(DocumentError::NewerFormat(format)),
             Some(_) => {}
         }
-        serde_path_to_error::deserialize(value)
-            .map_err(|error| DocumentError::Shape { path: error.path().to_string(), reason: error.inner().to_string() })
+        serde_path_to_error::deserialize(value).map_err(|error| DocumentError::Shape {
+            path: error.path().to_string(),
+            reason: with_remedy(error.inner()),
+        })
     }
 
     pub fn to_yaml(&self) -> String {
@@ -41,5 +48,20 @@ impl Pipeline {
 fn yaml_value(text: &str) -> Result<Value, DocumentError> {
     // `no` and `007` stay text. No snippet is quoted, since the line at fault may hold a password.
     let options = serde_saphyr::options! { strict_booleans: true, leading_zero_numbers_as_strings: true, allow_numeric_underscores: false, with_snippet: false };
-    serde_saphyr::from_str_with_options(text, options).map_err(|error| DocumentError::Syntax(error.to_string()))
+    serde_saphyr::from_str_with_options(text, options).map_err(|error| DocumentError::Syntax(with_remedy(&error)))
+}
+
+/// The parsers name the cause. For the slips that are commonest in a hand-written file, this adds what to do.
+fn with_remedy(error: &impl std::fmt::Display) -> String {
+    const REMEDIES: [(&str, &str); 4] = [
+        ("unknown anchor", "put a value that starts with `*` in quotes"),
+        ("mapping values are not allowed", "put a value that holds `: ` in quotes, and check the indentation"),
+        ("expected a sequence", "write a list, even of one, as `[a, b]`"),
+        ("tabs disallowed", "indent with spaces"),
+    ];
+    let cause = error.to_string();
+    match REMEDIES.iter().find(|(sign, _)| cause.contains(sign)) {
+        Some((_, remedy)) => format!("{cause}; {remedy}"),
+        None => cause,
+    }
 }

@@ -23,10 +23,12 @@ pub fn ThroughputChart(metrics: Memo<JobMetrics>, running: Signal<bool>) -> impl
         pointer.set(rect.map(|rect| 100.0 * (event.client_x() as f64 - rect.left()) / rect.width()));
     };
     let hovered = Memo::new(move |_| plot.read().nearest(pointer.get()?));
-    let shown = move || hovered.get().or_else(|| plot.read().points.last().copied().filter(|_| running.get()));
+    // A memo, not a closure: an effect that reads `hovered` and then `plot` misses a change that leaves `hovered` as it is.
+    let shown =
+        Memo::new(move |_| hovered.get().or_else(|| plot.read().points.last().copied().filter(|_| running.get())));
 
     let legend = SERIES.into_iter().enumerate().map(|(index, (label, class))| {
-        let rate = move || shown().map(|point| format!("{}/s", format::compact(point.rates[index])));
+        let rate = move || shown.get().map(|point| format!("{}/s", format::compact(point.rates[index])));
         view! { <li class=class>{label}<strong>{rate}</strong></li> }
     });
     let lines = SERIES.into_iter().enumerate().map(|(index, (_, class))| {

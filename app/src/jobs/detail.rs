@@ -192,7 +192,7 @@ fn TotalsPanel(records: Signal<Totals>) -> impl IntoView {
     view! {
         <dl class="totals">
             {total("Records in", |records| records.input)}
-            {total("Records out", |records| records.output)}
+            {total("To destinations", |records| records.output)}
             {total("Error records", |records| records.error)}
         </dl>
     }

@@ -48,6 +48,9 @@ impl Run {
                 (scratch.path().to_owned(), Some(scratch))
             }
         };
+        if millrace_runtime::has_checkpoint(&state_dir) {
+            output::note(format_args!("Resuming from {}. Delete it to read from the beginning.", state_dir.display()));
+        }
         let errors_dir = state_dir.join(ERRORS_FOLDER);
         let run = uuid::Uuid::new_v4().to_string();
         let options = RunOptions { run, state_dir, until_idle: self.until_idle, ..RunOptions::default() };

@@ -61,8 +61,11 @@ fn list(jobs: &[Job], json: bool) -> Result<()> {
     if json {
         return Ok(output::json(&jobs.iter().map(as_json).collect::<Vec<_>>())?);
     }
-    let row = |job: &Job| [job.id.clone(), status(job).to_owned(), job.name.clone(), output::totals(job.records)];
-    Ok(output::table(["ID", "STATUS", "NAME", "RECORDS"], jobs.iter().map(row))?)
+    let row = |job: &Job| {
+        let problem = job.problem.clone().unwrap_or_default();
+        [job.id.clone(), status(job).to_owned(), job.name.clone(), output::totals(job.records), problem]
+    };
+    Ok(output::table(["ID", "STATUS", "NAME", "RECORDS", "PROBLEM"], jobs.iter().map(row))?)
 }
 
 /// The API's job, with its engines by name alone.

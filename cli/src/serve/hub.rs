@@ -1,11 +1,12 @@
 //! `millrace hub`.
 
+use std::fs::{File, TryLockError};
 use std::net::IpAddr;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use axum::serve::ListenerExt;
 use clap::Args;
 use millrace_server::{Hub, HubConfig};
@@ -64,6 +65,7 @@ pub struct Site {
     pub hub: Hub,
     pub url: String,
     data_dir: PathBuf,
+    _lock: Option<File>,
 }
 
 impl Site {
@@ -76,12 +78,17 @@ impl Site {
         let url = origin(public_url, listener)?;
         let mut origins = vec![url.clone(), url.replace("//127.0.0.1", "//localhost")];
         origins.dedup();
+        // Hubs may share a database that they were pointed at, but two on the folder's own is a mistake.
+        let is_exclusive = database.is_none();
+        let lock_folder = || if is_exclusive { lock(&common.data_dir) } else { Ok(None) };
+        let lock = lock_folder()?;
         let config = HubConfig { data_dir: common.data_dir.clone(), database, origins };
         let hub = Hub::open(config, Arc::new(BuiltIn(built_in::all_stages()))).await?;
+        let lock = if lock.is_some() { lock } else { lock_folder()? };
         if common.reset_admin_password {
             hub.reset_admin_password().await?;
         }
-        Ok(Self { hub, url, data_dir: common.data_dir.clone() })
+        Ok(Self { hub, url, data_dir: common.data_dir.clone(), _lock: lock })
     }
 
     /// Prints the address, and how to sign in.
@@ -118,4 +125,13 @@ impl Site {
         let (served, ()) = tokio::join!(requests, self.hub.run(shutdown.clone()));
         Ok(served?)
     }
+}
+
+/// Gives nothing if the folder has yet to be made.
+fn lock(data_dir: &Path) -> Result<Option<File>> {
+    let Ok(file) = File::create(data_dir.join("hub.lock")) else { return Ok(None) };
+    if let Err(TryLockError::WouldBlock) = file.try_lock() {
+        bail!("another hub is using {}; stop it, or choose another folder with --data-dir", data_dir.display());
+    }
+    Ok(Some(file))
 }

@@ -122,6 +122,7 @@ fn a_job_that_cannot_start_says_why() {
     let job = desk.start_job(&["--param", "SOURCE=nowhere"]);
     desk.wait_until_inactive(&job);
     assert!(desk.status(&job)["problem"].as_str().unwrap().contains("nowhere"), "{}", desk.status(&job));
+    assert!(desk.run(&["job", "list"]).out.contains("nowhere"));
 }
 
 #[test]
@@ -157,4 +158,13 @@ fn an_engine_with_a_wrong_token_gives_up_and_says_how_to_get_one() {
     let answer = desk.run(&["engine", "--hub", &desk.url(), "--token", "wrong"]);
     assert_eq!(answer.code, 1);
     assert!(answer.err.contains("millrace token create --engine"), "{}", answer.err);
+}
+
+#[test]
+fn a_second_hub_on_the_same_folder_is_refused() {
+    let desk = Desk::new();
+    let _hub = desk.hub();
+    let answer = desk.run(&["hub", "--data-dir", "hub", "--port", "0"]);
+    assert_eq!(answer.code, 1);
+    assert!(answer.err.contains("another hub is using hub"), "{}", answer.err);
 }

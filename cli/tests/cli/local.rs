@@ -57,4 +57,8 @@ fn a_run_says_where_its_error_records_are() {
     );
     assert!(std::fs::read_to_string(desk.path("state/errors/00000000.jsonl")).unwrap().contains("1,surplus"));
     desk.assert_copied(1);
+    assert!(!answer.err.contains("Resuming"), "{}", answer.err);
+    assert!(
+        desk.run(&["run", "copy.yaml", "--until-idle", "--state-dir", "state"]).err.contains("Resuming from state")
+    );
 }

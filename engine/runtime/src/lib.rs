@@ -22,7 +22,7 @@ use tokio::sync::Semaphore;
 
 pub use millrace_record::expression::{Facts, Job};
 pub use run::{Ending, Progress, RunOptions};
-pub use store::{ERRORS_FOLDER, recent_errors};
+pub use store::{ERRORS_FOLDER, has_checkpoint, recent_errors};
 
 use crate::plan::{Placement, Purpose};
 

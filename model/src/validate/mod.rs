@@ -57,7 +57,7 @@ impl Validator<'_> {
         self.report_kept(&stage.unsupported);
         match (&stage.foreign, self.catalog.stage(&stage.stage_type)) {
             (Some(foreign), _) => self.unsupported(None, format!("Stage {}", foreign.label)),
-            (None, None) => self.unsupported(None, format!("Stage {}", stage.stage_type)),
+            (None, None) => self.report_unknown_type(&stage.stage_type),
             (None, Some(definition)) => {
                 self.check_fields("", &definition.fields, &stage.settings);
                 let gates = [
@@ -76,6 +76,19 @@ impl Validator<'_> {
                     }
                 }
             }
+        }
+    }
+
+    /// A near miss is a slip that the author can mend. Anything else is a stage that this engine lacks.
+    fn report_unknown_type(&mut self, stage_type: &str) {
+        let known = self.catalog.stages.iter().map(|definition| definition.stage_type.as_str());
+        let distances = known.map(|known| (strsim::damerau_levenshtein(known, &stage_type.to_lowercase()), known));
+        match distances.min().filter(|&(distance, _)| distance <= 2) {
+            Some((_, meant)) => {
+                let message = format!("There is no stage type `{stage_type}`. Did you mean `{meant}`?");
+                self.issue(Some("type"), codes::BAD_VALUE, message);
+            }
+            None => self.unsupported(None, format!("Stage {stage_type}")),
         }
     }
 

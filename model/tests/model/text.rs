@@ -43,6 +43,16 @@ fn what_is_no_pipeline_is_refused_with_the_reason() {
     let refusal = |text: &str| Pipeline::from_text(text).unwrap_err();
     assert_eq!(refusal("id,name\n1,a\n"), DocumentError::NotAPipeline);
     assert_eq!(refusal("format: 2\nshape: new"), DocumentError::NewerFormat(2));
+    assert_eq!(refusal("name: a\nstages: []"), DocumentError::NoFormat);
+    for (slip, remedy) in [
+        ("description: *.csv", "starts with `*` in quotes"),
+        ("description: a: b", "holds `: ` in quotes"),
+        ("stages: [{id: a, type: b, inputs: c}]", "as `[a, b]`"),
+        ("stages:\n\t- id: a", "indent with spaces"),
+    ] {
+        let message = refusal(&format!("format: 1\nname: a\n{slip}")).to_string();
+        assert!(message.contains(remedy), "{message}");
+    }
     let misspelt = refusal("format: 1\nname: a\nstages: [{id: a, type: b, input: [c]}]").to_string();
     assert!(misspelt.contains("stages[0]") && misspelt.contains("unknown field `input`"), "{misspelt}");
     let conflict = refusal("format: 1\nname: a\n<<<<<<< HEAD\nstages: []\n=======\n").to_string();

@@ -110,3 +110,10 @@ stages:
     );
     assert_eq!(places(&verdict.warnings), ["- unsupported[0] unsupported", "- rules rule_not_evaluated"]);
 }
+
+#[test]
+fn a_misspelt_stage_type_gets_a_suggestion() {
+    let verdict = check(&ROUTED.replace("type: change", "type: Chnage"));
+    assert_eq!(verdict.issues[0].message, "There is no stage type `Chnage`. Did you mean `change`?");
+    assert_eq!((verdict.issues.len(), verdict.unsupported.len()), (1, 0));
+}

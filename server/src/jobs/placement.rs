@@ -35,7 +35,7 @@ pub fn choose<'a>(needs: &Needs, fleet: &'a [Engine]) -> Result<&'a Engine, Stri
         if fleet.is_empty() {
             "Waiting for an engine. None is registered yet.".to_owned()
         } else if labelled.is_empty() {
-            format!("Waiting for an engine labelled {}. No registered engine is.", quoted(&needs.labels))
+            format!("Waiting for an engine labelled {}. No registered engine has those labels.", quoted(&needs.labels))
         } else if fit.is_empty() {
             format!("Waiting for an engine with these stage libraries: {}.", quoted(&needs.libraries))
         } else {

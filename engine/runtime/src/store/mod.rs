@@ -130,6 +130,11 @@ impl Store {
     }
 }
 
+/// Whether a run in this state folder would resume.
+pub fn has_checkpoint(state_dir: &Path) -> bool {
+    state_dir.join(CHECKPOINT_FILE).exists()
+}
+
 /// Makes a new or renamed entry durable. Only Unix needs, or allows, this.
 fn sync_folder(dir: &Path) -> io::Result<()> {
     if cfg!(unix) { File::open(dir)?.sync_all() } else { Ok(()) }

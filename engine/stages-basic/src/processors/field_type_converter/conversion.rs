@@ -111,6 +111,8 @@ impl Conversion {
         let text = java::value_text(value, &self.zone);
         let shown = text.char_indices().nth(QUOTED).map_or(text.to_string(), |(end, _)| format!("{}…", &text[..end]));
         let reason = reason.trim_end_matches('.');
+        // A date's reason quotes the text, which this message has just done.
+        let reason = reason.replacen(&format!("`{shown}` is"), "It is", 1);
         RecordError::new(code, format!("Cannot convert {path} from {from} “{shown}” to {}. {reason}.", self.to))
     }
 
