@@ -51,11 +51,25 @@ pub struct StageDefinition {
     /// The shapes inside a 24 × 24 stroked SVG. Show it as an image or a mask, never as markup.
     pub icon: String,
     pub outputs: Outputs,
+    /// The types of the events that it can produce.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub events: Vec<String>,
     pub fields: Vec<Field>,
 }
 
 impl StageDefinition {
-    /// The outputs that a stage with these settings has, in order.
+    /// All of a stage's outputs, in order. That for events is the last.
+    pub fn outputs_of(&self, stage: &Stage) -> Vec<String> {
+        let mut outputs = self.output_names(&stage.settings);
+        outputs.extend(self.gives_events(stage).then(|| EVENT_OUTPUT.to_owned()));
+        outputs
+    }
+
+    pub fn gives_events(&self, stage: &Stage) -> bool {
+        stage.events && !self.events.is_empty()
+    }
+
+    /// The outputs for records that a stage with these settings has, in order.
     pub fn output_names(&self, settings: &Settings) -> Vec<String> {
         match &self.outputs {
             Outputs::None => Vec::new(),
@@ -70,6 +84,7 @@ impl StageDefinition {
 
 /// The name of the output of a stage that has just one. A link leaves it out.
 pub const MAIN_OUTPUT: &str = "out";
+pub const EVENT_OUTPUT: &str = "events";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]

@@ -130,6 +130,9 @@ pub struct Stage {
     pub preconditions: Vec<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub on_error: OnError,
+    /// Gives the stage one more output, `events`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub events: bool,
     #[serde(default, skip_serializing_if = "Settings::is_empty")]
     #[schema(value_type = Object)]
     pub settings: Settings,
@@ -176,6 +179,39 @@ impl Port {
 
     pub fn main(stage: impl Into<String>) -> Self {
         Self::new(stage, MAIN_OUTPUT)
+    }
+
+    pub fn feed(&self) -> Option<Feed> {
+        Feed::ALL.into_iter().find(|feed| self.stage == Feed::SOURCE && self.output == feed.name())
+    }
+}
+
+/// Records that the pipeline itself makes. Any stage can read them, as `pipeline.errors` and so on.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Feed {
+    /// What other stages send to error.
+    Errors,
+    /// One event, before the first record is read.
+    Start,
+    /// One event, after the last.
+    Stop,
+}
+
+impl Feed {
+    pub const ALL: [Self; 3] = [Self::Errors, Self::Start, Self::Stop];
+    /// Stands where a stage's id would, so no stage may have it.
+    pub const SOURCE: &str = "pipeline";
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Errors => "errors",
+            Self::Start => "start",
+            Self::Stop => "stop",
+        }
+    }
+
+    pub fn port(self) -> Port {
+        Port::new(Self::SOURCE, self.name())
     }
 }
 

@@ -3,7 +3,8 @@
 use serde_json::Value;
 
 use crate::{
-    Catalog, Field, Graph, Kind, Pipeline, Port, Position, Role, Settings, Stage, StageDefinition, scalar_text,
+    Catalog, EVENT_OUTPUT, Field, Graph, Kind, Pipeline, Port, Position, Role, Settings, Stage, StageDefinition,
+    scalar_text,
 };
 
 /// Why two stages cannot be linked.
@@ -45,12 +46,12 @@ impl Pipeline {
 
     pub fn check_link(&self, catalog: &Catalog, from: &Port, to: &str) -> Result<(), LinkRefusal> {
         let index = |id: &str| self.stages.iter().position(|stage| stage.id == id).ok_or(LinkRefusal::NoSuchStage);
-        let (source, target) = (index(&from.stage)?, index(to)?);
+        let (source, target) = (from.feed().is_none().then(|| index(&from.stage)).transpose()?, index(to)?);
         if catalog.role_of(&self.stages[target]) == Some(Role::Origin) {
             Err(LinkRefusal::IntoOrigin)
         } else if self.stages[target].inputs.contains(from) {
             Err(LinkRefusal::AlreadyLinked)
-        } else if Graph::of(self).reaches(target, source) {
+        } else if source.is_some_and(|source| Graph::of(self).reaches(target, source)) {
             Err(LinkRefusal::Cycle)
         } else {
             Ok(())
@@ -84,11 +85,19 @@ impl Pipeline {
         self.drop_links(|port| port.stage == id && removed.contains(&port.output));
     }
 
+    /// Turns a stage's event output on or off. Its links go with it.
+    pub fn set_stage_events(&mut self, id: &str, is_on: bool) {
+        if let Some(stage) = self.stage_mut(id) {
+            stage.events = is_on;
+        }
+        self.drop_links(|port| !is_on && port.stage == id && port.output == EVENT_OUTPUT);
+    }
+
     /// The outputs to draw on a stage: its own, then any other that a link leaves from.
     pub fn outputs_of(&self, catalog: &Catalog, stage: &Stage) -> Vec<String> {
         let mut outputs = match (&stage.foreign, catalog.stage(&stage.stage_type)) {
             (Some(foreign), _) => foreign.outputs.clone(),
-            (None, Some(definition)) => definition.output_names(&stage.settings),
+            (None, Some(definition)) => definition.outputs_of(stage),
             (None, None) => Vec::new(),
         };
         for port in self.stages.iter().flat_map(|other| &other.inputs) {

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
-use crate::{Counts, EngineProfile, Outcome};
+use crate::{Counts, EngineProfile, Failure, Outcome};
 
 /// Raised when an older peer could no longer follow.
 pub const PROTOCOL: u32 = 1;
@@ -98,7 +98,21 @@ pub struct RunReport {
 pub enum RunState {
     Starting,
     Running,
-    Ended { outcome: Outcome },
+    /// It failed, and will start again by itself.
+    Retrying {
+        retry: Retry,
+    },
+    Ended {
+        outcome: Outcome,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Retry {
+    pub failure: Failure,
+    /// Counts from 1 the retries since records were last read.
+    pub attempt: u32,
+    pub after_seconds: u64,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -69,4 +69,7 @@ pub struct StoredError {
     pub stage: String,
     #[serde(flatten)]
     pub error: ErrorView,
+    /// The record as the origin read it, if a stage has changed it since.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub original: Option<RecordView>,
 }

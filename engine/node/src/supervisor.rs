@@ -67,10 +67,11 @@ impl Supervisor {
             let wish = held.wish?;
             // The outcome is read first: it is set after the last progress, so an ended run's counts are final.
             let outcome = held.outcome.get().cloned();
-            let Progress { started, counts, checkpoint, .. } = held.progress.borrow().clone();
+            let Progress { started, counts, checkpoint, retry, .. } = held.progress.borrow().clone();
             let state = match outcome {
                 // A run that only this engine's shutdown stopped is to be resumed.
                 Some(outcome) if outcome != Outcome::Stopped || wish == Wish::Stop => RunState::Ended { outcome },
+                _ if let Some(retry) = retry => RunState::Retrying { retry },
                 _ if started => RunState::Running,
                 _ => RunState::Starting,
             };

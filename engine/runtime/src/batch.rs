@@ -2,12 +2,13 @@
 
 use std::time::{Duration, Instant};
 
-use millrace_model::OnError;
+use millrace_model::{Feed, OnError};
 use millrace_protocol::{Counts, StageCounts};
-use millrace_record::Record;
-use millrace_stage::{Output, Processor, Rejected, StageError};
+use millrace_record::{ErrorDetails, Record};
+use millrace_stage::{Encoded, ErrorRecords, Finish, Output, Processor, Rejected, StageError};
 
 use crate::fault::Fault;
+use crate::originals::Originals;
 use crate::plan::Node;
 
 /// The origin's index among the nodes.
@@ -16,29 +17,65 @@ pub const ORIGIN: usize = 0;
 pub struct Batch {
     /// For each stage and each of its inputs, the records that wait there.
     waiting: Vec<Vec<Vec<Record>>>,
+    originals: Originals,
+    /// The pipeline's own event, in a batch that carries one.
+    pub lifecycle: Option<(Feed, Record)>,
+    /// For each destination, what its encoder has made.
+    pub encoded: Vec<Option<Encoded>>,
     pub counts: Vec<StageCounts>,
-    /// The records sent to error, each with its stage's index.
-    pub errors: Vec<(usize, Rejected)>,
+    pub errors: Vec<Failed>,
+    pub finish: Option<Finish>,
     /// In a preview, a copy of each finished stage's outputs.
     pub tapped: Option<Vec<Vec<Vec<Record>>>>,
 }
 
+/// A record that was sent to error.
+#[derive(Clone)]
+pub struct Failed {
+    pub node: usize,
+    pub rejected: Rejected,
+    /// As the origin read it, if that is different.
+    pub original: Option<Record>,
+}
+
 impl Batch {
     pub fn new(nodes: &[Node]) -> Self {
+        let counts = |node: &Node| StageCounts { outputs: vec![0; node.readers.len()], ..StageCounts::default() };
         Self {
-            waiting: nodes.iter().map(|node| vec![Vec::new(); node.input_count]).collect(),
-            counts: vec![StageCounts::default(); nodes.len()],
+            waiting: nodes.iter().map(|node| vec![Vec::new(); node.inputs.len()]).collect(),
+            originals: Originals::None,
+            lifecycle: None,
+            encoded: nodes.iter().map(|_| None).collect(),
+            counts: nodes.iter().map(counts).collect(),
             errors: Vec::new(),
+            finish: None,
             tapped: None,
         }
     }
 
-    pub fn receive(&mut self, nodes: &[Node], read: Output, busy: Duration) -> Result<(), Fault> {
-        self.deliver(nodes, ORIGIN, read.count(), read, busy)
+    /// Takes what the origin read, and parses whatever it left unparsed.
+    pub fn receive(&mut self, nodes: &[Node], mut read: Output, busy: Duration) -> Result<(), Fault> {
+        let started = Instant::now();
+        let originals = match read.deferred.take() {
+            Some(parse) => {
+                let mut parsed = Output::new(1);
+                parse(&mut parsed);
+                (read.lanes, read.rejected) = (parsed.lanes, parsed.rejected);
+                Originals::Unparsed(parse)
+            }
+            None if nodes.iter().skip(1).all(|node| node.is_destination) => Originals::None,
+            None => Originals::Copied(read.lanes[0].clone()),
+        };
+        self.deliver(nodes, ORIGIN, read.count(), read, busy + started.elapsed())?;
+        self.originals = originals;
+        Ok(())
     }
 
     pub fn process(&mut self, nodes: &[Node], at: usize, processor: &dyn Processor) -> Result<(), Fault> {
         self.step(nodes, at, |records, output| {
+            if let [only] = &mut output.lanes[..] {
+                only.reserve(records.len());
+            }
             records.into_iter().for_each(|record| processor.process(record, output));
             Ok(())
         })
@@ -51,17 +88,51 @@ impl Batch {
         at: usize,
         logic: impl FnOnce(Vec<Record>, &mut Output) -> Result<(), StageError>,
     ) -> Result<(), Fault> {
+        let records = self.gather(nodes, at);
+        self.call(nodes, at, records.len(), |output| match nodes[at].gate.admit(records, output) {
+            admitted if admitted.is_empty() => Ok(()),
+            admitted => logic(admitted, output),
+        })
+    }
+
+    /// Lets a stage give output for something other than its input.
+    pub fn follow_up(
+        &mut self,
+        nodes: &[Node],
+        at: usize,
+        logic: impl FnOnce(&mut Output) -> Result<(), StageError>,
+    ) -> Result<(), Fault> {
+        self.call(nodes, at, 0, logic)
+    }
+
+    fn call(
+        &mut self,
+        nodes: &[Node],
+        at: usize,
+        received: usize,
+        logic: impl FnOnce(&mut Output) -> Result<(), StageError>,
+    ) -> Result<(), Fault> {
         let (node, started) = (&nodes[at], Instant::now());
-        let mut inputs = std::mem::take(&mut self.waiting[at]).into_iter();
-        let mut records = inputs.next().unwrap_or_default();
-        records.extend(inputs.flatten());
-        let received = records.len();
-        let mut output = Output::new(node.readers.len());
-        let admitted = node.gate.admit(records, &mut output);
-        if !admitted.is_empty() {
-            logic(admitted, &mut output).map_err(|error| Fault::of_stage(&node.id, error))?;
-        }
+        let mut output = Output::new(node.readers.len() - usize::from(node.gives_events));
+        logic(&mut output).map_err(|error| Fault::of_stage(&node.id, error))?;
         self.deliver(nodes, at, received, output, started.elapsed())
+    }
+
+    /// The records at a stage's inputs, in the order in which those are listed.
+    fn gather(&mut self, nodes: &[Node], at: usize) -> Vec<Record> {
+        let mut records = Vec::new();
+        for (input, feed) in nodes[at].inputs.iter().enumerate() {
+            match (feed, &self.lifecycle) {
+                (None, _) => append(&mut records, std::mem::take(&mut self.waiting[at][input])),
+                (Some(Feed::Errors), _) => {
+                    let passed_on = self.errors.iter().filter(|failed| !nodes[failed.node].follows_errors);
+                    records.extend(passed_on.map(|failed| failed.to_record(&nodes[failed.node])));
+                }
+                (Some(wanted), Some((feed, event))) if wanted == feed => records.push(event.clone()),
+                (Some(_), _) => {}
+            }
+        }
+        records
     }
 
     fn deliver(
@@ -73,34 +144,48 @@ impl Batch {
         busy: Duration,
     ) -> Result<(), Fault> {
         let node = &nodes[at];
-        let Output { mut lanes, mut rejected, .. } = output;
+        let Output { mut lanes, events, rejected, finish, .. } = output;
+        self.finish = self.finish.or(finish);
+        self.reject(node, at, rejected)?;
         let counts = &mut self.counts[at];
-        counts.input = received as u64;
-        counts.busy_nanos = u64::try_from(busy.as_nanos()).unwrap_or(u64::MAX);
-        counts.outputs = lanes.iter().map(|lane| lane.len() as u64).collect();
-        let written = received.saturating_sub(rejected.len()) as u64;
-        counts.output = if node.is_destination { written } else { counts.outputs.iter().sum() };
-        match node.on_error {
-            OnError::StopPipeline if rejected.is_empty() => {}
-            OnError::StopPipeline => return Err(Fault::bad_record(&node.id, rejected.swap_remove(0))),
-            OnError::Discard => counts.discarded = rejected.len() as u64,
-            OnError::ToError => {
-                counts.error = rejected.len() as u64;
-                self.errors.extend(rejected.into_iter().map(|rejected| (at, rejected)));
-            }
+        counts.input += received as u64;
+        counts.busy_nanos = counts.busy_nanos.saturating_add(u64::try_from(busy.as_nanos()).unwrap_or(u64::MAX));
+        counts.output += lanes.iter().map(|lane| lane.len() as u64).sum::<u64>();
+        if node.is_destination {
+            counts.output = counts.input.saturating_sub(counts.error + counts.discarded);
         }
+        lanes.extend(node.gives_events.then_some(events));
+        counts.outputs.iter_mut().zip(&lanes).for_each(|(count, lane)| *count += lane.len() as u64);
         if node.signs_records {
             lanes.iter_mut().flatten().for_each(|record| record.header.pass_through(&node.id));
         }
         if let Some(tapped) = &mut self.tapped {
-            tapped.push(lanes.clone());
+            tapped.resize(at + 1, vec![Vec::new(); lanes.len()]);
+            tapped[at].iter_mut().zip(&lanes).for_each(|(copy, lane)| copy.extend_from_slice(lane));
         }
         for (records, readers) in lanes.into_iter().zip(&node.readers) {
             // The last reader takes the records themselves, so a plain link copies nothing.
             if let Some((last, others)) = readers.split_last() {
-                others.iter().for_each(|inlet| self.waiting[inlet.node][inlet.input].clone_from(&records));
-                self.waiting[last.node][last.input] = records;
+                others.iter().for_each(|inlet| self.waiting[inlet.node][inlet.input].extend_from_slice(&records));
+                append(&mut self.waiting[last.node][last.input], records);
             }
+        }
+        Ok(())
+    }
+
+    fn reject(&mut self, node: &Node, at: usize, rejected: Vec<Rejected>) -> Result<(), Fault> {
+        for rejected in rejected {
+            if node.on_error == OnError::Discard {
+                self.counts[at].discarded += 1;
+                continue;
+            }
+            let original = self.originals.of(&rejected.record.header).filter(|original| **original != rejected.record);
+            let failed = Failed { node: at, original: original.cloned(), rejected };
+            if node.on_error == OnError::StopPipeline {
+                return Err(Fault::bad_record(&node.id, failed));
+            }
+            self.counts[at].error += 1;
+            self.errors.push(failed);
         }
         Ok(())
     }
@@ -110,7 +195,7 @@ impl Batch {
         run.records.input += self.counts[ORIGIN].input;
         for (node, counts) in nodes.iter().zip(&self.counts) {
             run.records.error += counts.error;
-            run.records.output += if node.is_destination { counts.output } else { 0 };
+            run.records.output += if node.is_destination && !node.follows_errors { counts.output } else { 0 };
             let sum = run.stages.entry(node.id.clone()).or_default();
             sum.input += counts.input;
             sum.output += counts.output;
@@ -121,4 +206,21 @@ impl Batch {
             sum.outputs.iter_mut().zip(&counts.outputs).for_each(|(sum, count)| *sum += count);
         }
     }
+}
+
+impl Failed {
+    /// What a stage that reads the pipeline's errors gets.
+    fn to_record(&self, node: &Node) -> Record {
+        let Rejected { record, error } = &self.rejected;
+        let original = self.original.as_ref().filter(|_| node.error_records == ErrorRecords::Original);
+        let mut record = original.unwrap_or(record).clone();
+        let (code, message, time) = (error.code.to_owned(), error.to_string(), jiff::Timestamp::now().as_millisecond());
+        record.header.set_error(ErrorDetails { code, message, time, ..node.blame.clone() });
+        record
+    }
+}
+
+/// Moves rather than copies where it can.
+fn append(records: &mut Vec<Record>, mut more: Vec<Record>) {
+    if records.is_empty() { *records = more } else { records.append(&mut more) }
 }

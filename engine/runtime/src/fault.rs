@@ -2,16 +2,16 @@
 
 use millrace_model::Verdict;
 use millrace_protocol::Failure;
-use millrace_stage::{Rejected, StageError};
+use millrace_stage::StageError;
 
-#[derive(Debug)]
+use crate::batch::Failed;
+
 pub struct Fault(Box<Parts>);
 
-#[derive(Debug)]
 struct Parts {
     failure: Failure,
     detail: Option<String>,
-    culprit: Option<Rejected>,
+    culprit: Option<Failed>,
 }
 
 impl Fault {
@@ -27,10 +27,10 @@ impl Fault {
     }
 
     /// A bad record met the policy that stops the pipeline.
-    pub fn bad_record(stage: &str, culprit: Rejected) -> Self {
+    pub fn bad_record(stage: &str, culprit: Failed) -> Self {
         let message = "A bad record stopped the pipeline, as this stage's on-error policy asks. \
                        It is among the error records. Mend it, or change the policy.";
-        let error = StageError::new(culprit.error.code, message).with_detail(&culprit.error.message);
+        let error = StageError::new(culprit.rejected.error.code, message).with_detail(&culprit.rejected.error.message);
         let mut fault = Self::of_stage(stage, error);
         fault.0.culprit = Some(culprit);
         fault
@@ -59,7 +59,7 @@ impl Fault {
         self.0.detail.as_deref()
     }
 
-    pub fn culprit(&self) -> Option<&Rejected> {
+    pub fn culprit(&self) -> Option<&Failed> {
         self.0.culprit.as_ref()
     }
 }

@@ -7,6 +7,8 @@
 mod batch;
 mod fault;
 mod gate;
+mod lifecycle;
+mod originals;
 mod plan;
 mod preview;
 mod run;

@@ -10,7 +10,7 @@ use tokio_util::sync::CancellationToken;
 use crate::batch::Batch;
 use crate::fault::Fault;
 use crate::plan::{self, Node, Placement, Plan, Purpose};
-use crate::{Launch, Runtime, view};
+use crate::{Launch, Runtime, lifecycle, view};
 
 /// A preview copies its records at every stage, and a browser has to show them.
 const PREVIEW_BYTES: usize = 8 * 1024 * 1024;
@@ -20,10 +20,11 @@ impl Runtime {
     pub fn preview(&self, launch: &Launch, records: usize, stop: &CancellationToken) -> Result<Preview, Verdict> {
         let placement = Placement { stop: stop.clone(), ..Placement::default() };
         let built = plan::build(&self.registry, launch, Purpose::Preview, placement);
-        let Plan { nodes, logic, .. } = built.plan.ok_or(built.verdict)?;
+        let Plan { nodes, logic, context, .. } = built.plan.ok_or(built.verdict)?;
         let mut batch = Batch::new(&nodes);
         batch.tapped = Some(Vec::new());
-        let limit = BatchLimit { records, bytes: PREVIEW_BYTES };
+        batch.lifecycle = Some(lifecycle::start(&context));
+        let limit = BatchLimit { records, bytes: PREVIEW_BYTES, may_defer: false };
         let fault = logic
             .into_iter()
             .enumerate()
@@ -46,10 +47,11 @@ fn step(
             batch.receive(nodes, read, Duration::ZERO)
         }
         Logic::Processor(processor) => batch.process(nodes, at, processor.as_ref()),
-        Logic::StatefulProcessor(mut processor) => batch.step(nodes, at, |records, output| {
-            processor.restore(None)?;
-            processor.process(records, output)
-        }),
+        Logic::StatefulProcessor(mut processor) => {
+            processor.restore(None).map_err(|error| Fault::of_stage(&nodes[at].id, error))?;
+            batch.step(nodes, at, |records, output| processor.process(records, output))?;
+            batch.follow_up(nodes, at, |output| processor.tick(true, output))
+        }
         Logic::Destination(_) => batch.step(nodes, at, |_, _| Ok(())),
     }
 }
@@ -64,10 +66,10 @@ fn read(origin: &mut dyn Origin, limit: BatchLimit, stop: &CancellationToken) ->
 fn describe(nodes: &[Node], batch: Batch, fault: Option<Fault>) -> Preview {
     let mut preview = Preview::default();
     for (at, lanes) in batch.tapped.iter().flatten().enumerate() {
-        let errors = batch.errors.iter().filter(|(stage, _)| *stage == at);
+        let errors = batch.errors.iter().filter(|failed| failed.node == at);
         let stage = StagePreview {
             outputs: lanes.iter().map(|lane| lane.iter().map(view::record).collect()).collect(),
-            errors: errors.map(|(_, rejected)| view::error(rejected)).collect(),
+            errors: errors.map(|failed| view::error(&failed.rejected)).collect(),
             discarded: batch.counts[at].discarded,
         };
         preview.stages.insert(nodes[at].id.clone(), stage);
@@ -75,7 +77,7 @@ fn describe(nodes: &[Node], batch: Batch, fault: Option<Fault>) -> Preview {
     if let Some(fault) = fault {
         let failure = fault.failure();
         if let (Some(stage), Some(culprit)) = (&failure.stage, fault.culprit()) {
-            preview.stages.entry(stage.clone()).or_default().errors.push(view::error(culprit));
+            preview.stages.entry(stage.clone()).or_default().errors.push(view::error(&culprit.rejected));
         }
         // A preview goes to its user and not to the hub, so it can say everything.
         let message = [failure.message.as_str()].into_iter().chain(fault.detail()).collect::<Vec<_>>().join(" ");

@@ -1,8 +1,11 @@
 //! What a stage knows of the run that it is part of.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use millrace_record::expression::Environment;
+use millrace_record::{Header, Record, Source, Value};
 use tokio_util::sync::CancellationToken;
 
 #[derive(Clone, Default)]
@@ -20,10 +23,29 @@ pub struct Context {
     pub private_dir: PathBuf,
     /// Cancelled when the run is asked to stop. A call that waits or loops for long must return soon after.
     pub stop: CancellationToken,
+    /// Whether the stage's event output is on. If not, its events are dropped, so it need not make them.
+    pub wants_events: bool,
 }
 
 impl Context {
     pub fn resolve(&self, path: impl AsRef<Path>) -> PathBuf {
         self.base_dir.join(path)
+    }
+
+    /// An event record, marked by the header attributes that Data Collector uses.
+    pub fn event(&self, event_type: &str, version: u32, fields: impl Into<Value>) -> Record {
+        static SERIAL: AtomicU64 = AtomicU64::new(0);
+        let attributes = [
+            ("sdc.event.type", event_type.into()),
+            ("sdc.event.version", version.to_string().into()),
+            ("sdc.event.creation_timestamp", jiff::Timestamp::now().as_millisecond().to_string().into()),
+        ];
+        let source = Source {
+            name: format!("event:{event_type}"),
+            creator: self.stage_id.clone(),
+            attributes: attributes.into_iter().collect(),
+            position_attribute: None,
+        };
+        Record::with_header(fields.into(), Header::new(Arc::new(source), SERIAL.fetch_add(1, Ordering::Relaxed)))
     }
 }

@@ -3,11 +3,12 @@
 //! Every method is called on a thread that may block. The runtime applies required fields, preconditions and the
 //! on-error policy, and keeps the counts, so a stage holds only its own logic.
 
+use std::any::Any;
 use std::time::{Duration, Instant};
 
 use millrace_record::{Record, RecordError};
 
-use crate::{Json, SettingError, StageError};
+use crate::{Json, Output, SettingError, StageError};
 
 /// A stage that is ready to run.
 pub enum Logic {
@@ -92,7 +93,30 @@ pub trait StatefulProcessor: Checkpointed {
 pub trait Destination: Checkpointed {
     /// Each record is written, or rejected through `output`.
     fn write(&mut self, records: Vec<Record>, output: &mut Output) -> Result<(), StageError>;
+
+    /// Whether `restore` takes back all that was written after a checkpoint, so that no record is ever there twice.
+    fn is_transactional(&self) -> bool {
+        false
+    }
+
+    /// The part of writing that needs no order. Where it can, the runtime then calls this on any core, and
+    /// `write_encoded` in place of `write`.
+    fn encoder(&self) -> Option<Box<dyn Encoder>> {
+        None
+    }
+
+    /// Takes what this destination's encoder made.
+    fn write_encoded(&mut self, _encoded: Encoded, _output: &mut Output) -> Result<(), StageError> {
+        Err(StageError::new("crashed", "This destination has an encoder, but cannot write what that makes."))
+    }
 }
+
+pub trait Encoder: Send + Sync {
+    fn encode(&self, records: Vec<Record>, output: &mut Output) -> Encoded;
+}
+
+/// Whatever an encoder and its destination agree on.
+pub type Encoded = Box<dyn Any + Send>;
 
 /// A stage whose state is part of each checkpoint.
 ///
@@ -109,7 +133,14 @@ pub trait Checkpointed: Send {
         Ok(())
     }
 
-    /// Describes the state after the batches seen so far. If `closing`, no batch follows.
+    /// Comes just before each `prepare`. A stage gives here what time rather than a record brings about, such as a
+    /// finished window, or the event for a file that the last commit named. If `closing`, the run is ending.
+    fn tick(&mut self, _closing: bool, _output: &mut Output) -> Result<(), StageError> {
+        Ok(())
+    }
+
+    /// Describes the state after the batches seen so far. If `closing`, the run is ending; only other stages' last
+    /// events can still follow, and then another closing round does too.
     fn prepare(&mut self, _closing: bool) -> Result<Prepared, StageError> {
         Ok(Prepared::default())
     }
@@ -119,7 +150,8 @@ pub trait Checkpointed: Send {
         Ok(())
     }
 
-    /// When the stage wants a checkpoint even though no batch has come, as to close an idle file.
+    /// When the stage wants a checkpoint even though no batch has come, as to close an idle file. A closing run
+    /// goes another round while this time has come.
     fn wake_at(&self) -> Option<Instant> {
         None
     }
@@ -134,74 +166,3 @@ pub struct Prepared {
 }
 
 pub type Flush = Box<dyn FnOnce() -> Result<(), StageError> + Send>;
-
-/// Where a stage puts the records of one batch.
-#[derive(Debug)]
-pub struct Output {
-    /// For each of the stage's outputs, in order.
-    pub lanes: Vec<Vec<Record>>,
-    pub rejected: Vec<Rejected>,
-    limit: BatchLimit,
-    bytes: usize,
-}
-
-#[derive(Debug, Clone)]
-pub struct Rejected {
-    pub record: Record,
-    pub error: RecordError,
-}
-
-/// How much an origin may read at a time. A batch ends with the record that reaches either bound.
-#[derive(Debug, Clone, Copy)]
-pub struct BatchLimit {
-    pub records: usize,
-    pub bytes: usize,
-}
-
-impl Output {
-    pub fn new(lanes: usize) -> Self {
-        let limit = BatchLimit { records: usize::MAX, bytes: usize::MAX };
-        Self { lanes: vec![Vec::new(); lanes], rejected: Vec::new(), limit, bytes: 0 }
-    }
-
-    /// An origin's output.
-    pub fn limited(limit: BatchLimit) -> Self {
-        Self { limit, ..Self::new(1) }
-    }
-
-    /// Passes a record to the first output.
-    pub fn emit(&mut self, record: Record) {
-        self.emit_to(0, record);
-    }
-
-    pub fn emit_to(&mut self, lane: usize, record: Record) {
-        self.weigh(&record);
-        self.lanes[lane].push(record);
-    }
-
-    /// Hands a record to the stage's on-error policy.
-    pub fn reject(&mut self, record: Record, error: RecordError) {
-        self.weigh(&record);
-        self.rejected.push(Rejected { record, error });
-    }
-
-    /// Emitted and rejected records.
-    pub fn count(&self) -> usize {
-        self.lanes.iter().map(Vec::len).sum::<usize>() + self.rejected.len()
-    }
-
-    /// Roughly the memory that an origin's records take.
-    pub fn bytes(&self) -> usize {
-        self.bytes
-    }
-
-    pub fn is_full(&self) -> bool {
-        self.count() >= self.limit.records || self.bytes >= self.limit.bytes
-    }
-
-    fn weigh(&mut self, record: &Record) {
-        if self.limit.bytes != usize::MAX {
-            self.bytes += record.approximate_size();
-        }
-    }
-}

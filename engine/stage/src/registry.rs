@@ -12,6 +12,8 @@ use crate::{Context, Form, Logic, PipelineSettings, SettingError};
 pub trait StageType: Form {
     const ABOUT: About;
     const EXAMPLES: &'static [Example];
+    /// The types of the events that it can produce.
+    const EVENTS: &'static [&'static str] = &[];
 
     /// Fills in our settings from those of one of the stages in [`About::streamsets`].
     fn translate(from: &mut Translation);
@@ -67,6 +69,7 @@ impl Entry {
             library: about.library.to_owned(),
             icon: about.icon.data.to_owned(),
             outputs: outputs_of(about.role, &fields),
+            events: S::EVENTS.iter().map(ToString::to_string).collect(),
             fields,
         };
         let build = |settings: &Settings, context: &Context| S::from_settings(settings, context)?.build(context);

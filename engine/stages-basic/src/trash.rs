@@ -3,7 +3,8 @@
 use millrace_record::Record;
 use millrace_stage::streamsets::Translation;
 use millrace_stage::{
-    About, Checkpointed, Context, Destination, Example, Form, Logic, Output, Role, SettingError, StageError, StageType,
+    About, Checkpointed, Context, Destination, Encoded, Encoder, Example, Form, Logic, Output, Role, SettingError,
+    StageError, StageType,
 };
 
 /// Discards records.
@@ -38,5 +39,24 @@ impl Checkpointed for Trash {}
 impl Destination for Trash {
     fn write(&mut self, _: Vec<Record>, _: &mut Output) -> Result<(), StageError> {
         Ok(())
+    }
+
+    fn is_transactional(&self) -> bool {
+        true
+    }
+
+    fn encoder(&self) -> Option<Box<dyn Encoder>> {
+        Some(Box::new(Trash {}))
+    }
+
+    fn write_encoded(&mut self, _: Encoded, _: &mut Output) -> Result<(), StageError> {
+        Ok(())
+    }
+}
+
+/// Frees the records on the core that made them.
+impl Encoder for Trash {
+    fn encode(&self, _: Vec<Record>, _: &mut Output) -> Encoded {
+        Box::new(())
     }
 }

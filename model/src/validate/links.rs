@@ -1,7 +1,7 @@
 //! The shape of the pipeline: one origin, no cycle, and nothing left dangling.
 
 use super::Validator;
-use crate::{EngineType, Graph, Issue, MAIN_OUTPUT, Port, Role, Stage, codes};
+use crate::{EngineType, Feed, Graph, Issue, MAIN_OUTPUT, Port, Role, Stage, codes};
 
 impl Validator<'_> {
     pub(super) fn check_graph(&mut self) {
@@ -47,6 +47,10 @@ impl Validator<'_> {
     }
 
     fn fault_of_link(&self, port: &Port) -> Option<String> {
+        if port.stage == Feed::SOURCE {
+            let feeds = Feed::ALL.map(|feed| format!("`{}`", feed.port())).join(", ");
+            return port.feed().is_none().then(|| format!("The input `{port}` does not exist. Use one of {feeds}."));
+        }
         let Some(source) = self.pipeline.stage(&port.stage) else {
             return Some(format!("The input `{port}` names no stage of this pipeline. Correct or remove it."));
         };
@@ -78,7 +82,7 @@ impl Validator<'_> {
     fn own_outputs(&self, stage: &Stage) -> Option<Vec<String>> {
         match &stage.foreign {
             Some(foreign) => Some(foreign.outputs.clone()),
-            None => Some(self.catalog.stage(&stage.stage_type)?.output_names(&stage.settings)),
+            None => Some(self.catalog.stage(&stage.stage_type)?.outputs_of(stage)),
         }
     }
 }

@@ -4,7 +4,7 @@ mod expressions;
 mod links;
 mod settings;
 
-use crate::{Catalog, EngineType, Issue, Kind, Pipeline, Scope, Stage, Unsupported, Verdict, codes};
+use crate::{Catalog, EngineType, Feed, Issue, Kind, Pipeline, Scope, Stage, Unsupported, Verdict, codes};
 
 pub fn validate(pipeline: &Pipeline, catalog: &Catalog) -> Verdict {
     let mut validator = Validator { pipeline, catalog, stage: None, verdict: Verdict::default() };
@@ -60,6 +60,9 @@ impl Validator<'_> {
             (None, None) => self.report_unknown_type(&stage.stage_type),
             (None, Some(definition)) => {
                 self.check_fields("", &definition.fields, &stage.settings);
+                if stage.events && definition.events.is_empty() {
+                    self.issue(Some("events"), codes::BAD_VALUE, "This stage produces no events. Turn them off.");
+                }
                 let gates = [
                     ("required_fields", &stage.required_fields, Kind::FieldPath),
                     ("preconditions", &stage.preconditions, Kind::Expression { scope: Scope::Record }),
@@ -96,6 +99,9 @@ impl Validator<'_> {
         let id = &stage.id;
         if id.is_empty() || !id.chars().all(|letter| letter.is_alphanumeric() || matches!(letter, '_' | '-')) {
             self.issue(Some("id"), codes::BAD_ID, format!("`{id}` is not an id. Use letters, digits, `_` and `-`."));
+        }
+        if id == Feed::SOURCE {
+            self.issue(Some("id"), codes::BAD_ID, format!("`{id}` stands for the pipeline itself. Choose another id."));
         }
         if self.pipeline.stage(id).is_some_and(|first| !std::ptr::eq(first, stage)) {
             self.issue(Some("id"), codes::BAD_ID, format!("Two stages have the id `{id}`. Rename one."));

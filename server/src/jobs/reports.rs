@@ -30,7 +30,7 @@ async fn store(tx: &Tx, job: &mut job::Model, report: &RunReport) -> Result<()> 
     }
     match &report.state {
         RunState::Starting => job.save(tx).await?,
-        RunState::Running => {
+        RunState::Running | RunState::Retrying { .. } => {
             let has_begun = job.signal(Signal::Began, tx.now)?;
             job.save(tx).await?;
             if has_begun {

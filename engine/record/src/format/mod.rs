@@ -14,7 +14,7 @@ mod writer;
 pub use charset::Charset;
 pub use delimited::{Dialect, HeaderLine, Quoting, ReadDelimited, WriteDelimited};
 pub use json::JsonLayout;
-pub use reader::{BadInput, Damage, ReadLayout, ReadOptions, Reader};
+pub use reader::{BadInput, Chunk, Damage, ReadLayout, ReadOptions, Reader};
 pub use text::{ReadText, WriteText};
 pub use window::Position;
 pub use writer::{WriteLayout, WriteOptions, Writer};

@@ -4,6 +4,8 @@ use std::borrow::Cow;
 use std::io::{self, Read, Seek};
 use std::sync::Arc;
 
+use memchr::{memchr_iter, memrchr};
+
 use super::charset::character_count;
 use super::window::{Position, Window};
 use super::{Charset, JsonLayout, ReadDelimited, ReadText, delimited, json};
@@ -77,6 +79,25 @@ impl<R: Read> Reader<R> {
     /// Just after the last record given, good or bad.
     pub fn resume_point(&self) -> Position {
         self.position
+    }
+
+    /// Cuts off the next whole records without parsing them: at most `lines` lines, and about `bytes` bytes.
+    /// Where their end cannot be told cheaply, as before a header, it gives none, and the iterator is to be asked.
+    pub fn next_chunk(&mut self, lines: usize, bytes: usize) -> Option<Chunk> {
+        // Positions count the bytes as they are stored, which other charsets' text no longer shows.
+        if self.is_finished || self.window.charset() != Charset::Utf8 || self.parser.is_in_preamble() {
+            return None;
+        }
+        self.window.top_up(bytes);
+        let text = self.window.text();
+        let mut line_ends = memchr_iter(b'\n', &text[..text.len().min(bytes)]);
+        let last = line_ends.nth(lines.checked_sub(1)?).or_else(|| memrchr(b'\n', &text[..text.len().min(bytes)]))?;
+        let (length, parser) = self.parser.split_off(text, last + 1)?;
+        let (options, source) = (self.options.clone(), self.source.clone());
+        let chunk = Chunk { text: text[..length].into(), start: self.window.position(), parser, options, source };
+        self.window.advance(length);
+        self.position = self.window.position();
+        Some(chunk)
     }
 
     /// Never [`Step::NeedMore`].
@@ -165,6 +186,39 @@ impl<R: Read> Iterator for Reader<R> {
     }
 }
 
+/// Whole records, which can be parsed on any thread, and more than once.
+pub struct Chunk {
+    text: Box<[u8]>,
+    start: Position,
+    parser: Box<dyn Fork>,
+    options: Arc<ReadOptions>,
+    source: Arc<Source>,
+}
+
+impl Chunk {
+    pub fn byte_count(&self) -> usize {
+        self.text.len()
+    }
+
+    /// Gives just what the reader that it came from would have.
+    pub fn records(&self) -> Reader<io::Empty> {
+        let (options, source) = (self.options.clone(), self.source.clone());
+        let window = Window::of_text(&self.text, self.start);
+        Reader { window, parser: self.parser.fork(), options, source, position: self.start, is_finished: false }
+    }
+}
+
+/// A parser's state between two records.
+pub(super) trait Fork: Send + Sync {
+    fn fork(&self) -> Box<dyn Parser>;
+}
+
+impl<P: Parser + Clone + Sync + 'static> Fork for P {
+    fn fork(&self) -> Box<dyn Parser> {
+        Box::new(self.clone())
+    }
+}
+
 pub(super) trait Parser: Send {
     /// Says what the text starts with. After [`Step::NeedMore`] it is asked again, with more.
     fn step(&mut self, view: &View) -> Step;
@@ -172,6 +226,12 @@ pub(super) trait Parser: Send {
     /// Whether it has yet to see something, such as a header, that the records depend on.
     fn is_in_preamble(&self) -> bool {
         false
+    }
+
+    /// The length of some whole records at the start of the text, at most `most`, and a parser for them. `most` is just
+    /// after an LF. Skipping them must leave this parser as parsing them would.
+    fn split_off(&self, _text: &[u8], _most: usize) -> Option<(usize, Box<dyn Fork>)> {
+        None
     }
 
     /// The next text comes just after a record.

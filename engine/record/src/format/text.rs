@@ -2,7 +2,7 @@
 
 use memchr::{memchr2, memmem};
 
-use super::reader::{Fault, Parser, Step, View};
+use super::reader::{Fault, Fork, Parser, Step, View};
 use super::writer::with_plain_text;
 use crate::{FieldPath, Map, RecordError, Value};
 
@@ -20,6 +20,10 @@ impl Parser for ReadText {
         }
         let Some((content, length)) = find_line(view, &self.separator) else { return Step::NeedMore };
         Step::of(length, line_value(view, if self.keep_separator { length } else { content }))
+    }
+
+    fn split_off(&self, _: &[u8], most: usize) -> Option<(usize, Box<dyn Fork>)> {
+        self.separator.is_empty().then(|| (most, Box::new(self.clone()) as _))
     }
 }
 

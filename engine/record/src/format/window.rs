@@ -2,7 +2,7 @@
 
 use std::io::{self, Read, Seek};
 
-use memchr::memchr2_iter;
+use memchr::{memchr, memchr_iter, memchr2_iter};
 
 use super::Charset;
 
@@ -33,6 +33,13 @@ pub(super) struct Window<R> {
     failure: Option<io::Error>,
 }
 
+impl Window<io::Empty> {
+    /// All of a piece of UTF-8 that starts a line at this position.
+    pub fn of_text(text: &[u8], position: Position) -> Self {
+        Self { text: text.to_vec(), position, at_end: true, ..Self::new(io::empty(), Charset::Utf8) }
+    }
+}
+
 impl<R: Read> Window<R> {
     pub fn new(input: R, charset: Charset) -> Self {
         let (raw, text, position, follows_cr) = Default::default();
@@ -60,11 +67,22 @@ impl<R: Read> Window<R> {
     pub fn advance(&mut self, length: usize) {
         let passed = &self.text[self.parsed..][..length];
         let follows_cr = |at: usize| if at == 0 { self.follows_cr } else { passed[at - 1] == b'\r' };
-        let line_ends = memchr2_iter(b'\r', b'\n', passed).filter(|&at| passed[at] == b'\r' || !follows_cr(at));
-        self.position.lines += line_ends.count() as u64;
+        let line_ends = if self.follows_cr || memchr(b'\r', passed).is_some() {
+            memchr2_iter(b'\r', b'\n', passed).filter(|&at| passed[at] == b'\r' || !follows_cr(at)).count()
+        } else {
+            memchr_iter(b'\n', passed).count()
+        };
+        self.position.lines += line_ends as u64;
         self.follows_cr = passed.last() == Some(&b'\r');
         self.position.bytes += self.charset.original_length(passed) as u64;
         self.parsed += length;
+    }
+
+    /// Fetches more if there is less than this. A failure waits for the next [`Window::fetch`].
+    pub fn top_up(&mut self, length: usize) {
+        while self.fetched > 0 && self.text().len() < length && !self.at_end && self.failure.is_none() {
+            self.failure = self.fetch().err().or(self.failure.take());
+        }
     }
 
     /// Doubles the text at least, so that parsing a long record afresh each time stays linear.

@@ -64,6 +64,20 @@ impl Writer {
         outcome
     }
 
+    /// Whether the records that `other` wrote after its first can follow this writer's as they are.
+    pub fn can_continue_with(&self, other: &Writer) -> bool {
+        self.has_begun && (!self.matches_columns_by_name() || self.columns == other.columns)
+    }
+
+    /// Whether what is written for a record depends on which record was the first.
+    pub fn matches_columns_by_name(&self) -> bool {
+        matches!(self.options.layout, WriteLayout::Delimited(_)) && !self.options.lenient
+    }
+
+    pub fn has_begun(&self) -> bool {
+        self.has_begun
+    }
+
     fn write_utf8(&mut self, record: &Record, bytes: &mut Vec<u8>) -> Result<(), RecordError> {
         let (is_first, lenient) = (!self.has_begun, self.options.lenient);
         match &self.options.layout {

@@ -1,5 +1,6 @@
 //! A run from start to end: where it resumes, and how it leaves things when it ends.
 
+mod backoff;
 mod blocking;
 mod ordered;
 mod reader;
@@ -8,16 +9,18 @@ mod writer;
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
-use millrace_protocol::link::{Checkpoint, CheckpointPosition};
+use millrace_protocol::link::{Checkpoint, CheckpointPosition, Retry};
 use millrace_protocol::{Counts, Outcome};
 use millrace_stage::{Extent, Logic};
 use tokio::sync::{mpsc, watch};
 use tokio_util::sync::CancellationToken;
 
+use self::backoff::Backoff;
 use self::blocking::{Blocking, blocking};
 use self::ordered::OrderedStages;
-use self::reader::{Reader, Source};
+use self::reader::{Reader, Source, Unordered};
 use self::writer::Writer;
 use crate::fault::Fault;
 use crate::plan::{self, Placement, Plan, Purpose};
@@ -46,6 +49,8 @@ pub struct Progress {
     pub counts: Counts,
     pub extent: Option<Extent>,
     pub checkpoint: Option<Checkpoint>,
+    /// Set while the run waits to start again.
+    pub retry: Option<Retry>,
 }
 
 #[derive(Debug, Clone)]
@@ -75,7 +80,7 @@ impl Runtime {
         let ended = async {
             let store = Arc::new(blocking(move || Ok(Store::open(&state_dir)?)).await?);
             let (launch, options) = (Arc::new(launch), Arc::new(options));
-            Run { runtime: self.clone(), launch, options, store, stop: stop.child_token(), progress }.run().await
+            Run { runtime: self.clone(), launch, options, store, stop, progress }.run().await
         };
         match ended.await {
             Ok(outcome) => Ending { outcome, detail: None },
@@ -113,15 +118,48 @@ impl Run {
         if self.stop.is_cancelled() {
             return self.close(stored, None).await.map(|()| Outcome::Stopped);
         }
-        let ended = self.stream(stored).await;
+        let ended = self.persevere(stored).await;
         if let Err(fault) = &ended {
-            // The stages may be part of the way through a batch, so fresh ones go back to the last checkpoint.
-            let closed = async { self.close(self.resume_point().await?, Some(fault)).await };
-            if let Err(also) = closed.await {
-                tracing::debug!(failure = %also.failure(), "the failed run's stages could not be closed");
-            }
+            self.close_after(Some(fault)).await;
         }
         ended
+    }
+
+    /// Streams, and starts again after a failure for as long as the pipeline's settings say.
+    async fn persevere(&self, mut stored: Stored) -> Result<Outcome, Fault> {
+        let mut backoff: Option<Backoff> = None;
+        loop {
+            let attempt = Run { stop: self.stop.child_token(), ..self.clone() };
+            let streamed = match attempt.plan(Purpose::Run).await {
+                Ok(plan) => {
+                    backoff.get_or_insert_with(|| Backoff::new(&plan.settings));
+                    attempt.stream(plan, stored).await
+                }
+                Err(fault) => Err(fault),
+            };
+            let Err(fault) = streamed else { return streamed };
+            let read = self.progress.borrow().counts.records.input;
+            // A pipeline that never started is misconfigured, and a bad record would only come again.
+            let backoff = backoff.as_mut().filter(|_| fault.culprit().is_none() && !self.stop.is_cancelled());
+            let Some(retry) = backoff.and_then(|backoff| backoff.next(fault.failure(), read)) else {
+                return Err(fault);
+            };
+            let Retry { attempt, after_seconds, .. } = retry;
+            tracing::warn!(failure = %retry.failure, detail = fault.detail(), attempt, after_seconds, "retrying");
+            self.close_after(None).await;
+            self.progress.send_modify(|progress| progress.retry = Some(retry));
+            if self.stop.run_until_cancelled(tokio::time::sleep(Duration::from_secs(after_seconds))).await.is_none() {
+                return Ok(Outcome::Stopped);
+            }
+            stored = self.resume_point().await?;
+        }
+    }
+
+    /// The stages may be part of the way through a batch, so fresh ones go back to the last checkpoint.
+    async fn close_after(&self, fault: Option<&Fault>) {
+        if let Err(also) = async { self.close(self.resume_point().await?, fault).await }.await {
+            tracing::debug!(failure = %also.failure(), "the failed run's stages could not be closed");
+        }
     }
 
     async fn load(&self) -> Result<Stored, Fault> {
@@ -158,26 +196,34 @@ impl Run {
         .await
     }
 
-    async fn stream(&self, stored: Stored) -> Result<Outcome, Fault> {
-        let Plan { nodes, logic, rate_limit } = self.plan(Purpose::Run).await?;
+    async fn stream(&self, plan: Plan, stored: Stored) -> Result<Outcome, Fault> {
+        let Plan { nodes, logic, settings, context } = plan;
         let nodes: Arc<[_]> = nodes.into();
         let (mut origin, mut unordered, mut ordered) = (None, Vec::new(), Vec::new());
         for (at, logic) in logic.into_iter().enumerate() {
             match logic {
                 Logic::Origin(logic) => origin = Some(Blocking::new(Source::new(&nodes[at], logic))),
-                Logic::Processor(processor) if !nodes[at].is_ordered => unordered.push((at, processor)),
+                Logic::Processor(processor) if !nodes[at].is_ordered => {
+                    unordered.push((at, Unordered::Process(processor)))
+                }
+                Logic::Destination(ref destination) if !nodes[at].is_fed_in_order => {
+                    unordered.extend(destination.encoder().map(|encoder| (at, Unordered::Encode(encoder))));
+                    ordered.push((at, logic));
+                }
                 logic => ordered.push((at, logic)),
             }
         }
         let source = origin.expect("a valid pipeline has an origin");
         let stages = OrderedStages::new(nodes.clone(), ordered, &self.options.state_dir);
         let offset = stored.snapshot.offset.clone();
-        let writer = Writer::restore(self.clone(), stages, Some(source.clone()), stored).await?;
+        let mut writer = Writer::restore(self.clone(), stages, context, stored).await?;
         source.call(move |source| source.restore(offset.as_ref())).await?;
-        self.progress.send_modify(|progress| progress.started = true);
+        writer.start(source.clone(), settings.delivery).await?;
+        self.progress.send_modify(|progress| (progress.started, progress.retry) = (true, None));
 
         let (batches, arrivals) = mpsc::channel(self.runtime.core_count + 1);
-        let reader = Reader { run: self.clone(), source, nodes, processors: unordered.into(), rate_limit, batches };
+        let (unordered, rate_limit) = (unordered.into(), settings.rate_limit);
+        let reader = Reader { run: self.clone(), source, nodes, unordered, rate_limit, batches };
         let reading = tokio::spawn(reader.read());
         let ended = writer.write(arrivals).await;
         self.stop.cancel();
@@ -187,9 +233,9 @@ impl Run {
 
     /// Goes back to a checkpoint and closes the stages there, noting the fault that ended the run, if any.
     async fn close(&self, stored: Stored, fault: Option<&Fault>) -> Result<(), Fault> {
-        let Plan { nodes, logic, .. } = self.plan(Purpose::Close).await?;
+        let Plan { nodes, logic, context, .. } = self.plan(Purpose::Close).await?;
         let stages = OrderedStages::new(nodes.into(), logic.into_iter().enumerate().collect(), &self.options.state_dir);
-        let mut writer = Writer::restore(self.clone(), stages, None, stored).await?;
+        let mut writer = Writer::restore(self.clone(), stages, context, stored).await?;
         if let Some(fault) = fault {
             writer.note(fault).await?;
         }

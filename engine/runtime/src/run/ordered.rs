@@ -5,9 +5,9 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use indexmap::IndexMap;
-use millrace_stage::{Checkpointed, Flush, Json, Logic, Rejected, StageError};
+use millrace_stage::{Checkpointed, Flush, Json, Logic, StageError};
 
-use crate::batch::Batch;
+use crate::batch::{Batch, Failed};
 use crate::fault::Fault;
 use crate::plan::Node;
 use crate::store::{ErrorLog, Stored};
@@ -36,23 +36,35 @@ impl OrderedStages {
         self.each(|id, stage| stage.restore(stored.snapshot.states.get(id)))
     }
 
-    pub fn apply(&mut self, batch: &mut Batch) -> Result<(), Fault> {
+    /// With `tick`, which tells whether the run is closing, stages also give what time has brought about.
+    pub fn apply(&mut self, batch: &mut Batch, tick: Option<bool>) -> Result<(), Fault> {
         let nodes = &self.nodes;
-        for (at, logic) in &mut self.stages {
-            match logic {
-                Logic::Origin(_) => {}
-                Logic::Processor(processor) => batch.process(nodes, *at, processor.as_ref())?,
-                Logic::StatefulProcessor(stage) => {
-                    batch.step(nodes, *at, |records, out| stage.process(records, out))?
+        for &mut (at, ref mut logic) in &mut self.stages {
+            match (&mut *logic, batch.encoded[at].take()) {
+                (Logic::Origin(_), _) => {}
+                (Logic::Processor(processor), _) => batch.process(nodes, at, processor.as_ref())?,
+                (Logic::StatefulProcessor(stage), _) => {
+                    batch.step(nodes, at, |records, out| stage.process(records, out))?
                 }
-                Logic::Destination(stage) => batch.step(nodes, *at, |records, out| stage.write(records, out))?,
+                (Logic::Destination(stage), None) => batch.step(nodes, at, |records, out| stage.write(records, out))?,
+                (Logic::Destination(stage), Some(encoded)) => {
+                    batch.follow_up(nodes, at, |out| stage.write_encoded(encoded, out))?;
+                }
+            }
+            if let Some((closing, stage)) = tick.zip(checkpointed(logic)) {
+                batch.follow_up(nodes, at, |out| stage.tick(closing, out))?;
             }
         }
-        Ok(self.errors.append(batch.errors.iter().map(|(at, rejected)| (nodes[*at].id.as_str(), rejected)))?)
+        Ok(self.errors.append(batch.errors.iter().map(|failed| (nodes[failed.node].id.as_str(), failed)))?)
     }
 
-    pub fn log_error(&mut self, stage: &str, rejected: &Rejected) -> Result<(), Fault> {
-        Ok(self.errors.append([(stage, rejected)].into_iter())?)
+    pub fn log_error(&mut self, stage: &str, failed: &Failed) -> Result<(), Fault> {
+        Ok(self.errors.append([(stage, failed)].into_iter())?)
+    }
+
+    /// Whether a restore undoes every write.
+    pub fn are_transactional(&self) -> bool {
+        self.stages.iter().all(|(_, logic)| !matches!(logic, Logic::Destination(stage) if !stage.is_transactional()))
     }
 
     pub fn prepare(&mut self, closing: bool) -> Result<PreparedStages, Fault> {

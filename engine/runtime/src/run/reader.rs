@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use millrace_protocol::Outcome;
-use millrace_stage::{BatchLimit, Extent, Origin, Output, Processor, StageError, Supply};
+use millrace_stage::{BatchLimit, Encoder, Extent, Origin, Output, Processor, StageError, Supply};
 use tokio::sync::{OwnedSemaphorePermit, mpsc};
 use tokio::task::JoinHandle;
 use tokio::time::Instant;
@@ -36,11 +36,34 @@ pub struct Processed {
     pub memory: Option<OwnedSemaphorePermit>,
 }
 
+/// Work on a batch that can be done on any core.
+pub enum Unordered {
+    Process(Box<dyn Processor>),
+    Encode(Box<dyn Encoder>),
+}
+
+impl Unordered {
+    fn apply(&self, batch: &mut Batch, nodes: &[Node], at: usize) -> Result<(), Fault> {
+        match self {
+            Self::Process(processor) => batch.process(nodes, at, processor.as_ref()),
+            Self::Encode(encoder) => {
+                let mut encoded = None;
+                batch.step(nodes, at, |records, output| {
+                    encoded = Some(encoder.encode(records, output));
+                    Ok(())
+                })?;
+                batch.encoded[at] = encoded;
+                Ok(())
+            }
+        }
+    }
+}
+
 pub struct Reader {
     pub run: Run,
     pub source: Blocking<Source>,
     pub nodes: Arc<[Node]>,
-    pub processors: Arc<[(usize, Box<dyn Processor>)]>,
+    pub unordered: Arc<[(usize, Unordered)]>,
     pub rate_limit: u64,
     pub batches: mpsc::Sender<Arrival>,
 }
@@ -55,7 +78,9 @@ impl Reader {
     async fn read_batches(&self) -> Result<Outcome, Fault> {
         let Run { runtime, stop, options, .. } = &self.run;
         let mut throttle = Throttle::new(self.rate_limit, Instant::now());
-        let limit = BatchLimit { records: throttle.batch_records(BATCH_RECORDS), bytes: BATCH_BYTES as usize };
+        // The throttle has to know how many records were read, and text that is still unparsed does not tell.
+        let (records, may_defer) = (throttle.batch_records(BATCH_RECORDS), self.rate_limit == 0);
+        let limit = BatchLimit { records, bytes: BATCH_BYTES as usize, may_defer };
         loop {
             // The queue comes first, so that a pipeline with a slow destination holds no memory that it is not using.
             let room = async {
@@ -69,7 +94,7 @@ impl Reader {
             let (supply, records) = (reading.supply, reading.output.count());
             let used = memory.split(reading.output.bytes().min(memory.num_permits()));
             drop(memory);
-            if records > 0 || reading.has_moved {
+            if !reading.output.is_empty() || reading.has_moved {
                 place.send(Arrival::Batch(self.process(reading, used).await));
             } else {
                 drop(place);
@@ -94,12 +119,12 @@ impl Reader {
         memory: Option<OwnedSemaphorePermit>,
     ) -> JoinHandle<Result<Processed, Fault>> {
         let core = self.run.runtime.cores.clone().acquire_owned().await;
-        let (nodes, processors) = (self.nodes.clone(), self.processors.clone());
+        let (nodes, unordered) = (self.nodes.clone(), self.unordered.clone());
         tokio::task::spawn_blocking(move || {
             let _core = core;
             let mut batch = Batch::new(&nodes);
             batch.receive(&nodes, reading.output, reading.busy)?;
-            processors.iter().try_for_each(|(at, processor)| batch.process(&nodes, *at, processor.as_ref()))?;
+            unordered.iter().try_for_each(|(at, work)| work.apply(&mut batch, &nodes, *at))?;
             Ok(Processed { batch, offset: reading.offset, extent: reading.extent, memory })
         })
     }

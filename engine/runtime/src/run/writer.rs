@@ -1,9 +1,12 @@
 //! The second half of a run: batches through the ordered stages, and checkpoints beside them.
 
+use std::sync::Arc;
 use std::time::Duration;
 
+use millrace_model::Feed;
 use millrace_protocol::Outcome;
-use millrace_stage::Extent;
+use millrace_record::Record;
+use millrace_stage::{Context, Delivery, Extent, Finish};
 use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
 use tokio::time::Instant;
@@ -12,7 +15,10 @@ use super::Run;
 use super::blocking::Blocking;
 use super::ordered::OrderedStages;
 use super::reader::{Arrival, Processed, Source};
+use crate::batch::Batch;
 use crate::fault::Fault;
+use crate::lifecycle;
+use crate::plan::Node;
 use crate::store::Stored;
 
 /// A durable write takes some milliseconds, so one for each batch would cap the rate.
@@ -21,7 +27,13 @@ const CHECKPOINT_INTERVAL: Duration = Duration::from_millis(250);
 pub struct Writer {
     run: Run,
     stages: Blocking<OrderedStages>,
+    nodes: Arc<[Node]>,
     source: Option<Blocking<Source>>,
+    /// That of the pipeline itself.
+    context: Context,
+    /// At most once, with a destination that cannot take a write back: the offset is stored before each batch.
+    stores_offset_first: bool,
+    finish: Option<Finish>,
     /// The next checkpoint, as of the last batch that was finished.
     next: Stored,
     extent: Option<Extent>,
@@ -33,17 +45,33 @@ pub struct Writer {
 }
 
 impl Writer {
-    pub async fn restore(
-        run: Run,
-        stages: OrderedStages,
-        source: Option<Blocking<Source>>,
-        stored: Stored,
-    ) -> Result<Self, Fault> {
-        let stages = Blocking::new(stages);
+    pub async fn restore(run: Run, stages: OrderedStages, context: Context, stored: Stored) -> Result<Self, Fault> {
+        let (nodes, stages) = (stages.nodes.clone(), Blocking::new(stages));
         let next = stages.call(move |stages| stages.restore(&stored).map(|()| stored)).await?;
-        // A first checkpoint comes soon, so that restored stages get to commit and to say when to wake them.
         let now = Instant::now();
-        Ok(Self { run, stages, source, next, extent: None, wanted_at: Some(now), last_begun: now, storing: None })
+        Ok(Self {
+            run,
+            stages,
+            nodes,
+            source: None,
+            context,
+            stores_offset_first: false,
+            finish: None,
+            next,
+            extent: None,
+            // A first checkpoint comes soon, so that restored stages get to commit and to say when to wake them.
+            wanted_at: Some(now),
+            last_begun: now,
+            storing: None,
+        })
+    }
+
+    /// Sends the start event, before anything is read.
+    pub async fn start(&mut self, source: Blocking<Source>, delivery: Delivery) -> Result<(), Fault> {
+        self.source = Some(source);
+        let are_transactional = self.stages.call(|stages| Ok(stages.are_transactional())).await?;
+        self.stores_offset_first = delivery == Delivery::AtMostOnce && !are_transactional;
+        self.announce(lifecycle::start(&self.context)).await
     }
 
     pub async fn write(mut self, mut arrivals: mpsc::Receiver<Arrival>) -> Result<Outcome, Fault> {
@@ -57,6 +85,9 @@ impl Writer {
 
     async fn write_batches(&mut self, arrivals: &mut mpsc::Receiver<Arrival>) -> Result<Outcome, Fault> {
         let ended = loop {
+            if self.finish.is_some() {
+                break Ok(Outcome::Finished);
+            }
             let due = self
                 .wanted_at
                 .filter(|_| self.storing.is_none())
@@ -70,7 +101,7 @@ impl Writer {
                 () = tokio::time::sleep_until(due.unwrap_or(self.last_begun)), if due.is_some() => self.begin_checkpoint(false).await?,
                 arrival = arrivals.recv() => match arrival {
                     Some(Arrival::Batch(processing)) => match processing.await.map_err(Fault::from).flatten() {
-                        Ok(processed) => self.apply(processed).await?,
+                        Ok(processed) => self.take(processed).await?,
                         Err(fault) => break Err(fault),
                     },
                     Some(Arrival::End(ended)) => break ended,
@@ -79,53 +110,95 @@ impl Writer {
             }
         };
         // Even after a fault of the first half, every batch that got this far is whole, and is kept.
-        if matches!(ended, Ok(Outcome::Finished)) {
-            self.next.snapshot.outcome = Some(Outcome::Finished);
+        if let Ok(outcome) = &ended {
+            self.announce(lifecycle::stop(&self.context, outcome)).await?;
+            self.next.snapshot.outcome = Some(outcome.clone()).filter(|outcome| *outcome == Outcome::Finished);
         }
         self.close().await?;
+        if self.finish.is_some_and(|finish| finish.reset_origin) {
+            // Only now, since the origin had to commit its last offset first.
+            self.next.snapshot.offset = None;
+            self.close().await?;
+        }
         ended
     }
 
-    /// Marks the run as failed, and keeps the record that caused it.
+    /// Marks the run as failed, keeps the record that caused it, and sends the stop event if there was a start event.
     pub async fn note(&mut self, fault: &Fault) -> Result<(), Fault> {
-        self.next.snapshot.outcome = Some(Outcome::Failed(fault.failure().clone()));
-        let (Some(stage), Some(culprit)) = (fault.failure().stage.clone(), fault.culprit().cloned()) else {
-            return Ok(());
-        };
-        let counts = &mut self.next.snapshot.counts;
-        counts.records.error += 1;
-        counts.stages.entry(stage.clone()).or_default().error += 1;
-        self.stages.call(move |stages| stages.log_error(&stage, &culprit)).await
+        let outcome = Outcome::Failed(fault.failure().clone());
+        if let (Some(stage), Some(culprit)) = (fault.failure().stage.clone(), fault.culprit().cloned()) {
+            let counts = &mut self.next.snapshot.counts;
+            counts.records.error += 1;
+            counts.stages.entry(stage.clone()).or_default().error += 1;
+            self.stages.call(move |stages| stages.log_error(&stage, &culprit)).await?;
+        }
+        self.next.snapshot.outcome = Some(outcome.clone());
+        // Stored first, since whatever failed may fail the stop event too.
+        self.close().await?;
+        if self.run.progress.borrow().started {
+            self.announce(lifecycle::stop(&self.context, &outcome)).await
+        } else {
+            Ok(())
+        }
     }
 
-    /// Takes the last checkpoint.
+    /// Takes the last checkpoints. Closing one stage can bring an event for another, which must then close again.
     pub async fn close(&mut self) -> Result<(), Fault> {
-        self.finish_checkpoint().await?;
-        self.begin_checkpoint(true).await?;
-        self.finish_checkpoint().await
-    }
-
-    async fn apply(&mut self, mut processed: Processed) -> Result<(), Fault> {
-        let mut counts = std::mem::take(&mut self.next.snapshot.counts);
-        let apply = move |stages: &mut OrderedStages| {
-            stages.apply(&mut processed.batch)?;
-            processed.batch.add_to(&stages.nodes, &mut counts);
-            drop(processed.memory);
-            Ok((counts, processed.offset, processed.extent))
-        };
-        let (counts, offset, extent) = self.stages.call(apply).await?;
-        (self.next.snapshot.counts, self.next.snapshot.offset, self.extent) = (counts, Some(offset), extent);
-        self.wanted_at = Some(self.last_begun);
+        for _ in 0..=self.nodes.len() {
+            self.checkpoint(true).await?;
+            if self.wanted_at.is_none_or(|at| at > Instant::now()) {
+                break;
+            }
+        }
         Ok(())
     }
 
+    async fn take(&mut self, processed: Processed) -> Result<(), Fault> {
+        let Processed { batch, offset, extent, memory } = processed;
+        if self.stores_offset_first {
+            self.finish_checkpoint().await?;
+            self.next.snapshot.offset = Some(offset.clone());
+            self.checkpoint(false).await?;
+        }
+        self.apply(batch, None).await?;
+        drop(memory);
+        (self.next.snapshot.offset, self.extent, self.wanted_at) = (Some(offset), extent, Some(self.last_begun));
+        Ok(())
+    }
+
+    async fn announce(&mut self, event: (Feed, Record)) -> Result<(), Fault> {
+        let mut batch = Batch::new(&self.nodes);
+        batch.lifecycle = Some(event);
+        self.apply(batch, None).await
+    }
+
+    async fn apply(&mut self, mut batch: Batch, tick: Option<bool>) -> Result<(), Fault> {
+        let mut counts = std::mem::take(&mut self.next.snapshot.counts);
+        let apply = move |stages: &mut OrderedStages| {
+            stages.apply(&mut batch, tick)?;
+            batch.add_to(&stages.nodes, &mut counts);
+            Ok((counts, batch.finish))
+        };
+        let (counts, finish) = self.stages.call(apply).await?;
+        (self.next.snapshot.counts, self.finish) = (counts, self.finish.or(finish));
+        Ok(())
+    }
+
+    async fn checkpoint(&mut self, closing: bool) -> Result<(), Fault> {
+        self.finish_checkpoint().await?;
+        self.begin_checkpoint(closing).await?;
+        self.finish_checkpoint().await
+    }
+
     async fn begin_checkpoint(&mut self, closing: bool) -> Result<(), Fault> {
+        self.apply(Batch::new(&self.nodes), Some(closing)).await?;
         let prepared = self.stages.call(move |stages| stages.prepare(closing)).await?;
         (self.wanted_at, self.last_begun) = (None, Instant::now());
         self.next.position.sequence += 1;
         self.next.error_log = prepared.error_log;
         self.next.snapshot.states = prepared.states;
         self.next.snapshot.closed = closing;
+        self.next.snapshot.has_read |= self.next.snapshot.offset.is_some();
         let (store, stored) = (self.run.store.clone(), self.next.clone());
         self.storing = Some(tokio::task::spawn_blocking(move || {
             for (stage, flush) in prepared.flushes {

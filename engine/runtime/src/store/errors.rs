@@ -5,10 +5,11 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use millrace_protocol::StoredError;
-use millrace_stage::{Checkpointed, Json, Prepared, Rejected, StageError, json};
+use millrace_stage::{Checkpointed, Json, Prepared, StageError, json};
 use serde::{Deserialize, Serialize};
 
 use super::{sync_folder, trouble};
+use crate::batch::Failed;
 use crate::view;
 
 /// The folder, inside a state folder, that holds the error records.
@@ -36,11 +37,12 @@ impl ErrorLog {
         Self { dir, end: Mark::default(), prepared: Mark::default(), file: None, unsynced: Vec::new() }
     }
 
-    pub fn append<'a>(&mut self, errors: impl Iterator<Item = (&'a str, &'a Rejected)>) -> Result<(), StageError> {
+    pub fn append<'a>(&mut self, errors: impl Iterator<Item = (&'a str, &'a Failed)>) -> Result<(), StageError> {
         let at = jiff::Timestamp::now().as_millisecond();
         let mut lines = Vec::new();
-        for (stage, rejected) in errors {
-            let stored = StoredError { at, stage: stage.to_owned(), error: view::error(rejected) };
+        for (stage, failed) in errors {
+            let (error, original) = (view::error(&failed.rejected), failed.original.as_ref().map(view::record));
+            let stored = StoredError { at, stage: stage.to_owned(), error, original };
             serde_json::to_writer(&mut lines, &stored).map_err(|error| trouble(&self.dir, &error.into()))?;
             lines.push(b'\n');
         }

@@ -21,6 +21,8 @@ const CHECKPOINT_FILE: &str = "checkpoint.json";
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Snapshot {
     pub offset: Option<Offset>,
+    /// Stays true when a stage resets the offset, so that the hub learns of that.
+    pub has_read: bool,
     /// By stage id.
     pub states: IndexMap<String, Json>,
     /// The run that the counts and the outcome belong to.
@@ -62,7 +64,7 @@ impl Default for Stored {
 impl Stored {
     /// What the hub should keep, unless nothing has been read yet.
     pub fn for_hub(&self) -> Option<Checkpoint> {
-        self.snapshot.offset.as_ref()?;
+        self.snapshot.has_read.then_some(())?;
         Some(Checkpoint { position: self.position, body: serde_json::to_value(&self.snapshot).ok()? })
     }
 

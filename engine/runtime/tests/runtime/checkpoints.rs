@@ -5,7 +5,7 @@ use millrace_runtime::RunOptions;
 
 use crate::{Bench, up_to};
 
-fn copying(origin: &str, destination: &str) -> String {
+pub fn copying(origin: &str, destination: &str) -> String {
     format!(
         "
 stages:

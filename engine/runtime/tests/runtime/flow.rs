@@ -8,7 +8,7 @@ fn tripping(to: i64, trip: &str) -> String {
     format!(
         "
 stages:
-  - {{id: in, type: count, settings: {{to: {to}}}}}
+  - {{id: in, type: count, settings: {{to: {to}, defers: true}}}}
   - {{id: trip, type: trip, inputs: [in], {trip}}}
   - {{id: out, type: lines, inputs: [trip]}}
 "

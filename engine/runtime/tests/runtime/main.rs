@@ -1,6 +1,8 @@
 //! The runtime's behaviour, with small stages whose every step can be watched and made to fail.
 
 mod checkpoints;
+mod failures;
+mod feeds;
 mod flow;
 mod preview;
 mod stages;
@@ -67,10 +69,13 @@ impl Bench {
         self.start(yaml, self.options(run)).end().await
     }
 
-    /// The lines of a file that a stage wrote, as numbers.
+    /// The lines of a file that a stage wrote.
+    fn lines(&self, file: &str) -> Vec<String> {
+        std::fs::read_to_string(self.path().join(file)).unwrap_or_default().lines().map(str::to_owned).collect()
+    }
+
     fn numbers(&self, file: &str) -> Vec<i64> {
-        let text = std::fs::read_to_string(self.path().join(file)).unwrap_or_default();
-        text.lines().map(|line| line.parse().unwrap()).collect()
+        self.lines(file).iter().map(|line| line.parse().unwrap()).collect()
     }
 
     /// The stored error records, oldest first, as stage, code and value.

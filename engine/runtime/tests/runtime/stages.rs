@@ -3,10 +3,11 @@
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::PathBuf;
-use std::time::Duration;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use millrace_record::expression::Expression;
-use millrace_record::{FieldPath, Record, RecordError, Value};
+use millrace_record::{FieldPath, Header, Record, RecordError, Source, Value};
 use millrace_stage::streamsets::Translation;
 use millrace_stage::*;
 
@@ -17,6 +18,7 @@ pub fn registry() -> Registry {
         Entry::of::<Trip>(),
         Entry::of::<Sum>(),
         Entry::of::<Lines>(),
+        Entry::of::<End>(),
     ])
 }
 
@@ -32,6 +34,7 @@ macro_rules! stage_type {
                 streamsets: &[],
             };
             const EXAMPLES: &'static [Example] = &[];
+            const EVENTS: &'static [&'static str] = &["any"];
 
             fn translate(_: &mut Translation) {}
 
@@ -60,18 +63,22 @@ struct Count {
     finishes: bool,
     /// A file that must exist.
     needs: String,
+    /// Whether it leaves the making of records to other cores.
+    defers: bool,
 }
 
 struct Counter {
     settings: Count,
     next: i64,
     dir: PathBuf,
+    source: Arc<Source>,
 }
 
 stage_type!(Count, "count", Origin, |settings, context| Logic::Origin(Box::new(Counter {
     settings,
     next: 0,
-    dir: context.base_dir.clone()
+    dir: context.base_dir.clone(),
+    source: Arc::default()
 })));
 
 impl Origin for Counter {
@@ -89,9 +96,18 @@ impl Origin for Counter {
             if output.is_full() {
                 return Ok(Supply::More);
             }
-            output.emit(record(self.next));
-            self.next += 1;
+            let room = output.room_to_defer().filter(|_| self.settings.defers);
+            let numbers = self.next..self.settings.to.min(self.next + room.map_or(1, |(records, _)| records as i64));
+            self.next = numbers.end;
+            let source = self.source.clone();
+            let make = move |output: &mut Output| {
+                for n in numbers.clone() {
+                    output.emit(Record::with_header(record(n).value, Header::new(source.clone(), n as u64)));
+                }
+            };
+            if room.is_some() { output.defer(1, make) } else { make(output) }
         }
+        output.emit_event(record(self.next));
         Ok(if self.settings.finishes { Supply::Finished } else { Supply::Idle(Duration::from_secs(3_600)) })
     }
 
@@ -142,6 +158,9 @@ struct Trip {
     panics_at: Option<i64>,
     /// Is slow, so that later batches overtake this one.
     dawdles_at: Option<i64>,
+    /// Is added to each number that passes.
+    #[setting(default = 0)]
+    adds: i64,
 }
 
 stage_type!(Trip, "trip", Processor, |trip, _context| Logic::Processor(Box::new(trip)));
@@ -153,7 +172,11 @@ impl Transform for Trip {
         if self.dawdles_at == Some(n) {
             std::thread::sleep(Duration::from_millis(100));
         }
-        if self.rejects.contains(&n) { Err(RecordError::new("TRIP_00", format!("{n} is bad"))) } else { Ok(()) }
+        if self.rejects.contains(&n) {
+            return Err(RecordError::new("TRIP_00", format!("{n} is bad")));
+        }
+        record.value = self::record(n + self.adds).value;
+        Ok(())
     }
 }
 
@@ -188,33 +211,87 @@ impl Checkpointed for Sum {
     }
 }
 
-/// Writes a number on each line of a file named after the stage. While it is open, so is `NAME.open`.
+/// Finishes the run at its first record.
+#[derive(Form)]
+struct End {
+    /// Whether the next run reads from the beginning.
+    resets: bool,
+}
+
+stage_type!(End, "end", Executor, |end, _context| Logic::Destination(Box::new(end)));
+
+impl Destination for End {
+    fn write(&mut self, _: Vec<Record>, output: &mut Output) -> Result<(), StageError> {
+        output.finish = Some(Finish { reset_origin: self.resets });
+        Ok(())
+    }
+}
+
+impl Checkpointed for End {}
+
+/// Writes a number on each line of a file named after the stage. While it is open, so is `NAME.open`. Once it is
+/// closed, it gives its count of lines as an event.
 #[derive(Form)]
 struct Lines {
     /// Fails after writing this number.
     fails_at: Option<i64>,
+    /// Fails only the first time.
+    recovers: bool,
+    /// Cannot take a write back.
+    forgets: bool,
+    /// What to write in place of the number.
+    text: Option<Expression>,
 }
 
 struct LineWriter {
-    fails_at: Option<i64>,
+    settings: Lines,
     path: PathBuf,
     file: Option<File>,
     closing: bool,
+    is_open: bool,
+    event: Option<Record>,
 }
 
-stage_type!(Lines, "lines", Destination, |lines, context| Logic::Destination(Box::new(LineWriter {
-    fails_at: lines.fails_at,
+stage_type!(Lines, "lines", Destination, |settings, context| Logic::Destination(Box::new(LineWriter {
+    settings,
     path: context.resolve(&context.stage_id),
     file: None,
-    closing: false
+    closing: false,
+    is_open: true,
+    event: None
 })));
 
+struct LineEncoder(Option<Expression>);
+
+impl Encoder for LineEncoder {
+    fn encode(&self, records: Vec<Record>, _: &mut Output) -> Encoded {
+        let line = |record: &Record| match &self.0 {
+            Some(text) => text.evaluate_text(record).unwrap().into(),
+            None => number(record).to_string(),
+        };
+        Box::new(records.iter().map(line).collect::<Vec<String>>())
+    }
+}
+
 impl Destination for LineWriter {
-    fn write(&mut self, records: Vec<Record>, _: &mut Output) -> Result<(), StageError> {
-        for n in records.iter().map(number) {
-            self.file.as_ref().unwrap().write_all(format!("{n}\n").as_bytes()).unwrap();
-            if self.fails_at == Some(n) {
-                return Err(StageError::new("LINES_00", "The disk is full.").with_detail(n));
+    fn write(&mut self, records: Vec<Record>, output: &mut Output) -> Result<(), StageError> {
+        self.write_encoded(self.encoder().unwrap().encode(records, output), output)
+    }
+
+    fn is_transactional(&self) -> bool {
+        !self.settings.forgets
+    }
+
+    fn encoder(&self) -> Option<Box<dyn Encoder>> {
+        Some(Box::new(LineEncoder(self.settings.text.clone())))
+    }
+
+    fn write_encoded(&mut self, encoded: Encoded, _: &mut Output) -> Result<(), StageError> {
+        for line in *encoded.downcast::<Vec<String>>().unwrap() {
+            self.file.as_ref().unwrap().write_all(format!("{line}\n").as_bytes()).unwrap();
+            let fails = || !self.settings.recovers || File::create_new(self.path.with_extension("failed")).is_ok();
+            if self.settings.fails_at.is_some_and(|n| n.to_string() == line) && fails() {
+                return Err(StageError::new("LINES_00", "The disk is full.").with_detail(line));
             }
         }
         Ok(())
@@ -225,7 +302,14 @@ impl Checkpointed for LineWriter {
     fn restore(&mut self, state: Option<&Json>) -> Result<(), StageError> {
         File::create(self.path.with_extension("open")).unwrap();
         let file = self.file.insert(File::options().create(true).append(true).open(&self.path).unwrap());
-        file.set_len(state.map_or(0, |length| length.as_u64().unwrap())).unwrap();
+        if !self.settings.forgets {
+            file.set_len(state.map_or(0, |length| length.as_u64().unwrap())).unwrap();
+        }
+        Ok(())
+    }
+
+    fn tick(&mut self, _closing: bool, output: &mut Output) -> Result<(), StageError> {
+        output.events.extend(self.event.take());
         Ok(())
     }
 
@@ -235,9 +319,14 @@ impl Checkpointed for LineWriter {
     }
 
     fn commit(&mut self) -> Result<(), StageError> {
-        if self.closing {
+        if self.closing && std::mem::take(&mut self.is_open) {
             fs::remove_file(self.path.with_extension("open")).unwrap();
+            self.event = Some(record(fs::read_to_string(&self.path).unwrap().lines().count() as i64));
         }
         Ok(())
+    }
+
+    fn wake_at(&self) -> Option<Instant> {
+        self.event.as_ref().map(|_| Instant::now())
     }
 }

@@ -102,7 +102,8 @@ fn a_setting_that_cannot_work_is_named() {
         ("field_type_converter", "by_field: [{fields: [/a]}, {fields: [/b], locale: xx}]", "by_field[1].locale"),
         ("field_type_converter", "by_field: [{fields: [/a], to: date, date_format: qq}]", "by_field[0].date_format"),
     ] {
-        let error = process(stage_type, &lone_stage(stage_type, settings).stages[0].settings, Vec::new()).unwrap_err();
+        let error =
+            process(stage_type, &lone_stage(stage_type, settings).stages[0].settings, Vec::new()).err().unwrap();
         assert_eq!(error.field, field, "{error}");
     }
 }

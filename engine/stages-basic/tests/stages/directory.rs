@@ -23,7 +23,7 @@ fn start(disk: &Disk, settings: &str, offset: Option<&Json>) -> Box<dyn Origin> 
 }
 
 fn read_output(origin: &mut dyn Origin, records: usize) -> Output {
-    let mut output = Output::limited(BatchLimit { records, bytes: usize::MAX });
+    let mut output = Output::limited(BatchLimit { records, bytes: usize::MAX, may_defer: false });
     while !matches!(origin.read(&mut output).unwrap(), Supply::Idle(_)) && !output.is_full() {}
     output
 }

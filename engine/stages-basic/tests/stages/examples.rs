@@ -54,7 +54,7 @@ fn read(mut origin: Box<dyn Origin>, settings: &Settings, example: &Example, con
     }
     origin.check().unwrap();
     origin.restore(None).unwrap();
-    let mut output = Output::limited(BatchLimit { records: 100, bytes: usize::MAX });
+    let mut output = Output::limited(BatchLimit { records: 100, bytes: usize::MAX, may_defer: false });
     while matches!(origin.read(&mut output).unwrap(), Supply::More | Supply::MoreAfter(_)) && !output.is_full() {}
     output
 }

@@ -14,7 +14,7 @@ fn start(stage_type: &str, settings: &str, offset: Option<&Json>) -> Box<dyn Ori
 }
 
 fn read(origin: &mut dyn Origin, records: usize) -> (Vec<Json>, Supply) {
-    let mut output = Output::limited(BatchLimit { records, bytes: usize::MAX });
+    let mut output = Output::limited(BatchLimit { records, bytes: usize::MAX, may_defer: false });
     let supply = origin.read(&mut output).unwrap();
     let rejected = output.rejected.iter().map(|_| json!("error"));
     (values(&output.lanes[0]).into_iter().chain(rejected).collect(), supply)

@@ -7,7 +7,7 @@ use compact_str::{CompactString, ToCompactString, format_compact};
 
 use super::Dialect;
 use super::tokenize::{Row, Tokenizer, Unclosed};
-use crate::format::reader::{Fault, Parser, Step, View};
+use crate::format::reader::{Fault, Fork, Parser, Step, View};
 use crate::format::text::find_line;
 use crate::{Map, Value};
 
@@ -36,6 +36,7 @@ pub enum HeaderLine {
     Absent,
 }
 
+#[derive(Clone)]
 pub(in crate::format) struct RowParser {
     layout: ReadDelimited,
     tokenizer: Tokenizer,
@@ -68,6 +69,10 @@ impl Parser for RowParser {
             },
             Ok(row) => Step::of(row.length, self.record(view, &row)),
         }
+    }
+
+    fn split_off(&self, text: &[u8], most: usize) -> Option<(usize, Box<dyn Fork>)> {
+        Some((self.tokenizer.whole_rows(&text[..most])?, Box::new(self.clone())))
     }
 
     fn is_in_preamble(&self) -> bool {

@@ -1,10 +1,11 @@
 //! Splits one row into columns, copying nothing.
 
 use compact_str::CompactString;
-use memchr::memchr2;
+use memchr::{memchr, memchr2, memrchr};
 
 use super::Dialect;
 
+#[derive(Clone)]
 pub struct Tokenizer {
     dialect: Dialect,
     /// For each byte, whether it can interrupt a column that has no quotes.
@@ -71,6 +72,29 @@ impl Tokenizer {
                 None => at = rest.end + self.dialect.delimiter.len(),
             }
         }
+    }
+
+    /// The length of the whole rows in some lines, found from their quotes alone. Dialects that need more give none.
+    pub fn whole_rows(&self, lines: &[u8]) -> Option<usize> {
+        let dialect = &self.dialect;
+        let is_plain = dialect.escape.is_none() && dialect.comment.is_none() && dialect.unusual_line_end().is_empty();
+        let (true, &[delimiter]) = (is_plain, dialect.delimiter.as_bytes()) else { return None };
+        let Some(quote) = dialect.quote else { return Some(lines.len()) };
+        let (mut at, mut row_start) = (0, 0);
+        while let Some(found) = memchr(quote, &lines[at..]).map(|distance| at + distance) {
+            row_start = memrchr(b'\n', &lines[at..found]).map_or(row_start, |distance| at + distance + 1);
+            let is_padding = |&&byte: &&u8| dialect.trim && matches!(byte, b' ' | b'\t') && byte != delimiter;
+            let before = lines[..found].iter().rev().find(|byte| !is_padding(byte));
+            at = found + 1;
+            // Anywhere but at the start of a column, a quote is an ordinary character.
+            if before.is_none_or(|&byte| byte == delimiter || matches!(byte, b'\r' | b'\n')) {
+                let Ok(cell) = self.quoted(lines, at, quote) else {
+                    return Some(row_start).filter(|&length| length > 0);
+                };
+                at = cell.end + 1;
+            }
+        }
+        Some(lines.len())
     }
 
     fn after_spaces(&self, text: &[u8], at: usize) -> usize {

@@ -1,12 +1,16 @@
 //! Finds the records in a stream of JSON.
 
-use memchr::memchr_iter;
+use memchr::{memchr_iter, memrchr_iter};
 use serde::de::IgnoredAny;
 use serde_json::Deserializer;
 
 use super::{JsonLayout, value};
-use crate::format::reader::{Fault, Parser, Step, View};
+use crate::format::reader::{Fault, Fork, Parser, Step, View};
 
+/// How far back to look for the end of a record that spans lines.
+const LINES_SEARCHED: usize = 500;
+
+#[derive(Clone)]
 pub(in crate::format) struct JsonParser {
     next: Expect,
 }
@@ -89,6 +93,14 @@ impl Parser for JsonParser {
             (Expect::End, _) => return Step::unreadable("There is more after the end of the JSON array."),
         };
         Step::Skip(1)
+    }
+
+    /// No value can go on where a line ends in `}` and the next starts with `{`, and recovery starts afresh there too.
+    fn split_off(&self, text: &[u8], most: usize) -> Option<(usize, Box<dyn Fork>)> {
+        let is_between =
+            |&at: &usize| text.get(at + 1) == Some(&b'{') && matches!(text[..at], [.., b'}'] | [.., b'}', b'\r']);
+        let end = memrchr_iter(b'\n', &text[..most]).take(LINES_SEARCHED).find(is_between)?;
+        (self.next == Expect::ValueOrEnd).then(|| (end + 1, Box::new(self.clone()) as _))
     }
 
     fn resume(&mut self) {

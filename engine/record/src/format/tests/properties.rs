@@ -112,6 +112,29 @@ proptest! {
     }
 
     #[test]
+    fn chunks_hold_what_the_reader_would_have_read(
+        options in any_options(),
+        rows in vec((any_input(), select(vec!["\n", "\r\n", "}\n{", "\"\n\"", "\n{\"k\":1}\n{}\n"])), 0..5),
+        lines in 1..4_usize,
+    ) {
+        let input: Vec<u8> = rows.into_iter().flat_map(|(row, end)| [row, end.into()].concat()).collect();
+        let (mut chunked, mut found) = (reader(&options, &input), Vec::new());
+        loop {
+            match chunked.next_chunk(lines, 1000) {
+                Some(chunk) => found.extend(chunk.records()),
+                None => match chunked.next() {
+                    Some(item) => found.push(item),
+                    None => break,
+                },
+            }
+        }
+        // Where broken JSON runs on into the next chunk, the parser words its complaint differently.
+        let gist = |item: Result<Record, Box<BadInput>>| item.map_err(|bad| (bad.damage, bad.record));
+        let whole: Vec<_> = reader(&options, &input).map(gist).collect();
+        prop_assert_eq!(found.into_iter().map(gist).collect::<Vec<_>>(), whole);
+    }
+
+    #[test]
     fn the_edge_of_a_fetch_changes_nothing(options in any_options(), input in any_input(), edge in 0..40_usize) {
         let end = match &options.layout {
             ReadLayout::Delimited(layout) => layout.dialect.line_end.clone(),

@@ -175,3 +175,15 @@ fn an_endless_record_is_refused() {
     assert!(reader.next().unwrap().unwrap_err().error.message.contains("No record ends within 16 MiB"));
     assert!(reader.next().is_none());
 }
+
+#[test]
+fn ordinary_files_are_cut_into_chunks_between_their_records() {
+    let csv = (csv_with_header(), "a,b\n1,x\n2,\"y\"\"\"\n3,\"z\nz\"\n4,5\" nail\n");
+    let json = (json_values(), "{}\n{\"a\":1}\r\n{\"b\":\n2}\n{}\n{}");
+    for ((options, input), expected) in [(csv, vec![1, 1, 1]), (json, vec![1, 1, 1])] {
+        let mut reader = reader(&options, input.as_bytes());
+        reader.next();
+        let chunks = std::iter::from_fn(|| reader.next_chunk(2, 1000));
+        assert_eq!(chunks.map(|chunk| chunk.records().count()).collect::<Vec<_>>(), expected, "{input}");
+    }
+}

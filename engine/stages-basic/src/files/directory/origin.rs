@@ -157,25 +157,25 @@ impl DirectoryOrigin {
     fn read_records(&mut self, output: &mut Output) {
         while self.has_room(output) {
             let (Some(reader), Some(place)) = (&mut self.reader, &mut self.offset.place) else { return };
-            let item = reader.next();
+            let room = output.room_to_defer();
+            let chunk = room.and_then(|(records, bytes)| reader.next_chunk(records.min(self.pace.batch_size), bytes));
+            let item = if chunk.is_none() { reader.next() } else { None };
             Position { bytes: place.bytes, lines: place.lines } = reader.resume_point();
-            match item {
-                Some(Ok(record)) => output.emit(record),
-                Some(Err(bad)) => {
-                    let BadInput { record, error, damage } = *bad;
-                    let code = match damage {
-                        Damage::Malformed => error.code,
-                        Damage::TooLong => TOO_LONG,
-                        Damage::Unreadable => UNREADABLE,
-                    };
-                    let extent = if damage == Damage::Unreadable { " cannot be read from here on" } else { "" };
-                    let message = format!("{}{extent}. {}", place.file.name, error.message);
-                    output.reject(record, RecordError::new(code, message));
-                    if damage == Damage::Unreadable {
+            match (chunk, item) {
+                (Some(chunk), _) => {
+                    let name = place.file.name.clone();
+                    output.defer(chunk.byte_count(), move |output| {
+                        chunk.records().for_each(|item| hand_on(item, &name, output))
+                    });
+                }
+                (None, Some(item)) => {
+                    let is_unreadable = item.as_ref().is_err_and(|bad| bad.damage == Damage::Unreadable);
+                    hand_on(item, &place.file.name, output);
+                    if is_unreadable {
                         return self.finish(true);
                     }
                 }
-                None => return self.finish(false),
+                (None, None) => return self.finish(false),
             }
         }
     }
@@ -216,4 +216,17 @@ impl DirectoryOrigin {
             position_attribute: Some("offset"),
         })
     }
+}
+
+fn hand_on(item: Result<Record, Box<BadInput>>, file_name: &str, output: &mut Output) {
+    let BadInput { record, error, damage } = match item {
+        Ok(record) => return output.emit(record),
+        Err(bad) => *bad,
+    };
+    let (code, extent) = match damage {
+        Damage::Malformed => (error.code, ""),
+        Damage::TooLong => (TOO_LONG, ""),
+        Damage::Unreadable => (UNREADABLE, " cannot be read from here on"),
+    };
+    output.reject(record, RecordError::new(code, format!("{file_name}{extent}. {}", error.message)));
 }

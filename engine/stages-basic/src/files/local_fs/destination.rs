@@ -12,13 +12,14 @@ use jiff::Timestamp;
 use millrace_record::format::{WriteOptions, Writer};
 use millrace_record::{CompactString, Record};
 use millrace_stage::{
-    Checkpointed, Context, Destination, Flush, Json, Output, Prepared, SettingError, StageError, json,
+    Checkpointed, Context, Destination, Encoded, Encoder, Flush, Json, Output, Prepared, SettingError, StageError, json,
 };
 use serde::Deserialize;
 
 use super::cannot_write;
+use super::encoder::{BatchEncoder, EncodedBatch};
 use super::journal::Journal;
-use super::route::Router;
+use super::route::{Route, Router};
 use super::state::{Naming, State, publish, sync};
 
 /// How often to look whether a folder's period has ended, while no records come.
@@ -74,6 +75,33 @@ impl Destination for LocalFsDestination {
             self.write_group(folder, records, time, output)?;
         }
         Ok(())
+    }
+
+    fn is_transactional(&self) -> bool {
+        true
+    }
+
+    /// Only where a whole batch is sure to go to one file.
+    fn encoder(&self) -> Option<Box<dyn Encoder>> {
+        let Rolling { max_records, max_bytes, attribute, .. } = &self.rolling;
+        let rolls_within_batch = *max_records < u64::MAX || *max_bytes < u64::MAX || attribute.is_some();
+        (self.router.is_uniform() && !rolls_within_batch).then(|| Box::new(BatchEncoder(self.options.clone())) as _)
+    }
+
+    fn write_encoded(&mut self, encoded: Encoded, output: &mut Output) -> Result<(), StageError> {
+        let batch: EncodedBatch = *encoded.downcast().expect("it comes from this destination's encoder");
+        let route = self.router.route(&batch.leading[0], now());
+        let Route { folder, time } = route.map_err(|error| StageError::new(error.code, error.message))?;
+        self.write_group(folder.clone(), batch.leading, time, output)?;
+        let Some(mut file) = self.open.remove(&folder) else { return Ok(()) };
+        let fits = file.writer.can_continue_with(&batch.writer);
+        if fits {
+            file.records += batch.count;
+            batch.refused.into_iter().for_each(|(record, error)| output.reject(record, error));
+            self.store(&folder, &mut file, &batch.bytes)?;
+        }
+        self.open.insert(folder.clone(), file);
+        if fits { Ok(()) } else { self.write_group(folder, batch.fallback, time, output) }
     }
 }
 
@@ -242,7 +270,15 @@ impl LocalFsDestination {
     }
 
     fn store_buffer(&mut self, folder: &str, file: &mut OpenFile) -> Result<(), StageError> {
-        if self.buffer.is_empty() {
+        let mut buffer = take(&mut self.buffer);
+        self.store(folder, file, &buffer)?;
+        buffer.clear();
+        self.buffer = buffer;
+        Ok(())
+    }
+
+    fn store(&mut self, folder: &str, file: &mut OpenFile, bytes: &[u8]) -> Result<(), StageError> {
+        if bytes.is_empty() {
             return Ok(());
         }
         // Only a new file is created, so a run whose files have been taken over cannot write any more to them.
@@ -252,11 +288,10 @@ impl LocalFsDestination {
             absent => absent.insert(self.reserve(folder)?),
         };
         let opened = OpenOptions::new().append(true).create_new(is_new).open(&*path);
-        opened.and_then(|mut file| file.write_all(&self.buffer)).map_err(|error| cannot_write(path, error))?;
+        opened.and_then(|mut file| file.write_all(bytes)).map_err(|error| cannot_write(path, error))?;
         self.unsynced.insert(path.clone());
-        file.length += self.buffer.len() as u64;
+        file.length += bytes.len() as u64;
         file.written_at = Instant::now();
-        self.buffer.clear();
         Ok(())
     }
 

@@ -1,6 +1,7 @@
 //! The Local FS destination: its settings, and their StreamSets mapping.
 
 mod destination;
+mod encoder;
 mod journal;
 mod route;
 mod state;

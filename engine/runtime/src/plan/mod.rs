@@ -1,15 +1,18 @@
 //! From a document to stages that are built, ordered and wired.
 
+mod wiring;
+
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use jiff::tz::TimeZone;
-use millrace_model::{Graph, Issue, OnError, Pipeline, Stage, Verdict, codes};
+use millrace_model::{Graph, Issue, Stage, Verdict, codes};
 use millrace_record::expression::{Environment, Facts};
 use millrace_record::java;
 use millrace_stage::{Context, Form, Logic, PipelineSettings, Registry, SettingError};
 use tokio_util::sync::CancellationToken;
 
+pub use self::wiring::{Node, Plan};
 use crate::Launch;
 use crate::gate::Gate;
 
@@ -38,35 +41,6 @@ pub struct Built {
     pub plan: Option<Plan>,
 }
 
-/// Stages in the order of execution, the origin first.
-pub struct Plan {
-    pub nodes: Vec<Node>,
-    pub logic: Vec<Logic>,
-    pub rate_limit: u64,
-}
-
-/// A stage's place in the pipeline, and what the runtime does around its logic.
-pub struct Node {
-    pub id: String,
-    pub stage_type: String,
-    pub on_error: OnError,
-    pub gate: Gate,
-    pub input_count: usize,
-    /// For each output, the inputs that read it.
-    pub readers: Vec<Vec<Inlet>>,
-    pub is_destination: bool,
-    /// It, or a stage before it, must see batches in order.
-    pub is_ordered: bool,
-    /// It adds its id to each record's stage path.
-    pub signs_records: bool,
-}
-
-#[derive(Clone, Copy)]
-pub struct Inlet {
-    pub node: usize,
-    pub input: usize,
-}
-
 pub fn build(registry: &Registry, launch: &Launch, purpose: Purpose, placement: Placement) -> Built {
     let pipeline = &launch.pipeline;
     let mut verdict = millrace_model::validate(pipeline, registry.catalog());
@@ -92,7 +66,7 @@ pub fn build(registry: &Registry, launch: &Launch, purpose: Purpose, placement: 
             }
         }
     }
-    let plan = verdict.is_valid().then(|| wire(registry, pipeline, built, settings.rate_limit));
+    let plan = verdict.is_valid().then(|| wiring::wire(registry, pipeline, built, shared, settings));
     Built { verdict, plan }
 }
 
@@ -120,7 +94,7 @@ fn shared_context(launch: &Launch, placement: Placement) -> Result<(Context, Pip
     let environment = Environment { parameters, facts: Arc::new(facts), ..Environment::default() };
     let Placement { state_dir, epoch, stop } = placement;
     let (base_dir, private_dir) = (launch.base_dir.clone(), state_dir.join("stages"));
-    let mut context = Context { environment, stage_id: String::new(), epoch, base_dir, private_dir, stop };
+    let mut context = Context { environment, epoch, base_dir, private_dir, stop, ..Context::default() };
     let settings = PipelineSettings::from_settings(&launch.pipeline.settings, &context)?;
     context.environment.time_zone = time_zone(&settings.time_zone)?;
     context.environment.lenient = settings.lenient_expressions;
@@ -141,8 +115,12 @@ fn build_stage(
     shared: &Context,
     purpose: Purpose,
 ) -> Result<(Gate, Logic), SettingError> {
-    let context =
-        Context { stage_id: stage.id.clone(), private_dir: shared.private_dir.join(&stage.id), ..shared.clone() };
+    let context = Context {
+        stage_id: stage.id.clone(),
+        private_dir: shared.private_dir.join(&stage.id),
+        wants_events: stage.events,
+        ..shared.clone()
+    };
     let entry = registry.get(&stage.stage_type).expect("validation reports a stage type that is not registered");
     let (gate, logic) = (Gate::compile(stage, &context)?, (entry.build)(&stage.settings, &context)?);
     match (&logic, purpose) {
@@ -153,36 +131,4 @@ fn build_stage(
         (Logic::Destination(destination), _) => destination.check()?,
     }
     Ok((gate, logic))
-}
-
-fn wire(registry: &Registry, pipeline: &Pipeline, built: Vec<(&Stage, Gate, Logic)>, rate_limit: u64) -> Plan {
-    let mut plan = Plan { nodes: Vec::new(), logic: Vec::new(), rate_limit };
-    // Keeping the path costs an allocation for each record, so only a pipeline that reads it pays.
-    let signs_records = serde_json::to_string(pipeline).is_ok_and(|text| text.contains("record:path"));
-    let mut output_names: Vec<Vec<String>> = Vec::new();
-    for (node, (stage, gate, logic)) in built.into_iter().enumerate() {
-        let mut is_ordered = matches!(logic, Logic::StatefulProcessor(_) | Logic::Destination(_));
-        for (input, port) in stage.inputs.iter().enumerate() {
-            let source = plan.nodes.iter().position(|source| source.id == port.stage).expect("links are validated");
-            let output =
-                output_names[source].iter().position(|name| *name == port.output).expect("links are validated");
-            plan.nodes[source].readers[output].push(Inlet { node, input });
-            is_ordered |= plan.nodes[source].is_ordered;
-        }
-        let definition = registry.catalog().stage(&stage.stage_type).expect("the stage was built from it");
-        output_names.push(definition.output_names(&stage.settings));
-        plan.nodes.push(Node {
-            id: stage.id.clone(),
-            stage_type: stage.stage_type.clone(),
-            on_error: stage.on_error,
-            gate,
-            input_count: stage.inputs.len(),
-            readers: vec![Vec::new(); output_names[node].len()],
-            is_destination: matches!(logic, Logic::Destination(_)),
-            is_ordered,
-            signs_records,
-        });
-        plan.logic.push(logic);
-    }
-    plan
 }
