@@ -19,5 +19,5 @@ pub use map::{Attributes, Map};
 pub use millrace_model::path::PathError;
 pub use path::{FieldPath, PathPattern, SetError, Step};
 pub use preview::Preview;
-pub use record::Record;
+pub use record::{FieldAttribute, Record};
 pub use value::{Type, Value};

@@ -13,9 +13,9 @@ pub struct Record {
 }
 
 #[derive(Debug, Clone, PartialEq)]
-struct FieldAttribute {
+pub struct FieldAttribute {
     /// In listed form.
-    path: FieldPath,
+    pub path: FieldPath,
     name: CompactString,
     value: CompactString,
 }
@@ -87,6 +87,42 @@ impl Record {
             None => self.field_attributes.push(FieldAttribute { path, name: name.into(), value }),
         }
         true
+    }
+
+    pub fn has_field_attributes(&self) -> bool {
+        !self.field_attributes.is_empty()
+    }
+
+    /// The attributes of a field and of all inside it, with paths that start at that field.
+    pub fn attributes_within(&self, path: &FieldPath) -> Vec<FieldAttribute> {
+        if self.field_attributes.is_empty() {
+            return Vec::new();
+        }
+        let listed = self.value.listed(path);
+        let relative = |attribute: &FieldAttribute| {
+            let path = attribute.path.steps().strip_prefix(listed.steps())?.into();
+            Some(FieldAttribute { path, ..attribute.clone() })
+        };
+        self.field_attributes.iter().filter_map(relative).collect()
+    }
+
+    /// Gives a field that has moved to `path` what [`Self::attributes_within`] found at its old place.
+    pub fn attach(&mut self, path: &FieldPath, attributes: &[FieldAttribute]) {
+        for attribute in attributes {
+            let steps = [path.steps(), attribute.path.steps()].concat();
+            self.set_field_attribute(&steps.as_slice().into(), &attribute.name, attribute.value.clone());
+        }
+    }
+
+    /// Puts new fields, without attributes, in place of all that the record has.
+    pub fn replace_root(&mut self, value: Value) {
+        self.value = value;
+        self.field_attributes.clear();
+    }
+
+    /// Takes away the attributes of all fields, each as its field's listed path, its name and its value.
+    pub fn take_field_attributes(&mut self) -> Vec<(FieldPath, CompactString, CompactString)> {
+        self.field_attributes.drain(..).map(|attribute| (attribute.path, attribute.name, attribute.value)).collect()
     }
 
     /// Roughly how many bytes the record takes, for bounding batches.

@@ -1,7 +1,9 @@
 //! The stages that need no heavy dependency.
 
+mod aggregator;
 mod dev;
 mod files;
+mod flow;
 pub mod formats;
 mod processors;
 mod trash;
@@ -14,12 +16,36 @@ pub fn stages() -> Vec<Entry> {
         Entry::of::<files::Directory>(),
         Entry::of::<dev::DevRawData>(),
         Entry::of::<dev::DevDataGenerator>(),
+        Entry::of::<dev::DevRandomRecord>(),
         Entry::of::<processors::ExpressionEvaluator>(),
         Entry::of::<processors::StreamSelector>(),
         Entry::of::<processors::FieldTypeConverter>(),
         Entry::of::<processors::FieldMasker>(),
         Entry::of::<processors::FieldRemover>(),
+        Entry::of::<processors::FieldRenamer>(),
+        Entry::of::<processors::FieldSplitter>(),
+        Entry::of::<processors::FieldPivoter>(),
+        Entry::of::<processors::FieldMerger>(),
+        Entry::of::<processors::FieldZip>(),
+        Entry::of::<processors::FieldHasher>(),
+        Entry::of::<processors::FieldFlattener>(),
+        Entry::of::<processors::FieldOrder>(),
+        Entry::of::<processors::FieldReplacer>(),
+        Entry::of::<processors::ValueReplacer>(),
+        Entry::of::<processors::FieldMapper>(),
+        Entry::of::<processors::Base64Encoder>(),
+        Entry::of::<processors::Base64Decoder>(),
+        Entry::of::<processors::StaticLookup>(),
+        Entry::of::<processors::Deduplicator>(),
+        Entry::of::<aggregator::WindowingAggregator>(),
+        Entry::of::<flow::Delay>(),
+        Entry::of::<dev::DevIdentity>(),
+        Entry::of::<dev::DevRandomError>(),
+        Entry::of::<dev::DevRecordCreator>(),
         Entry::of::<files::LocalFs>(),
         Entry::of::<trash::Trash>(),
+        Entry::of::<flow::ToError>(),
+        Entry::of::<flow::ToEvent>(),
+        Entry::of::<flow::PipelineFinisher>(),
     ]
 }
