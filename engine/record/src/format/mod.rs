@@ -6,6 +6,7 @@
 mod charset;
 mod delimited;
 mod json;
+mod log;
 mod reader;
 mod text;
 mod window;
@@ -14,6 +15,7 @@ mod writer;
 pub use charset::Charset;
 pub use delimited::{Dialect, HeaderLine, Quoting, ReadDelimited, WriteDelimited};
 pub use json::JsonLayout;
+pub use log::{LogSyntax, ReadLog, StrayLines};
 pub use reader::{BadInput, Chunk, Damage, ReadLayout, ReadOptions, Reader};
 pub use text::{ReadText, WriteText};
 pub use window::Position;

@@ -1,12 +1,15 @@
 //! Reads records from bytes. Each format's parser looks at a slice; this feeds it and keeps the place.
 
 use std::borrow::Cow;
+use std::cell::Cell;
 use std::io::{self, Read, Seek};
 use std::sync::Arc;
 
+use compact_str::CompactString;
 use memchr::{memchr_iter, memrchr};
 
-use super::charset::character_count;
+use super::charset::{as_western, character_count};
+use super::log::{LogParser, ReadLog};
 use super::window::{Position, Window};
 use super::{Charset, JsonLayout, ReadDelimited, ReadText, delimited, json};
 use crate::{Header, Map, Record, RecordError, Source, Value};
@@ -14,6 +17,7 @@ use crate::{Header, Map, Record, RecordError, Source, Value};
 const MIB: usize = 1024 * 1024;
 /// How much of an unreadable remainder its error record quotes.
 const EXCERPT: usize = 4096;
+const DETECTED_CHARSET: &str = "detected.charset";
 const PARSER_ERROR: &str = "DATA_PARSER_02";
 
 #[derive(Debug, Clone)]
@@ -31,6 +35,7 @@ pub struct ReadOptions {
 pub enum ReadLayout {
     Delimited(ReadDelimited),
     Json(JsonLayout),
+    Log(ReadLog),
     Text(ReadText),
 }
 
@@ -62,6 +67,10 @@ pub struct Reader<R> {
     source: Arc<Source>,
     position: Position,
     is_finished: bool,
+    /// Whether the source says yet what was detected.
+    is_annotated: bool,
+    /// Whether the last step fell back on Windows-1252.
+    fell_back: Cell<bool>,
 }
 
 impl<R: Read> Reader<R> {
@@ -70,10 +79,39 @@ impl<R: Read> Reader<R> {
         let parser: Box<dyn Parser> = match &options.layout {
             ReadLayout::Delimited(layout) => Box::new(delimited::RowParser::new(layout.clone())),
             ReadLayout::Json(layout) => Box::new(json::JsonParser::new(*layout)),
+            ReadLayout::Log(layout) => Box::new(LogParser::new(layout.clone())),
             ReadLayout::Text(layout) => Box::new(layout.clone()),
         };
         let window = Window::new(input, options.charset);
-        Self { window, parser, options, source, position: Position::default(), is_finished: false }
+        Self::assemble(window, parser, options, source)
+    }
+
+    fn assemble(window: Window<R>, parser: Box<dyn Parser>, options: Arc<ReadOptions>, source: Arc<Source>) -> Self {
+        let (position, fell_back) = (window.position(), Cell::new(false));
+        Self { window, parser, options, source, position, is_finished: false, is_annotated: false, fell_back }
+    }
+
+    /// Adds what was detected to the source. That JSON or text is in UTF-8 goes without saying.
+    fn annotate(&mut self) {
+        self.is_annotated = true;
+        let layout = self.parser.detected();
+        let charset = self.window.detected().filter(|&name| name != Charset::Utf8.name() || !layout.is_empty());
+        for (name, value) in charset.map(|name| (DETECTED_CHARSET, name.into())).into_iter().chain(layout) {
+            Arc::make_mut(&mut self.source).attributes.insert(name, value);
+        }
+    }
+
+    /// For the record that the last step found.
+    fn header(&mut self) -> Header {
+        if !self.is_annotated {
+            self.annotate();
+        }
+        let mut header = Header::new(self.source.clone(), self.window.position().bytes);
+        let western = Charset::Windows1252.name();
+        if self.fell_back.get() && header.attribute(DETECTED_CHARSET).is_none_or(|name| name != western) {
+            header.set_attribute(DETECTED_CHARSET, western);
+        }
+        header
     }
 
     /// Just after the last record given, good or bad.
@@ -85,7 +123,7 @@ impl<R: Read> Reader<R> {
     /// Where their end cannot be told cheaply, as before a header, it gives none, and the iterator is to be asked.
     pub fn next_chunk(&mut self, lines: usize, bytes: usize) -> Option<Chunk> {
         // Positions count the bytes as they are stored, which other charsets' text no longer shows.
-        if self.is_finished || self.window.charset() != Charset::Utf8 || self.parser.is_in_preamble() {
+        if self.is_finished || !self.window.charset().is_verbatim() || self.parser.is_in_preamble() {
             return None;
         }
         self.window.top_up(bytes);
@@ -93,8 +131,11 @@ impl<R: Read> Reader<R> {
         let mut line_ends = memchr_iter(b'\n', &text[..text.len().min(bytes)]);
         let last = line_ends.nth(lines.checked_sub(1)?).or_else(|| memrchr(b'\n', &text[..text.len().min(bytes)]))?;
         let (length, parser) = self.parser.split_off(text, last + 1)?;
-        let (options, source) = (self.options.clone(), self.source.clone());
-        let chunk = Chunk { text: text[..length].into(), start: self.window.position(), parser, options, source };
+        let (text, start, charset) = (text[..length].into(), self.window.position(), self.window.charset());
+        if !self.is_annotated {
+            self.annotate();
+        }
+        let chunk = Chunk { text, start, charset, parser, options: self.options.clone(), source: self.source.clone() };
         self.window.advance(length);
         self.position = self.window.position();
         Some(chunk)
@@ -106,7 +147,9 @@ impl<R: Read> Reader<R> {
         let ceiling = self.options.max_record_length.saturating_mul(4).clamp(16 * MIB, 256 * MIB);
         loop {
             let (text, at_end) = (self.window.text(), self.window.at_end());
-            let view = View { text, at_end, charset: self.window.charset(), options: &self.options };
+            self.fell_back.set(false);
+            let (charset, fell_back) = (self.window.charset(), &self.fell_back);
+            let view = View { text, at_end, charset, options: &self.options, fell_back };
             let step = if text.is_empty() && !at_end { Step::NeedMore } else { self.parser.step(&view) };
             if !matches!(step, Step::NeedMore) {
                 return step;
@@ -123,12 +166,13 @@ impl<R: Read> Reader<R> {
         }
     }
 
-    fn describe(&self, fault: Fault, length: usize, header: Header) -> Box<BadInput> {
+    fn describe(&mut self, fault: Fault, length: usize) -> Box<BadInput> {
+        let header = self.header();
         let raw = &self.window.text()[..length];
         let text = String::from_utf8_lossy(raw);
         let mut fields = fault.fields;
         fields.insert("text", text.trim_end_matches(['\r', '\n']).into());
-        if matches!(text, Cow::Owned(_)) && self.window.charset() == Charset::Utf8 {
+        if matches!(text, Cow::Owned(_)) && self.window.charset().is_verbatim() {
             fields.insert("bytes", Value::ByteArray(raw.to_vec()));
         }
         let message = format!("Line {}: {}", self.window.position().lines + 1, fault.message);
@@ -163,19 +207,18 @@ impl<R: Read> Iterator for Reader<R> {
 
     fn next(&mut self) -> Option<Self::Item> {
         while !self.is_finished {
-            let header = |reader: &Self| Header::new(reader.source.clone(), reader.window.position().bytes);
             let (length, item) = match self.step() {
                 Step::Skip(length) => {
                     self.window.advance(length);
                     continue;
                 }
                 Step::End | Step::NeedMore => break,
-                Step::Record(length, value) => (length, Ok(Record::with_header(value, header(self)))),
+                Step::Record(length, value) => (length, Ok(Record::with_header(value, self.header()))),
                 Step::Bad(_, fault) if fault.damage == Damage::Unreadable => {
                     self.is_finished = true;
-                    return Some(Err(self.describe(*fault, self.window.text().len().min(EXCERPT), header(self))));
+                    return Some(Err(self.describe(*fault, self.window.text().len().min(EXCERPT))));
                 }
-                Step::Bad(length, fault) => (length, Err(self.describe(*fault, length, header(self)))),
+                Step::Bad(length, fault) => (length, Err(self.describe(*fault, length))),
             };
             self.window.advance(length);
             self.position = self.window.position();
@@ -190,6 +233,7 @@ impl<R: Read> Iterator for Reader<R> {
 pub struct Chunk {
     text: Box<[u8]>,
     start: Position,
+    charset: Charset,
     parser: Box<dyn Fork>,
     options: Arc<ReadOptions>,
     source: Arc<Source>,
@@ -203,8 +247,8 @@ impl Chunk {
     /// Gives just what the reader that it came from would have.
     pub fn records(&self) -> Reader<io::Empty> {
         let (options, source) = (self.options.clone(), self.source.clone());
-        let window = Window::of_text(&self.text, self.start);
-        Reader { window, parser: self.parser.fork(), options, source, position: self.start, is_finished: false }
+        let window = Window::of_text(&self.text, self.charset, self.start);
+        Reader { is_annotated: true, ..Reader::assemble(window, self.parser.fork(), options, source) }
     }
 }
 
@@ -234,6 +278,11 @@ pub(super) trait Parser: Send {
         None
     }
 
+    /// Header attributes that say what it found out from the preamble.
+    fn detected(&self) -> Vec<(&'static str, CompactString)> {
+        Vec::new()
+    }
+
     /// The next text comes just after a record.
     fn resume(&mut self) {}
 }
@@ -245,9 +294,15 @@ pub(super) struct View<'a> {
     pub at_end: bool,
     pub charset: Charset,
     pub options: &'a ReadOptions,
+    fell_back: &'a Cell<bool>,
 }
 
 impl<'a> View<'a> {
+    /// The same without its first bytes, which may leave nothing.
+    pub fn after(&self, length: usize) -> View<'a> {
+        View { text: &self.text[length..], ..*self }
+    }
+
     /// The first bytes as text, if they are within the limit and valid.
     pub fn record_text(&self, length: usize) -> Result<Cow<'a, str>, Box<Fault>> {
         let limit = self.options.max_record_length;
@@ -261,6 +316,11 @@ impl<'a> View<'a> {
     pub fn decode(&self, length: usize) -> Result<Cow<'a, str>, Box<Fault>> {
         match str::from_utf8(&self.text[..length]) {
             Ok(text) => Ok(text.into()),
+            Err(_) if self.charset == Charset::Detect => {
+                let text = as_western(&self.text[..length]).map_err(Fault::malformed)?;
+                self.fell_back.set(true);
+                Ok(text.into())
+            }
             Err(_) if self.options.lenient => Ok(String::from_utf8_lossy(&self.text[..length])),
             Err(_) => Err(Fault::malformed(format!(
                 "The text is not valid {}. Choose the charset that it was saved in, such as Windows-1252.",

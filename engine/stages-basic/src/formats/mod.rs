@@ -1,13 +1,17 @@
 //! The Data Format tab, which every stage that reads or writes bytes takes into its form.
 
 mod charset;
+mod detectable;
 mod dialect;
+pub(crate) mod log;
+mod open;
 mod read;
 mod write;
 
 use millrace_record::format::JsonLayout;
 use millrace_stage::Choice;
 use millrace_stage::streamsets::Translation;
+pub use open::{Content, Opener, Records};
 pub use read::ReadFormat;
 pub use write::WriteFormat;
 
@@ -17,6 +21,7 @@ enum Format {
     Delimited,
     #[choice(label = "JSON")]
     Json,
+    Log,
     Text,
 }
 

@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
-use millrace_record::format::{HeaderLine, ReadDelimited, ReadLayout, ReadOptions, ReadText};
+use millrace_record::format::{Charset, HeaderLine, ReadDelimited, ReadLayout, ReadOptions, ReadText};
 use millrace_stage::streamsets::Translation;
 use millrace_stage::{Choice, Form, SettingError};
 
 use super::charset::CharsetName;
-use super::dialect::{DialectForm, single_character};
-use super::{Format, JsonContent, unescape};
+use super::detectable::Detectable;
+use super::dialect::{DialectForm, ReadDialectForm, single_character};
+use super::log::LogForm;
+use super::{Format, JsonContent, Opener, unescape};
 
 #[derive(Debug, Form)]
 pub struct ReadFormat {
@@ -20,15 +22,17 @@ pub struct ReadFormat {
     /// Whether each value is a record, or each item of one array.
     #[setting(label = "JSON content", default = "multiple_objects", when(format = "json"))]
     json_content: JsonContent,
+    #[setting(flatten, when(format = "log"))]
+    log: LogForm,
     /// What ends a record. If this is blank, any line end does. `\n`, `\r` and `\t` are understood.
     #[setting(example = "\\n\\n", when(format = "text"))]
     separator: String,
     /// Leaves what ends each record in its text.
     #[setting(advanced, when(format = "text"))]
     keep_separator: bool,
-    /// How the text was saved. A byte-order mark overrides this.
-    #[setting(default = "utf-8")]
-    charset: CharsetName,
+    /// How the text was saved. Detect tells UTF-8, UTF-16 and Windows-1252 apart. A byte-order mark overrides this.
+    #[setting(default = "detect")]
+    charset: Detectable<CharsetName>,
     /// In characters. A longer record is an error.
     #[setting(default = 1_000_000, min = 1, advanced)]
     max_record_length: usize,
@@ -41,7 +45,7 @@ pub struct ReadFormat {
 #[derive(Debug, Form)]
 struct DelimitedForm {
     #[setting(flatten)]
-    dialect: DialectForm,
+    dialect: ReadDialectForm,
     /// The character, if any, that starts a line which is not read.
     #[setting(example = "#", advanced, when(dialect = "custom"))]
     comment: String,
@@ -95,17 +99,24 @@ enum Root {
 }
 
 impl ReadFormat {
+    /// What opens input in this format.
+    pub fn opener(self) -> Result<Opener, SettingError> {
+        self.options().map(Opener::Text)
+    }
+
     /// What to make a `Reader` with.
     pub fn options(self) -> Result<Arc<ReadOptions>, SettingError> {
         let layout = match self.format {
             Format::Delimited => ReadLayout::Delimited(self.delimited.layout()?),
             Format::Json => ReadLayout::Json(self.json_content.layout()),
+            Format::Log => ReadLayout::Log(self.log.layout(self.lenient)?),
             Format::Text => {
                 ReadLayout::Text(ReadText { separator: unescape(&self.separator), keep_separator: self.keep_separator })
             }
         };
         let Self { max_record_length, lenient, .. } = self;
-        Ok(Arc::new(ReadOptions { layout, charset: self.charset.charset(), max_record_length, lenient }))
+        let charset = self.charset.0.map_or(Charset::Detect, CharsetName::charset);
+        Ok(Arc::new(ReadOptions { layout, charset, max_record_length, lenient }))
     }
 
     /// `prefixes` are those of the stage's own format settings, such as `conf.` and `conf.dataFormatConfig.`. Those
@@ -119,6 +130,7 @@ impl ReadFormat {
                     JsonContent::translate(from, "jsonContent");
                     from.number("max_record_length", "jsonMaxObjectLen", 4096);
                 }
+                Format::Log => LogForm::translate(from),
                 Format::Text => {
                     if from.get_flag("useCustomDelimiter", false) {
                         from.text("separator", "customDelimiter", "\\r\\n");
@@ -131,10 +143,6 @@ impl ReadFormat {
             from.set("lenient", true);
             if from.get_flag("removeCtrlChars", false) {
                 from.unsupported("Ignoring control characters", "removeCtrlChars");
-            }
-            let compression = ["compression", "fileCompression"];
-            if from.get_text(compression, "NONE").contains("ARCHIVE") {
-                from.unsupported("Reading archives", compression);
             }
         });
     }
@@ -150,6 +158,7 @@ impl DelimitedForm {
         }
         Ok(ReadDelimited {
             dialect,
+            detect: self.dialect.is_detected(),
             header: match self.header {
                 Header::Use => HeaderLine::Use,
                 Header::Ignore => HeaderLine::Ignore,

@@ -88,6 +88,7 @@ impl WriteFormat {
         let layout = match self.format {
             Format::Delimited => WriteLayout::Delimited(self.delimited.layout()?),
             Format::Json => WriteLayout::Json(self.json_content.layout()),
+            Format::Log => return Err(SettingError::new("format", "Logs can only be read. Write text instead.")),
             Format::Text => WriteLayout::Text(self.text.layout()),
         };
         Ok(Arc::new(WriteOptions { layout, charset: self.charset.charset(), lenient: self.lenient }))
@@ -101,7 +102,7 @@ impl WriteFormat {
                 Some(Format::Delimited) => DelimitedForm::translate(from),
                 Some(Format::Json) => JsonContent::translate(from, "jsonMode"),
                 Some(Format::Text) => TextForm::translate(from),
-                None => return,
+                Some(Format::Log) | None => return,
             }
             CharsetName::translate(from);
             from.set("lenient", true);

@@ -1,11 +1,14 @@
 //! Java's regular expressions. Those without look-around or back references run in linear time.
 
+mod matcher;
 mod translate;
 
 use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
+use matcher::Linear;
+pub use matcher::Matcher;
 use translate::{LINE_ENDS, Translation};
 
 use super::Error;
@@ -25,6 +28,7 @@ struct Compiled {
     usual: Engines,
     /// `$` also matches before a closing line break. That takes look-ahead, so only such texts pay for it.
     before_line_end: Option<Engines>,
+    linear: Linear,
 }
 
 #[derive(Debug)]
@@ -55,6 +59,7 @@ impl Regex {
                 before_line_end: (exact.text != usual.text).then(|| Engines::new(&exact.text)).transpose()?,
                 usual: Engines::new(&usual.text)?,
                 names: usual.names,
+                linear: Linear::default(),
             })
         };
         let compiled =
@@ -65,6 +70,11 @@ impl Regex {
     /// Not counting group 0.
     pub fn group_count(&self) -> usize {
         self.0.names.len()
+    }
+
+    /// The number and the name of each group that has one.
+    pub fn group_names(&self) -> impl Iterator<Item = (usize, &str)> {
+        (1..).zip(&self.0.names).filter_map(|(number, name)| Some((number, name.as_deref()?)))
     }
 
     /// Whether the whole text matches.
@@ -99,6 +109,26 @@ impl Regex {
             position = copied + step;
         }
         Ok(if position == 0 { text.into() } else { (out + &text[copied..]).into() })
+    }
+
+    /// The text between the matches, in at most `most` pieces. An empty match at the start cuts nothing off.
+    pub fn split<'t>(&self, text: &'t str, most: usize) -> Result<Vec<&'t str>, Error> {
+        let search = &self.engines(text).search;
+        let mut pieces = Vec::new();
+        let (mut start, mut position) = (0, 0);
+        while pieces.len() + 1 < most
+            && position <= text.len()
+            && let Some(found) = search.find_from_pos(text, position).map_err(|_| self.gave_up())?
+        {
+            if found.end() > 0 {
+                pieces.push(&text[start..found.start()]);
+            }
+            start = found.end();
+            let step = if found.range().is_empty() { text[start..].chars().next().map_or(1, char::len_utf8) } else { 0 };
+            position = start + step;
+        }
+        pieces.push(&text[start..]);
+        Ok(pieces)
     }
 
     fn expand<'t>(
