@@ -41,6 +41,9 @@ pub struct DevDataGenerator {
     /// With the same seed, each run gives the same values. Blank gives new ones.
     #[setting(advanced, example = "42")]
     seed: Option<u64>,
+    /// With events on, each record is also given as an event of this type.
+    #[setting(advanced, required, default = "generated-event")]
+    event_type: String,
     /// How many records to give between two delays.
     #[setting(tab = "Pace", default = 100, min = 1)]
     batch_size: u64,
@@ -66,6 +69,9 @@ struct FieldRow {
     /// The digits after the decimal point.
     #[setting(default = 2, max = 1000, when(r#type = "decimal"))]
     scale: u32,
+    /// The chance that the field is null.
+    #[setting(label = "Nulls (%)", default = 0, max = 100)]
+    null_percent: u32,
 }
 
 #[derive(Form)]
@@ -94,6 +100,8 @@ impl StageType for DevDataGenerator {
         icon: icondata_lu::LuDices,
         streamsets: &["com_streamsets_pipeline_stage_devtest_RandomDataGeneratorSource"],
     };
+
+    const EVENTS: &'static [&'static str] = &["generated-event"];
 
     const EXAMPLES: &'static [Example] = &[Example {
         title: "Three numbered records",
@@ -134,6 +142,9 @@ record_limit: 3",
             row.text("name", "key", "");
             row.text("value", "value", "");
         });
+        if from.has("eventName") {
+            from.text("event_type", "eventName", "");
+        }
         from.number("batch_size", "batchSize", 1000);
         from.number("delay_ms", "delay", 1000);
         from.number("record_limit", "numberOfRecords", 0);
@@ -151,13 +162,20 @@ record_limit: 3",
             position_attribute: None,
         };
         let seed = self.seed.unwrap_or_else(|| fastrand::u64(..));
-        Ok(Logic::Origin(Box::new(Generator { settings: self, source: Arc::new(source), seed, given: 0 })))
+        Ok(Logic::Origin(Box::new(Generator {
+            settings: self,
+            source: Arc::new(source),
+            context: context.clone(),
+            seed,
+            given: 0,
+        })))
     }
 }
 
 struct Generator {
     settings: DevDataGenerator,
     source: Arc<Source>,
+    context: Context,
     seed: u64,
     given: u64,
 }
@@ -182,6 +200,12 @@ impl Generator {
         record
     }
 
+    fn event(&self, record: &Record) -> Record {
+        let mut event = self.context.event(&self.settings.event_type, 1, record.value.clone());
+        self.source.attributes.iter().for_each(|(name, value)| event.header.set_attribute(name, value.clone()));
+        event
+    }
+
     fn is_finished(&self) -> bool {
         (1..=self.given).contains(&self.settings.record_limit)
     }
@@ -189,11 +213,16 @@ impl Generator {
 
 impl FieldRow {
     fn value(&self, number: u64, random: &mut Rng) -> Value {
-        match self.r#type {
+        let value = match self.r#type {
             Content::Decimal => {
                 BigDecimal::new(random.u64(..10_u64.pow(self.precision)).into(), self.scale.into()).into()
             }
             other => other.make(number, random),
+        };
+        if self.null_percent > 0 && random.u32(..100) < self.null_percent {
+            Value::Null(value.value_type())
+        } else {
+            value
         }
     }
 }
@@ -207,7 +236,11 @@ impl Origin for Generator {
     fn read(&mut self, output: &mut Output) -> Result<Supply, StageError> {
         let DevDataGenerator { batch_size, delay_ms, .. } = self.settings;
         while !self.is_finished() && !output.is_full() {
-            output.emit(self.record(self.given));
+            let record = self.record(self.given);
+            if self.context.wants_events {
+                output.emit_event(self.event(&record));
+            }
+            output.emit(record);
             self.given += 1;
             if delay_ms > 0 && self.given.is_multiple_of(batch_size) && !self.is_finished() {
                 return Ok(Supply::MoreAfter(Duration::from_millis(delay_ms.into())));

@@ -1,14 +1,18 @@
-//! Origins that need no source, for trying pipelines out.
+//! Stages for trying pipelines out.
 
 mod data_generator;
 mod fake;
+mod processors;
+mod random_record;
 mod raw_data;
 
 pub use data_generator::DevDataGenerator;
 use millrace_stage::{Json, StageError, json};
+pub use processors::{DevIdentity, DevRandomError, DevRecordCreator};
+pub use random_record::DevRandomRecord;
 pub use raw_data::DevRawData;
 
-/// Both origins resume by the number of records that they have given.
+/// The origins resume by the number of records that they have given.
 fn offset_of(records: u64) -> Json {
     json!({ "records": records })
 }

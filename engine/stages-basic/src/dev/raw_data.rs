@@ -1,10 +1,11 @@
 //! Dev Raw Data.
 
+use std::io::Cursor;
 use std::sync::Arc;
 use std::time::Duration;
 
-use millrace_record::format::{BadInput, Reader};
-use millrace_record::{Record, RecordError, Source};
+use millrace_record::format::BadInput;
+use millrace_record::{Record, RecordError, Source, Value};
 use millrace_stage::streamsets::Translation;
 use millrace_stage::{
     About, Context, Example, Form, Json, Logic, LongText, Origin, Output, Role, SettingError, StageError, StageType,
@@ -14,6 +15,7 @@ use millrace_stage::{
 use super::{offset_of, records_in};
 use crate::formats::ReadFormat;
 
+const EVENT: &str = "raw-data-event";
 const SAMPLE: &str = r#"{"id": 1, "item": "tea", "price": 4.5, "quantity": 2}
 {"id": 2, "item": "bread", "price": 3.2, "quantity": 1}
 {"id": 3, "item": "honey", "price": 7.8, "quantity": 3}
@@ -31,6 +33,9 @@ pub struct DevRawData {
     /// Finishes the run at the end of the text. Otherwise the text is read again and again until the run is stopped.
     #[setting(label = "Stop at the end", default = true)]
     stop_at_end: bool,
+    /// Text in the same format. Each of its records becomes an event, each time that the end of the data is reached.
+    #[setting(advanced)]
+    event_data: LongText,
     #[setting(flatten, default_of = ("format", "json"))]
     format: ReadFormat,
 }
@@ -44,6 +49,8 @@ impl StageType for DevRawData {
         icon: icondata_lu::LuBraces,
         streamsets: &["com_streamsets_pipeline_stage_devtest_rawdata_RawDataDSource"],
     };
+
+    const EVENTS: &'static [&'static str] = &[EVENT];
 
     const EXAMPLES: &'static [Example] = &[Example {
         title: "Two rows of CSV",
@@ -61,19 +68,27 @@ format: delimited",
 
     fn translate(from: &mut Translation) {
         from.text("data", "rawData", "");
+        from.text("event_data", "eventData", "");
         from.flag("stop_at_end", "stopAfterFirstBatch", false);
         ReadFormat::translate(from, &[]);
     }
 
     fn build(self, context: &Context) -> Result<Logic, SettingError> {
         let source = Source { name: "rawData".to_owned(), creator: context.stage_id.clone(), ..Source::default() };
-        let items = Reader::new(self.data.0.as_bytes(), self.format.options()?, Arc::new(source)).collect();
-        Ok(Logic::Origin(Box::new(Replay { items, next: 0, stop_at_end: self.stop_at_end })))
+        let (opener, source) = (self.format.opener()?, Arc::new(source));
+        let read = |text: String| opener.open(Cursor::new(text), None, source.clone());
+        let events = Some(self.event_data.0).filter(|text| context.wants_events && !text.is_empty()).map(read);
+        let events = events.into_iter().flatten().map(|item| item.map(|record| record.value)).collect::<Result<_, _>>();
+        let events = events.map_err(|bad| SettingError::new("event_data", bad.error.message))?;
+        let (items, context) = (read(self.data.0).collect(), context.clone());
+        Ok(Logic::Origin(Box::new(Replay { items, events, context, next: 0, stop_at_end: self.stop_at_end })))
     }
 }
 
 struct Replay {
     items: Vec<Result<Record, Box<BadInput>>>,
+    events: Vec<Value>,
+    context: Context,
     next: usize,
     stop_at_end: bool,
 }
@@ -96,6 +111,7 @@ impl Origin for Replay {
             }
             self.next += 1;
         }
+        self.events.iter().for_each(|body| output.emit_event(self.context.event(EVENT, 1, body.clone())));
         self.next = 0;
         Ok(if self.stop_at_end {
             Supply::Finished

@@ -38,7 +38,8 @@ fn run(entry: &Entry, example: &Example) {
         }
         Logic::Destination(destination) => return write(destination, example, &context),
     };
-    assert!(output.rejected.is_empty(), "{title}: {:?}", output.rejected);
+    let makes_errors = ["to_error", "dev_random_error"].contains(&stage_type);
+    assert_eq!(output.rejected.is_empty(), !makes_errors, "{title}: {:?}", output.rejected);
     let got: Vec<_> = output.lanes.iter().map(|lane| values(lane)).collect();
     let shown: Vec<_> = example.outputs.iter().map(|lane| values(&records(lane))).collect();
     assert_eq!(got, shown, "{title}");

@@ -1,12 +1,16 @@
 //! Every stage in the registry, used as a pipeline would use it.
 
 mod cases;
+mod deduplicator;
 mod definitions;
 mod directory;
 mod disk;
 mod examples;
+mod flow;
 mod formats;
 mod harness;
 mod local_fs;
 mod origins;
 mod reference;
+mod replacing;
+mod reshaping;
