@@ -54,4 +54,32 @@ impl Pipeline {
             self.arrange();
         }
     }
+
+    /// Arranges the pipeline if that leaves fewer links running behind cards.
+    pub fn arrange_if_tangled(&mut self) {
+        let (tangles, drawn) = (self.tangles(), self.layout.clone());
+        if tangles > 0 {
+            self.arrange();
+            if self.tangles() >= tangles {
+                self.layout = drawn;
+            }
+        }
+    }
+
+    /// How many links run behind a card. A link is taken as an S from the middle of one edge to that of the other.
+    fn tangles(&self) -> usize {
+        let is_hidden = |&(from, to): &(&Position, &Position)| {
+            let (left, top) = (f64::from(from.x) + f64::from(STAGE_WIDTH), f64::from(from.y));
+            let (width, drop) = (f64::from(to.x) - left, f64::from(to.y) - top);
+            (1..20).map(|step| f64::from(step) / 20.0).any(|along| {
+                let x = left + width * along * (1.5 - 1.5 * along + along * along);
+                let y = top + f64::from(STAGE_HEIGHT / 2) + drop * along * along * (3.0 - 2.0 * along);
+                let spans =
+                    |start: i32, length: i32, at: f64| (0.0..f64::from(length)).contains(&(at - f64::from(start)));
+                self.layout.values().any(|card| spans(card.x, STAGE_WIDTH, x) && spans(card.y, STAGE_HEIGHT, y))
+            })
+        };
+        let links = self.stages.iter().flat_map(|stage| stage.inputs.iter().map(move |port| (&port.stage, &stage.id)));
+        links.filter_map(|(from, to)| self.layout.get(from).zip(self.layout.get(to))).filter(is_hidden).count()
+    }
 }

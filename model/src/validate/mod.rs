@@ -56,7 +56,7 @@ impl Validator<'_> {
         self.check_links(stage);
         self.report_kept(&stage.unsupported);
         match (&stage.foreign, self.catalog.stage(&stage.stage_type)) {
-            (Some(foreign), _) => self.unsupported(None, format!("Stage {}", foreign.label)),
+            (Some(foreign), _) => self.unsupported(None, foreign.label.clone()),
             (None, None) => self.report_unknown_type(&stage.stage_type),
             (None, Some(definition)) => {
                 self.check_fields("", &definition.fields, &stage.settings);
@@ -91,7 +91,7 @@ impl Validator<'_> {
                 let message = format!("There is no stage type `{stage_type}`. Did you mean `{meant}`?");
                 self.issue(Some("type"), codes::BAD_VALUE, message);
             }
-            None => self.unsupported(None, format!("Stage {stage_type}")),
+            None => self.unsupported(None, format!("The stage type `{stage_type}`")),
         }
     }
 

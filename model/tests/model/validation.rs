@@ -87,6 +87,12 @@ fn start_time_expressions_see_parameters_but_no_record() {
 }
 
 #[test]
+fn a_unit_is_refused_outside_the_settings_of_the_start() {
+    let issues = check(&ROUTED.replace("type: write", "type: write, preconditions: ['${HOURS > 1}']")).issues;
+    assert!(issues[0].message.contains("read at the start"), "{issues:?}");
+}
+
+#[test]
 fn an_inactive_field_is_not_judged() {
     assert!(check(&ROUTED.replace("host: db", "host: db, key: '${nonsense()}'")).is_valid());
 }
@@ -106,7 +112,7 @@ stages:
     assert_eq!(verdict.issues, []);
     assert_eq!(
         verdict.unsupported_features(),
-        ["Data format AVRO", "Function vault:read", "Stage Jython", "Stage kafka"]
+        ["Data format AVRO", "Function vault:read", "Jython", "The stage type `kafka`"]
     );
     assert_eq!(places(&verdict.warnings), ["- unsupported[0] unsupported", "- rules rule_not_evaluated"]);
 }

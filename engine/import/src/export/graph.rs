@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use millrace_model::{Pipeline, Port, Position};
+use millrace_model::{Feed, Pipeline, Port, Position};
 use millrace_stage::Registry;
 use serde_json::Value;
 
@@ -30,12 +30,15 @@ pub fn translate(instances: &[&Value], registry: &Registry, pipeline: &mut Pipel
     lanes
 }
 
-fn free_id(instance_name: &str, pipeline: &Pipeline) -> String {
+pub fn free_id(instance_name: &str, pipeline: &Pipeline) -> String {
     let name = instance_name.replace(|letter: char| !letter.is_alphanumeric() && letter != '-', "_");
     let name = if name.is_empty() { "stage".to_owned() } else { name };
     let taken: HashSet<_> = pipeline.stages.iter().map(|stage| &stage.id).collect();
     let numbered = (2..).map(|number| format!("{name}_{number}"));
-    std::iter::once(name.clone()).chain(numbered).find(|id| !taken.contains(id)).unwrap_or_default()
+    std::iter::once(name.clone())
+        .chain(numbered)
+        .find(|id| !taken.contains(id) && id != Feed::SOURCE)
+        .unwrap_or_default()
 }
 
 /// StreamSets' cards are narrower and taller than ours. These turn its usual spacing into ours.

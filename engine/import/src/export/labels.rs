@@ -23,7 +23,6 @@ const ENDINGS: [(&str, &str); 14] = [
 
 /// Classes that people know by another name.
 const KNOWN: &[(&str, &str)] = &[
-    ("AggregationDProcessor", "Windowing Aggregator"),
     ("AzureDataWarehouseDTarget", "Azure Synapse SQL destination"),
     ("BigQueryDTarget", "Google BigQuery destination"),
     ("DataLakeGen2DTarget", "Azure Data Lake Storage Gen2 destination"),
@@ -72,11 +71,9 @@ const KNOWN: &[(&str, &str)] = &[
     ("StartJobDSource", "Start Jobs origin"),
     ("TableJdbcDSource", "JDBC Multitable Consumer"),
     ("TensorFlowDProcessor", "TensorFlow Evaluator"),
-    ("ToErrorAmazonS3DTarget", "Amazon S3"),
-    ("ToErrorDTarget", "To Error"),
-    ("ToErrorKafkaDTarget", "Kafka"),
-    ("ToErrorLocalFSDTarget", "a file"),
-    ("ToErrorOriginResponseDTarget", "the origin's response"),
+    ("ToErrorAmazonS3DTarget", "Error records to Amazon S3"),
+    ("ToErrorKafkaDTarget", "Error records to Kafka"),
+    ("ToErrorOriginResponseDTarget", "Error records to the origin's response"),
     ("ToOriginResponseDTarget", "Send Response to Origin"),
 ];
 

@@ -1,6 +1,7 @@
 //! One StreamSets pipeline or fragment, as a Millrace pipeline.
 
 mod defaults;
+mod feeds;
 mod fragments;
 mod graph;
 mod json;
@@ -60,6 +61,8 @@ impl<'a> Export<'a> {
             graph::place(&instances, &mut pipeline);
         }
         pipeline.arrange_if_needed();
+        pipeline.arrange_if_tangled();
+        feeds::translate(config, registry, &mut pipeline);
         Ok(pipeline)
     }
 

@@ -2,14 +2,12 @@
 
 use std::collections::HashSet;
 
-use millrace_model::{Foreign, MAIN_OUTPUT, OnError, Role, Settings, Stage, Unsupported};
+use millrace_model::{EVENT_OUTPUT, Foreign, MAIN_OUTPUT, OnError, Role, Settings, Stage, Unsupported};
 use millrace_stage::streamsets::Translation;
 use millrace_stage::{Entry, Registry};
 use serde_json::Value;
 
 use super::{defaults, json, labels};
-
-const EVENTS_OUTPUT: &str = "events";
 
 /// Pairs of a lane and the name of the output that writes it.
 type Outputs = Vec<(String, String)>;
@@ -22,16 +20,20 @@ pub fn translate(instance: &Value, id: String, read: &HashSet<String>, registry:
     let mut settings = json::configuration(instance);
     take_common_settings(&mut settings, &mut stage);
 
-    let mut outputs = match registry.for_streamsets(&stage.stage_type) {
+    let entry = registry.for_streamsets(&stage.stage_type);
+    let mut outputs = match entry {
         Some(entry) => convert(instance, settings, entry, &mut stage),
         None => keep(instance, settings, &mut stage),
     };
     let events = json::texts(&instance["eventLanes"]).into_iter().filter(|lane| read.contains(lane));
-    let events: Outputs = events.map(|lane| (lane, EVENTS_OUTPUT.to_owned())).collect();
-    match &mut stage.foreign {
+    let events: Outputs = events.map(|lane| (lane, EVENT_OUTPUT.to_owned())).collect();
+    match (&mut stage.foreign, entry) {
         _ if events.is_empty() => {}
-        Some(foreign) => foreign.outputs.push(EVENTS_OUTPUT.to_owned()),
-        None => stage.unsupported.push(blocking("Event outputs", Settings::new())),
+        (Some(foreign), _) => foreign.outputs.push(EVENT_OUTPUT.to_owned()),
+        (None, Some(entry)) if entry.definition.events.is_empty() => {
+            stage.unsupported.push(blocking(format!("Events of {}", entry.about.label), Settings::new()));
+        }
+        (None, _) => stage.events = true,
     }
     outputs.extend(events);
     (stage, outputs)
@@ -43,7 +45,10 @@ fn take_common_settings(settings: &mut Settings, stage: &mut Stage) {
     stage.required_fields = json::texts(&take("stageRequiredFields"));
     stage.preconditions = json::texts(&take("stageRecordPreconditions"));
     let policy = take(ON_ERROR);
+    // To Error has a check box of its own for this.
+    let stops = settings.get("stopPipelineOnError").is_some_and(|flag| json::text(flag) == "true");
     match json::text(&policy).as_str() {
+        _ if stops && stage.stage_type.ends_with("_ToErrorDTarget") => stage.on_error = OnError::StopPipeline,
         "" | "TO_ERROR" => stage.on_error = OnError::ToError,
         "DISCARD" => stage.on_error = OnError::Discard,
         "STOP_PIPELINE" => stage.on_error = OnError::StopPipeline,

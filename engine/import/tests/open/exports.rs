@@ -35,7 +35,10 @@ fn the_oldest_schema_opens_as_a_bare_pipeline() {
     assert!(verdict.is_valid() && verdict.warnings.is_empty(), "{verdict:?}");
     assert_eq!((pipeline.name.as_str(), pipeline.stages[0].name.as_str()), ("old", "Make"));
     assert_eq!(json!(pipeline.parameters), json!({"WAIT": "10", "EMPTY": ""}));
-    assert_eq!(json!(pipeline.settings), json!({"rate_limit": 9, "time_zone": "system", "lenient_expressions": true}));
+    assert_eq!(
+        json!(pipeline.settings),
+        json!({"rate_limit": 9, "time_zone": "system", "lenient_expressions": true, "retry_attempts": -1})
+    );
     let expected = json!({"fields": [], "root": "map", "batch_size": 25, "delay_ms": "${WAIT}"});
     assert_eq!(json!(pipeline.stages[0].settings), expected);
     assert_eq!(inputs(&pipeline, "Dev_1_0_2"), ["Dev_1_0"]);
@@ -99,7 +102,8 @@ fn an_unknown_stage_is_kept_whole_and_event_outputs_are_named_without_a_false_is
     let (pipeline, verdict) = import(&export);
 
     assert_eq!(verdict.issues, []);
-    assert_eq!(verdict.unsupported_features(), ["Event outputs", "Stage Jython Evaluator"]);
+    assert_eq!(verdict.unsupported_features(), ["Jython Evaluator"]);
+    assert!(pipeline.stages[0].events);
     assert_eq!(inputs(&pipeline, "listen"), ["script.events", "make.events"]);
     let (script, foreign) = (&pipeline.stages[1], pipeline.stages[1].foreign.as_ref().unwrap());
     assert_eq!(json!(script.settings), json!({"script": "${"}));
@@ -115,7 +119,7 @@ fn fragments_are_expanded_at_any_depth() {
     let copy = |id: &str, stage: Json, fragments: Json| json!({"fragmentId": "f", "fragmentInstanceId": id, "stages": [stage], "fragments": fragments});
     let inner = copy("inner", stage("deep", REMOVER, json!({"fields": ["/a"]}), &["in"], &["out"]), Json::Null);
     let mut export = export_around(&[placeholder("outer")], json!({}));
-    assert_eq!(import(&export).1.unsupported_features(), ["Stage Fragment"]);
+    assert_eq!(import(&export).1.unsupported_features(), ["Fragment"]);
 
     export["pipelineConfig"]["fragments"] = json!([copy("outer", placeholder("inner"), json!([inner]))]);
     let (pipeline, verdict) = import(&export);
@@ -143,24 +147,82 @@ fn only_active_pipeline_settings_are_reported() {
 
     let busy = json!({
         "executionMode": "CLUSTER_BATCH",
-        "shouldRetry": "true",
         "notifyOnStates": ["FINISHED"],
         "emailIDs": ["ops@example.com"],
         "webhookConfigs": [{"webhookUrl": "https://example.com/hook"}],
     });
-    let mut export = export_around(&[], busy);
-    let shell = stage("tidy", "executor_shell_ShellDExecutor", json!({"config.script": "true"}), &[], &[]);
-    export["pipelineConfig"]["stopEventStages"] = json!([shell]);
-    let (pipeline, _) = import(&export);
+    let (pipeline, _) = import(&export_around(&[], busy));
     let expected = [
-        ("Stop event to Shell executor", false),
         ("Cluster execution modes", false),
-        ("Retrying after a failure", true),
         ("E-mail on a change of state", true),
         ("Webhooks on a change of state", true),
     ];
     assert_eq!(features(&pipeline.unsupported), expected);
-    assert_eq!(pipeline.unsupported[0].settings["config.script"], "true");
+}
+
+#[test]
+fn delivery_error_records_and_retries_carry_over() {
+    for (theirs, ours, expected) in [
+        (json!({"deliveryGuarantee": "AT_MOST_ONCE"}), "delivery", Some(json!("at_most_once"))),
+        (json!({"errorRecordPolicy": "STAGE_RECORD"}), "error_records", Some(json!("stage"))),
+        (json!({"shouldRetry": "true", "retryAttempts": 3}), "retry_attempts", Some(json!(3))),
+        (json!({"shouldRetry": false, "retryAttempts": 3}), "retry_attempts", None),
+    ] {
+        let (pipeline, verdict) = import(&export_around(&[], theirs));
+        assert_eq!((pipeline.settings.get(ours), verdict.is_valid()), (expected.as_ref(), true));
+    }
+}
+
+#[test]
+fn the_error_start_and_stop_stages_read_the_feeds() {
+    let kafka = "lib::com_streamsets_pipeline_stage_destination_kafka_ToErrorKafkaDTarget::1";
+    let mut export = export_around(&[], json!({"badRecordsHandling": kafka}));
+    let shell = stage("pipeline", "executor_shell_ShellDExecutor", json!({"config.script": "true"}), &[], &[]);
+    export["pipelineConfig"]["stopEventStages"] = json!([shell]);
+    let (pipeline, verdict) = import(&export);
+    assert_eq!(verdict.issues, []);
+    assert_eq!(verdict.unsupported_features(), ["Error records to Kafka", "Shell executor"]);
+    assert_eq!(
+        [inputs(&pipeline, "errors"), inputs(&pipeline, "pipeline_2")],
+        [["pipeline.errors"], ["pipeline.stop"]]
+    );
+    assert_eq!(pipeline.stages[3].settings["config.script"], "true");
+
+    let settings = json!({"directory": "bad", "rotationIntervalSecs": "${2 * MINUTES}"});
+    let to_file = stage("keep", "destination_recordstolocalfilesystem_ToErrorLocalFSDTarget", settings, &[], &[]);
+    let mut export = export_around(&[], json!({}));
+    export["pipelineConfig"]["errorStage"] = to_file;
+    let (pipeline, verdict) = import(&export);
+    assert!(verdict.is_valid(), "{verdict:?}");
+    let keep = pipeline.stage("keep").unwrap();
+    assert_eq!((keep.stage_type.as_str(), inputs(&pipeline, "keep")), ("local_fs", vec!["pipeline.errors".to_owned()]));
+    assert_eq!(json!([keep.settings["directory"], keep.settings["format"]]), json!(["bad", "sdc_json"]));
+}
+
+#[test]
+fn events_of_a_stage_that_has_none_are_unsupported() {
+    let mut remover = stage("it", REMOVER, json!({"fields": ["/a"]}), &["in"], &["out"]);
+    remover["eventLanes"] = json!(["news"]);
+    let (_, verdict) = import(&export_around(&[remover, stage("listen", TRASH, json!({}), &["news"], &[])], json!({})));
+    assert_eq!((verdict.unsupported_features(), verdict.issues), (vec!["Events of Field Remover".to_owned()], vec![]));
+}
+
+#[test]
+fn to_error_can_stop_the_pipeline() {
+    let settings = json!({"stopPipelineOnError": true, "errorMessage": "No amount"});
+    let refuse = stage("it", "destination_toerror_ToErrorDTarget", settings, &["in"], &[]);
+    let it = import(&export_around(&[refuse], json!({}))).0.stages.remove(1);
+    assert_eq!((it.on_error, json!(it.settings)), (OnError::StopPipeline, json!({"message": "No amount"})));
+}
+
+#[test]
+fn a_drawing_with_a_link_behind_a_card_is_arranged_anew() {
+    let mut export = export_around(&[stage("other", TRASH, json!({}), &["in"], &[])], json!({}));
+    export["pipelineConfig"]["stages"][2]["inputLanes"] = json!(["in"]);
+    for at in 0..3 {
+        export["pipelineConfig"]["stages"][at]["uiInfo"] = json!({"xPos": at * 220, "yPos": 0});
+    }
+    assert_eq!(import(&export).0.layout["drop"], Position { x: 240, y: 120 });
 }
 
 #[test]
