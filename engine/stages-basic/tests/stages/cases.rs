@@ -6,11 +6,12 @@ use millrace_stage::{Json, Output, json};
 
 use crate::harness::{REGISTRY, lone_stage, process, records, values};
 
+const CASES: &[&str] = &[include_str!("cases.jsonl"), include_str!("replacing.jsonl"), include_str!("reshaping.jsonl")];
 const PREFIX: &str = "com_streamsets_pipeline_stage_";
 
 #[test]
 fn imported_processors_agree_with_data_collector() {
-    for line in include_str!("cases.jsonl").lines() {
+    for line in CASES.iter().flat_map(|file| file.lines()) {
         let case: Json = serde_json::from_str(line).unwrap();
         let (id, expected) = (&case["id"], &case["expect"]);
         let mut input = records(&case["input"].as_array().unwrap().iter().map(Json::to_string).collect::<String>());
