@@ -124,7 +124,8 @@ impl Regex {
                 pieces.push(&text[start..found.start()]);
             }
             start = found.end();
-            let step = if found.range().is_empty() { text[start..].chars().next().map_or(1, char::len_utf8) } else { 0 };
+            let step =
+                if found.range().is_empty() { text[start..].chars().next().map_or(1, char::len_utf8) } else { 0 };
             position = start + step;
         }
         pieces.push(&text[start..]);
