@@ -14,7 +14,7 @@ pub struct Catalog {
     pub pipeline_settings: Vec<Field>,
     pub functions: Vec<FunctionDefinition>,
     /// Names that an expression may use beside the pipeline's parameters.
-    pub constants: Vec<String>,
+    pub constants: Vec<ConstantDefinition>,
     /// Data Collector functions that this engine knows of but cannot evaluate.
     pub unsupported_functions: Vec<String>,
 }
@@ -74,6 +74,7 @@ impl StageDefinition {
         match &self.outputs {
             Outputs::None => Vec::new(),
             Outputs::One => vec![MAIN_OUTPUT.to_owned()],
+            Outputs::Named { names } => names.clone(),
             Outputs::PerRow { table, column, last } => {
                 let rows = value_of(&self.fields, settings, table).and_then(Value::as_array).into_iter().flatten();
                 rows.filter_map(|row| row.get(column).and_then(scalar_text)).chain([last.clone()]).collect()
@@ -100,6 +101,10 @@ pub enum Role {
 pub enum Outputs {
     None,
     One,
+    /// Always these, in this order.
+    Named {
+        names: Vec<String>,
+    },
     /// One output for each row of a table, named in a [`Kind::OutputName`] column, and then `last`.
     PerRow {
         table: String,
@@ -232,13 +237,34 @@ pub enum Scope {
     PathTemplate,
     /// A record, and one of its fields: the `f:` functions.
     Field,
+    /// A record, and the fields that a Field Mapper sends to one path: `fields`, `sum` and so on.
+    Aggregation,
 }
 
 impl Scope {
+    /// The settings that have this scope, to follow "it works only in".
+    pub fn place(self) -> &'static str {
+        match self {
+            Scope::Start => "a setting that is read at the start",
+            Scope::Record => "a setting that is evaluated for each record",
+            Scope::PathTemplate => "a directory template",
+            Scope::Field => "an expression about one field",
+            Scope::Aggregation => "a Field Mapper's aggregation",
+        }
+    }
+
     /// Whether a function that needs `needed` can be called in this scope.
     pub fn provides(self, needed: Scope) -> bool {
         needed == self || needed == Scope::Start || (needed == Scope::Record && self != Scope::Start)
     }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct ConstantDefinition {
+    pub name: String,
+    /// The one scope that has it, unless all do.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub only_in: Option<Scope>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]

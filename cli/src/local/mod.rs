@@ -31,6 +31,9 @@ struct PipelineFile {
     pipeline: Option<String>,
     #[command(flatten)]
     parameters: ParameterArgs,
+    /// What `runtime:conf` and `runtime:loadResource` read
+    #[arg(long, value_name = "FOLDER", default_value = "resources")]
+    resources_dir: PathBuf,
 }
 
 impl PipelineFile {
@@ -58,14 +61,16 @@ impl PipelineFile {
 
     fn launch(&self, mut pipeline: Pipeline) -> Result<Launch> {
         pipeline.set_parameters(&self.parameters.values()).map_err(|error| BadUsage(error.to_string()))?;
+        let base_dir = std::env::current_dir().context("cannot tell the current folder")?;
         let facts = Facts {
             engine_id: "local".to_owned(),
             pipeline_id: self.file.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
             user: std::env::var("USER").unwrap_or_default(),
             start_time: jiff::Timestamp::now().as_millisecond(),
+            resources_dir: Some(base_dir.join(&self.resources_dir)),
             ..Facts::default()
         };
-        Ok(Launch { pipeline, facts, base_dir: std::env::current_dir().context("cannot tell the current folder")? })
+        Ok(Launch { pipeline, facts, base_dir })
     }
 }
 

@@ -44,6 +44,9 @@ pub struct EngineArgs {
     /// Where it keeps checkpoints and error records
     #[arg(long, value_name = "FOLDER", default_value = "millrace-engine")]
     data_dir: PathBuf,
+    /// What `runtime:conf` and `runtime:loadResource` read [default: `resources` in the data folder]
+    #[arg(long, value_name = "FOLDER")]
+    resources_dir: Option<PathBuf>,
     /// Stop when standard input closes, which is how `up` makes sure that its engine never outlives it
     #[arg(long, hide = true)]
     stop_with_stdin: bool,
@@ -68,6 +71,7 @@ impl EngineArgs {
             name: self.name.unwrap_or_else(|| gethostname::gethostname().to_string_lossy().into_owned()),
             labels: self.labels,
             public_url: origin(self.public_url.as_ref(), &listener)?,
+            resources_dir: std::path::absolute(self.resources_dir.unwrap_or_else(|| self.data_dir.join("resources")))?,
             data_dir: self.data_dir,
         };
         tracing::info!(name = config.name, url = config.public_url, "the engine is listening");

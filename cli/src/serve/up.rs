@@ -1,5 +1,6 @@
 //! `millrace up`: a hub, and one engine as its child process.
 
+use std::path::PathBuf;
 use std::process::Stdio;
 use std::time::Duration;
 
@@ -25,6 +26,9 @@ pub struct Up {
     /// The engine's port [default: the one after the hub's if it is free, or else any]
     #[arg(long, value_name = "PORT")]
     engine_port: Option<u16>,
+    /// What `runtime:conf` and `runtime:loadResource` read [default: `engine/resources` in the data folder]
+    #[arg(long, value_name = "FOLDER")]
+    resources_dir: Option<PathBuf>,
 }
 
 impl Up {
@@ -87,6 +91,7 @@ impl Up {
             .args(["engine", "--stop-with-stdin", "--name", "local", "--hub", &site.url, "--port", &port.to_string()])
             .arg("--data-dir")
             .arg(self.hub.data_dir.join("engine"))
+            .args(self.resources_dir.iter().flat_map(|folder| ["--resources-dir".as_ref(), folder.as_os_str()]))
             // Arguments can be read by every user of the machine.
             .env(TOKEN_VARIABLE, site.hub.local_engine_token().await?)
             .env(LOG_VARIABLE, std::env::var_os(LOG_VARIABLE).unwrap_or_else(|| "warn".into()))

@@ -30,6 +30,8 @@ pub struct EngineConfig {
     /// Where browsers reach this engine.
     pub public_url: String,
     pub data_dir: PathBuf,
+    /// What the `runtime:` functions read.
+    pub resources_dir: PathBuf,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -50,6 +52,7 @@ struct Engine {
     token: String,
     profile: EngineProfile,
     data_dir: DataDir,
+    resources_dir: PathBuf,
     driver: Arc<dyn Driver>,
     trust: Trust,
     http: reqwest::Client,
@@ -70,13 +73,14 @@ pub async fn serve(
     listener: TcpListener,
     shutdown: CancellationToken,
 ) -> Result<(), EngineError> {
-    let EngineConfig { hub, token, name, labels, public_url, data_dir } = config;
+    let EngineConfig { hub, token, name, labels, public_url, data_dir, resources_dir } = config;
     let version = env!("CARGO_PKG_VERSION").to_owned();
     let engine = Arc::new(Engine {
         hub,
         token,
         profile: EngineProfile { name, version, public_url, labels, libraries: driver.libraries() },
         data_dir: DataDir::open(&data_dir)?,
+        resources_dir,
         driver,
         trust: Trust::default(),
         // The link takes no proxy either, and a token must not reach one by accident.

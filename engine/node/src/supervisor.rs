@@ -36,7 +36,7 @@ impl Supervisor {
         Self { engine, runs: HashMap::new(), changed: Arc::default() }
     }
 
-    /// Waits until a run has started or ended.
+    /// Waits until a run has started, begun or ended a retry, or ended.
     pub async fn changed(&self) {
         self.changed.notified().await;
     }
@@ -106,8 +106,14 @@ impl Supervisor {
                 let _ = previous.task.await;
             }
             let running = tokio::spawn(running.in_current_span());
-            if watcher.wait_for(|progress| progress.started).await.is_ok() {
-                tracing::info!("running");
+            let phase = |progress: &Progress| (progress.started, progress.retry.clone());
+            let mut known = (false, None);
+            // The run holds the sender, so this ends with it.
+            while let Ok(now) = watcher.wait_for(|progress| phase(progress) != known).await.map(|seen| phase(&seen)) {
+                if now.1.is_none() {
+                    tracing::info!("running");
+                }
+                known = now;
                 changed.notify_one();
             }
             let crashed = |_| failed(None, "crashed", "The run crashed. The engine's log has the details.".into());
@@ -139,6 +145,7 @@ async fn execute(
         user: assignment.user.clone(),
         start_time: assignment.started_at,
         job: Some(Job { id: job, name: job_name, user: assignment.user, start_time: assignment.started_at }),
+        resources_dir: Some(engine.resources_dir.clone()),
         ..Facts::default()
     };
     let launch = Launch { pipeline: document, facts, base_dir: engine.data_dir.files() };

@@ -125,6 +125,28 @@ impl Record {
         self.field_attributes.drain(..).map(|attribute| (attribute.path, attribute.name, attribute.value)).collect()
     }
 
+    /// Puts another record's root at `path`, with the attributes of its fields.
+    pub fn graft(&mut self, path: &FieldPath, other: Record) -> Result<(), SetError> {
+        self.set(path, other.value)?;
+        for attribute in other.field_attributes {
+            let path = [self.value.listed(path).steps(), attribute.path.steps()].concat().as_slice().into();
+            self.field_attributes.push(FieldAttribute { path, ..attribute });
+        }
+        Ok(())
+    }
+
+    /// Each is a field's listed path, a name that the field does not have yet, and a value.
+    pub(crate) fn extend_field_attributes(
+        &mut self,
+        attributes: impl Iterator<Item = (FieldPath, CompactString, CompactString)>,
+    ) {
+        self.field_attributes.extend(attributes.map(|(path, name, value)| FieldAttribute { path, name, value }));
+    }
+
+    pub(crate) fn all_field_attributes(&self) -> impl Iterator<Item = (&FieldPath, &str, &str)> {
+        self.field_attributes.iter().map(|FieldAttribute { path, name, value }| (path, name.as_str(), value.as_str()))
+    }
+
     /// Roughly how many bytes the record takes, for bounding batches.
     pub fn approximate_size(&self) -> usize {
         let attributes = size_of_val(self.field_attributes.as_slice());

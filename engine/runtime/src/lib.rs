@@ -61,7 +61,8 @@ impl Runtime {
         &self.registry
     }
 
-    /// Implicit validation, and whatever compiling the stages finds. It touches neither disk nor network.
+    /// Implicit validation, and whatever compiling the stages finds. It touches no network, and of the disk only the
+    /// resources that expressions name.
     pub fn validate(&self, launch: &Launch) -> Verdict {
         plan::build(&self.registry, launch, Purpose::Validate, Placement::default()).verdict
     }

@@ -18,7 +18,7 @@ pub mod streamsets;
 
 pub use context::Context;
 pub use error::{SettingError, StageError};
-pub use form::{Choice, Form, LongText, OutputName, PathTemplate, Secret};
+pub use form::{Aggregation, Choice, FieldExpression, Form, LongText, OutputName, PathTemplate, Secret};
 pub use logic::*;
 pub use millrace_model::Role;
 pub use millrace_stage_derive::{Choice, Form};

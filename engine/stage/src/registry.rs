@@ -14,6 +14,8 @@ pub trait StageType: Form {
     const EXAMPLES: &'static [Example];
     /// The types of the events that it can produce.
     const EVENTS: &'static [&'static str] = &[];
+    /// The names of its outputs, in order, if it always has the same several.
+    const OUTPUTS: &'static [&'static str] = &[];
 
     /// Fills in our settings from those of one of the stages in [`About::streamsets`].
     fn translate(from: &mut Translation);
@@ -68,7 +70,7 @@ impl Entry {
             role: about.role,
             library: about.library.to_owned(),
             icon: about.icon.data.to_owned(),
-            outputs: outputs_of(about.role, &fields),
+            outputs: outputs_of(about.role, S::OUTPUTS, &fields),
             events: S::EVENTS.iter().map(ToString::to_string).collect(),
             fields,
         };
@@ -78,13 +80,14 @@ impl Entry {
 }
 
 /// A table with an [`crate::OutputName`] column gives an output for each row, and then one named `default`.
-fn outputs_of(role: Role, fields: &[Field]) -> Outputs {
+fn outputs_of(role: Role, named: &[&str], fields: &[Field]) -> Outputs {
     let per_row = fields.iter().find_map(|table| {
         let Kind::Table { columns } = &table.kind else { return None };
         let column = columns.iter().find(|column| column.kind == Kind::OutputName)?.name.clone();
         Some(Outputs::PerRow { table: table.name.clone(), column, last: "default".to_owned() })
     });
     match role {
+        _ if !named.is_empty() => Outputs::Named { names: named.iter().map(ToString::to_string).collect() },
         Role::Origin | Role::Processor => per_row.unwrap_or(Outputs::One),
         Role::Destination | Role::Executor => Outputs::None,
     }

@@ -18,13 +18,19 @@ impl Validator<'_> {
             self.check_call(place, call.name, call.arguments, scope);
         }
         for name in template.names().iter().map(|name| name.name) {
-            if !self.pipeline.parameters.contains_key(name) && !self.catalog.constants.iter().any(|known| known == name)
-            {
-                let message =
-                    format!("`{name}` is not a parameter of this pipeline. Declare it, or quote it if it is text.");
-                self.issue(Some(place), codes::BAD_EXPRESSION, message);
-            }
+            self.check_name(place, name, scope);
         }
+    }
+
+    fn check_name(&mut self, place: &str, name: &str, scope: Scope) {
+        let constant = self.catalog.constants.iter().find(|constant| constant.name == name);
+        let message = match constant.map(|constant| constant.only_in) {
+            _ if self.pipeline.parameters.contains_key(name) => return,
+            Some(Some(needed)) if needed != scope => misplaced(name, needed),
+            Some(_) => return,
+            None => format!("`{name}` is not a parameter of this pipeline. Declare it, or quote it if it is text."),
+        };
+        self.issue(Some(place), codes::BAD_EXPRESSION, message);
     }
 
     fn check_call(&mut self, place: &str, name: &str, arguments: usize, scope: Scope) {
@@ -33,14 +39,7 @@ impl Validator<'_> {
                 return self.unsupported(Some(place), format!("Function {name}"));
             }
             None => format!("There is no function named `{name}`. Check its spelling."),
-            Some(function) if !scope.provides(function.scope) => {
-                let needs = match function.scope {
-                    Scope::PathTemplate => "a directory template",
-                    Scope::Field => "an expression about one field",
-                    Scope::Start | Scope::Record => "a setting that is evaluated for each record",
-                };
-                format!("`{name}` cannot be used here; it works only in {needs}.")
-            }
+            Some(function) if !scope.provides(function.scope) => misplaced(name, function.scope),
             Some(function) if function.parameters.len() != arguments => {
                 let (wanted, names) = (function.parameters.len(), function.parameters.join(", "));
                 let plural = if wanted == 1 { "" } else { "s" };
@@ -50,4 +49,8 @@ impl Validator<'_> {
         };
         self.issue(Some(place), codes::BAD_EXPRESSION, message);
     }
+}
+
+fn misplaced(name: &str, needed: Scope) -> String {
+    format!("`{name}` cannot be used here; it works only in {}.", needed.place())
 }

@@ -44,7 +44,7 @@ fn catalog() -> Catalog {
         ],
         "pipeline_settings": [],
         "functions": [{ "name": "record:value", "parameters": ["path"], "summary": "", "scope": "record" }],
-        "constants": ["HOURS"],
+        "constants": [{"name": "HOURS", "only_in": "start"}],
         "unsupported_functions": ["vault:read"],
     }))
     .unwrap()

@@ -101,6 +101,7 @@ async fn launch(engine: &Engine, Author(holder): Author, mut pipeline: Pipeline)
         pipeline_id: "preview".to_owned(),
         user: holder.claims.user_name,
         start_time: trust::now(),
+        resources_dir: Some(engine.resources_dir.clone()),
         ..Facts::default()
     };
     Ok(Launch { pipeline, facts, base_dir: engine.data_dir.files() })

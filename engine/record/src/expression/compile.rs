@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use millrace_model::Scope;
 use millrace_model::expression::{Literal, Node, NodeKind, Part, Template};
+use millrace_model::{ConstantDefinition, Scope};
 
 use super::functions::{self, Argument, Function, Needs};
 use super::operation::Operation;
@@ -18,10 +18,16 @@ const MAX_DEPTH: usize = 150;
 const UNITS: [(&str, i32); 6] =
     [("HOURS", 3600), ("MINUTES", 60), ("SECONDS", 1), ("KB", 1000), ("MB", 1_000_000), ("GB", 1_000_000_000)];
 
+/// The list that an aggregation combines.
+const FIELDS: &str = "fields";
+
 /// The names that an expression may use beside its pipeline's parameters.
-pub fn constants() -> Vec<String> {
+pub fn constants() -> Vec<ConstantDefinition> {
     let types = Type::ALL.iter().map(|&value_type| type_constant(value_type));
-    ["NULL"].into_iter().chain(types).chain(UNITS.map(|(name, _)| name)).map(str::to_owned).collect()
+    let everywhere = ["NULL"].into_iter().chain(types).map(|name| (name, None));
+    let scoped =
+        UNITS.map(|(name, _)| (name, Some(Scope::Start))).into_iter().chain([(FIELDS, Some(Scope::Aggregation))]);
+    everywhere.chain(scoped).map(|(name, only_in)| ConstantDefinition { name: name.to_owned(), only_in }).collect()
 }
 
 fn type_constant(value_type: Type) -> &'static str {
@@ -105,6 +111,10 @@ impl<'a> Compiler<'a> {
     }
 
     fn name(&mut self, node: &Node, name: &str) -> Compiled {
+        if name == FIELDS && self.scope == Scope::Aggregation {
+            self.reads.record = true;
+            return Ok(Operation::Mapped);
+        }
         if let Some((name, value)) = self.environment.parameters.get_key_value(name) {
             if self.expanding.contains(&name.as_str()) {
                 return Err(refuse(node, format!("The value of {name} depends on itself")));
@@ -117,8 +127,10 @@ impl<'a> Compiler<'a> {
         if let Some(value_type) = Type::ALL.iter().find(|&&value_type| type_constant(value_type) == name) {
             return Ok(Operation::Constant(value_type.name().into()));
         }
+        // A parameter's value is itself a setting of the start, wherever the parameter is used.
+        let has_units = self.scope == Scope::Start || !self.expanding.is_empty();
         match UNITS.iter().find(|(unit, _)| *unit == name) {
-            Some((_, size)) if self.scope == Scope::Start => Ok(Operation::Constant((*size).into())),
+            Some((_, size)) if has_units => Ok(Operation::Constant((*size).into())),
             Some((_, size)) => {
                 Err(refuse(node, format!("{name} is only for settings read at the start. Write {size}")))
             }
@@ -134,7 +146,7 @@ impl<'a> Compiler<'a> {
             Needs::Nothing => {}
             Needs::Chance => self.reads.varying = true,
             Needs::Time => self.reads.time = true,
-            Needs::Record | Needs::Field => self.reads.record = true,
+            Needs::Record | Needs::Field | Needs::Mapped => self.reads.record = true,
         }
         let arguments = function.parameters.iter().zip(arguments).map(|(parameter, node)| {
             let operation = self.node(node)?;
@@ -162,6 +174,7 @@ impl<'a> Compiler<'a> {
             needed if self.scope.provides(needed) => return Ok(function),
             Scope::PathTemplate => "in a folder's template",
             Scope::Field => "on a field, as in `/*[${…}]`",
+            Scope::Aggregation => "in a Field Mapper's aggregation",
             Scope::Start | Scope::Record => "where there is a record, and this setting is read before the first one",
         };
         Err(format!("{name} works only {place}"))
@@ -184,7 +197,9 @@ fn field_property<'k>(target: &Node, key: &'k Node) -> Option<&'k str> {
     let is_property = matches!(property.as_str(), "type" | "value" | "valueAsMap" | "valueAsListMap" | "valueAsList");
     let is_field = || match &target.kind {
         NodeKind::Member { target, key } => field_property(target, key).is_none(),
-        NodeKind::Call { name, .. } => matches!(name.as_str(), "f:parent" | "f:getSiblingWithName"),
+        NodeKind::Call { name, .. } => {
+            matches!(name.as_str(), "f:parent" | "f:getSiblingWithName" | "collection:get" | "sum" | "min" | "max")
+        }
         _ => false,
     };
     (is_property && is_field()).then_some(property)

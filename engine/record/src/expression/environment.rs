@@ -1,5 +1,6 @@
 //! What an expression can see: the facts of its run, and what it is evaluated on.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use jiff::tz::TimeZone;
@@ -27,7 +28,7 @@ impl Default for Environment {
     }
 }
 
-/// What the `pipeline:`, `job:` and `sdc:` functions tell. For text that is left empty, they give `UNDEFINED`.
+/// What the `pipeline:`, `job:`, `sdc:` and `runtime:` functions tell. Text that is left empty is `UNDEFINED`.
 #[derive(Debug, Clone, Default)]
 pub struct Facts {
     pub pipeline_id: String,
@@ -39,6 +40,8 @@ pub struct Facts {
     pub job: Option<Job>,
     pub engine_id: String,
     pub host_name: String,
+    /// The only folder that expressions can read.
+    pub resources_dir: Option<PathBuf>,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -56,11 +59,12 @@ pub struct Context<'a> {
     record: Option<&'a Record>,
     field: Option<&'a FieldPath>,
     time: Option<(i64, &'a TimeZone)>,
+    mapped: Option<(&'a Value, &'a [FieldPath])>,
 }
 
 impl<'a> Context<'a> {
     pub fn start() -> Self {
-        Context { record: None, field: None, time: None }
+        Context { record: None, field: None, time: None, mapped: None }
     }
 
     pub fn record(record: &'a Record) -> Self {
@@ -69,6 +73,11 @@ impl<'a> Context<'a> {
 
     pub fn field(record: &'a Record, path: &'a FieldPath) -> Self {
         Context { field: Some(path), ..Context::record(record) }
+    }
+
+    /// `fields` is a list, and `paths` tells where each of its items came from.
+    pub fn aggregation(record: &'a Record, fields: &'a Value, paths: &'a [FieldPath]) -> Self {
+        Context { mapped: Some((fields, paths)), ..Context::record(record) }
     }
 
     /// Adds the time of a path template, in milliseconds since the epoch.
@@ -94,6 +103,10 @@ impl<'a> Frame<'a> {
 
     pub fn field(&self) -> Evaluated<Option<&'a Value>> {
         Ok(self.record()?.get(self.field_path()?))
+    }
+
+    pub fn mapped(&self) -> Evaluated<(&'a Value, &'a [FieldPath])> {
+        self.context.mapped.map_or_else(|| fail("There are no mapped fields here"), Ok)
     }
 
     pub fn time(&self) -> Evaluated<Moment> {

@@ -14,6 +14,8 @@ use crate::Value;
 #[derive(Debug)]
 pub(super) enum Operation {
     Constant(Value),
+    /// `fields`, in an aggregation.
+    Mapped,
     /// The parts of a template, as one text.
     Join(Vec<Operation>),
     Call(&'static Function, Vec<Argument>),
@@ -29,6 +31,7 @@ impl Operation {
     pub fn evaluate<'a>(&'a self, frame: &Frame<'a>) -> Outcome<'a> {
         Ok(Cow::Owned(match self {
             Operation::Constant(value) => return Ok(Cow::Borrowed(value)),
+            Operation::Mapped => return Ok(Cow::Borrowed(frame.mapped()?.0)),
             Operation::Call(function, arguments) => return (function.body)(arguments, frame),
             Operation::Chain(first, rest) => return chain(first, rest, frame),
             Operation::Conditional(parts) => {
@@ -69,7 +72,7 @@ impl Operation {
     pub fn is_foldable(&self) -> bool {
         let constant = |operation: &Operation| matches!(operation, Operation::Constant(_));
         match self {
-            Operation::Constant(_) => false,
+            Operation::Constant(_) | Operation::Mapped => false,
             Operation::Join(parts) => parts.iter().all(constant),
             Operation::Call(function, arguments) => {
                 function.needs == Needs::Nothing && arguments.iter().all(|argument| constant(&argument.operation))

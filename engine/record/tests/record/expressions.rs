@@ -132,11 +132,17 @@ fn faults_are_found_before_the_first_record() {
 }
 
 #[test]
-fn every_constant_is_defined_at_the_start() {
+fn every_constant_works_where_the_catalog_says() {
     let at_start = |text: &str| Expression::compile(text, &lenient(), Scope::Start).unwrap().text_in(Context::start());
-    for name in expression::constants() {
-        assert_eq!(at_start(&format!("${{empty {name}}}")).unwrap(), (name == "NULL").to_string());
+    for constant in expression::constants() {
+        for scope in [Scope::Start, Scope::Record, Scope::PathTemplate, Scope::Field, Scope::Aggregation] {
+            let compiled = Expression::compile(&format!("${{{}}}", constant.name), &lenient(), scope);
+            assert_eq!(compiled.is_ok(), constant.only_in.is_none_or(|only| only == scope), "{constant:?} {scope:?}");
+        }
     }
+    let parameters = [("WAIT".to_owned(), "${2 * MINUTES}".to_owned())].into_iter().collect();
+    let environment = Environment { parameters: std::sync::Arc::new(parameters), ..lenient() };
+    assert_eq!(crate::text("${WAIT}", &environment, &Record::new(1)).unwrap(), "120");
     assert_eq!(at_start("${2 * HOURS} ${MB}").unwrap(), "7200 1000000");
 }
 

@@ -108,18 +108,54 @@ fn delimited_functions() {
 }
 
 #[test]
+fn collection_functions() {
+    let cases = [
+        (
+            "collection:size(record:value('/')) ; collection:size(null) ; collection:get(record:value('/'), 1).value",
+            "4|0|7",
+        ),
+        (
+            "collection:get(record:value('/'), 4) ; collection:get(record:value('/'), -1) ; collection:get(null, 0)",
+            "||",
+        ),
+        ("collection:contains(record:value('/'), 7) ; collection:contains(record:value('/'), '7')", "true|false"),
+        ("list:join(collection:filterByRegExp(record:value('/'), 'e[al]'), ',')", "tea,eel"),
+    ];
+    assert_results(&lenient(), &record(json!(["tea", 7, null, "eel"])), &cases);
+}
+
+#[test]
+fn an_avro_datum_is_decoded_or_refused() {
+    let schema = json!({"type": "record", "name": "Key", "fields": [
+        {"name": "id", "type": "long"}, {"name": "tag", "type": ["null", "string"]},
+    ]});
+    let decoded = |bytes: &[u8]| {
+        let mut input = Record::new(Value::ByteArray(bytes.to_vec()));
+        input.header.set_attribute("schema", schema.to_string());
+        let call = "avro:decode(record:attribute('schema'), record:value('/'))";
+        text(&format!("${{{call}.id}} ${{{call}.tag}}"), &lenient(), &input)
+    };
+    assert_eq!(decoded(b"\x54\x02\x06tea").as_deref(), Ok("42 tea"));
+    assert!(decoded(b"\x54\x08").unwrap_err().contains("do not fit"));
+}
+
+#[test]
 fn run_functions() {
     let [pipeline_id, pipeline_title, pipeline_version, user, engine_id, host_name] =
         ["id", "title", "3", "user", "engine", "host"].map(String::from);
     let job = Some(Job { id: "j".into(), name: "n".into(), user: "u".into(), start_time: 1 });
-    let facts = Facts { pipeline_id, pipeline_title, pipeline_version, user, start_time: 2, job, engine_id, host_name };
+    let timed = Facts { start_time: 2, job, ..Facts::default() };
+    let facts = Facts { pipeline_id, pipeline_title, pipeline_version, user, engine_id, host_name, ..timed };
     let cases = [
         (
             "pipeline:id() ; pipeline:name() ; pipeline:title() ; pipeline:version() ; pipeline:user()",
             "id|id|title|3|user",
         ),
         ("job:id() ; job:name() ; job:user() ; job:startTime() < pipeline:startTime()", "j|n|u|true"),
-        ("sdc:id() ; sdc:hostname() ; runtime:availableProcessors() > 0", "engine|host|true"),
+        (
+            "sdc:id() ; sdc:hostname() ; runtime:availableProcessors() > 0 ; jvm:maxMemoryMB() > 99",
+            "engine|host|true|true",
+        ),
     ];
     let input = Record::new(1);
     assert_results(&Environment { facts: Arc::new(facts), ..lenient() }, &input, &cases);

@@ -5,6 +5,7 @@ mod functions;
 mod manual;
 mod paths;
 mod properties;
+mod resources;
 
 use millrace_model::Scope;
 use millrace_record::expression::{Environment, Expression};

@@ -13,7 +13,7 @@ fn reference() -> String {
     format!(
         "\n| Function | Gives |\n|---|---|\n{}\nConstants: {}.\n\nData Collector functions that Millrace lacks: {}.\n",
         rows.collect::<String>(),
-        quoted(expression::constants()),
+        quoted(expression::constants().into_iter().map(|constant| constant.name).collect()),
         quoted(expression::unsupported_functions()),
     )
 }

@@ -35,7 +35,7 @@ mod types;
 pub use builder::{FieldBuilder, FormBuilder};
 pub use millrace_model::Kind;
 use millrace_model::{Field, Settings, codes};
-pub use types::{Choice, Item, LongText, OutputName, PathTemplate, Secret, Setting};
+pub use types::{Aggregation, Choice, FieldExpression, Item, LongText, OutputName, PathTemplate, Secret, Setting};
 
 use crate::{Context, Json, SettingError};
 

@@ -65,6 +65,12 @@ pub struct OutputName(pub String);
 /// An expression for a folder, which can use a record and a time.
 pub struct PathTemplate(pub Expression);
 
+/// An expression about one field of a record, which can use the `f:` functions.
+pub struct FieldExpression(pub Expression);
+
+/// An expression that combines `fields`.
+pub struct Aggregation(pub Expression);
+
 fn fault(message: impl fmt::Display) -> SettingError {
     SettingError::new("", message)
 }
@@ -221,15 +227,21 @@ impl Setting for Expression {
     }
 }
 
-impl Setting for PathTemplate {
-    fn kind() -> Kind {
-        Kind::Expression { scope: Scope::PathTemplate }
-    }
+macro_rules! scoped_expressions {
+    ($($setting:ident: $scope:ident),*) => {$(
+        impl Setting for $setting {
+            fn kind() -> Kind {
+                Kind::Expression { scope: Scope::$scope }
+            }
 
-    fn read(value: &Json, _: &Kind, context: &Context) -> Result<Self, SettingError> {
-        compile(&literal(value)?, Scope::PathTemplate, context).map(Self)
-    }
+            fn read(value: &Json, _: &Kind, context: &Context) -> Result<Self, SettingError> {
+                compile(&literal(value)?, Scope::$scope, context).map(Self)
+            }
+        }
+    )*};
 }
+
+scoped_expressions!(PathTemplate: PathTemplate, FieldExpression: Field, Aggregation: Aggregation);
 
 impl Setting for OutputName {
     fn kind() -> Kind {

@@ -20,6 +20,25 @@ functions! { frame;
         "isEmptyList"(list: list) => items(&list).is_none_or(<[Value]>::is_empty);
         /// Whether a map is null or has no entries.
         "isEmptyMap"(map: map) => map.as_map().is_none_or(Map::is_empty);
+        /// The number of items in a list; 0 for null.
+        "collection:size"(list: list) => integer(Some(items(&list).map_or(0, <[Value]>::len)));
+        /// The item at an index of a list, or null.
+        "collection:get"(list: list, index: long) =>
+            usize::try_from(index).ok().and_then(|index| items(&list)?.get(index).cloned());
+        /// Whether a list has an item with this value. Whole numbers match whatever their type.
+        "collection:contains"(list: list, value: any) => items(&list).into_iter().flatten().any(|item| {
+            *item == *value || item.as_whole().is_some_and(|whole| value.as_whole() == Some(whole))
+        });
+        /// The items of a list in whose text a regular expression is found.
+        "collection:filterByRegExp"(list: list, regex: regex) => {
+            let mut kept = Vec::new();
+            for item in items(&list).into_iter().flatten().filter(|item| !item.is_null()) {
+                if regex.find(&item_text(item, frame)?)?.is_some() {
+                    kept.push(item.clone());
+                }
+            }
+            kept
+        };
         /// The items of a list as one text, with `null` for a null.
         "list:join"(list: list, separator: text) =>
             join(items(&list).into_iter().flatten().map(|item| item_text(item, frame)), &separator)?;
@@ -40,7 +59,7 @@ functions! { frame;
     }
 }
 
-fn items(list: &Value) -> Option<&[Value]> {
+pub(super) fn items(list: &Value) -> Option<&[Value]> {
     if let Value::List(items) = list { Some(items) } else { None }
 }
 

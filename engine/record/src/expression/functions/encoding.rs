@@ -1,13 +1,10 @@
 //! Functions that escape and encode: for URLs, XML, Java strings and base64.
 
-use base64::alphabet;
-use base64::engine::general_purpose::{GeneralPurpose, NO_PAD};
-use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD, Engine};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC};
 
 use crate::Value;
 use crate::expression::{Evaluated, Frame, coerce};
-use crate::java::Charset;
+use crate::java::{self, Charset, encode_base64};
 
 const XML_ENTITIES: [(char, &str); 5] = [('&', "amp"), ('<', "lt"), ('>', "gt"), ('"', "quot"), ('\'', "apos")];
 const URL_ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'*').remove(b'_');
@@ -133,20 +130,6 @@ fn unicode_escape(text: &str) -> Option<Unescaped<'_>> {
     Some((Some(character), rest))
 }
 
-fn encode_base64(bytes: &[u8], url_safe: bool) -> String {
-    if url_safe { BASE64_URL_SAFE_NO_PAD.encode(bytes) } else { BASE64_STANDARD.encode(bytes) }
-}
-
-/// Data Collector skips whatever is not base64, and stops at the padding.
 fn decode_base64(text: &str, frame: &Frame) -> Evaluated<Vec<u8>> {
-    const DECODER: GeneralPurpose =
-        GeneralPurpose::new(&alphabet::STANDARD, NO_PAD.with_decode_allow_trailing_bits(true));
-    let mut digits = text.replace('-', "+").replace('_', "/");
-    digits.retain(|c| !c.is_ascii_whitespace());
-    if frame.environment.lenient {
-        digits.truncate(digits.find('=').unwrap_or(digits.len()));
-        digits.retain(|c| c.is_ascii_alphanumeric() || matches!(c, '+' | '/'));
-        digits.truncate(digits.len() - usize::from(digits.len() % 4 == 1));
-    }
-    DECODER.decode(digits.trim_end_matches('=')).or_else(|_| coerce::mismatch("base64", &text.into()))
+    java::decode_base64(text, frame.environment.lenient).map_or_else(|| coerce::mismatch("base64", &text.into()), Ok)
 }

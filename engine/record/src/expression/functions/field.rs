@@ -1,4 +1,4 @@
-//! `f:` functions, which describe the field that a path's filter is looking at.
+//! `f:` functions, which describe the field that an expression is about.
 
 use super::{borrowed, integer};
 use crate::expression::{Evaluated, Frame};
@@ -12,6 +12,8 @@ functions! { frame;
         "f:type"() => frame.field()?.map(|field| field.value_type().name());
         /// The field's name. An item of a list has the list's name.
         "f:name"() => frame.field_path()?.name();
+        /// The field's name, as `f:name` gives it.
+        "field:field"() => frame.field_path()?.name();
         /// The field's path.
         "f:path"() => frame.field_path()?.to_string();
         /// The field's index in its list, or -1.

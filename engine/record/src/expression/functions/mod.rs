@@ -23,9 +23,12 @@ macro_rules! functions {
     (@prepare regex) => { Some(super::read::prepare_regex) };
     (@prepare date_pattern) => { Some(super::read::prepare_date_pattern) };
     (@prepare zone) => { Some(super::read::prepare_zone) };
+    (@prepare avro_schema) => { Some(super::read::prepare_avro_schema) };
     (@prepare $other:ident) => { None };
 }
 
+mod aggregate;
+mod avro;
 mod collection;
 mod encoding;
 mod field;
@@ -33,6 +36,7 @@ mod file;
 mod math;
 mod read;
 mod record;
+mod resource;
 mod run;
 mod text;
 mod time;
@@ -54,15 +58,16 @@ const GROUPS: &[&[Function]] = &[
     collection::FUNCTIONS,
     file::FUNCTIONS,
     field::FUNCTIONS,
+    aggregate::FUNCTIONS,
+    avro::FUNCTIONS,
     run::FUNCTIONS,
+    resource::FUNCTIONS,
 ];
 
 /// Data Collector's other functions. `sdc:authToken` must stay here: no pipeline may read its engine's token.
-const UNSUPPORTED: &str = "alert:info asFields avro:decode collection:contains collection:filterByRegExp \
-    collection:get collection:size credential:get credential:getWithOptions drift:names drift:order drift:size \
-    drift:type field:field fieldByPreviousPath jvm:maxMemoryMB map max min offset:column offset:commit offset:get \
-    previousPath runtime:conf runtime:loadResource runtime:loadResourceRaw runtime:resourcesDirPath \
-    sdc:authToken sum unit:milliseconds unit:toMilliseconds value vault:read vault:readWithDelay";
+const UNSUPPORTED: &str = "alert:info credential:get credential:getWithOptions drift:names drift:order drift:size \
+    drift:type offset:column offset:commit offset:get sdc:authToken unit:milliseconds unit:toMilliseconds value \
+    vault:read vault:readWithDelay";
 
 pub fn functions() -> Vec<FunctionDefinition> {
     let definitions = all().map(|function| FunctionDefinition {
@@ -109,6 +114,8 @@ pub(super) enum Needs {
     Chance,
     Record,
     Field,
+    /// The fields of an aggregation.
+    Mapped,
     /// The time of a path template.
     Time,
 }
@@ -119,6 +126,7 @@ impl Needs {
             Needs::Nothing | Needs::Chance => Scope::Start,
             Needs::Record => Scope::Record,
             Needs::Field => Scope::Field,
+            Needs::Mapped => Scope::Aggregation,
             Needs::Time => Scope::PathTemplate,
         }
     }

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::cell::RefCell;
 use std::collections::HashMap;
 
+use apache_avro::Schema;
 use jiff::tz::TimeZone;
 
 use super::Argument;
@@ -22,6 +23,7 @@ pub(in crate::expression) enum Prepared {
     Regex(Regex),
     DatePattern(DatePattern),
     Zone(TimeZone),
+    AvroSchema(Box<Schema>),
 }
 
 /// A date pattern or a zone, which may be blank or wrong. The functions differ in what they do then.
@@ -41,6 +43,14 @@ pub(super) fn prepare_date_pattern(text: &str) -> Evaluated<Prepared> {
 
 pub(super) fn prepare_zone(text: &str) -> Evaluated<Prepared> {
     Ok(Prepared::Zone(java::time_zone(text)?))
+}
+
+pub(super) fn prepare_avro_schema(text: &str) -> Evaluated<Prepared> {
+    Ok(Prepared::AvroSchema(parse_avro_schema(text)?.into()))
+}
+
+fn parse_avro_schema(text: &str) -> Evaluated<Schema> {
+    Schema::parse_str(text).or_else(|error| fail(format!("This is not an Avro schema: {error}")))
 }
 
 fn parse_path(text: &str) -> Evaluated<FieldPath> {
@@ -82,6 +92,13 @@ pub(super) fn zone<'a>(argument: &'a Argument, frame: &Frame<'a>) -> Evaluated<U
     match &argument.prepared {
         Some(Prepared::Zone(zone)) => Ok(Ok(Some(Cow::Borrowed(zone)))),
         _ => Ok(unless_blank(&text(argument, frame)?, java::time_zone)),
+    }
+}
+
+pub(super) fn avro_schema<'a>(argument: &'a Argument, frame: &Frame<'a>) -> Evaluated<Cow<'a, Schema>> {
+    match &argument.prepared {
+        Some(Prepared::AvroSchema(schema)) => Ok(Cow::Borrowed(schema)),
+        _ => parse_avro_schema(&text(argument, frame)?).map(Cow::Owned),
     }
 }
 
@@ -144,6 +161,21 @@ pub(super) fn bytes<'a>(argument: &'a Argument, frame: &Frame<'a>) -> Outcome<'a
 /// Where an object is wanted, JSP takes empty text for null.
 fn is_blank(value: &Value) -> bool {
     value.is_null() || value.as_str() == Some("")
+}
+
+/// What `map` can apply to each field.
+#[derive(Clone, Copy)]
+pub(super) enum PerField {
+    PreviousPath,
+    FieldByPreviousPath,
+}
+
+pub(super) fn per_field(argument: &Argument, _: &Frame) -> Evaluated<PerField> {
+    match &argument.operation {
+        Operation::Call(function, _) if function.name == "previousPath" => Ok(PerField::PreviousPath),
+        Operation::Call(function, _) if function.name == "fieldByPreviousPath" => Ok(PerField::FieldByPreviousPath),
+        _ => fail("The function of `map` must be previousPath() or fieldByPreviousPath()"),
+    }
 }
 
 /// `hh()`, `mm()` or `ss()`: its value, and how many of it make the next larger unit.

@@ -1,5 +1,6 @@
 //! Functions that tell about the pipeline, the job and the engine, and those that make ids.
 
+use std::fs;
 use std::num::NonZero;
 
 use uuid::Uuid;
@@ -39,6 +40,8 @@ functions! { frame;
         "sdc:hostname"() => known(&frame.environment.facts.host_name);
         /// How many processors the engine can use.
         "runtime:availableProcessors"() => integer(Some(std::thread::available_parallelism().map_or(1, NonZero::get)));
+        /// The memory of the engine's machine or container, in MiB; 1024 where the system does not tell.
+        "jvm:maxMemoryMB"() => memory_bytes().map_or(1024, |bytes| bytes >> 20);
     }
     Chance {
         /// A random UUID.
@@ -46,6 +49,14 @@ functions! { frame;
         /// A random UUID.
         "uuid"() => Uuid::new_v4().to_string();
     }
+}
+
+fn memory_bytes() -> Option<i64> {
+    let number_after = |file: &str, label: &str| -> Option<i64> {
+        fs::read_to_string(file).ok()?.split_once(label)?.1.split_whitespace().next()?.parse().ok()
+    };
+    let machine = number_after("/proc/meminfo", "MemTotal:")?.saturating_mul(1024);
+    Some(number_after("/sys/fs/cgroup/memory.max", "").map_or(machine, |limit| limit.min(machine)))
 }
 
 fn known(fact: &str) -> &str {
