@@ -62,3 +62,33 @@ fn a_run_says_where_its_error_records_are() {
         desk.run(&["run", "copy.yaml", "--until-idle", "--state-dir", "state"]).err.contains("Resuming from state")
     );
 }
+
+#[test]
+fn a_deduplicator_that_is_killed_passes_each_record_once() {
+    let desk = Desk::new();
+    desk.copying(3_000, 3_000);
+    let rows = std::fs::read_to_string(desk.path("in/rows.csv")).unwrap();
+    desk.write("in/same_rows.csv", &rows);
+    let copy = std::fs::read_to_string(desk.path("copy.yaml")).unwrap().replace("[read]", "[sift.unique]");
+    let sift = "  - {id: sift, type: record_deduplicator, inputs: [read]}
+  - {id: bin, type: trash, inputs: [sift.duplicate]}";
+    desk.write("copy.yaml", &(copy + sift));
+    let run = ["run", "copy.yaml", "--state-dir", "state", "--until-idle"];
+    let killed = desk.spawn(&run);
+    wait_until("it is under way", || desk.lines_written() >= 2_000);
+    drop(killed);
+    assert_eq!(desk.run(&run).code, 0);
+    desk.assert_copied(3_000);
+}
+
+#[test]
+fn settings_can_come_from_the_resources_folder() {
+    let desk = Desk::new();
+    desk.copying(3, 1_000);
+    let preview = ["preview", "copy.yaml", "--param", "SOURCE=${runtime:conf('source')}"];
+    assert_eq!(desk.run(&preview).code, 3);
+    desk.write("other/runtime.properties", "source=in");
+    assert_eq!(desk.run(&[&preview[..], &["--resources-dir", "other"]].concat()).code, 0);
+    desk.write("resources/runtime.properties", "source=in");
+    assert_eq!(desk.json(&preview)["stages"]["read"]["outputs"][0].as_array().unwrap().len(), 3);
+}

@@ -39,10 +39,14 @@ pub fn values(records: &[Record]) -> Vec<Json> {
 }
 
 pub fn process(stage_type: &str, settings: &Settings, records: Vec<Record>) -> Result<Output, SettingError> {
-    let Logic::Processor(processor) = build(stage_type, settings, &Context::default())? else {
-        panic!("{stage_type} is not a stateless processor");
-    };
     let mut output = Output::new(REGISTRY.get(stage_type).unwrap().definition.output_names(settings).len());
-    records.into_iter().for_each(|record| processor.process(record, &mut output));
+    match build(stage_type, settings, &Context::default())? {
+        Logic::Processor(processor) => records.into_iter().for_each(|record| processor.process(record, &mut output)),
+        Logic::StatefulProcessor(mut processor) => {
+            processor.restore(None).unwrap();
+            processor.process(records, &mut output).unwrap();
+        }
+        Logic::Origin(_) | Logic::Destination(_) => panic!("{stage_type} is not a processor"),
+    }
     Ok(output)
 }
