@@ -1,9 +1,12 @@
 //! The Directory origin: its settings, and their StreamSets mapping.
 
+mod events;
 mod folder;
 mod input;
+mod known;
 mod offset;
 mod origin;
+mod package;
 mod tidy;
 
 use std::time::Duration;
@@ -13,15 +16,18 @@ use millrace_stage::streamsets::Translation;
 use millrace_stage::{About, Choice, Context, Example, Form, Logic, Role, SettingError, StageType};
 
 use self::folder::{Folder, Pattern};
-use self::origin::{DirectoryOrigin, Pace};
-use self::tidy::{Fate, Tidy};
+use self::origin::{DirectoryOrigin, Reading};
+use self::package::Unpacking;
+use self::tidy::Tidy;
+use super::disk::{AfterReading, Fate};
 use crate::formats::ReadFormat;
 
 /// Reads the files in a folder, and those that arrive later.
 ///
 /// Each file must be complete when it appears: write it under another name and rename it, or set a minimum age.
-/// Files compressed with gzip are unpacked as they are read. A file that cannot be read becomes an error record, and
-/// is never deleted. Each record has the attributes `file`, `filename`, `mtime`, `offset` and `baseDir`.
+/// Gzip, Zstandard, zip and tar are unpacked as they are read. A file that cannot be read becomes an error record, and
+/// is never deleted. Each record has the attributes `file`, `filename`, `mtime`, `offset` and `baseDir`, and one from
+/// an archive also has `filePathInsideArchive` and `fileNameInsideArchive`.
 #[derive(Debug, Form)]
 pub struct Directory {
     /// The folder to read, on the engine's host.
@@ -39,6 +45,12 @@ pub struct Directory {
     order: Order,
     /// Also reads the folders inside it.
     subfolders: bool,
+    /// Which files to read in a zip or tar archive, by their path there. `**/` stands for any folders.
+    #[setting(label = "Files in archives", default = "**", required, example = "**/*.csv", advanced)]
+    archive_pattern: String,
+    /// A compressed file is refused once it has unpacked to this many times its size, and to over 64 MiB.
+    #[setting(default = 500, min = 1, advanced)]
+    max_expansion: u64,
     /// Passes over the files that come before this one.
     #[setting(advanced)]
     first_file: String,
@@ -63,6 +75,9 @@ pub struct Directory {
     /// Where to move it.
     #[setting(required, example = "/data/done", when(after_reading = "archive"))]
     archive_directory: String,
+    /// How long a file stays there before it is deleted, as is any other there that matches the pattern. 0 is for ever.
+    #[setting(label = "Archive retention (minutes)", default = 0, when(after_reading = "archive"))]
+    retention_minutes: u32,
     /// Where to move a file that could not be read to its end. If this is blank, it stays where it is.
     error_directory: String,
     #[setting(flatten)]
@@ -84,13 +99,6 @@ enum Order {
     Lexicographical,
 }
 
-#[derive(Debug, Clone, Copy, Choice)]
-enum AfterReading {
-    Keep,
-    Archive,
-    Delete,
-}
-
 impl StageType for Directory {
     const ABOUT: About = About {
         stage_type: "directory",
@@ -101,6 +109,8 @@ impl StageType for Directory {
         streamsets: &["com_streamsets_pipeline_stage_origin_spooldir_SpoolDirDSource"],
     };
 
+    const EVENTS: &'static [&'static str] = &[events::NEW_FILE, events::FINISHED_FILE, events::NO_MORE_DATA];
+
     const EXAMPLES: &'static [Example] = &[
         Example {
             title: "Read CSV files that have a header",
@@ -110,7 +120,7 @@ impl StageType for Directory {
         },
         Example {
             title: "Read a spreadsheet's export, with a title, semicolons and spaces",
-            settings: "directory: incoming\ndialect: custom\ndelimiter: ;\nskip_lines: 1\ntrim_spaces: true",
+            settings: "directory: incoming",
             input: "Stock in week 9\nsku; price\n007; 2,50\n",
             outputs: &[r#"{"sku":"007","price":"2,50"}"#],
         },
@@ -137,14 +147,15 @@ impl StageType for Directory {
             from.number("min_age_millis", "fileProcessingDelay", 0);
             from.number("poll_seconds", "spoolingPeriod", 5);
             from.number("batch_size", "batchSize", 1000);
-            let fates = [("NONE", "keep"), ("ARCHIVE", "archive"), ("DELETE", "delete")];
-            if from.choice("after_reading", "postProcessing", "NONE", &fates) == "ARCHIVE" {
-                from.text("archive_directory", "archiveDir", "");
-                if from.get_number("retentionTimeMins", 0) != Some(0) {
-                    from.harmless("Deleting archived files after a time", "retentionTimeMins");
-                }
+            if AfterReading::translate(from) {
+                from.number("retention_minutes", "retentionTimeMins", 0);
             }
             from.text("error_directory", "errorArchiveDir", "");
+        });
+        from.under(&["conf.dataFormatConfig.", "dataFormatConfig.", "conf."], |from| {
+            if from.get_text(["compression", "fileCompression"], "NONE").contains("ARCHIVE") {
+                from.text("archive_pattern", "filePatternInArchive", "*");
+            }
         });
         ReadFormat::translate(from, &["conf.", "conf.dataFormatConfig."]);
     }
@@ -165,6 +176,8 @@ impl StageType for Directory {
                 "" => Fate::Keep,
                 folder => move_to("error_directory", folder)?,
             },
+            retention: (self.retention_minutes > 0).then(|| Duration::from_mins(self.retention_minutes.into())),
+            next_purge: None,
         };
         let folder = Folder {
             pattern: self.compile_pattern()?,
@@ -176,9 +189,15 @@ impl StageType for Directory {
             skip_temporary_files: self.skip_temporary_files,
             may_be_missing: self.allow_late_directory,
             min_age: Duration::from_millis(self.min_age_millis.into()),
+            keeps_files: tidy.read == Fate::Keep,
         };
-        let pace = Pace { batch_size: self.batch_size, poll: Duration::from_secs(self.poll_seconds.into()) };
-        Ok(Logic::Origin(Box::new(DirectoryOrigin::new(folder, tidy, self.format.options()?, pace, context))))
+        let members = globset::GlobBuilder::new(&self.archive_pattern).literal_separator(true).build();
+        let members = members.map_err(|error| SettingError::new("archive_pattern", error))?.compile_matcher();
+        let opener = self.format.opener()?;
+        let unpacking = Unpacking { is_on: !opener.takes_archives_whole(), members, max_expansion: self.max_expansion };
+        let poll = Duration::from_secs(self.poll_seconds.into());
+        let reading = Reading { opener, unpacking, batch_size: self.batch_size, poll };
+        Ok(Logic::Origin(Box::new(DirectoryOrigin::new(folder, tidy, reading, context))))
     }
 }
 

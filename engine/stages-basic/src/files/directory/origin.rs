@@ -2,18 +2,22 @@
 
 use std::fs::File;
 use std::io::{self, ErrorKind};
-use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use millrace_record::format::{BadInput, Damage, Position, ReadOptions, Reader};
+use millrace_record::format::{BadInput, Damage, Position};
 use millrace_record::{Header, Map, Record, RecordError, Source};
 use millrace_stage::{Context, Extent, Json, Origin, Output, SettingError, StageError, Supply, json};
 
+use super::events::{self, Spell};
 use super::folder::{Folder, Listed, Listing};
-use super::input::Input;
+use super::input::Head;
+use super::known::Known;
 use super::offset::{Finished, Offset, Place, Round, Stamp, arrival};
-use super::tidy::{Fate, Tidy};
+use super::package::{Package, Unpacking};
+use super::tidy::Tidy;
+use crate::files::disk::{Fate, Nanos, file_source};
+use crate::formats::{Opener, Records};
 
 /// Reading waits for a commit when this many files are to be moved or deleted, because the offset lists them.
 const MAX_FINISHED: usize = 200;
@@ -21,7 +25,9 @@ const SHORT_WAIT: Duration = Duration::from_millis(100);
 const UNREADABLE: &str = "SPOOLDIR_01";
 const TOO_LONG: &str = "SPOOLDIR_02";
 
-pub struct Pace {
+pub struct Reading {
+    pub opener: Opener,
+    pub unpacking: Unpacking,
     pub batch_size: usize,
     pub poll: Duration,
 }
@@ -29,14 +35,24 @@ pub struct Pace {
 pub struct DirectoryOrigin {
     folder: Folder,
     tidy: Tidy,
-    options: Arc<ReadOptions>,
-    pace: Pace,
+    reading: Reading,
     context: Context,
     offset: Offset,
     listing: Listing,
-    reader: Option<Reader<Input>>,
+    known: Known,
+    package: Option<Package>,
+    member: Option<OpenMember>,
+    /// `None` once `no-more-data` has told of it.
+    spell: Option<Spell>,
     /// The bytes of the files that this run has finished, and of all that it has found.
     extent: Extent,
+}
+
+struct OpenMember {
+    records: Records,
+    /// What errors call it.
+    label: Arc<str>,
+    next: u64,
 }
 
 impl Origin for DirectoryOrigin {
@@ -50,20 +66,24 @@ impl Origin for DirectoryOrigin {
     }
 
     fn read(&mut self, output: &mut Output) -> Result<Supply, StageError> {
+        self.tidy.purge(&self.folder)?;
         while self.has_room(output) && !self.context.stop.is_cancelled() {
-            if self.reader.is_some() {
+            if self.member.is_some() {
                 self.read_records(output);
+            } else if self.package.is_some() {
+                self.open_member(output).unwrap_or_else(|error| self.give_up(&error, output));
             } else if let Some(place) = self.offset.place.clone().filter(|place| !place.is_done) {
                 self.folder.check()?;
-                self.reopen(&place, output);
+                self.spell.get_or_insert_default().files += 1;
+                self.reopen(&place).unwrap_or_else(|error| self.give_up(&error, output));
             } else if self.offset.finished.len() >= MAX_FINISHED {
                 return Ok(Supply::MoreAfter(SHORT_WAIT));
             } else if let Some(file) = self.next_file()? {
                 self.open(&file, output);
             } else if self.listing.has_young_files {
-                return Ok(Supply::MoreAfter(self.folder.min_age.clamp(SHORT_WAIT, self.pace.poll)));
+                return Ok(Supply::MoreAfter(self.folder.min_age.clamp(SHORT_WAIT, self.reading.poll)));
             } else {
-                return Ok(Supply::Idle(self.pace.poll));
+                return Ok(self.run_dry(output));
             }
         }
         Ok(Supply::More)
@@ -74,7 +94,7 @@ impl Origin for DirectoryOrigin {
     }
 
     fn extent(&self) -> Option<Extent> {
-        let place = self.offset.place.as_ref().filter(|_| self.reader.is_some());
+        let place = self.offset.place.as_ref().filter(|_| self.package.is_some());
         let done = self.extent.done + place.map_or(0, |place| place.bytes.min(place.file.size));
         Some(Extent { done, total: self.extent.total.max(done) })
     }
@@ -83,138 +103,205 @@ impl Origin for DirectoryOrigin {
         let committed = Offset::from_json(offset)?.finished;
         committed.iter().try_for_each(|finished| self.tidy.apply(&self.folder.root, finished))?;
         self.offset.finished.retain(|finished| !committed.contains(finished));
-        Ok(())
+        self.tidy.start_purging();
+        self.tidy.purge(&self.folder)
     }
 }
 
 impl DirectoryOrigin {
-    pub fn new(folder: Folder, tidy: Tidy, options: Arc<ReadOptions>, pace: Pace, context: &Context) -> Self {
-        let (offset, listing, reader) = Default::default();
-        let (context, extent) = (context.clone(), Extent { done: 0, total: 0 });
-        Self { folder, tidy, options, pace, context, offset, listing, reader, extent }
+    pub fn new(folder: Folder, tidy: Tidy, reading: Reading, context: &Context) -> Self {
+        let (offset, listing, known, package, member) = Default::default();
+        let (context, extent, spell) = (context.clone(), Extent { done: 0, total: 0 }, Some(Spell::default()));
+        Self { folder, tidy, reading, context, offset, listing, known, package, member, spell, extent }
     }
 
     fn has_room(&self, output: &Output) -> bool {
-        !output.is_full() && output.count() < self.pace.batch_size
+        !output.is_full() && output.count().max(output.events.len() / 2) < self.reading.batch_size
+    }
+
+    /// `no-more-data` has a batch to itself, so that whatever it sets off comes after the last record.
+    fn run_dry(&mut self, output: &mut Output) -> Supply {
+        if self.context.wants_events && self.spell.is_some() && !output.is_empty() {
+            return Supply::More;
+        }
+        if let Some(spell) = self.spell.take().filter(|_| self.context.wants_events) {
+            output.emit_event(events::no_more_data(&self.context, &spell));
+        }
+        Supply::Idle(self.reading.poll)
     }
 
     fn next_file(&mut self) -> Result<Option<Listed>, StageError> {
         if self.listing.files.is_empty() {
-            self.listing = self.folder.list_after(&self.offset)?;
+            self.listing = self.folder.list_after(&mut self.offset, &mut self.known)?;
             self.extent.total = self.extent.done + self.listing.files.iter().map(|file| file.stamp.size).sum::<u64>();
         }
         Ok(self.listing.files.pop_front())
     }
 
+    /// Notes that the listing has been read up to a file with this modification time.
+    fn reach(&mut self, reached: Nanos) {
+        self.offset.round = self.listing.round.map(|round| Round { reached, ..round });
+        if let Some(folders) = self.listing.folders.take() {
+            self.offset.folders = folders;
+        }
+    }
+
     fn open(&mut self, listed: &Listed, output: &mut Output) {
-        let opened = File::open(&listed.path).and_then(|file| Ok((file.metadata()?, Input::new(file)?)));
-        let round = self.listing.round.map(|round| Round { reached: listed.stamp.modified, ..round });
-        let (metadata, (input, head)) = match opened {
-            Ok(opened) => opened,
+        let opened = File::open(&listed.path).and_then(|file| Ok((file.metadata()?, Head::of(&file)?, file)));
+        let place = match &opened {
             Err(error) if error.kind() == ErrorKind::NotFound => return,
-            Err(error) => {
-                self.offset.round = round;
-                self.offset.place = Some(Place::start(listed.stamp.clone(), 0));
-                return self.give_up(&error, output);
+            Err(_) => Place::start(listed.stamp.clone(), 0),
+            // It has changed since it was listed, so the next round will have it.
+            Ok((metadata, ..)) if self.listing.round.is_some_and(|round| arrival(metadata) > round.until) => return,
+            Ok((metadata, head, _)) => {
+                Place::start(Stamp::new(&listed.stamp.name, metadata), head.checksum(metadata.len()))
             }
         };
-        // It has changed since it was listed, so the next round will have it.
-        if round.is_some_and(|round| arrival(&metadata) > round.until) {
-            return;
+        self.reach(listed.stamp.modified);
+        if opened.is_ok() {
+            self.known.add(listed, &mut self.offset);
         }
-        self.offset.round = round;
-        let place = Place::start(Stamp::new(&listed.stamp.name, &metadata), head.checksum(metadata.len()));
         // A change of owner or permissions counts as an arrival, but brings nothing new.
         let is_same = |last: &Place| (&last.file, last.head) == (&place.file, place.head);
         if self.tidy.read == Fate::Keep && self.offset.place.as_ref().is_some_and(is_same) {
             return;
         }
-        self.reader = Some(Reader::new(input, self.options.clone(), self.source(&listed.path, &place.file)));
         self.offset.place = Some(place);
+        self.spell.get_or_insert_default().files += 1;
+        if self.context.wants_events {
+            output.emit_event(events::new_file(&self.context, &listed.path));
+        }
+        match opened.and_then(|(_, head, file)| Package::open(file, &head, &self.reading.unpacking)) {
+            Ok(package) => self.package = Some(package),
+            Err(error) => self.give_up(&error, output),
+        }
     }
 
     /// Goes on with the file that an earlier run was reading.
-    fn reopen(&mut self, place: &Place, output: &mut Output) {
-        let path = self.folder.root.join(&place.file.name);
-        let reopened = File::open(&path).and_then(|file| {
-            let stamp = Stamp::new(&place.file.name, &file.metadata()?);
-            let (input, head) = Input::new(file)?;
-            let mut reader = Reader::new(input, self.options.clone(), self.source(&path, &stamp));
-            let is_same = stamp == place.file || stamp.size > place.file.size;
-            let mut now = Place::start(stamp.clone(), head.checksum(stamp.size));
-            if is_same && head.checksum(place.file.size) == place.head {
-                (now.bytes, now.lines) = (place.bytes, place.lines);
-                reader.resume(Position { bytes: place.bytes, lines: place.lines })?;
-            }
-            Ok((reader, now))
+    fn reopen(&mut self, place: &Place) -> io::Result<()> {
+        let file = File::open(self.folder.root.join(&place.file.name))?;
+        let (stamp, head) = (Stamp::new(&place.file.name, &file.metadata()?), Head::of(&file)?);
+        let is_same = stamp == place.file || stamp.size > place.file.size;
+        let start = Place::start(stamp.clone(), head.checksum(stamp.size));
+        self.offset.place = Some(if is_same && head.checksum(place.file.size) == place.head {
+            Place { file: start.file, head: start.head, ..place.clone() }
+        } else {
+            start
         });
-        match reopened {
-            Ok((reader, place)) => (self.reader, self.offset.place) = (Some(reader), Some(place)),
-            Err(error) => self.give_up(&error, output),
+        self.package = Some(Package::open(file, &head, &self.reading.unpacking)?);
+        Ok(())
+    }
+
+    fn open_member(&mut self, output: &mut Output) -> io::Result<()> {
+        let (Some(package), Some(place)) = (&self.package, &self.offset.place) else { return Ok(()) };
+        let Some(member) = package.member(place.member, &self.reading.unpacking)? else {
+            self.finish(output);
+            return Ok(());
+        };
+        let (name, path) = (&place.file.name, self.folder.root.join(&place.file.name));
+        let label = member.name.as_ref().map_or_else(|| name.clone(), |inner| format!("{inner} in {name}"));
+        let source = self.source(&place.file, member.name.as_deref());
+        let opened = member.content.and_then(|content| {
+            let path = matches!(package, Package::Plain(_)).then_some(path.as_path());
+            let mut records = self.reading.opener.open(content, path, source);
+            if (place.bytes, place.lines) != (0, 0) {
+                records.resume(Position { bytes: place.bytes, lines: place.lines })?;
+            }
+            Ok(records)
+        });
+        match opened {
+            Ok(records) => self.member = Some(OpenMember { records, label: label.into(), next: member.next }),
+            Err(error) => {
+                self.report(&label, &error, output);
+                self.leave_member(member.next);
+            }
+        }
+        Ok(())
+    }
+
+    fn leave_member(&mut self, next: u64) {
+        self.member = None;
+        if let Some(place) = &mut self.offset.place {
+            (place.member, place.bytes, place.lines) = (next, 0, 0);
         }
     }
 
     fn read_records(&mut self, output: &mut Output) {
         while self.has_room(output) {
-            let (Some(reader), Some(place)) = (&mut self.reader, &mut self.offset.place) else { return };
-            let room = output.room_to_defer();
-            let chunk = room.and_then(|(records, bytes)| reader.next_chunk(records.min(self.pace.batch_size), bytes));
-            let item = if chunk.is_none() { reader.next() } else { None };
-            Position { bytes: place.bytes, lines: place.lines } = reader.resume_point();
+            let (Some(member), Some(place)) = (&mut self.member, &mut self.offset.place) else { return };
+            // Events need the counts, which text that is still unparsed does not tell.
+            let room = output.room_to_defer().filter(|_| !self.context.wants_events);
+            let batch_size = self.reading.batch_size;
+            let chunk = room.and_then(|(records, bytes)| member.records.next_chunk(records.min(batch_size), bytes));
+            let item = if chunk.is_none() { member.records.next() } else { None };
+            Position { bytes: place.bytes, lines: place.lines } = member.records.resume_point();
+            let next = member.next;
             match (chunk, item) {
                 (Some(chunk), _) => {
-                    let name = place.file.name.clone();
+                    let label = member.label.clone();
                     output.defer(chunk.byte_count(), move |output| {
-                        chunk.records().for_each(|item| hand_on(item, &name, output))
+                        chunk.records().for_each(|item| hand_on(item, &label, output))
                     });
                 }
                 (None, Some(item)) => {
+                    if self.context.wants_events {
+                        place.tally.count(item.is_ok());
+                        self.spell.get_or_insert_default().tally.count(item.is_ok());
+                    }
                     let is_unreadable = item.as_ref().is_err_and(|bad| bad.damage == Damage::Unreadable);
-                    hand_on(item, &place.file.name, output);
+                    hand_on(item, &member.label, output);
                     if is_unreadable {
-                        return self.finish(true);
+                        place.is_unreadable = true;
+                        return self.leave_member(next);
                     }
                 }
-                (None, None) => return self.finish(false),
+                (None, None) => return self.leave_member(next),
             }
         }
     }
 
-    fn give_up(&mut self, error: &io::Error, output: &mut Output) {
-        let Some(place) = &self.offset.place else { return };
+    fn report(&mut self, label: &str, error: &io::Error, output: &mut Output) {
+        let Some(place) = self.offset.place.clone() else { return };
         let path = self.folder.root.join(&place.file.name);
         let fields: Map = [("file", path.to_string_lossy().as_ref().into())].into_iter().collect();
-        let record = Record::with_header(fields.into(), Header::new(self.source(&path, &place.file), place.bytes));
-        let message = format!("{} cannot be read from line {} on: {error}", place.file.name, place.lines + 1);
+        let record = Record::with_header(fields.into(), Header::new(self.source(&place.file, None), place.bytes));
+        let message = format!("{label} cannot be read from line {} on: {error}", place.lines + 1);
         output.reject(record, RecordError::new(UNREADABLE, message));
-        self.finish(true);
+        self.spell.get_or_insert_default().tally.count(false);
+        self.offset.place = Some(Place { is_unreadable: true, ..place });
     }
 
-    fn finish(&mut self, is_unreadable: bool) {
-        self.reader = None;
+    fn give_up(&mut self, error: &io::Error, output: &mut Output) {
+        let Some(name) = self.offset.place.as_ref().map(|place| place.file.name.clone()) else { return };
+        self.report(&name, error, output);
+        self.finish(output);
+    }
+
+    fn finish(&mut self, output: &mut Output) {
+        self.package = None;
         let Some(place) = &mut self.offset.place else { return };
         place.is_done = true;
         self.extent.done += place.file.size;
-        let finished = Finished { file: place.file.clone(), is_unreadable };
+        if self.context.wants_events && !place.is_unreadable {
+            let path = self.folder.root.join(&place.file.name);
+            output.emit_event(events::finished_file(&self.context, &path, place.tally));
+        }
+        let finished = Finished { file: place.file.clone(), is_unreadable: place.is_unreadable };
         if *self.tidy.fate(&finished) != Fate::Keep {
             self.offset.finished.push(finished);
         }
     }
 
-    fn source(&self, path: &Path, stamp: &Stamp) -> Arc<Source> {
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let attributes = [
-            ("file", path.to_string_lossy().into()),
-            ("filename", name.as_ref().into()),
-            ("mtime", (stamp.modified / 1_000_000).to_string().into()),
-            ("baseDir", self.folder.root.to_string_lossy().into()),
-        ];
-        Arc::new(Source {
-            name: name.into_owned(),
-            creator: self.context.stage_id.clone(),
-            attributes: attributes.into_iter().collect(),
-            position_attribute: Some("offset"),
-        })
+    fn source(&self, stamp: &Stamp, member: Option<&str>) -> Arc<Source> {
+        let mut source = file_source(&self.folder.root.join(&stamp.name), stamp.modified, &self.context);
+        source.attributes.insert("baseDir", self.folder.root.to_string_lossy().into());
+        if let Some(member) = member {
+            let (folder, name) = member.rsplit_once('/').unwrap_or(("", member));
+            source.attributes.insert("filePathInsideArchive", folder.into());
+            source.attributes.insert("fileNameInsideArchive", name.into());
+            source.name = format!("{}/{member}", source.name);
+        }
+        Arc::new(source)
     }
 }
 
