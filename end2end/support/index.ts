@@ -51,7 +51,9 @@ export const test = base.extend<Fixtures>({
       const errors: string[] = [];
       const allowed: RegExp[] = [];
       context.on("console", (message) => {
-        if (message.type() === "error") errors.push(`${message.text()} (${message.location().url})`);
+        // Leptos only warns of a signal that is read where no change can reach.
+        const isFault = message.type() === "error" || message.text().includes("reactive tracking context");
+        if (isFault) errors.push(`${message.text()} (${message.location().url})`);
       });
       context.on("weberror", (error) => errors.push(String(error.error())));
       await use((...patterns) => allowed.push(...patterns));

@@ -32,13 +32,19 @@ pub struct Job {
     pub parameters: Parameters,
     pub status: JobStatus,
     pub status_since: i64,
-    /// Why the job needs attention: it is waiting for an engine, its engine is away, or its last run failed.
+    /// Why the job needs attention: it is waiting for an engine, its engine is away, it is retrying, or its
+    /// last run failed.
     pub problem: Option<String>,
     /// The engines that hold the job now.
     pub engines: Vec<Named>,
     /// Of the current run, or else the last.
     pub records: Totals,
     pub created_at: i64,
+}
+
+impl Job {
+    /// Starts the problem of a job whose run has failed, and will start again by itself.
+    pub const RETRYING: &str = "Retrying";
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]

@@ -37,6 +37,9 @@ pub struct Preview {
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct StagePreview {
+    /// What it read from the pipeline's errors and start event.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub fed: Vec<RecordView>,
     /// For each of the stage's outputs, in order.
     pub outputs: Vec<Vec<RecordView>>,
     pub errors: Vec<ErrorView>,

@@ -1,11 +1,11 @@
 //! A stage's card: its face, its ports, its mark and its counts.
 
-use icondata_lu::{LuArrowRightFromLine, LuArrowRightToLine, LuCircleDashed, LuTriangleAlert};
+use icondata_lu::{LuArrowRightFromLine, LuArrowRightToLine, LuCircleDashed, LuPlay, LuSquare, LuTriangleAlert};
 use leptos::prelude::*;
-use millrace_model::{Port, Role};
+use millrace_model::{EVENT_OUTPUT, Feed, Port, Role};
 use millrace_protocol::StageCounts;
 
-use super::{Card, Editing, Face, Part, output_label};
+use super::{Card, Editing, Face, Part, feed_label, output_label};
 use crate::kit::{Icon, format};
 
 /// Counts from here on are shortened, so that three fit under a card.
@@ -21,6 +21,7 @@ pub(super) fn StageCard(
     let id = StoredValue::new(id);
     let part = move || Part::Stage(id.get_value());
     let face = Memo::new(move |_| card.read().face.clone());
+    let feeds = Memo::new(move |_| card.read().feeds.clone());
     let takes_link =
         move || editing?.link_target.get().filter(|(to, _)| *to == *id.read_value()).map(|(_, takes)| takes);
     let press = move |part, event| {
@@ -31,10 +32,12 @@ pub(super) fn StageCard(
     let port = move |output: String| {
         let label = output_label(&output).map(|label| view! { <span class="port-label">{label.to_owned()}</span> });
         let (name, port) = (output.clone(), Port::new(id.get_value(), &output));
+        let is_for_events = output == EVENT_OUTPUT;
         let top = move || card.with(|card| Some(format!("{}px", card.output_point(&name)?.y - card.corner.y)));
         view! {
             <div
                 class="port output"
+                class:events=is_for_events
                 data-output=output
                 style:top=top
                 on:pointerdown=move |event| press(Part::Output(port.clone()), event)
@@ -62,12 +65,23 @@ pub(super) fn StageCard(
         >
             {move || view! { <CardFace face=face.get() /> }}
             {move || card.read().has_input.then(|| view! { <div class="port input-port"></div> })}
+            <div class="stage-feeds">{move || feeds.get().into_iter().map(feed_chip).collect_view()}</div>
             <For each=move || card.read().outputs.clone() key=Clone::clone children=port />
             {editing.map(|editing| view! { <Mark id editing /> })}
             {move || counts.get().map(|counts| view! { <StageCountsRow counts /> })}
         </div>
     }
     .into_any()
+}
+
+fn feed_chip(feed: Feed) -> impl IntoView {
+    let icon = match feed {
+        Feed::Errors => LuTriangleAlert,
+        Feed::Start => LuPlay,
+        Feed::Stop => LuSquare,
+    };
+    let title = format!("This stage reads the pipeline's {}.", feed_label(feed).to_lowercase());
+    view! { <span class="feed-chip" data-feed=feed.name() title=title><Icon icon />{feed_label(feed)}</span> }
 }
 
 #[component]

@@ -1,7 +1,7 @@
 //! Draws a scene. Cards and links are keyed, so that a drag or a new count touches only what it changes.
 
 use leptos::prelude::*;
-use millrace_model::Port;
+use millrace_model::{EVENT_OUTPUT, Port};
 use millrace_protocol::Counts;
 use web_sys::PointerEvent;
 
@@ -81,11 +81,12 @@ fn keys<K: Clone, V>(map: &indexmap::IndexMap<K, V>) -> Vec<K> {
 
 #[component]
 fn LinkLine(link: Link, viewport: Viewport, flowing: Signal<Vec<Port>>, editing: Option<Editing>) -> impl IntoView {
-    let link = StoredValue::new(link);
+    let (is_for_events, link) = (link.from.output == EVENT_OUTPUT, StoredValue::new(link));
     let label = move || {
         let (scene, link) = (viewport.scene.read(), link.read_value());
         let title = |id: &String| Some(&scene.cards.get(id)?.face.title);
-        Some(format!("Link from {} to {}", title(&link.from.stage)?, title(&link.to)?))
+        let kind = if is_for_events { "Events" } else { "Link" };
+        Some(format!("{kind} from {} to {}", title(&link.from.stage)?, title(&link.to)?))
     };
     let part = move || Part::Link(link.get_value());
     let curve = Memo::new(move |_| viewport.scene.read().links.get(&*link.read_value()).copied().unwrap_or_default());
@@ -97,6 +98,7 @@ fn LinkLine(link: Link, viewport: Viewport, flowing: Signal<Vec<Port>>, editing:
     view! {
         <g
             class="link"
+            class:events=is_for_events
             class:flowing=move || flowing.read().contains(&link.read_value().from)
             class:selected=move || editing.is_some_and(|editing| editing.is_selected(&part()))
             class:attached=move || editing.is_some_and(touches_selection)

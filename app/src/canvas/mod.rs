@@ -12,6 +12,6 @@ mod viewport;
 pub use card::{CardFace, StageIcon};
 pub use diagram::{Diagram, Editing, Part};
 pub use geometry::{Camera, Curve, Point, Rect};
-pub use scene::{CARD_SIZE, Card, Face, Link, Scene, output_label, place_if_unplaced};
+pub use scene::{CARD_SIZE, Card, Face, Link, Scene, feed_label, output_label, place_if_unplaced};
 pub use view::PipelineView;
 pub use viewport::{Viewport, ZoomControls, pointer_of};

@@ -1,7 +1,7 @@
 //! What there is to draw of a pipeline, and what lies at a point of it.
 
 use indexmap::IndexMap;
-use millrace_model::{Catalog, MAIN_OUTPUT, Pipeline, Port, Role, STAGE_HEIGHT, STAGE_WIDTH, Stage};
+use millrace_model::{Catalog, Feed, MAIN_OUTPUT, Pipeline, Port, Role, STAGE_HEIGHT, STAGE_WIDTH, Stage};
 
 use super::{Curve, Point, Rect};
 
@@ -43,6 +43,8 @@ pub struct Card {
     pub face: Face,
     pub corner: Point,
     pub has_input: bool,
+    /// Those of the pipeline that it reads. They have no card for a link to come from.
+    pub feeds: Vec<Feed>,
     pub outputs: Vec<String>,
 }
 
@@ -80,7 +82,8 @@ impl Scene {
                 _ => pipeline.layout.get(&stage.id).copied().unwrap_or_default().into(),
             };
             let has_input = !stage.inputs.is_empty() || face.role.is_some_and(|role| role != Role::Origin);
-            (stage.id.clone(), Card { face, corner, has_input, outputs: pipeline.outputs_of(catalog, stage) })
+            let feeds = stage.inputs.iter().filter_map(Port::feed).collect();
+            (stage.id.clone(), Card { face, corner, has_input, feeds, outputs: pipeline.outputs_of(catalog, stage) })
         };
         let mut scene = Self { cards: pipeline.stages.iter().map(card).collect(), links: IndexMap::new() };
         for stage in &pipeline.stages {
@@ -124,6 +127,14 @@ impl Scene {
 /// What to write beside an output. The only output of a stage needs no name.
 pub fn output_label(output: &str) -> Option<&str> {
     (output != MAIN_OUTPUT).then_some(output)
+}
+
+pub fn feed_label(feed: Feed) -> &'static str {
+    match feed {
+        Feed::Errors => "Error records",
+        Feed::Start => "Start event",
+        Feed::Stop => "Stop event",
+    }
 }
 
 /// Places the stages if the document leaves any unplaced. An author's own placing is never overruled.

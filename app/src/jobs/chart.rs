@@ -38,9 +38,11 @@ pub fn ThroughputChart(metrics: Memo<JobMetrics>, running: Signal<bool>) -> impl
     let levels = ticks().rev().map(|share| view! { <span>{move || plot.read().level(share)}</span> });
     let times = ticks().map(|share| view! { <span>{move || plot.read().time(share)}</span> });
     let grid = ticks().map(|share| view! { <line x1="0" x2="100" y1=share * 100.0 y2=share * 100.0 /> });
-    let cursor = move |point: Point| {
-        let style = format!("left: {:.2}%", plot.read().x(point.at));
-        view! { <div class="chart-cursor" style=style><span>{format::clock_time(point.at)}</span></div> }
+    let cursor = move || {
+        // `plot` is read first, for the reason above.
+        let (plot, point) = (plot.read(), hovered.get()?);
+        let style = format!("left: {:.2}%", plot.x(point.at));
+        Some(view! { <div class="chart-cursor" style=style><span>{format::clock_time(point.at)}</span></div> })
     };
     let waiting =
         move || if running.get() { "Waiting for the first counts…" } else { "Rates appear once the job runs." };
@@ -57,7 +59,7 @@ pub fn ThroughputChart(metrics: Memo<JobMetrics>, running: Signal<bool>) -> impl
                     <polygon points=move || format!("0,100 {} 100,100", plot.read().line(0)) />
                     {lines.collect_view()}
                 </svg>
-                {move || hovered.get().map(cursor)}
+                {cursor}
                 {move || plot.read().points.is_empty().then(|| view! { <p class="chart-note">{waiting}</p> })}
             </div>
             <div class="chart-times" aria-hidden="true">{times.collect_view()}</div>

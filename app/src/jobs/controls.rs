@@ -18,6 +18,7 @@ pub fn JobStatusPill(job: Memo<Job>) -> impl IntoView {
             (JobStatus::Activating, false) => (Tone::Accent, true, "Starting"),
             (JobStatus::Activating, true) => (Tone::Warning, true, "Waiting"),
             (JobStatus::Active, false) => (Tone::Success, true, "Running"),
+            (JobStatus::Active, true) if is_retrying(job) => (Tone::Warning, true, "Retrying"),
             (JobStatus::Active, true) => (Tone::Warning, false, "Out of touch"),
             (JobStatus::Deactivating, _) => (Tone::Neutral, true, "Stopping"),
         })
@@ -26,6 +27,10 @@ pub fn JobStatusPill(job: Memo<Job>) -> impl IntoView {
         let (tone, live, label) = look.get();
         view! { <StatusPill tone live>{label}</StatusPill> }
     }
+}
+
+fn is_retrying(job: &Job) -> bool {
+    job.problem.as_ref().is_some_and(|problem| problem.starts_with(Job::RETRYING))
 }
 
 #[component]

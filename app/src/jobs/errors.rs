@@ -3,7 +3,7 @@
 use icondata_lu::{LuChevronRight, LuCircleCheck, LuRefreshCw};
 use leptos::prelude::*;
 use millrace_model::Pipeline;
-use millrace_protocol::{Job, Named, Run, StoredError};
+use millrace_protocol::{Job, Named, RecordView, Run, StoredError};
 
 use crate::api::{self, Remote};
 use crate::kit::*;
@@ -47,9 +47,13 @@ fn none() -> AnyView {
     view! { <EmptyState icon=LuCircleCheck title="No error records" text /> }.into_any()
 }
 
-fn error_record(StoredError { at, stage, error }: &StoredError, document: &Pipeline) -> AnyView {
+fn error_record(StoredError { at, stage, error, original }: &StoredError, document: &Pipeline) -> AnyView {
     let stage = document.stage(stage).map_or(stage.as_str(), |stage| stage.title()).to_owned();
     let code = error.code.clone();
+    let form = |caption: Option<&'static str>, record: &RecordView| {
+        let caption = caption.map(|caption| view! { <figcaption>{caption}</figcaption> });
+        view! { <figure>{caption}<pre>{format!("{:#}", record.value)}</pre></figure> }
+    };
     view! {
         <details class="error-record">
             <summary>
@@ -59,7 +63,10 @@ fn error_record(StoredError { at, stage, error }: &StoredError, document: &Pipel
                 <Badge tone=Tone::Danger>{code}</Badge>
                 <span class="error-message">{error.message.clone()}</span>
             </summary>
-            <pre>{format!("{:#}", error.record.value)}</pre>
+            <div class="error-forms">
+                {original.as_ref().map(|original| form(Some("As the origin read it"), original))}
+                {form(original.as_ref().map(|_| "As the stage left it"), &error.record)}
+            </div>
         </details>
     }
     .into_any()

@@ -122,17 +122,22 @@ impl Batch {
     fn gather(&mut self, nodes: &[Node], at: usize) -> Vec<Record> {
         let mut records = Vec::new();
         for (input, feed) in nodes[at].inputs.iter().enumerate() {
-            match (feed, &self.lifecycle) {
-                (None, _) => append(&mut records, std::mem::take(&mut self.waiting[at][input])),
-                (Some(Feed::Errors), _) => {
-                    let passed_on = self.errors.iter().filter(|failed| !nodes[failed.node].follows_errors);
-                    records.extend(passed_on.map(|failed| failed.to_record(&nodes[failed.node])));
-                }
-                (Some(wanted), Some((feed, event))) if wanted == feed => records.push(event.clone()),
-                (Some(_), _) => {}
-            }
+            let arrived = match feed {
+                None => std::mem::take(&mut self.waiting[at][input]),
+                Some(feed) => self.fed(nodes, *feed),
+            };
+            append(&mut records, arrived);
         }
         records
+    }
+
+    /// The records of a feed in this batch.
+    pub fn fed(&self, nodes: &[Node], feed: Feed) -> Vec<Record> {
+        if feed == Feed::Errors {
+            let passed_on = self.errors.iter().filter(|failed| !nodes[failed.node].follows_errors);
+            return passed_on.map(|failed| failed.to_record(&nodes[failed.node])).collect();
+        }
+        self.lifecycle.iter().filter(|(carried, _)| *carried == feed).map(|(_, event)| event.clone()).collect()
     }
 
     fn deliver(

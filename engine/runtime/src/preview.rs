@@ -67,7 +67,9 @@ fn describe(nodes: &[Node], batch: Batch, fault: Option<Fault>) -> Preview {
     let mut preview = Preview::default();
     for (at, lanes) in batch.tapped.iter().flatten().enumerate() {
         let errors = batch.errors.iter().filter(|failed| failed.node == at);
+        let fed = nodes[at].inputs.iter().flatten().flat_map(|&feed| batch.fed(nodes, feed));
         let stage = StagePreview {
+            fed: fed.map(|record| view::record(&record)).collect(),
             outputs: lanes.iter().map(|lane| lane.iter().map(view::record).collect()).collect(),
             errors: errors.map(|failed| view::error(&failed.rejected)).collect(),
             discarded: batch.counts[at].discarded,

@@ -1,12 +1,13 @@
 //! The stages that the authoring engine offers, by role.
 
+use icondata_lu::LuChevronRight;
 use leptos::prelude::*;
 use millrace_model::{Role, StageDefinition};
 use web_sys::{MouseEvent, PointerEvent};
 
 use super::{Board, Gesture};
 use crate::canvas::{StageIcon, pointer_of};
-use crate::kit::{Loading, SearchField};
+use crate::kit::{Icon, Loading, SearchField};
 
 const GROUPS: [(Role, &str); 4] = [
     (Role::Origin, "Origins"),
@@ -23,7 +24,10 @@ pub fn Library(board: Board, #[prop(into)] loading: Signal<bool>) -> impl IntoVi
             return view! { <Loading label="Asking the engine" /> }.into_any();
         }
         let (catalog, search) = (board.editor.catalog.get(), search.read().to_lowercase());
-        let found: Vec<_> = catalog.stages.iter().filter(|definition| matches(definition, &search)).collect();
+        let mut found: Vec<_> = catalog.stages.iter().filter(|definition| matches(definition, &search)).collect();
+        // Stages that are named as sought come first, and those for trying things out last.
+        found
+            .sort_by_key(|stage| (!stage.label.to_lowercase().contains(&search), stage.library == "dev", &stage.label));
         if found.is_empty() {
             return view! { <p class="library-empty">"No stage matches. Another engine may offer more."</p> }
                 .into_any();
@@ -32,14 +36,22 @@ pub fn Library(board: Board, #[prop(into)] loading: Signal<bool>) -> impl IntoVi
             let members = found.iter().filter(|definition| definition.role == role);
             let entries: Vec<_> =
                 members.map(|&definition| view! { <Entry board definition=definition.clone() /> }).collect();
-            (!entries.is_empty()).then(|| view! { <section aria-label=heading><h3>{heading}</h3>{entries}</section> })
+            let count = entries.len();
+            (count > 0).then(|| {
+                view! {
+                    <details open aria-label=heading>
+                        <summary><Icon icon=LuChevronRight /><h3>{heading}</h3>{count}</summary>
+                        {entries}
+                    </details>
+                }
+            })
         };
         GROUPS.into_iter().map(group).collect_view().into_any()
     };
     view! {
         <aside class="library" aria-label="Stage library">
             <SearchField label="Search stages" value=search />
-            <div class="library-groups">{groups}</div>
+            <div class="library-groups" class:searching=move || !search.read().is_empty()>{groups}</div>
         </aside>
     }
     .into_any()

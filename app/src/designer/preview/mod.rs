@@ -1,5 +1,6 @@
 //! Preview: the engine runs a few records through the pipeline, and answers this browser directly.
 
+mod detected;
 mod lines;
 mod records;
 mod trial;
@@ -8,7 +9,7 @@ use std::sync::Arc;
 
 use icondata_lu::{LuChevronLeft, LuChevronRight, LuEye, LuInbox, LuRefreshCw};
 use leptos::prelude::*;
-use millrace_model::{Graph, Stage};
+use millrace_model::{Feed, Graph, Stage, Verdict};
 use millrace_protocol::{Counts, DEFAULT_PREVIEW_RECORDS, MAX_PREVIEW_RECORDS, PreviewRequest};
 use records::{Lens, Records};
 use trial::Trial;
@@ -56,7 +57,7 @@ impl Previewer {
                     .into_iter()
                     .for_each(|verdict| self.editor.add_findings(document.clone(), verdict.clone()));
             } else if self.editor.selected_stage.read_untracked().is_none() {
-                self.editor.select_stage(self.stage_order().into_iter().next());
+                self.editor.select_stage(untrack(|| self.stage_order()).into_iter().next());
             }
             self.outcome.set(Some(answer.map(|preview| Arc::new(Trial { document, catalog, preview }))));
         });
@@ -160,7 +161,8 @@ fn Invitation() -> impl IntoView {
 
 #[component]
 fn Refusal(error: Error) -> impl IntoView {
-    let issues = error.verdict().cloned().map(|verdict| view! { <IssueList verdict /> });
+    let blockers = error.verdict().map(|verdict| Verdict { warnings: Vec::new(), ..verdict.clone() });
+    let issues = blockers.map(|verdict| view! { <IssueList verdict /> });
     let text = if issues.is_some() { "Mend these and run it again.".to_owned() } else { error.to_string() };
     view! {
         <div class="preview-notes">
@@ -188,11 +190,18 @@ fn StageRecords(trial: Arc<Trial>, stage: String) -> impl IntoView {
             </Banner>
         }
     });
+    let inputs = trial.document.stage(&stage).map(|stage| stage.inputs.clone()).unwrap_or_default();
+    let read = trial.preview.stages.get(&stage).filter(|_| inputs.is_empty());
+    let detected = detected::findings(read.into_iter().flat_map(|seen| seen.outputs.iter().flatten()));
+    let detected = detected.into_iter().map(|line| view! { <p class="detected">"Detected: "{line}</p> }).collect_view();
     let nothing = |text: &'static str| view! { <EmptyState icon=LuInbox title="No records here" text /> }.into_any();
     let records = match trial.passages(&stage) {
         Some(passages) if !passages.is_empty() => view! { <Records passages lens=previewer.lens /> }.into_any(),
-        Some(_) if trial.document.stage(&stage).is_some_and(|stage| stage.inputs.is_empty()) => {
+        Some(_) if inputs.is_empty() => {
             nothing("The origin gave no records. Check its settings, and that there is data to read.")
+        }
+        Some(_) if inputs == [Feed::Stop.port()] => {
+            nothing("The stop event comes at the end of a run, not in a preview.")
         }
         Some(_) => nothing("None of the previewed records came this way. Reading more of them may send some."),
         None => nothing("The preview did not reach this stage."),
@@ -214,6 +223,7 @@ fn StageRecords(trial: Arc<Trial>, stage: String) -> impl IntoView {
             </Show>
             {failure}
             {discarded}
+            {detected}
         </div>
         {records}
     }

@@ -2,6 +2,7 @@
 
 use icondata_lu::LuChevronRight;
 use leptos::prelude::*;
+use millrace_model::EVENT_OUTPUT;
 use millrace_protocol::RecordView;
 
 use super::lines::{Content, Difference, Line, attribute_lines, field_lines, mark_differences};
@@ -60,7 +61,7 @@ fn Record(passage: Passage, lens: Lens, unfolded: bool) -> impl IntoView {
             || view! { <span class="tally" data-difference=difference.name()>{count}" "{difference.name()}</span> },
         )
     });
-    let (label, fate) = (format!("Record {}", passage.number), fate(&passage.fate));
+    let (label, fate) = (passage.label.clone(), fate(&passage.fate));
     let body = move || {
         let (before, after) = open.get().then(|| sides(&passage, lens.attributes.get()))?;
         let changes_only = lens.changes_only.get() && before.is_some() && after.is_some();
@@ -124,6 +125,7 @@ fn glimpse(lines: &[Line]) -> String {
 fn fate(fate: &Fate) -> AnyView {
     let (tone, text) = match fate {
         Fate::Output(output) => match output_label(output) {
+            Some(EVENT_OUTPUT) => (Tone::Warning, "Event".to_owned()),
             Some(label) => (Tone::Accent, format!("Output {label}")),
             None => (Tone::Neutral, "Passed on".to_owned()),
         },

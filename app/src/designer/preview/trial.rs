@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use millrace_model::{Catalog, Pipeline, Port, Role, Stage};
+use millrace_model::{Catalog, EVENT_OUTPUT, Pipeline, Port, Role, Stage};
 use millrace_protocol::{Counts, Preview, RecordView, StageCounts};
 
 pub struct Trial {
@@ -32,8 +32,8 @@ pub enum Fate {
 /// The way of one record through one stage.
 #[derive(Clone)]
 pub struct Passage {
-    /// Its place among the records that the origin read, from 1.
-    pub number: usize,
+    /// A record goes by its place among those that the origin read, from 1, and an event by its type.
+    pub label: String,
     pub input: Option<RecordView>,
     pub output: Option<RecordView>,
     pub fate: Fate,
@@ -44,7 +44,9 @@ impl Trial {
         let counts = |(id, seen): (&String, &millrace_protocol::StagePreview)| {
             let stage = self.document.stage(id)?;
             let (error, discarded) = (seen.errors.len() as u64, seen.discarded);
-            let (received, sent) = (self.inputs(stage).count() as u64, seen.outputs.iter().flatten().count() as u64);
+            let events = self.leaving(&Port::new(id, EVENT_OUTPUT)).map_or(0, Vec::len);
+            let received = self.inputs(stage).count() as u64;
+            let sent = (seen.outputs.iter().flatten().count() - events) as u64;
             let input = if stage.inputs.is_empty() { sent + error + discarded } else { received };
             let output = if self.is_sink(stage) { received.saturating_sub(error + discarded) } else { sent };
             Some((id.clone(), StageCounts { input, output, error, discarded, ..StageCounts::default() }))
@@ -64,8 +66,9 @@ impl Trial {
 
         // The engine's order for the origin's records holds at every stage, so that a record keeps its number.
         let read = self.preview.stages.values().take(1);
-        let read = read
-            .flat_map(|origin| origin.outputs.iter().flatten().chain(origin.errors.iter().map(|error| &error.record)));
+        let read = read.flat_map(|origin| {
+            origin.outputs.iter().take(1).flatten().chain(origin.errors.iter().map(|error| &error.record))
+        });
         let mut families: IndexMap<&str, (Vec<_>, Vec<_>)> =
             read.map(|record| (&*record.id, Default::default())).collect();
         self.inputs(stage).for_each(|record| families.entry(&record.id).or_default().0.push(record));
@@ -78,18 +81,26 @@ impl Trial {
         };
         let mut passages = Vec::new();
         for (number, (inputs, results)) in (1..).zip(families.values()) {
+            let first = inputs.first().copied().or(results.first().map(|(record, _)| *record));
+            let name = match first.and_then(|record| record.attributes.get("sdc.event.type")) {
+                Some(event_type) => format!("Event {event_type}"),
+                None => format!("Record {number}"),
+            };
+            let count = inputs.len().max(results.len());
             // Records that share an id, after a split or where branches meet, are paired in their order.
-            for at in 0..inputs.len().max(results.len()) {
+            for at in 0..count {
                 let input = inputs.get(at).or(inputs.last()).map(|&record| record.clone());
                 let (output, fate) = results.get(at).map(|(record, fate)| ((*record).clone(), fate.clone())).unzip();
-                passages.push(Passage { number, input, output, fate: fate.unwrap_or_else(|| unseen.clone()) });
+                let label = if count == 1 { name.clone() } else { format!("{name}, {} of {count}", at + 1) };
+                passages.push(Passage { label, input, output, fate: fate.unwrap_or_else(|| unseen.clone()) });
             }
         }
         Some(passages)
     }
 
     fn inputs<'a>(&'a self, stage: &'a Stage) -> impl Iterator<Item = &'a RecordView> {
-        stage.inputs.iter().filter_map(|port| self.leaving(port)).flatten()
+        let fed = self.preview.stages.get(&stage.id).map(|seen| &seen.fed);
+        stage.inputs.iter().filter_map(|port| self.leaving(port)).chain(fed).flatten()
     }
 
     fn leaving(&self, port: &Port) -> Option<&Vec<RecordView>> {

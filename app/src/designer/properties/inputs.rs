@@ -2,10 +2,10 @@
 
 use icondata_lu::LuX;
 use leptos::prelude::*;
-use millrace_model::{Pipeline, Port, Stage};
+use millrace_model::{EVENT_OUTPUT, Feed, Pipeline, Port, Stage};
 use serde_json::Value;
 
-use crate::canvas::output_label;
+use crate::canvas::{feed_label, output_label};
 use crate::designer::editor::Editor;
 use crate::designer::forms::{Binding, Issues};
 use crate::kit::{IconButton, Toasts, unique_id};
@@ -33,8 +33,8 @@ pub fn Inputs(stage: Memo<Stage>) -> impl IntoView {
                 .map(|output| Port::new(&source.id, output))
                 .collect::<Vec<_>>()
         };
-        let ports =
-            document.stages.iter().flat_map(ports_of).filter(|port| document.check_link(&catalog, port, &to).is_ok());
+        let ports = document.stages.iter().flat_map(ports_of).chain(Feed::ALL.map(Feed::port));
+        let ports = ports.filter(|port| document.check_link(&catalog, port, &to).is_ok());
         ports.map(|port| (port.to_string(), name_of(&port, &document))).collect::<Vec<_>>()
     });
     let link = move |event: web_sys::Event| {
@@ -58,7 +58,7 @@ pub fn Inputs(stage: Memo<Stage>) -> impl IntoView {
                 </select>
                 <Issues binding />
             </div>
-            <p class="setting-help">"The outputs that feed this stage."</p>
+            <p class="setting-help">"Outputs of other stages, or the pipeline's error records, start event or stop event."</p>
         </div>
     }
     .into_any()
@@ -66,5 +66,10 @@ pub fn Inputs(stage: Memo<Stage>) -> impl IntoView {
 
 fn name_of(port: &Port, document: &Pipeline) -> String {
     let title = document.stage(&port.stage).map_or(&*port.stage, Stage::title);
-    output_label(&port.output).map_or_else(|| title.to_owned(), |output| format!("{title}, output {output}"))
+    match (port.feed(), output_label(&port.output)) {
+        (Some(feed), _) => format!("The pipeline's {}", feed_label(feed).to_lowercase()),
+        (None, Some(EVENT_OUTPUT)) => format!("{title}, events"),
+        (None, Some(output)) => format!("{title}, output {output}"),
+        (None, None) => title.to_owned(),
+    }
 }

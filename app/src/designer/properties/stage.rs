@@ -92,16 +92,35 @@ fn General(stage: Memo<Stage>, role: Option<Role>) -> impl IntoView {
         {property(stage, own_field("name", "Name", &format!("Its id is `{id}`."), Kind::Text), |stage| &mut stage.name)}
         {property(stage, own_field("description", "Description", "", Kind::Text), |stage| &mut stage.description)}
         {takes_inputs.then(|| view! { <Inputs stage /> })}
+        {role.and_then(|_| events_switch(stage))}
         {gates}
         {role.map(|_| property(stage, on_error_field(), |stage| &mut stage.on_error))}
     }
+}
+
+/// Also for a stage that has none but has them turned on, so that they can be turned off.
+fn events_switch(stage: Memo<Stage>) -> Option<AnyView> {
+    let (editor, Stage { id, stage_type, events, .. }) = (Editor::expect(), stage.get_untracked());
+    let catalog = editor.catalog.get_untracked();
+    let types: Vec<_> = catalog.stage(&stage_type)?.events.iter().map(|name| format!("`{name}`")).collect();
+    let help = match types.as_slice() {
+        [] if events => String::new(),
+        [] => return None,
+        _ => format!("Adds an output for this stage's events: {}.", types.join(", ")),
+    };
+    let field = own_field("events", "Produce events", &help, Kind::Boolean);
+    let store = move |value: Value| {
+        editor.edit(|document, _| document.set_stage_events(&stage.read_untracked().id, value == true));
+    };
+    let binding = Binding::new(Some(id), "events", move || stage.read().events.into(), store);
+    Some(view! { <Setting binding field /> }.into_any())
 }
 
 #[component]
 fn Unavailable(stage: Stage) -> impl IntoView {
     let text = match stage.foreign {
         Some(foreign) => format!(
-            "Millrace has no {} stage. It is kept whole, but the pipeline cannot run until you replace it.",
+            "Millrace does not have “{}”. It is kept whole, but the pipeline cannot run until you replace it.",
             foreign.label
         ),
         None => format!(
