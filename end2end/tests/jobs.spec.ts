@@ -1,6 +1,6 @@
 // Creating, running and watching jobs.
 
-import { mkdir, writeFile } from "node:fs/promises";
+import { mkdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, type Millrace, refusedWith, test } from "../support";
 import { button, chooseFromMenu, confirm, jobStatus, jobTotals, row } from "../support/pages";
@@ -109,4 +109,24 @@ test("there is no job to create until something is published", async ({ page, mi
   await page.goto("/jobs");
   await button(page, "New job").first().click();
   await expect(page.getByRole("dialog")).toContainText("Nothing is published yet");
+});
+
+test("a job that is retrying says why, and carries on once the cause is gone", async ({ page, millrace }) => {
+  const obstacle = join(millrace.folder, "tea");
+  await writeFile(obstacle, "");
+  const directory = `${millrace.folder}/\${record:value('/item')}`;
+  const stages = [
+    { id: "read", type: "dev_raw_data", settings: { data: '{"item": "tea"}' } },
+    { id: "write", type: "local_fs", inputs: ["read"], settings: { directory } },
+  ];
+  const document = { format: 1, name: "Stubborn", settings: { retry_attempts: -1, retry_delay_seconds: 1 }, stages };
+  await page.goto(`/jobs/${await createJob(millrace, document)}`);
+  await button(page, "Start").click();
+  await expect(jobStatus(page)).toHaveText("Retrying");
+  await expect(page.getByText(/Retrying, attempt [2-9].*cannot be written/)).toBeVisible();
+
+  await rm(obstacle);
+  await expect(jobTotals(page)).toHaveText(["1", "1", "0"]);
+  await expect(jobStatus(page)).toHaveText("Inactive");
+  await expect(page.getByText("Retrying")).toBeHidden();
 });

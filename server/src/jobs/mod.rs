@@ -46,6 +46,10 @@ impl job::Model {
         Ok(std::mem::replace(&mut self.phase, next) != next)
     }
 
+    fn is_retrying(&self) -> bool {
+        self.problem.as_ref().is_some_and(|problem| problem.starts_with(millrace_protocol::Job::RETRYING))
+    }
+
     /// Writes all that can change, provided that nothing else has since the row was read.
     async fn save(&mut self, tx: &Tx) -> Result<()> {
         let values = job::ActiveModel {

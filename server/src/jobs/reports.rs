@@ -1,14 +1,14 @@
 //! Taking in what engines say about their runs.
 
-use millrace_protocol::link::{RunReport, RunState};
-use millrace_protocol::{Counts, Subject};
+use millrace_protocol::link::{Retry, RunReport, RunState};
+use millrace_protocol::{Counts, Job, Subject};
 
 use super::entities::job;
 use super::phase::Signal;
 use super::{checkpoints, held_by, runs};
 use crate::error::Result;
 use crate::store::{Tx, decode};
-use crate::{events, metrics};
+use crate::{events, metrics, text};
 
 /// Stores the reports on runs that the engine holds now. Any other is late or foreign, and is ignored.
 pub async fn store_reports(tx: &Tx, engine: &str, reports: &[RunReport]) -> Result<()> {
@@ -29,12 +29,12 @@ async fn store(tx: &Tx, job: &mut job::Model, report: &RunReport) -> Result<()> 
         job.home_engine_id = job.engine_id.clone();
     }
     match &report.state {
-        RunState::Starting => job.save(tx).await?,
-        RunState::Running | RunState::Retrying { .. } => {
-            let has_begun = job.signal(Signal::Began, tx.now)?;
+        RunState::Starting | RunState::Running | RunState::Retrying { .. } => {
+            let has_begun = report.state != RunState::Starting && job.signal(Signal::Began, tx.now)?;
+            let news = note_retry(job, &report.state).or(has_begun.then_some("running"));
             job.save(tx).await?;
-            if has_begun {
-                events::append(tx, Subject::Job, &job.id, "running").await?;
+            if let Some(action) = news {
+                events::append(tx, Subject::Job, &job.id, action).await?;
             }
         }
         RunState::Ended { outcome } => {
@@ -46,6 +46,19 @@ async fn store(tx: &Tx, job: &mut job::Model, report: &RunReport) -> Result<()> 
         checkpoints::advance(tx, job, checkpoint).await?;
     }
     count(tx, job, report).await
+}
+
+/// Makes a retry the job's problem for as long as it lasts, and names the change, if there is one.
+fn note_retry(job: &mut job::Model, state: &RunState) -> Option<&'static str> {
+    let (problem, action) = match state {
+        RunState::Retrying { retry: Retry { failure, attempt, after_seconds } } => {
+            let notice = format!("{}, attempt {attempt}, after a wait of {after_seconds} s. {failure}", Job::RETRYING);
+            (Some(text::tamed(&notice)), "retrying")
+        }
+        _ if job.is_retrying() => (None, "recovered"),
+        _ => return None,
+    };
+    (std::mem::replace(&mut job.problem, problem) != job.problem).then_some(action)
 }
 
 async fn count(tx: &Tx, job: &job::Model, report: &RunReport) -> Result<()> {

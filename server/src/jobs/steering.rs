@@ -96,6 +96,10 @@ fn next_step(job: &job::Model, fleet: &[Engine]) -> Result<Option<Step>> {
             let Some(engine) = fleet.iter().find(|engine| job.engine_id.as_ref() == Some(&engine.id)) else {
                 return Ok(Some(Step::Abandon));
             };
+            // Only the engine's reports can tell when a retry is over.
+            if engine.online && job.is_retrying() {
+                return Ok(None);
+            }
             (!engine.online).then(|| absence(&engine.profile.name, job.phase))
         }
     };

@@ -1,7 +1,7 @@
 //! Jobs, from the wish to the report.
 
 use futures_util::future::join_all;
-use millrace_protocol::link::{Assignment, RunReport, RunState, Wish};
+use millrace_protocol::link::{Assignment, Retry, RunReport, RunState, Wish};
 use millrace_protocol::{Failure, Job, JobMetrics, JobStatus, Outcome, Run};
 use serde_json::json;
 
@@ -16,6 +16,7 @@ on_every_database!(
     a_stop_waits_for_an_engine_that_is_away,
     finished_work_is_not_given_out_again,
     a_failure_is_the_jobs_problem_until_its_next_start,
+    a_retry_is_the_jobs_problem_until_it_runs_again,
     late_and_foreign_reports_are_ignored,
     a_checkpoint_moves_only_forward_until_the_origin_is_reset,
     a_job_with_a_checkpoint_goes_back_to_its_engine,
@@ -141,6 +142,30 @@ async fn a_failure_is_the_jobs_problem_until_its_next_start(world: World) {
     engine.end(&run, Outcome::Failed(failure), 10).await;
     assert_eq!(world.admin.job(&run.job).await.problem.unwrap(), "read: No \u{fffd} folder (gone)");
     assert_eq!(world.admin.start(&run.job).await.problem, None);
+}
+
+async fn a_retry_is_the_jobs_problem_until_it_runs_again(world: World) {
+    let (admin, (mut engine, run)) = (&world.admin, under_way(&world.admin).await);
+    let failure = Failure { stage: Some("write".to_owned()), code: "full".to_owned(), message: "No room".to_owned() };
+    let retrying = |attempt| {
+        let retry = Retry { failure: failure.clone(), attempt, after_seconds: 30 };
+        vec![ScriptedEngine::run_report(&run, RunState::Retrying { retry }, 10)]
+    };
+    engine.report(retrying(1)).await;
+    engine.report(retrying(2)).await;
+    // It takes a round of steering to place this other job.
+    let other = admin.new_job(&["east"]).await;
+    admin.start(&other).await;
+    ScriptedEngine::join(admin, profile("two", &["east"])).await.given(&other).await;
+    let job = admin.job(&run.job).await;
+    let notice = "Retrying, attempt 2, after a wait of 30 s. write: No room (full)";
+    assert_eq!((job.status, job.problem.as_deref()), (JobStatus::Active, Some(notice)));
+
+    engine.running(&run, 20).await;
+    assert_eq!(admin.job(&run.job).await.problem, None);
+    engine.report(retrying(1)).await;
+    engine.vanish();
+    admin.await_problem(&run.job, "is offline").await;
 }
 
 async fn late_and_foreign_reports_are_ignored(world: World) {
