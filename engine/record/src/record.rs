@@ -25,22 +25,26 @@ impl Record {
         Record::with_header(value.into(), Header::default())
     }
 
+    #[inline]
     pub fn with_header(value: Value, header: Header) -> Self {
         Record { value, header, field_attributes: Vec::new() }
     }
 
     /// A null field is there; an absent one is not.
+    #[inline]
     pub fn get(&self, path: &FieldPath) -> Option<&Value> {
         self.value.at(path.steps())
     }
 
     /// A field changed through this keeps its attributes.
+    #[inline]
     pub fn get_mut(&mut self, path: &FieldPath) -> Option<&mut Value> {
         self.value.at_mut(path.steps())
     }
 
     /// Puts a new field, without attributes, and returns the one that it replaces. Only the last step is created;
     /// an index equal to a list's length appends.
+    #[inline]
     pub fn set(&mut self, path: &FieldPath, value: Value) -> Result<Option<Value>, SetError> {
         let replaced = self.value.set(path, value)?;
         if replaced.is_some() {
@@ -89,6 +93,7 @@ impl Record {
         true
     }
 
+    #[inline]
     pub fn has_field_attributes(&self) -> bool {
         !self.field_attributes.is_empty()
     }

@@ -5,6 +5,7 @@ mod dev;
 mod files;
 mod flow;
 pub mod formats;
+mod parsers;
 mod processors;
 mod trash;
 
@@ -14,6 +15,7 @@ use millrace_stage::Entry;
 pub fn stages() -> Vec<Entry> {
     vec![
         Entry::of::<files::Directory>(),
+        Entry::of::<files::FileTail>(),
         Entry::of::<dev::DevRawData>(),
         Entry::of::<dev::DevDataGenerator>(),
         Entry::of::<dev::DevRandomRecord>(),
@@ -35,6 +37,11 @@ pub fn stages() -> Vec<Entry> {
         Entry::of::<processors::FieldMapper>(),
         Entry::of::<processors::Base64Encoder>(),
         Entry::of::<processors::Base64Decoder>(),
+        Entry::of::<parsers::JsonParser>(),
+        Entry::of::<parsers::JsonGenerator>(),
+        Entry::of::<parsers::LogParser>(),
+        Entry::of::<parsers::XmlParser>(),
+        Entry::of::<parsers::XmlFlattener>(),
         Entry::of::<processors::StaticLookup>(),
         Entry::of::<processors::Deduplicator>(),
         Entry::of::<aggregator::WindowingAggregator>(),

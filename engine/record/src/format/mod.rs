@@ -8,9 +8,11 @@ mod delimited;
 mod json;
 mod log;
 mod reader;
+mod scan;
 mod text;
 mod window;
 mod writer;
+mod xml;
 
 pub use charset::Charset;
 pub use delimited::{Dialect, HeaderLine, Quoting, ReadDelimited, WriteDelimited};
@@ -20,6 +22,7 @@ pub use reader::{BadInput, Chunk, Damage, ReadLayout, ReadOptions, Reader};
 pub use text::{ReadText, WriteText};
 pub use window::Position;
 pub use writer::{WriteLayout, WriteOptions, Writer};
+pub use xml::{ElementPath, ReadXml, WriteXml, XmlAttribute, XmlElement, XmlNode, is_xml_name};
 
 #[cfg(test)]
 mod tests;

@@ -11,6 +11,7 @@ use memchr::{memchr_iter, memrchr};
 use super::charset::{as_western, character_count};
 use super::log::{LogParser, ReadLog};
 use super::window::{Position, Window};
+use super::xml::{ReadXml, XmlParser};
 use super::{Charset, JsonLayout, ReadDelimited, ReadText, delimited, json};
 use crate::{Header, Map, Record, RecordError, Source, Value};
 
@@ -37,6 +38,7 @@ pub enum ReadLayout {
     Json(JsonLayout),
     Log(ReadLog),
     Text(ReadText),
+    Xml(ReadXml),
 }
 
 /// Input that made no record.
@@ -81,6 +83,7 @@ impl<R: Read> Reader<R> {
             ReadLayout::Json(layout) => Box::new(json::JsonParser::new(*layout)),
             ReadLayout::Log(layout) => Box::new(LogParser::new(layout.clone())),
             ReadLayout::Text(layout) => Box::new(layout.clone()),
+            ReadLayout::Xml(layout) => Box::new(XmlParser::new(layout.clone())),
         };
         let window = Window::new(input, options.charset);
         Self::assemble(window, parser, options, source)
@@ -187,6 +190,12 @@ impl<R: Read + Seek> Reader<R> {
         if position.bytes == 0 {
             return Ok(());
         }
+        if self.parser.must_replay() {
+            while self.position.bytes < position.bytes && self.next().is_some() {}
+            let changed =
+                || io::Error::other("No record ends where reading stopped. The input or its format has changed.");
+            return (self.position.bytes == position.bytes).then_some(()).ok_or_else(changed);
+        }
         // The start says which charset this is.
         self.window.fetch()?;
         while self.parser.is_in_preamble() {
@@ -213,7 +222,11 @@ impl<R: Read> Iterator for Reader<R> {
                     continue;
                 }
                 Step::End | Step::NeedMore => break,
-                Step::Record(length, value) => (length, Ok(Record::with_header(value, self.header()))),
+                Step::Record(length, value) => {
+                    let mut record = Record::with_header(value, self.header());
+                    self.parser.complete(&mut record);
+                    (length, Ok(record))
+                }
                 Step::Bad(_, fault) if fault.damage == Damage::Unreadable => {
                     self.is_finished = true;
                     return Some(Err(self.describe(*fault, self.window.text().len().min(EXCERPT))));
@@ -281,6 +294,14 @@ pub(super) trait Parser: Send {
     /// Header attributes that say what it found out from the preamble.
     fn detected(&self) -> Vec<(&'static str, CompactString)> {
         Vec::new()
+    }
+
+    /// Adds to the record of the last step what a value cannot hold, such as attributes.
+    fn complete(&mut self, _record: &mut Record) {}
+
+    /// Whether records depend on all that comes before them, so that resuming must parse it again.
+    fn must_replay(&self) -> bool {
+        false
     }
 
     /// The next text comes just after a record.

@@ -7,8 +7,8 @@ use compact_str::CompactString;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-use super::{Charset, JsonLayout, WriteDelimited, WriteText, json};
-use crate::java::value_text;
+use super::{Charset, JsonLayout, WriteDelimited, WriteText, WriteXml, json};
+use crate::java::{value_text, with_double_text};
 use crate::{Record, RecordError, Value};
 
 #[derive(Debug, Clone)]
@@ -25,12 +25,17 @@ pub enum WriteLayout {
     Delimited(WriteDelimited),
     Json(JsonLayout),
     Text(WriteText),
+    Xml(WriteXml),
 }
 
 impl WriteOptions {
     /// What must follow the last record of a file, if it has any.
     pub fn ending(&self) -> Vec<u8> {
-        let text = if matches!(self.layout, WriteLayout::Json(JsonLayout::Array)) { json::ARRAY_END } else { "" };
+        let text = match &self.layout {
+            WriteLayout::Json(JsonLayout::Array) => json::ARRAY_END.to_owned(),
+            WriteLayout::Xml(layout) => layout.ending(),
+            _ => String::new(),
+        };
         let mut bytes = Vec::new();
         for letter in text.chars() {
             self.charset.encode(letter, &mut bytes);
@@ -89,6 +94,7 @@ impl Writer {
             }
             WriteLayout::Json(layout) => layout.write(&record.value, is_first, bytes),
             WriteLayout::Text(layout) => layout.write(&record.value, lenient, bytes),
+            WriteLayout::Xml(layout) => layout.write(record, &self.options, is_first, bytes),
         }
     }
 
@@ -117,6 +123,9 @@ impl Writer {
 pub(super) fn with_plain_text(value: &Value, lenient: bool, write: impl FnOnce(&str)) -> Option<()> {
     match value {
         Value::String(text) => write(text),
+        Value::Integer(number) => write(itoa::Buffer::new().format(*number)),
+        Value::Long(number) => write(itoa::Buffer::new().format(*number)),
+        Value::Double(number) => with_double_text(*number, write),
         Value::Null(_) | Value::Map(_) | Value::List(_) | Value::ListMap(_) | Value::FileRef(_) => return None,
         Value::ByteArray(_) if lenient => return None,
         Value::ByteArray(bytes) => write(&BASE64_STANDARD.encode(bytes)),

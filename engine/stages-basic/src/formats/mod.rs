@@ -3,14 +3,17 @@
 mod charset;
 mod detectable;
 mod dialect;
+mod lines;
 pub(crate) mod log;
 mod open;
 mod read;
 mod write;
+pub(crate) mod xml;
 
 use millrace_record::format::JsonLayout;
 use millrace_stage::Choice;
 use millrace_stage::streamsets::Translation;
+pub(crate) use lines::LineFormat;
 pub use open::{Content, Opener, Records};
 pub use read::ReadFormat;
 pub use write::WriteFormat;
@@ -23,6 +26,8 @@ enum Format {
     Json,
     Log,
     Text,
+    #[choice(label = "XML")]
+    Xml,
 }
 
 impl Format {

@@ -10,6 +10,7 @@ use super::charset::CharsetName;
 use super::detectable::Detectable;
 use super::dialect::{DialectForm, ReadDialectForm, single_character};
 use super::log::LogForm;
+use super::xml::ReadXmlForm;
 use super::{Format, JsonContent, Opener, unescape};
 
 #[derive(Debug, Form)]
@@ -24,6 +25,8 @@ pub struct ReadFormat {
     json_content: JsonContent,
     #[setting(flatten, when(format = "log"))]
     log: LogForm,
+    #[setting(flatten, when(format = "xml"))]
+    xml: ReadXmlForm,
     /// What ends a record. If this is blank, any line end does. `\n`, `\r` and `\t` are understood.
     #[setting(example = "\\n\\n", when(format = "text"))]
     separator: String,
@@ -109,6 +112,7 @@ impl ReadFormat {
         let layout = match self.format {
             Format::Delimited => ReadLayout::Delimited(self.delimited.layout()?),
             Format::Json => ReadLayout::Json(self.json_content.layout()),
+            Format::Xml => ReadLayout::Xml(self.xml.layout()?),
             Format::Log => ReadLayout::Log(self.log.layout(self.lenient)?),
             Format::Text => {
                 ReadLayout::Text(ReadText { separator: unescape(&self.separator), keep_separator: self.keep_separator })
@@ -131,6 +135,10 @@ impl ReadFormat {
                     from.number("max_record_length", "jsonMaxObjectLen", 4096);
                 }
                 Format::Log => LogForm::translate(from),
+                Format::Xml => {
+                    ReadXmlForm::translate(from);
+                    from.number("max_record_length", "xmlMaxObjectLen", 4096);
+                }
                 Format::Text => {
                     if from.get_flag("useCustomDelimiter", false) {
                         from.text("separator", "customDelimiter", "\\r\\n");

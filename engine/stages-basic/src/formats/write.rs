@@ -9,6 +9,7 @@ use millrace_stage::{Choice, Form, SettingError};
 
 use super::charset::CharsetName;
 use super::dialect::DialectForm;
+use super::xml::WriteXmlForm;
 use super::{Format, JsonContent, unescape};
 
 #[derive(Debug, Form)]
@@ -23,6 +24,8 @@ pub struct WriteFormat {
     json_content: JsonContent,
     #[setting(flatten, when(format = "text"))]
     text: TextForm,
+    #[setting(flatten, when(format = "xml"))]
+    xml: WriteXmlForm,
     /// How the text is saved.
     #[setting(default = "utf-8")]
     charset: CharsetName,
@@ -90,6 +93,7 @@ impl WriteFormat {
             Format::Json => WriteLayout::Json(self.json_content.layout()),
             Format::Log => return Err(SettingError::new("format", "Logs can only be read. Write text instead.")),
             Format::Text => WriteLayout::Text(self.text.layout()),
+            Format::Xml => WriteLayout::Xml(self.xml.layout()?),
         };
         Ok(Arc::new(WriteOptions { layout, charset: self.charset.charset(), lenient: self.lenient }))
     }
@@ -102,6 +106,7 @@ impl WriteFormat {
                 Some(Format::Delimited) => DelimitedForm::translate(from),
                 Some(Format::Json) => JsonContent::translate(from, "jsonMode"),
                 Some(Format::Text) => TextForm::translate(from),
+                Some(Format::Xml) => WriteXmlForm::translate(from),
                 Some(Format::Log) | None => return,
             }
             CharsetName::translate(from);

@@ -6,7 +6,12 @@ use millrace_stage::{Json, Output, json};
 
 use crate::harness::{REGISTRY, lone_stage, process, records, values};
 
-const CASES: &[&str] = &[include_str!("cases.jsonl"), include_str!("replacing.jsonl"), include_str!("reshaping.jsonl")];
+const CASES: &[&str] = &[
+    include_str!("cases.jsonl"),
+    include_str!("parsing.jsonl"),
+    include_str!("replacing.jsonl"),
+    include_str!("reshaping.jsonl"),
+];
 const PREFIX: &str = "com_streamsets_pipeline_stage_";
 
 #[test]

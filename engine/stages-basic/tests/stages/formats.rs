@@ -21,7 +21,7 @@ fn import(stage_type: &str, original: &Json) -> Translated {
 
 #[test]
 fn imported_formats_read_as_data_collector_does() {
-    for line in include_str!("formats.jsonl").lines() {
+    for line in include_str!("formats.jsonl").lines().chain(include_str!("logs_and_xml.jsonl").lines()) {
         let mut case: Json = serde_json::from_str(line).unwrap();
         case["config"]["dataFormat"] = case["format"].clone();
         let settings = translate(&case["config"], |from| ReadFormat::translate(from, &[])).settings;

@@ -4,6 +4,9 @@
 
 use crate::{Map, Value};
 
+/// Labels are looked up by a scan, so the time grows with the square of this.
+const MAX_PAIRS: usize = 1000;
+
 pub(super) fn cef(line: &str, lenient: bool) -> Result<Option<Map>, String> {
     let names = ["vendor", "product", "version", "signature", "name", "severity"];
     let Some((version, mut fields, rest)) = header(line, "CEF:", &names, lenient)? else { return Ok(None) };
@@ -68,6 +71,9 @@ fn extensions(text: &str, separator: char, lenient: bool) -> Result<Map, String>
             (None, None) => return Err("What follows the header does not start with `key=value`.".to_owned()),
         }
         at = end + separator.len_utf8();
+    }
+    if pairs.len() > MAX_PAIRS {
+        return Err(format!("The event has over {MAX_PAIRS} `key=value` pairs. Check that each is on its own line."));
     }
     let written: Map<&str> = pairs.iter().map(|&(key, start, end)| (key, text[start..end].trim())).collect();
     // `cs1Label=rule` renames `cs1`, unless another field has that name.

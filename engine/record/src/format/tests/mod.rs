@@ -1,8 +1,11 @@
 //! What the tests of the formats share.
 
+mod detecting;
+mod logs;
 mod properties;
 mod reading;
 mod writing;
+mod xml;
 
 use std::io::Cursor;
 use std::sync::Arc;
@@ -13,6 +16,7 @@ use crate::{Record, RecordError, Value};
 fn rows(dialect: Dialect, header: HeaderLine) -> ReadDelimited {
     ReadDelimited {
         dialect,
+        detect: false,
         header,
         skip_lines: 0,
         extra_column_prefix: None,
@@ -48,6 +52,15 @@ fn reader<'a>(options: &ReadOptions, input: &'a [u8]) -> Reader<Cursor<&'a [u8]>
 
 fn values(options: &ReadOptions, input: impl AsRef<[u8]>) -> Vec<Value> {
     reader(options, input.as_ref()).map(|record| record.unwrap().value).collect()
+}
+
+/// Each record as JSON, or else its damage.
+fn outcomes(options: &ReadOptions, input: impl AsRef<[u8]>) -> serde_json::Value {
+    let outcome = |item: Result<Record, Box<BadInput>>| match item {
+        Ok(record) => serde_json::from_str(&as_json(&record.value)).unwrap(),
+        Err(bad) => serde_json::Value::from(format!("{:?}", bad.damage)),
+    };
+    reader(options, input.as_ref()).map(outcome).collect()
 }
 
 fn write(options: &WriteOptions, values: &[Value]) -> (Vec<u8>, Vec<RecordError>) {
