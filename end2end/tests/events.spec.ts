@@ -56,7 +56,7 @@ test("an event finishes a job whose error records go to a destination of their o
   await confirm(page, "Check In");
   await confirm(page, "Create Job");
   await confirm(page, "Create and start");
-  await expect(jobTotals(page).last()).toHaveText("2");
+  await expect(jobTotals(page)).toHaveText(["3", "4", "2"]);
   await expect(jobStatus(page)).toHaveText("Inactive");
   await expect(page.locator(".feed-chip")).toHaveText("Error records");
   await page.getByRole("tab", { name: "Error records" }).click();

@@ -5,6 +5,8 @@ use crate::{Graph, Pipeline, Position};
 /// The size of a stage's card on the canvas, which layout leaves room for.
 pub const STAGE_WIDTH: i32 = 184;
 pub const STAGE_HEIGHT: i32 = 64;
+/// A link runs level with its source, and bends to its target only within this distance of it.
+pub const LINK_BEND: i32 = 88;
 
 const COLUMN_PITCH: i32 = STAGE_WIDTH + 56;
 const ROW_PITCH: i32 = STAGE_HEIGHT + 56;
@@ -66,17 +68,18 @@ impl Pipeline {
         }
     }
 
-    /// How many links run behind a card. A link is taken as an S from the middle of one edge to that of the other.
+    /// How many links run behind a card, if each leaves and arrives halfway down one.
     fn tangles(&self) -> usize {
         let is_hidden = |&(from, to): &(&Position, &Position)| {
             let (left, top) = (f64::from(from.x) + f64::from(STAGE_WIDTH), f64::from(from.y));
-            let (width, drop) = (f64::from(to.x) - left, f64::from(to.y) - top);
-            (1..20).map(|step| f64::from(step) / 20.0).any(|along| {
-                let x = left + width * along * (1.5 - 1.5 * along + along * along);
-                let y = top + f64::from(STAGE_HEIGHT / 2) + drop * along * along * (3.0 - 2.0 * along);
-                let spans =
-                    |start: i32, length: i32, at: f64| (0.0..f64::from(length)).contains(&(at - f64::from(start)));
-                self.layout.values().any(|card| spans(card.x, STAGE_WIDTH, x) && spans(card.y, STAGE_HEIGHT, y))
+            let (run, drop) = (f64::from(to.x) - left, f64::from(to.y) - top);
+            (1..40).map(|step| run * f64::from(step) / 40.0).any(|along| {
+                let bent = (1.0 - (run - along) / run.min(LINK_BEND.into())).clamp(0.0, 1.0);
+                let y = top + f64::from(STAGE_HEIGHT / 2) + drop * bent * bent * (3.0 - 2.0 * bent);
+                let spans = |start: i32, length: i32, at: f64| (0.0..length.into()).contains(&(at - f64::from(start)));
+                let covers =
+                    |card: &Position| spans(card.x, STAGE_WIDTH, left + along) && spans(card.y, STAGE_HEIGHT, y);
+                self.layout.values().any(covers)
             })
         };
         let links = self.stages.iter().flat_map(|stage| stage.inputs.iter().map(move |port| (&port.stage, &stage.id)));

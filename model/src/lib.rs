@@ -18,7 +18,7 @@ pub use definition::*;
 pub use document::*;
 pub use edit::LinkRefusal;
 pub use graph::Graph;
-pub use layout::{STAGE_HEIGHT, STAGE_WIDTH};
+pub use layout::{LINK_BEND, STAGE_HEIGHT, STAGE_WIDTH};
 pub use text::DocumentError;
 pub use validate::validate;
 pub use verdict::*;

@@ -2,7 +2,7 @@
 
 use std::ops::{Add, Sub};
 
-use millrace_model::Position;
+use millrace_model::{LINK_BEND, Position};
 
 const MIN_ZOOM: f64 = 0.15;
 const MAX_ZOOM: f64 = 2.0;
@@ -98,7 +98,7 @@ impl Rect {
     }
 }
 
-/// A link's course. It leaves and arrives level, and loops round when it has to run backwards.
+/// A link's course. It runs level until it is near its target, and loops round when it has to run backwards.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Curve {
     pub from: Point,
@@ -107,14 +107,24 @@ pub struct Curve {
 
 impl Curve {
     pub fn svg_path(self) -> String {
-        let Self { from, to } = self;
+        let (start, from, to) = (self.from, self.start_of_bend(), self.to);
         let run = to.x - from.x;
         let reach = if run >= 0.0 { (run / 2.0).max(24.0) } else { 24.0 + 7.0 * (-run).sqrt() };
-        format!("M{} {} C{} {} {} {} {} {}", from.x, from.y, from.x + reach, from.y, to.x - reach, to.y, to.x, to.y)
+        let bend = format!("C{} {} {} {} {} {}", from.x + reach, from.y, to.x - reach, to.y, to.x, to.y);
+        format!("M{} {} H{} {bend}", start.x, start.y, from.x)
     }
 
     pub fn middle(self) -> Point {
-        (self.from + self.to).scaled(0.5)
+        let (middle, bend) = ((self.from + self.to).scaled(0.5), self.start_of_bend());
+        if self.from.x < middle.x && middle.x < bend.x {
+            Point::new(middle.x, bend.y)
+        } else {
+            (bend + self.to).scaled(0.5)
+        }
+    }
+
+    fn start_of_bend(self) -> Point {
+        Point::new(self.from.x.max(self.to.x - f64::from(LINK_BEND)), self.from.y)
     }
 }
 

@@ -200,7 +200,8 @@ impl Batch {
         run.records.input += self.counts[ORIGIN].input;
         for (node, counts) in nodes.iter().zip(&self.counts) {
             run.records.error += counts.error;
-            run.records.output += if node.is_destination && !node.follows_errors { counts.output } else { 0 };
+            let is_output = node.is_destination && !node.is_executor && !node.follows_errors;
+            run.records.output += if is_output { counts.output } else { 0 };
             let sum = run.stages.entry(node.id.clone()).or_default();
             sum.input += counts.input;
             sum.output += counts.output;

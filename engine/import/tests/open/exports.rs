@@ -62,7 +62,10 @@ fn blank_rows_defaults_and_inactive_settings_are_left_out() {
     let (pipeline, verdict) = import(&export_around(&[converter], json!({})));
     let it = &pipeline.stages[1];
     assert!(verdict.is_valid(), "{verdict:?}");
-    assert_eq!(json!(it.settings), json!({"by_field": [{"fields": ["/a"], "to": "double"}], "lenient": true}));
+    assert_eq!(
+        json!(it.settings),
+        json!({"by_field": [{"fields": ["/a"], "to": "double", "locale": "en-US"}], "lenient": true})
+    );
     assert_eq!((it.required_fields.as_slice(), it.on_error), (["/a".to_owned()].as_slice(), OnError::Discard));
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use millrace_model::{Feed, OnError, Pipeline, Stage};
+use millrace_model::{Feed, OnError, Pipeline, Role, Stage};
 use millrace_record::ErrorDetails;
 use millrace_stage::{Context, ErrorRecords, Logic, PipelineSettings, Registry};
 
@@ -30,6 +30,8 @@ pub struct Node {
     /// Its last output is for events.
     pub gives_events: bool,
     pub is_destination: bool,
+    /// It acts on what it takes rather than writing it, so that is no output of the pipeline.
+    pub is_executor: bool,
     /// A stage before it must see batches in order, or it reads a feed.
     pub is_fed_in_order: bool,
     /// It must see batches in order, for that reason or for its own.
@@ -87,6 +89,7 @@ pub fn wire(
             readers: vec![Vec::new(); output_names[node].len()],
             gives_events: definition.gives_events(stage),
             is_destination: matches!(logic, Logic::Destination(_)),
+            is_executor: definition.role == Role::Executor,
             is_fed_in_order,
             is_ordered: is_fed_in_order || matches!(logic, Logic::StatefulProcessor(_) | Logic::Destination(_)),
             follows_errors: after_errors.contains(&stage.id),
