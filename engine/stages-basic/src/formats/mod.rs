@@ -18,6 +18,7 @@ pub use open::{Content, Opener, Records};
 pub use read::ReadFormat;
 pub use write::WriteFormat;
 
+/// What can be read.
 #[derive(Debug, Clone, Copy, PartialEq, Choice)]
 enum Format {
     #[choice(label = "Delimited (CSV)")]
@@ -30,19 +31,17 @@ enum Format {
     Xml,
 }
 
-impl Format {
-    /// `None` if the original's format is not one of ours.
-    fn translate(from: &mut Translation) -> Option<Format> {
-        let theirs = from.get_text("dataFormat", "");
-        let found = Self::OPTIONS.iter().find(|(_, value, _)| value.eq_ignore_ascii_case(&theirs));
-        match found {
-            Some((_, value, _)) => from.set("format", *value),
-            // Data Collector has no default, so validation asks for one.
-            None if theirs.is_empty() => from.set("format", ""),
-            None => from.unsupported(&format!("Data format {theirs}"), "dataFormat"),
-        }
-        found.map(|(format, ..)| *format)
+/// `None` if the original's format is not among the choices.
+fn translate_format<F: Choice>(from: &mut Translation) -> Option<F> {
+    let theirs = from.get_text("dataFormat", "");
+    let found = F::OPTIONS.iter().find(|(_, value, _)| value.eq_ignore_ascii_case(&theirs));
+    match found {
+        Some((_, value, _)) => from.set("format", *value),
+        // Data Collector has no default, so validation asks for one.
+        None if theirs.is_empty() => from.set("format", ""),
+        None => from.unsupported(&format!("Data format {theirs}"), "dataFormat"),
     }
+    found.map(|(format, ..)| *format)
 }
 
 #[derive(Debug, Clone, Copy, Choice)]

@@ -11,7 +11,7 @@ use super::detectable::Detectable;
 use super::dialect::{DialectForm, ReadDialectForm, single_character};
 use super::log::LogForm;
 use super::xml::ReadXmlForm;
-use super::{Format, JsonContent, Opener, unescape};
+use super::{Format, JsonContent, Opener, translate_format, unescape};
 
 #[derive(Debug, Form)]
 pub struct ReadFormat {
@@ -127,7 +127,7 @@ impl ReadFormat {
     /// of a service, and the bare names of the oldest exports, are looked for as well.
     pub fn translate(from: &mut Translation, prefixes: &[&'static str]) {
         from.under(&[prefixes, &["dataFormatConfig."]].concat(), |from| {
-            let Some(format) = Format::translate(from) else { return };
+            let Some(format) = translate_format(from) else { return };
             match format {
                 Format::Delimited => DelimitedForm::translate(from),
                 Format::Json => {

@@ -10,7 +10,7 @@ use millrace_stage::{Choice, Form, SettingError};
 use super::charset::CharsetName;
 use super::dialect::DialectForm;
 use super::xml::WriteXmlForm;
-use super::{Format, JsonContent, unescape};
+use super::{JsonContent, translate_format, unescape};
 
 #[derive(Debug, Form)]
 pub struct WriteFormat {
@@ -33,6 +33,18 @@ pub struct WriteFormat {
     /// dates as Java prints them and columns by position whatever their names.
     #[setting(advanced)]
     lenient: bool,
+}
+
+/// What can be written.
+#[derive(Debug, Clone, Copy, Choice)]
+enum Format {
+    #[choice(label = "Delimited (CSV)")]
+    Delimited,
+    #[choice(label = "JSON")]
+    Json,
+    Text,
+    #[choice(label = "XML")]
+    Xml,
 }
 
 #[derive(Debug, Form)]
@@ -91,7 +103,6 @@ impl WriteFormat {
         let layout = match self.format {
             Format::Delimited => WriteLayout::Delimited(self.delimited.layout()?),
             Format::Json => WriteLayout::Json(self.json_content.layout()),
-            Format::Log => return Err(SettingError::new("format", "Logs can only be read. Write text instead.")),
             Format::Text => WriteLayout::Text(self.text.layout()),
             Format::Xml => WriteLayout::Xml(self.xml.layout()?),
         };
@@ -102,12 +113,12 @@ impl WriteFormat {
     /// `configs.dataGeneratorFormatConfig.`. Those of a service, and bare names, are looked for as well.
     pub fn translate(from: &mut Translation, prefixes: &[&'static str]) {
         from.under(&[prefixes, &["dataGeneratorFormatConfig."]].concat(), |from| {
-            match Format::translate(from) {
+            match translate_format(from) {
                 Some(Format::Delimited) => DelimitedForm::translate(from),
                 Some(Format::Json) => JsonContent::translate(from, "jsonMode"),
                 Some(Format::Text) => TextForm::translate(from),
                 Some(Format::Xml) => WriteXmlForm::translate(from),
-                Some(Format::Log) | None => return,
+                None => return,
             }
             CharsetName::translate(from);
             from.set("lenient", true);

@@ -37,7 +37,7 @@ pub struct LocalFs {
     /// Starts the name of each file.
     #[setting(default = "part")]
     prefix: String,
-    /// The extension of each file. `auto` is `json`, `csv` or `txt`, by the format.
+    /// The extension of each file. `auto` is `json`, `csv`, `txt` or `xml`, by the format.
     #[setting(default = "auto")]
     suffix: String,
     /// The date that picks a record's folder. If this is blank, it is the time of writing.
@@ -134,6 +134,7 @@ impl StageType for LocalFs {
             ("auto", WriteLayout::Delimited(_)) => "csv",
             ("auto", WriteLayout::Json(_)) => "json",
             ("auto", WriteLayout::Text(_)) => "txt",
+            ("auto", WriteLayout::Xml(_)) => "xml",
             (suffix, _) => suffix,
         };
         let naming = Naming::new(affix("prefix", &self.prefix)?, context.epoch, affix("suffix", suffix)?);
