@@ -23,12 +23,15 @@ pub enum Charset {
     Utf16,
     Utf16Be,
     Utf16Le,
+    /// UTF-16 if the start looks like it. Otherwise each record is UTF-8 if it can be, and else Windows-1252, so
+    /// that it does not matter where the first accent comes, or where reading resumes. It is written as UTF-8.
+    Detect,
 }
 
 impl Charset {
     pub fn name(self) -> &'static str {
         match self {
-            Charset::Utf8 => "UTF-8",
+            Charset::Utf8 | Charset::Detect => "UTF-8",
             Charset::Ascii => "US-ASCII",
             Charset::Latin1 => "ISO-8859-1",
             Charset::Windows1252 => "Windows-1252",
@@ -48,7 +51,21 @@ impl Charset {
         }
     }
 
-    pub(super) fn is_utf16(self) -> bool {
+    /// Recognises UTF-16 that has no mark by its zero bytes, which delimiters, digits and line ends all have.
+    pub(super) fn from_zeros(start: &[u8]) -> Option<Charset> {
+        let pairs = start[..start.len().min(4096)].as_chunks::<2>().0;
+        let [first, second] = [0, 1].map(|side| pairs.iter().filter(|pair| pair[side] == 0).count());
+        let is_telling = |most: usize, other: usize| most >= (pairs.len() / 16).max(2) && most > other * 4;
+        let little = is_telling(second, first).then_some(Charset::Utf16Le);
+        little.or(is_telling(first, second).then_some(Charset::Utf16Be))
+    }
+
+    /// Whether parsers see the bytes as they are stored.
+    pub(super) fn is_verbatim(self) -> bool {
+        matches!(self, Charset::Utf8 | Charset::Detect)
+    }
+
+    pub fn is_utf16(self) -> bool {
         matches!(self, Charset::Utf16 | Charset::Utf16Be | Charset::Utf16Le)
     }
 
@@ -59,7 +76,7 @@ impl Charset {
             None => text.push(BAD_UNIT),
         };
         match self {
-            Charset::Utf8 => text.append(raw),
+            Charset::Utf8 | Charset::Detect => text.append(raw),
             Charset::Ascii => raw.drain(..).for_each(|byte| push(byte.is_ascii().then_some(byte.into()))),
             Charset::Latin1 => raw.drain(..).for_each(|byte| push(Some(byte.into()))),
             Charset::Windows1252 => raw.drain(..).for_each(|byte| push(Some(WINDOWS_1252[usize::from(byte)]))),
@@ -82,7 +99,7 @@ impl Charset {
     /// How many bytes of input this output of [`Charset::decode`] came from.
     pub(super) fn original_length(self, text: &[u8]) -> usize {
         match self {
-            Charset::Utf8 => text.len(),
+            Charset::Utf8 | Charset::Detect => text.len(),
             Charset::Ascii | Charset::Latin1 | Charset::Windows1252 => character_count(text),
             Charset::Utf16 | Charset::Utf16Be | Charset::Utf16Le => {
                 let width = |&byte: &u8| match byte {
@@ -99,7 +116,7 @@ impl Charset {
     /// Appends the character, unless the charset lacks it.
     pub(super) fn encode(self, letter: char, bytes: &mut Vec<u8>) -> Option<()> {
         match self {
-            Charset::Utf8 => bytes.extend_from_slice(letter.encode_utf8(&mut [0; 4]).as_bytes()),
+            Charset::Utf8 | Charset::Detect => bytes.extend_from_slice(letter.encode_utf8(&mut [0; 4]).as_bytes()),
             Charset::Ascii => bytes.push(u8::try_from(letter).ok().filter(u8::is_ascii)?),
             Charset::Latin1 => bytes.push(u8::try_from(letter).ok()?),
             Charset::Windows1252 => bytes.push(WINDOWS_1252.iter().position(|&known| known == letter)? as u8),
@@ -110,6 +127,39 @@ impl Charset {
         }
         Some(())
     }
+}
+
+/// Whether the text has characters beyond ASCII in UTF-8, and whether it has bytes that are not UTF-8.
+fn survey(text: &[u8]) -> (bool, bool) {
+    text.utf8_chunks().fold((false, false), |(has_utf8, has_other), chunk| {
+        (has_utf8 || !chunk.valid().is_ascii(), has_other || !chunk.invalid().is_empty())
+    })
+}
+
+/// What [`Charset::Detect`] will make of some whole lines.
+pub(super) fn detected_name(lines: &[u8]) -> &'static str {
+    match survey(lines) {
+        (_, false) => Charset::Utf8.name(),
+        (false, true) => Charset::Windows1252.name(),
+        (true, true) => "UTF-8 and Windows-1252",
+    }
+}
+
+/// Reads a record that is not UTF-8, unless it is unlike any Western text. The error is a message.
+pub(super) fn as_western(record: &[u8]) -> Result<String, &'static str> {
+    if survey(record).0 {
+        return Err("The record is only partly UTF-8. Mend it, or choose the charset that it was saved in.");
+    }
+    let is_undefined = record.iter().any(|byte| matches!(byte, 0x81 | 0x8D | 0x8F | 0x90 | 0x9D));
+    let is_other_script = record.windows(4).any(|run| run.iter().all(|&byte| byte > 0xA0) && run[0] != run[1]);
+    // DOS and the old Mac keep their accents where Windows has rare marks and capitals.
+    let is_misplaced = |pair: &[u8]| matches!(pair, [b'a'..=b'z', 0x82..=0x84 | 0x87..=0x8C | 0x8E | 0x9F]);
+    if is_undefined || is_other_script || record.windows(2).any(is_misplaced) {
+        return Err(
+            "The text is not UTF-8, and does not look like Windows-1252. Choose its charset, or save it as UTF-8.",
+        );
+    }
+    Ok(record.iter().map(|&byte| WINDOWS_1252[usize::from(byte)]).collect())
 }
 
 pub(super) fn character_count(utf8: &[u8]) -> usize {

@@ -69,6 +69,8 @@ pub struct Reader<R> {
     source: Arc<Source>,
     position: Position,
     is_finished: bool,
+    /// A chunk's reader cannot, which spares it counting the lines of each record.
+    can_resume: bool,
     /// Whether the source says yet what was detected.
     is_annotated: bool,
     /// Whether the last step fell back on Windows-1252.
@@ -89,9 +91,9 @@ impl<R: Read> Reader<R> {
         Self::assemble(window, parser, options, source)
     }
 
-    fn assemble(window: Window<R>, parser: Box<dyn Parser>, options: Arc<ReadOptions>, source: Arc<Source>) -> Self {
+    fn assemble(mut window: Window<R>, parser: Box<dyn Parser>, options: Arc<ReadOptions>, source: Arc<Source>) -> Self {
         let (position, fell_back) = (window.position(), Cell::new(false));
-        Self { window, parser, options, source, position, is_finished: false, is_annotated: false, fell_back }
+        Self { window, parser, options, source, position, is_finished: false, is_annotated: false, can_resume: true, fell_back }
     }
 
     /// Adds what was detected to the source. That JSON or text is in UTF-8 goes without saying.
@@ -109,7 +111,7 @@ impl<R: Read> Reader<R> {
         if !self.is_annotated {
             self.annotate();
         }
-        let mut header = Header::new(self.source.clone(), self.window.position().bytes);
+        let mut header = Header::new(self.source.clone(), self.window.offset());
         let western = Charset::Windows1252.name();
         if self.fell_back.get() && header.attribute(DETECTED_CHARSET).is_none_or(|name| name != western) {
             header.set_attribute(DETECTED_CHARSET, western);
@@ -134,7 +136,8 @@ impl<R: Read> Reader<R> {
         let mut line_ends = memchr_iter(b'\n', &text[..text.len().min(bytes)]);
         let last = line_ends.nth(lines.checked_sub(1)?).or_else(|| memrchr(b'\n', &text[..text.len().min(bytes)]))?;
         let (length, parser) = self.parser.split_off(text, last + 1)?;
-        let (text, start, charset) = (text[..length].into(), self.window.position(), self.window.charset());
+        let (text, charset) = (text[..length].into(), self.window.charset());
+        let start = self.window.position();
         if !self.is_annotated {
             self.annotate();
         }
@@ -170,6 +173,7 @@ impl<R: Read> Reader<R> {
     }
 
     fn describe(&mut self, fault: Fault, length: usize) -> Box<BadInput> {
+        let line = self.window.position().lines + 1;
         let header = self.header();
         let raw = &self.window.text()[..length];
         let text = String::from_utf8_lossy(raw);
@@ -178,7 +182,7 @@ impl<R: Read> Reader<R> {
         if matches!(text, Cow::Owned(_)) && self.window.charset().is_verbatim() {
             fields.insert("bytes", Value::ByteArray(raw.to_vec()));
         }
-        let message = format!("Line {}: {}", self.window.position().lines + 1, fault.message);
+        let message = format!("Line {line}: {}", fault.message);
         let record = Record::with_header(fields.into(), header);
         Box::new(BadInput { record, error: RecordError::new(fault.code, message), damage: fault.damage })
     }
@@ -234,7 +238,9 @@ impl<R: Read> Iterator for Reader<R> {
                 Step::Bad(length, fault) => (length, Err(self.describe(*fault, length))),
             };
             self.window.advance(length);
-            self.position = self.window.position();
+            if self.can_resume {
+                self.position = self.window.position();
+            }
             return Some(item);
         }
         self.is_finished = true;
@@ -258,10 +264,10 @@ impl Chunk {
     }
 
     /// Gives just what the reader that it came from would have.
-    pub fn records(&self) -> Reader<io::Empty> {
+    pub fn records(&self) -> impl Iterator<Item = Result<Record, Box<BadInput>>> + use<> {
         let (options, source) = (self.options.clone(), self.source.clone());
         let window = Window::of_text(&self.text, self.charset, self.start);
-        Reader { is_annotated: true, ..Reader::assemble(window, self.parser.fork(), options, source) }
+        Reader { is_annotated: true, can_resume: false, ..Reader::assemble(window, self.parser.fork(), options, source) }
     }
 }
 

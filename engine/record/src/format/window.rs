@@ -2,9 +2,10 @@
 
 use std::io::{self, Read, Seek};
 
-use memchr::{memchr, memchr_iter, memchr2_iter};
+use memchr::{memchr, memchr_iter, memchr2_iter, memrchr2};
 
 use super::Charset;
+use super::charset::detected_name;
 
 pub(super) const CHUNK: usize = 128 * 1024;
 
@@ -20,10 +21,14 @@ pub struct Position {
 pub(super) struct Window<R> {
     input: R,
     charset: Charset,
+    /// What the start of the input looked like, if the charset was to be detected.
+    detected: Option<&'static str>,
     /// Fetched, but not yet decoded.
     raw: Vec<u8>,
     text: Vec<u8>,
     parsed: usize,
+    /// How much of the text has had its lines counted.
+    counted: usize,
     fetched: u64,
     position: Position,
     /// A CRLF is one line end, even when it is passed in two steps.
@@ -35,15 +40,28 @@ pub(super) struct Window<R> {
 
 impl Window<io::Empty> {
     /// All of a piece of UTF-8 that starts a line at this position.
-    pub fn of_text(text: &[u8], position: Position) -> Self {
-        Self { text: text.to_vec(), position, at_end: true, ..Self::new(io::empty(), Charset::Utf8) }
+    pub fn of_text(text: &[u8], charset: Charset, position: Position) -> Self {
+        Self { text: text.to_vec(), position, at_end: true, ..Self::new(io::empty(), charset) }
     }
 }
 
 impl<R: Read> Window<R> {
     pub fn new(input: R, charset: Charset) -> Self {
-        let (raw, text, position, follows_cr) = Default::default();
-        Self { input, charset, raw, text, parsed: 0, fetched: 0, position, follows_cr, at_end: false, failure: None }
+        let (raw, text, position, follows_cr, detected, failure) = Default::default();
+        Self {
+            input,
+            charset,
+            detected,
+            raw,
+            text,
+            parsed: 0,
+            counted: 0,
+            fetched: 0,
+            position,
+            follows_cr,
+            at_end: false,
+            failure,
+        }
     }
 
     /// As UTF-8, which may be invalid.
@@ -60,12 +78,18 @@ impl<R: Read> Window<R> {
         self.charset
     }
 
-    pub fn position(&self) -> Position {
-        self.position
+    pub fn detected(&self) -> Option<&'static str> {
+        self.detected
     }
 
-    pub fn advance(&mut self, length: usize) {
-        let passed = &self.text[self.parsed..][..length];
+    /// Stored bytes before the text.
+    pub fn offset(&self) -> u64 {
+        self.position.bytes
+    }
+
+    /// Counts the lines that were passed since it was last asked.
+    pub fn position(&mut self) -> Position {
+        let passed = &self.text[self.counted..self.parsed];
         let follows_cr = |at: usize| if at == 0 { self.follows_cr } else { passed[at - 1] == b'\r' };
         let line_ends = if self.follows_cr || memchr(b'\r', passed).is_some() {
             memchr2_iter(b'\r', b'\n', passed).filter(|&at| passed[at] == b'\r' || !follows_cr(at)).count()
@@ -73,8 +97,14 @@ impl<R: Read> Window<R> {
             memchr_iter(b'\n', passed).count()
         };
         self.position.lines += line_ends as u64;
-        self.follows_cr = passed.last() == Some(&b'\r');
-        self.position.bytes += self.charset.original_length(passed) as u64;
+        self.follows_cr = passed.last().map_or(self.follows_cr, |&last| last == b'\r');
+        self.counted = self.parsed;
+        self.position
+    }
+
+    #[inline]
+    pub fn advance(&mut self, length: usize) {
+        self.position.bytes += self.charset.original_length(&self.text[self.parsed..][..length]) as u64;
         self.parsed += length;
     }
 
@@ -90,8 +120,9 @@ impl<R: Read> Window<R> {
         if let Some(failure) = self.failure.take() {
             return Err(failure);
         }
+        self.position();
         self.text.drain(..self.parsed);
-        self.parsed = 0;
+        (self.parsed, self.counted) = (0, 0);
         let (wanted, held) = (self.text.len().max(CHUNK), self.raw.len());
         self.failure = self.input.by_ref().take(wanted as u64).read_to_end(&mut self.raw).err();
         let (is_first, length) = (self.fetched == 0, self.raw.len() - held);
@@ -106,8 +137,13 @@ impl<R: Read> Window<R> {
 
     /// Follows a byte-order mark, and refuses what is plainly not text.
     fn recognise_start(&mut self) -> io::Result<()> {
+        let is_detected = self.charset == Charset::Detect;
+        if is_detected {
+            self.charset = Charset::from_zeros(&self.raw).unwrap_or(Charset::Detect);
+        }
         let kind = match self.raw[..] {
             [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..] => Some("UTF-32. Save it as UTF-8"),
+            [1..=0xFF, 0, 0, 0, ..] | [0, 0, 0, 1..=0xFF, ..] if is_detected => Some("UTF-32, or not text"),
             [b'P', b'K', 3, 4, ..] => Some("a zip archive or an Excel workbook. Unpack it, or save it as CSV"),
             [0xD0, 0xCF, 0x11, 0xE0, ..] => Some("an Excel workbook. Save it as CSV"),
             [0x1F, 0x8B, 8, ..] => Some("compressed with gzip. Unpack it"),
@@ -127,6 +163,12 @@ impl<R: Read> Window<R> {
             self.raw.drain(..length);
             self.position.bytes = length as u64;
         }
+        // The fetch may have ended inside a character.
+        let whole = if self.at_end { self.raw.len() } else { memrchr2(b'\n', b'\r', &self.raw).unwrap_or(0) };
+        self.detected = is_detected.then(|| match self.charset {
+            Charset::Detect => detected_name(&self.raw[..whole]),
+            found => found.name(),
+        });
         Ok(())
     }
 }
@@ -137,7 +179,7 @@ impl<R: Read + Seek> Window<R> {
         self.input.seek_relative(i64::try_from(position.bytes).map_err(io::Error::other)? - fetched)?;
         self.raw.clear();
         self.text.clear();
-        (self.parsed, self.fetched, self.position) = (0, position.bytes, position);
+        (self.parsed, self.counted, self.fetched, self.position) = (0, 0, position.bytes, position);
         (self.follows_cr, self.at_end, self.failure) = (false, false, None);
         Ok(())
     }

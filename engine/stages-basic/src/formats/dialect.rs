@@ -4,6 +4,7 @@ use millrace_record::format::Dialect;
 use millrace_stage::streamsets::Translation;
 use millrace_stage::{Choice, Form, SettingError};
 
+use super::detectable::Detectable;
 use super::unescape;
 
 #[derive(Debug, Form)]
@@ -11,6 +12,22 @@ pub(super) struct DialectForm {
     /// How columns are separated and quoted. Choose Custom for semicolons or any other delimiter.
     #[setting(default = "csv")]
     dialect: DialectName,
+    #[setting(flatten)]
+    custom: CustomMarkup,
+}
+
+#[derive(Debug, Form)]
+pub(super) struct ReadDialectForm {
+    /// How columns are separated and quoted. Detect finds commas, semicolons, tabs or bars in each file, passes over
+    /// a title and empty rows, and drops the spaces round names. Choose Custom for any other delimiter.
+    #[setting(default = "detect")]
+    dialect: Detectable<DialectName>,
+    #[setting(flatten)]
+    custom: CustomMarkup,
+}
+
+#[derive(Debug, Form)]
+struct CustomMarkup {
     /// What separates columns: one character or several. `\t` is a tab.
     #[setting(default = ";", required, when(dialect = "custom"))]
     delimiter: String,
@@ -78,18 +95,40 @@ impl DialectForm {
     }
 
     pub fn dialect(&self) -> Result<Dialect, SettingError> {
-        Ok(match self.dialect {
+        self.dialect.dialect(&self.custom)
+    }
+}
+
+impl ReadDialectForm {
+    pub fn is_custom(&self) -> bool {
+        self.dialect.0 == Some(DialectName::Custom)
+    }
+
+    pub fn is_detected(&self) -> bool {
+        self.dialect.0.is_none()
+    }
+
+    pub fn dialect(&self) -> Result<Dialect, SettingError> {
+        self.dialect.0.unwrap_or(DialectName::Csv).dialect(&self.custom)
+    }
+}
+
+impl DialectName {
+    fn dialect(self, custom: &CustomMarkup) -> Result<Dialect, SettingError> {
+        Ok(match self {
             DialectName::Csv => Dialect::csv(),
             DialectName::Rfc4180 => Dialect::rfc4180(),
             DialectName::Tabs => Dialect::tabs(),
             DialectName::Mysql => Dialect::mysql(),
             DialectName::PostgresCsv => Dialect::postgres_csv(),
             DialectName::PostgresText => Dialect::postgres_text(),
-            DialectName::Custom => self.custom()?,
+            DialectName::Custom => custom.dialect()?,
         })
     }
+}
 
-    fn custom(&self) -> Result<Dialect, SettingError> {
+impl CustomMarkup {
+    fn dialect(&self) -> Result<Dialect, SettingError> {
         let (delimiter, line_end) = (unescape(&self.delimiter), unescape(&self.line_end));
         let quote = single_character("quote", &self.quote)?;
         // A doubled quote is always understood.

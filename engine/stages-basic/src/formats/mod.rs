@@ -1,20 +1,26 @@
 //! The Data Format tab, which every stage that reads or writes bytes takes into its form.
 
+mod avro;
 mod charset;
 mod detectable;
 mod dialect;
+mod excel;
 mod lines;
 pub(crate) mod log;
+mod make;
 mod open;
 mod read;
 mod write;
 pub(crate) mod xml;
 
+pub(crate) use avro::translate_codec;
 use millrace_record::format::JsonLayout;
 use millrace_stage::Choice;
 use millrace_stage::streamsets::Translation;
 pub(crate) use lines::LineFormat;
-pub use open::{Content, Opener, Records};
+pub use make::{AnyWriter, Maker};
+pub use millrace_formats_binary::Content;
+pub use open::{Opener, Records};
 pub use read::ReadFormat;
 pub use write::WriteFormat;
 
@@ -29,6 +35,13 @@ enum Format {
     Text,
     #[choice(label = "XML")]
     Xml,
+    Avro,
+    Parquet,
+    Excel,
+    #[choice(label = "SDC JSON")]
+    SdcJson,
+    Binary,
+    WholeFile,
 }
 
 /// `None` if the original's format is not among the choices.

@@ -2,13 +2,16 @@
 
 use std::sync::Arc;
 
+use millrace_formats_binary as binary;
 use millrace_record::format::{Charset, HeaderLine, ReadDelimited, ReadLayout, ReadOptions, ReadText};
 use millrace_stage::streamsets::Translation;
-use millrace_stage::{Choice, Form, SettingError};
+use millrace_stage::{Choice, Context, Form, SettingError};
 
+use super::avro::ReadAvroForm;
 use super::charset::CharsetName;
 use super::detectable::Detectable;
 use super::dialect::{DialectForm, ReadDialectForm, single_character};
+use super::excel::ExcelForm;
 use super::log::LogForm;
 use super::xml::ReadXmlForm;
 use super::{Format, JsonContent, Opener, translate_format, unescape};
@@ -33,15 +36,22 @@ pub struct ReadFormat {
     /// Leaves what ends each record in its text.
     #[setting(advanced, when(format = "text"))]
     keep_separator: bool,
+    #[setting(flatten, when(format = "avro"))]
+    avro: ReadAvroForm,
+    #[setting(flatten, when(format = "excel"))]
+    excel: ExcelForm,
+    /// All of the input is one record. More than this is an error.
+    #[setting(label = "Max data size (bytes)", default = 16_777_216, min = 1, when(format = "binary"))]
+    max_bytes: usize,
     /// How the text was saved. Detect tells UTF-8, UTF-16 and Windows-1252 apart. A byte-order mark overrides this.
-    #[setting(default = "detect")]
+    #[setting(default = "detect", when(format = ["delimited", "json", "log", "text", "xml"]))]
     charset: Detectable<CharsetName>,
     /// In characters. A longer record is an error.
-    #[setting(default = 1_000_000, min = 1, advanced)]
+    #[setting(default = 1_000_000, min = 1, advanced, when(format = ["delimited", "json", "log", "text", "xml"]))]
     max_record_length: usize,
     /// Reads as Data Collector does: replaces bytes that are not in the charset, cuts long lines of text short, and
-    /// of two columns with one name keeps the last.
-    #[setting(advanced)]
+    /// of two columns with one name keeps the last. In Excel, it detects nothing and gives empty cells as empty text.
+    #[setting(advanced, when(format = ["delimited", "json", "log", "text", "xml", "excel"]))]
     lenient: bool,
 }
 
@@ -84,13 +94,25 @@ struct DelimitedForm {
 }
 
 #[derive(Debug, Clone, Copy, Choice)]
-enum Header {
+pub(super) enum Header {
     #[choice(label = "The first row names the fields")]
     Use,
     #[choice(label = "The first row is dropped")]
     Ignore,
     #[choice(label = "There is no header")]
     None,
+}
+
+impl Header {
+    pub const THEIRS: &[(&str, &str)] = &[("WITH_HEADER", "use"), ("IGNORE_HEADER", "ignore"), ("NO_HEADER", "none")];
+
+    pub fn line(self) -> HeaderLine {
+        match self {
+            Header::Use => HeaderLine::Use,
+            Header::Ignore => HeaderLine::Ignore,
+            Header::None => HeaderLine::Absent,
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Choice)]
@@ -103,13 +125,16 @@ enum Root {
 
 impl ReadFormat {
     /// What opens input in this format.
-    pub fn opener(self) -> Result<Opener, SettingError> {
-        self.options().map(Opener::Text)
-    }
-
-    /// What to make a `Reader` with.
-    pub fn options(self) -> Result<Arc<ReadOptions>, SettingError> {
+    pub fn opener(self, context: &Context) -> Result<Opener, SettingError> {
+        let zone = context.environment.time_zone.clone();
+        let not_text = |layout| Ok(Opener::Binary(Arc::new(binary::ReadOptions { layout, zone })));
         let layout = match self.format {
+            Format::Avro => return not_text(binary::ReadLayout::Avro(self.avro.layout()?)),
+            Format::Parquet => return not_text(binary::ReadLayout::Parquet),
+            Format::Excel => return not_text(binary::ReadLayout::Excel(self.excel.layout(self.lenient))),
+            Format::SdcJson => return not_text(binary::ReadLayout::SdcJson),
+            Format::Binary => return not_text(binary::ReadLayout::Binary { max_bytes: self.max_bytes }),
+            Format::WholeFile => return not_text(binary::ReadLayout::WholeFile),
             Format::Delimited => ReadLayout::Delimited(self.delimited.layout()?),
             Format::Json => ReadLayout::Json(self.json_content.layout()),
             Format::Xml => ReadLayout::Xml(self.xml.layout()?),
@@ -120,7 +145,7 @@ impl ReadFormat {
         };
         let Self { max_record_length, lenient, .. } = self;
         let charset = self.charset.0.map_or(Charset::Detect, CharsetName::charset);
-        Ok(Arc::new(ReadOptions { layout, charset, max_record_length, lenient }))
+        Ok(Opener::Text(Arc::new(ReadOptions { layout, charset, max_record_length, lenient })))
     }
 
     /// `prefixes` are those of the stage's own format settings, such as `conf.` and `conf.dataFormatConfig.`. Those
@@ -129,6 +154,19 @@ impl ReadFormat {
         from.under(&[prefixes, &["dataFormatConfig."]].concat(), |from| {
             let Some(format) = translate_format(from) else { return };
             match format {
+                Format::Avro => return ReadAvroForm::translate(from),
+                Format::Parquet | Format::SdcJson => return,
+                Format::Excel => {
+                    ExcelForm::translate(from);
+                    return from.set("lenient", true);
+                }
+                Format::Binary => return from.number("max_bytes", "binaryMaxObjectLen", 1024),
+                Format::WholeFile => {
+                    if from.get_number("rateLimit", -1).is_none_or(|rate| rate > 0) {
+                        from.harmless("A limit on the rate at which whole files are read", "rateLimit");
+                    }
+                    return;
+                }
                 Format::Delimited => DelimitedForm::translate(from),
                 Format::Json => {
                     JsonContent::translate(from, "jsonContent");
@@ -167,11 +205,7 @@ impl DelimitedForm {
         Ok(ReadDelimited {
             dialect,
             detect: self.dialect.is_detected(),
-            header: match self.header {
-                Header::Use => HeaderLine::Use,
-                Header::Ignore => HeaderLine::Ignore,
-                Header::None => HeaderLine::Absent,
-            },
+            header: self.header.line(),
             skip_lines: self.skip_lines,
             extra_column_prefix: self.allow_extra_columns.then_some(self.extra_column_prefix),
             allow_missing_columns: self.allow_missing_columns,
@@ -190,8 +224,7 @@ impl DelimitedForm {
                 from.text("comment", "csvCommentMarker", "#");
             }
         }
-        let headers = [("WITH_HEADER", "use"), ("IGNORE_HEADER", "ignore"), ("NO_HEADER", "none")];
-        if from.choice("header", "csvHeader", "NO_HEADER", &headers) == "WITH_HEADER" {
+        if from.choice("header", "csvHeader", "NO_HEADER", Header::THEIRS) == "WITH_HEADER" {
             from.set("allow_missing_columns", true);
             if from.flag("allow_extra_columns", "csvAllowExtraColumns", false) {
                 from.text("extra_column_prefix", "csvExtraColumnPrefix", "_extra_");

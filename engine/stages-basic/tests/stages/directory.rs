@@ -7,14 +7,15 @@ use std::time::{Duration, UNIX_EPOCH};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use millrace_record::Record;
-use millrace_stage::{BatchLimit, Json, Logic, Origin, Output, Supply};
+use millrace_stage::{BatchLimit, Context, Json, Logic, Origin, Output, Supply, json};
 
 use crate::disk::Disk;
+use crate::harness::{build, lone_stage, values};
 
 const BY_NAME: &str = "order: lexicographical";
 const BY_TIME: &str = "order: timestamp";
 
-fn start(disk: &Disk, settings: &str, offset: Option<&Json>) -> Box<dyn Origin> {
+pub fn start(disk: &Disk, settings: &str, offset: Option<&Json>) -> Box<dyn Origin> {
     let Logic::Origin(mut origin) = disk.build("directory", &format!("directory: in\n{settings}"), "engine") else {
         panic!("Directory is not an origin");
     };
@@ -22,14 +23,14 @@ fn start(disk: &Disk, settings: &str, offset: Option<&Json>) -> Box<dyn Origin> 
     origin
 }
 
-fn read_output(origin: &mut dyn Origin, records: usize) -> Output {
+pub fn read_output(origin: &mut dyn Origin, records: usize) -> Output {
     let mut output = Output::limited(BatchLimit { records, bytes: usize::MAX, may_defer: false });
     while !matches!(origin.read(&mut output).unwrap(), Supply::Idle(_)) && !output.is_full() {}
     output
 }
 
 /// The `id` of each record, and then the code of each error.
-fn read(origin: &mut dyn Origin, records: usize) -> Vec<String> {
+pub fn read(origin: &mut dyn Origin, records: usize) -> Vec<String> {
     let output = read_output(origin, records);
     let id = |record: &Record| record.value.as_map().unwrap().get("id").unwrap().as_str().unwrap().to_owned();
     output.lanes[0].iter().map(id).chain(output.rejected.iter().map(|bad| bad.error.code.to_owned())).collect()
@@ -41,9 +42,9 @@ fn write_dated(disk: &Disk, name: &str, content: &str, seconds: u64) {
     file.set_modified(UNIX_EPOCH + Duration::from_secs(seconds)).unwrap();
 }
 
-fn gzip(text: &str) -> Vec<u8> {
+pub fn gzip(content: impl AsRef<[u8]>) -> Vec<u8> {
     let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
-    encoder.write_all(text.as_bytes()).unwrap();
+    encoder.write_all(content.as_ref()).unwrap();
     encoder.finish().unwrap()
 }
 
@@ -169,4 +170,68 @@ fn a_missing_folder_is_refused_unless_it_may_be_late() {
     assert!(read(&mut *patient, 9).is_empty());
     disk.write("in/a.csv", "id\n1");
     assert_eq!(read(&mut *patient, 9), ["1"]);
+}
+
+#[test]
+fn new_permissions_bring_nothing_back_and_lose_nothing() {
+    let disk = Disk::new();
+    let touch = |name| fs::set_permissions(disk.path(name), disk.path(name).metadata().unwrap().permissions()).unwrap();
+    (1..=3).for_each(|id| disk.write(&format!("in/{id}.csv"), format!("id\n{id}")));
+    let mut origin = start(&disk, BY_TIME, None);
+    assert_eq!(read(&mut *origin, 2), ["1", "2"]);
+    ["in/1.csv", "in/3.csv"].into_iter().for_each(touch);
+    assert_eq!(read(&mut *origin, 9), ["3"]);
+    touch("in/2.csv");
+    disk.write("in/4.csv", "id\n4");
+    assert_eq!(read(&mut *start(&disk, BY_TIME, Some(&origin.offset())), 9), ["4"]);
+}
+
+#[test]
+fn a_folder_that_is_moved_in_whole_is_read_once() {
+    let disk = Disk::new();
+    for (name, id) in [("staged/deep/a.csv", 3), ("staged/deep/b.csv", 4), ("in/old/c.csv", 1), ("in/old/d.csv", 2)] {
+        write_dated(&disk, name, &format!("id\n{id}"), id);
+    }
+    let mut offset = None;
+    let mut next = |records| {
+        let mut origin = start(&disk, "subfolders: true", offset.as_ref());
+        let ids = read(&mut *origin, records).join(" ");
+        offset = Some(origin.offset());
+        ids
+    };
+    assert_eq!(next(9), "1 2");
+    fs::rename(disk.path("staged"), disk.path("in/new")).unwrap();
+    fs::rename(disk.path("in/old"), disk.path("in/renamed")).unwrap();
+    assert_eq!([next(1), next(1), next(9)], ["3", "4", ""]);
+}
+
+#[test]
+fn events_count_each_file_and_each_spell_of_work() {
+    let disk = Disk::new();
+    disk.write("in/a.csv", "id\n1\n2,x\n3\n");
+    let context = Context { base_dir: disk.path(""), wants_events: true, ..Context::default() };
+    let start = |offset: Option<&Json>| {
+        let settings = &lone_stage("directory", &format!("directory: in\n{BY_NAME}")).stages[0].settings;
+        let Ok(Logic::Origin(mut origin)) = build("directory", settings, &context) else { panic!("not an origin") };
+        origin.restore(offset).unwrap();
+        origin
+    };
+    let events = |origin: &mut dyn Origin, records| {
+        let mut output = Output::limited(BatchLimit { records, bytes: usize::MAX, may_defer: true });
+        origin.read(&mut output).unwrap();
+        let kinds: Vec<_> = output.events.iter().map(|event| event.header.attribute("sdc.event.type")).collect();
+        json!([kinds, values(&output.events)])
+    };
+    let (path, mut killed) = (disk.path("in/a.csv"), start(None));
+    assert_eq!(events(&mut *killed, 1), json!([["new-file"], [{"filepath": path}]]));
+    let origin = &mut *start(Some(&killed.offset()));
+    assert_eq!(
+        events(origin, 9),
+        json!([["finished-file"], [{"filepath": path, "record-count": 2, "error-count": 1}]])
+    );
+    assert_eq!(events(origin, 9), json!([["no-more-data"], [{"file-count": 1, "record-count": 1, "error-count": 1}]]));
+    assert_eq!(events(origin, 9), json!([[], []]));
+    disk.write("in/b.csv", "id\n4\n");
+    assert_eq!(events(origin, 9)[0], json!(["new-file", "finished-file"]));
+    assert_eq!(events(origin, 9)[1], json!([{"file-count": 1, "record-count": 1, "error-count": 0}]));
 }

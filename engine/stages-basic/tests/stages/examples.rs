@@ -46,8 +46,11 @@ fn run(entry: &Entry, example: &Example) {
 }
 
 fn read(mut origin: Box<dyn Origin>, settings: &Settings, example: &Example, context: &Context) -> Output {
-    if let Some(folder) = settings.get("directory").and_then(|folder| folder.as_str()) {
-        let file = context.resolve(folder).join("example");
+    let in_folder =
+        settings.get("directory").and_then(|folder| Some(context.resolve(folder.as_str()?).join("example")));
+    let tailed = settings.get("files").and_then(|files| Some(context.resolve(files[0]["path"].as_str()?)));
+    let is_tailed = tailed.is_some();
+    if let Some(file) = in_folder.or(tailed) {
         fs::create_dir_all(file.parent().unwrap()).unwrap();
         fs::write(&file, example.input).unwrap();
         // A file that was changed just now may be taken as still being written.
@@ -57,6 +60,10 @@ fn read(mut origin: Box<dyn Origin>, settings: &Settings, example: &Example, con
     origin.restore(None).unwrap();
     let mut output = Output::limited(BatchLimit { records: 100, bytes: usize::MAX, may_defer: false });
     while matches!(origin.read(&mut output).unwrap(), Supply::More | Supply::MoreAfter(_)) && !output.is_full() {}
+    if is_tailed {
+        // File Tail's second output has times and inodes, which an example cannot show.
+        output.lanes.truncate(1);
+    }
     output
 }
 

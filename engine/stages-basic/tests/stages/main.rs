@@ -1,5 +1,6 @@
 //! Every stage in the registry, used as a pipeline would use it.
 
+mod archives;
 mod cases;
 mod deduplicator;
 mod definitions;
@@ -7,6 +8,7 @@ mod directory;
 mod disk;
 mod examples;
 mod flow;
+mod file_tail;
 mod formats;
 mod harness;
 mod local_fs;

@@ -3,6 +3,7 @@
 //! The tokenizer is our own because the `csv` crates never refuse a stray or unclosed quote, and have no escapes
 //! outside quotes and no delimiters of several characters.
 
+mod detect;
 mod read;
 mod tokenize;
 mod write;
@@ -64,6 +65,12 @@ impl Dialect {
 
     pub fn mysql() -> Self {
         Self { quote: None, quoting: Quoting::Never, ..Self::postgres_text() }
+    }
+
+    /// The delimiter, if it is one byte and only it, quotes and ordinary line ends have a meaning.
+    fn plain_delimiter(&self) -> Option<u8> {
+        let is_plain = self.escape.is_none() && self.comment.is_none() && self.unusual_line_end().is_empty();
+        <[u8; 1]>::try_from(self.delimiter.as_bytes()).ok().filter(|_| is_plain).map(|[delimiter]| delimiter)
     }
 
     /// Empty if rows end as lines of text do.

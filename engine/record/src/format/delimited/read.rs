@@ -6,7 +6,8 @@ use std::collections::HashSet;
 use compact_str::{CompactString, ToCompactString, format_compact};
 
 use super::Dialect;
-use super::tokenize::{Row, Tokenizer, Unclosed};
+use super::detect::{Detected, detect};
+use super::tokenize::{Cell, Row, Tokenizer, Unclosed};
 use crate::format::reader::{Fault, Fork, Parser, Step, View};
 use crate::format::text::find_line;
 use crate::{Map, Value};
@@ -14,6 +15,8 @@ use crate::{Map, Value};
 #[derive(Debug, Clone)]
 pub struct ReadDelimited {
     pub dialect: Dialect,
+    /// Finds the delimiter and any title in the data, passes over rows of nothing but delimiters, and tidies names.
+    pub detect: bool,
     pub header: HeaderLine,
     /// Lines before the header, or before the first row.
     pub skip_lines: usize,
@@ -41,9 +44,13 @@ pub(in crate::format) struct RowParser {
     layout: ReadDelimited,
     tokenizer: Tokenizer,
     lines_to_skip: usize,
+    awaits_detection: bool,
+    detected: Option<Detected>,
     awaits_header: bool,
     /// How many columns the header has, if it is used.
     width: Option<usize>,
+    /// Further columns at the header's end that have no name, and are dropped while they are empty.
+    spare_columns: usize,
     /// The header's names, then those made up for further columns.
     names: Vec<CompactString>,
     has_repeated_names: bool,
@@ -58,11 +65,15 @@ impl Parser for RowParser {
             self.lines_to_skip = self.lines_to_skip.saturating_sub(1);
             return Step::Skip(length);
         }
+        if self.awaits_detection {
+            return self.detect(view);
+        }
         match self.tokenizer.split(view.text, view.options.max_record_length.saturating_add(1)) {
             Err(Unclosed) if view.at_end => Step::unreadable("A quote in this row is never closed. Add the other one."),
             Err(Unclosed) => Step::NeedMore,
             Ok(row) if row.length == view.text.len() && !view.at_end => Step::NeedMore,
             Ok(row) if row.content == 0 && dialect.skip_empty_lines => Step::Skip(row.length),
+            Ok(row) if self.layout.detect && self.is_blank(&view.text[..row.content]) => Step::Skip(row.length),
             Ok(row) if self.awaits_header => match self.take_header(view, &row) {
                 Ok(()) => Step::Skip(row.length),
                 Err(fault) => Step::unreadable(fault.message),
@@ -76,7 +87,11 @@ impl Parser for RowParser {
     }
 
     fn is_in_preamble(&self) -> bool {
-        self.lines_to_skip > 0 || self.awaits_header
+        self.lines_to_skip > 0 || self.awaits_detection || self.awaits_header
+    }
+
+    fn detected(&self) -> Vec<(&'static str, CompactString)> {
+        self.detected.as_ref().map(Detected::attributes).unwrap_or_default()
     }
 }
 
@@ -85,11 +100,46 @@ impl RowParser {
         Self {
             tokenizer: Tokenizer::new(layout.dialect.clone()),
             lines_to_skip: layout.skip_lines,
+            awaits_detection: layout.detect,
+            detected: None,
             awaits_header: layout.header != HeaderLine::Absent,
             width: None,
+            spare_columns: 0,
             names: Vec::new(),
             has_repeated_names: false,
             layout,
+        }
+    }
+
+    fn detect(&mut self, view: &View) -> Step {
+        let detected = match detect(view.text, view.at_end, &self.layout) {
+            None => return Step::NeedMore,
+            Some(Err(doubt)) => return Step::unreadable(doubt),
+            Some(Ok(detected)) => detected,
+        };
+        self.layout.dialect.delimiter = detected.delimiter.into();
+        self.layout.dialect.trim |= detected.is_padded;
+        self.tokenizer = Tokenizer::new(self.layout.dialect.clone());
+        (self.awaits_detection, self.detected) = (false, Some(detected));
+        Step::Skip(detected.preamble)
+    }
+
+    fn is_blank(&self, row: &[u8]) -> bool {
+        row.iter().all(|&byte| matches!(byte, b' ' | b'\t') || self.layout.dialect.delimiter.as_bytes() == [byte])
+    }
+
+    fn tidy_names(&mut self) {
+        let is_stray = |letter: char| letter.is_whitespace() || matches!(letter, '\u{feff}' | '\u{200b}');
+        self.names.iter_mut().for_each(|name| *name = name.trim_matches(is_stray).into());
+        self.spare_columns = self.names.iter().skip(1).rev().take_while(|name| name.is_empty()).count();
+        self.names.truncate(self.names.len() - self.spare_columns);
+    }
+
+    fn drop_spare_columns(&mut self) {
+        let (cells, width) = (&mut self.tokenizer.cells, self.width.unwrap_or_default());
+        let spare = cells.get(width..).unwrap_or_default();
+        if spare.len() <= self.spare_columns && spare.iter().all(|cell| cell.is_empty()) {
+            cells.truncate(width);
         }
     }
 
@@ -117,6 +167,9 @@ impl RowParser {
         let text = self.row_text(view, row)?;
         let name = |&cell| self.tokenizer.content(&text, cell).unwrap_or_default();
         self.names = self.tokenizer.cells.iter().map(name).collect();
+        if self.layout.detect {
+            self.tidy_names();
+        }
         self.width = Some(self.names.len());
         self.has_repeated_names = repeated(&self.names).is_some();
         if view.options.lenient {
@@ -135,6 +188,9 @@ impl RowParser {
 
     fn record(&mut self, view: &View, row: &Row) -> Result<Value, Box<Fault>> {
         let text = self.row_text(view, row)?;
+        if self.spare_columns > 0 {
+            self.drop_spare_columns();
+        }
         let count = self.tokenizer.cells.len();
         match self.width {
             Some(width) if count > width && self.layout.extra_column_prefix.is_none() => {
@@ -159,14 +215,21 @@ impl RowParser {
         }
         // Room for a few more, since most pipelines add some.
         let mut map = Map::with_capacity(count + 2);
-        fields.for_each(|(name, value)| map.push_new(name, value));
+        for (name, &cell) in self.names.iter().zip(&self.tokenizer.cells) {
+            match self.tokenizer.verbatim(&text, cell).filter(|_| self.layout.null_text.is_none()) {
+                Some(content) => map.push_new(name.clone(), Value::String(content.into())),
+                None => map.push_new(name.clone(), self.value(&text, cell)),
+            }
+        }
         Ok(Value::ListMap(map))
     }
 
     fn values(&self, text: &str) -> impl Iterator<Item = Value> {
-        let null = self.layout.null_text.as_deref();
-        let content = move |&cell| self.tokenizer.content(text, cell).filter(|content| Some(&**content) != null);
-        self.tokenizer.cells.iter().map(content).map(Value::from)
+        self.tokenizer.cells.iter().map(|&cell| self.value(text, cell))
+    }
+
+    fn value(&self, text: &str, cell: Cell) -> Value {
+        self.tokenizer.content(text, cell).filter(|content| Some(&**content) != self.layout.null_text.as_deref()).into()
     }
 
     fn name_columns(&mut self, count: usize) {

@@ -4,6 +4,7 @@ use compact_str::CompactString;
 use memchr::{memchr, memchr2, memrchr};
 
 use super::Dialect;
+use crate::format::scan;
 
 #[derive(Clone)]
 pub struct Tokenizer {
@@ -31,6 +32,12 @@ pub struct Row {
     pub stray_quote: Option<usize>,
 }
 
+impl Cell {
+    pub fn is_empty(self) -> bool {
+        self.start == self.end
+    }
+}
+
 /// The text ends inside quotes.
 pub struct Unclosed;
 
@@ -51,7 +58,11 @@ impl Tokenizer {
     pub fn split(&mut self, text: &[u8], max_cells: usize) -> Result<Row, Unclosed> {
         self.cells.clear();
         let (mut at, mut stray_quote) = (0, None);
+        let plain_delimiter = self.dialect.plain_delimiter().filter(|_| !self.dialect.trim);
         loop {
+            if let Some(delimiter) = plain_delimiter {
+                at = self.take_plain_cells(text, at, delimiter, max_cells);
+            }
             if self.dialect.trim {
                 at = self.after_spaces(text, at);
             }
@@ -74,11 +85,24 @@ impl Tokenizer {
         }
     }
 
+    /// Takes the commonest cells, which have no quotes and end at a delimiter, and tells where the next one starts.
+    fn take_plain_cells(&mut self, text: &[u8], mut start: usize, delimiter: u8, max_cells: usize) -> usize {
+        while self.cells.len() < max_cells && text.get(start).copied() != self.dialect.quote {
+            let end = start
+                + scan::position(&text[start..], |word| scan::equal(word, delimiter) | scan::below(word, b'\r' + 1));
+            if text.get(end) != Some(&delimiter) {
+                break;
+            }
+            self.cells.push(Cell { start, end, is_quoted: false, has_escapes: false });
+            start = end + 1;
+        }
+        start
+    }
+
     /// The length of the whole rows in some lines, found from their quotes alone. Dialects that need more give none.
     pub fn whole_rows(&self, lines: &[u8]) -> Option<usize> {
         let dialect = &self.dialect;
-        let is_plain = dialect.escape.is_none() && dialect.comment.is_none() && dialect.unusual_line_end().is_empty();
-        let (true, &[delimiter]) = (is_plain, dialect.delimiter.as_bytes()) else { return None };
+        let delimiter = self.dialect.plain_delimiter()?;
         let Some(quote) = dialect.quote else { return Some(lines.len()) };
         let (mut at, mut row_start) = (0, 0);
         while let Some(found) = memchr(quote, &lines[at..]).map(|distance| at + distance) {
@@ -143,6 +167,12 @@ impl Tokenizer {
             (end, _) if text.starts_with(end.as_bytes()) => end.len(),
             _ => 0,
         }
+    }
+
+    /// As [`Tokenizer::content`], if that is just the text as it stands.
+    #[inline]
+    pub fn verbatim<'a>(&self, row: &'a str, cell: Cell) -> Option<&'a str> {
+        (!cell.has_escapes && !self.dialect.trim && self.dialect.null.is_none()).then(|| &row[cell.start..cell.end])
     }
 
     /// A column of `row`, which is the text that was split. `None` is the dialect's null.

@@ -53,10 +53,13 @@ fn any_options() -> impl Strategy<Value = ReadOptions> {
         3 => (dialects(), header, 0..2_usize).prop_map(|(dialect, header, skip_lines)| {
             ReadLayout::Delimited(ReadDelimited { skip_lines, ..rows(dialect, header) })
         }),
+        2 => select(vec![HeaderLine::Use, HeaderLine::Absent]).prop_map(|header| {
+            ReadLayout::Delimited(ReadDelimited { detect: true, ..rows(Dialect::csv(), header) })
+        }),
         2 => select(vec![JsonLayout::Sequence, JsonLayout::Array]).prop_map(ReadLayout::Json),
         1 => select(vec!["", "~~"]).prop_map(|end| ReadLayout::Text(ReadText { separator: end.into(), keep_separator: false })),
     ];
-    let charset = select(vec![Charset::Utf8, Charset::Utf8, Charset::Ascii, Charset::Windows1252, Charset::Utf16Le]);
+    let charset = select(vec![Charset::Utf8, Charset::Detect, Charset::Ascii, Charset::Windows1252, Charset::Utf16Le]);
     (layout, charset, select(vec![8, 1000]), any::<bool>()).prop_map(|(layout, charset, max_record_length, lenient)| {
         ReadOptions { layout, charset, max_record_length, lenient }
     })
@@ -143,7 +146,8 @@ proptest! {
         };
         let mut options = ReadOptions { charset: Charset::Utf8, ..options };
         if let ReadLayout::Delimited(layout) = &mut options.layout {
-            layout.skip_lines = 1;
+            // Detection goes by the rows of the first fetch.
+            (layout.skip_lines, layout.detect) = (1, false);
         }
         let after_padding = |length| {
             let padded = [" ".repeat(length).as_bytes(), end.as_bytes(), &input].concat();

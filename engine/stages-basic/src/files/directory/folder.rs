@@ -1,8 +1,9 @@
 //! Finds the files that Directory has yet to read, in order.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, ErrorKind};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use globset::GlobMatcher;
@@ -11,13 +12,18 @@ use millrace_stage::{SettingError, StageError};
 use walkdir::{DirEntry, WalkDir};
 
 use super::Order;
-use super::offset::{Nanos, Offset, Round, Stamp, arrival, nanos};
+use super::known::Known;
+use super::offset::{Folders, Offset, Round, Stamp, arrival};
 use crate::files::TEMPORARY_PREFIX;
+use crate::files::disk::{Nanos, inode, nanos};
 
 /// File times move in steps. Until a file's step is over, another file can still be given the same time.
 const CLOCK_STEP: Duration = Duration::from_millis(20);
 /// The step of a file system that keeps no fractions of a second.
 const COARSE_CLOCK_STEP: Duration = Duration::from_secs(2);
+const SECOND: Nanos = 1_000_000_000;
+/// The most subfolders that an offset lists.
+const MAX_FOLDERS: usize = 500;
 
 pub struct Folder {
     pub root: PathBuf,
@@ -30,6 +36,8 @@ pub struct Folder {
     pub skip_temporary_files: bool,
     pub may_be_missing: bool,
     pub min_age: Duration,
+    /// Otherwise whatever is in the folder is new, even if it was there before.
+    pub keeps_files: bool,
 }
 
 pub enum Pattern {
@@ -49,7 +57,9 @@ impl Pattern {
 pub struct Listed {
     pub path: PathBuf,
     pub stamp: Stamp,
-    arrival: Nanos,
+    pub arrival: Nanos,
+    /// The same for as long as the file keeps its name and content. `None` if its times could not tell.
+    pub identity: Option<u64>,
 }
 
 #[derive(Default)]
@@ -57,6 +67,8 @@ pub struct Listing {
     pub files: VecDeque<Listed>,
     /// That the files belong to, in timestamp order.
     pub round: Option<Round>,
+    /// For the offset to take when a new round's first file is opened.
+    pub folders: Option<Folders>,
     /// Whether there are more, which are too young to read.
     pub has_young_files: bool,
 }
@@ -77,19 +89,18 @@ impl Folder {
         Err(SettingError::new("directory", format!("The folder {} {problem}.", self.root.display())).with_code(code))
     }
 
-    pub fn list_after(&self, offset: &Offset) -> Result<Listing, StageError> {
+    pub fn list_after(&self, offset: &mut Offset, known: &mut Known) -> Result<Listing, StageError> {
         self.check()?;
-        let last_name = offset.place.as_ref().map(|place| place.file.name.as_str());
         match self.order {
-            Order::Lexicographical => self.list_by_name(last_name),
+            Order::Lexicographical => self.list_by_name(offset.place.as_ref().map(|place| place.file.name.as_str())),
             Order::Timestamp => {
-                let listing = self.list_by_time(offset.round, last_name)?;
+                let listing = self.list_by_time(offset, known)?;
                 if !listing.has_young_files || !self.min_age.is_zero() {
                     return Ok(listing);
                 }
                 // A preview looks only once, and must see a file that has just been written.
                 std::thread::sleep(CLOCK_STEP);
-                self.list_by_time(offset.round, last_name)
+                self.list_by_time(offset, known)
             }
         }
     }
@@ -100,26 +111,26 @@ impl Folder {
         let now = SystemTime::now();
         let young = files.iter().position(|file| !self.min_age.is_zero() && file.arrival > nanos(now - self.min_age));
         files.truncate(young.unwrap_or(files.len()));
-        Ok(Listing { files: files.into(), round: None, has_young_files: young.is_some() })
+        Ok(Listing { files: files.into(), has_young_files: young.is_some(), ..Listing::default() })
     }
 
-    fn list_by_time(&self, last_round: Option<Round>, last_name: Option<&str>) -> Result<Listing, StageError> {
+    fn list_by_time(&self, offset: &mut Offset, known: &mut Known) -> Result<Listing, StageError> {
         let now = SystemTime::now();
         let mut files = self.scan(|_| true)?;
         files.sort_unstable_by(|a, b| (a.stamp.modified, &a.stamp.name).cmp(&(b.stamp.modified, &b.stamp.name)));
+        let folders = self.date_by_folder(&mut files, offset);
+        known.sift(&mut files, offset);
+        let last_round = offset.round;
         if let Some(round) = last_round {
-            let is_left = |file: &Listed| {
-                (Some(file.arrival) > round.after && file.arrival <= round.until)
-                    && (file.stamp.modified, Some(file.stamp.name.as_str())) > (round.reached, last_name)
-            };
+            let is_left = |file: &Listed| file.arrival <= round.until;
             if files.iter().any(is_left) {
                 files.retain(is_left);
-                return Ok(Listing { files: files.into(), round: last_round, has_young_files: false });
+                return Ok(Listing { files: files.into(), round: last_round, ..Listing::default() });
             }
+            offset.round = Some(Round { reached: Nanos::MAX, ..round });
         }
         let after = last_round.map(|round| round.until);
-        files.retain(|file| Some(file.arrival) > after);
-        let is_coarse = files.iter().all(|file| file.arrival % 1_000_000_000 == 0);
+        let is_coarse = files.iter().all(|file| file.arrival % SECOND == 0);
         let settled = nanos(now - self.min_age.max(if is_coarse { COARSE_CLOCK_STEP } else { CLOCK_STEP }));
         let arrivals = || files.iter().map(|file| file.arrival);
         let has_young_files = arrivals().any(|arrival| arrival > settled);
@@ -127,7 +138,30 @@ impl Folder {
         // The round also covers the files before the first one, so that the next does not take them for new.
         let first = files.iter().position(|file| after.is_none() && file.stamp.name == self.first_file);
         let files = files.into_iter().skip(first.unwrap_or(0)).filter(|file| file.arrival <= settled).collect();
-        Ok(Listing { files, round: until.map(|until| Round { after, until, reached: 0 }), has_young_files })
+        let round = until.map(|until| Round { after, until, reached: 0 });
+        Ok(Listing { files, round, folders: Some(folders), has_young_files })
+    }
+
+    /// Moving a folder in leaves its files' times alone, so those in an unknown one are dated after the last round.
+    fn date_by_folder(&self, files: &mut [Listed], offset: &Offset) -> Folders {
+        let date = |path: &Path| {
+            let metadata = path.metadata().ok()?;
+            let key = format!("{:x}-{:x}", inode(&metadata), metadata.created().map_or(0, nanos));
+            let (Some(round), Some(known)) = (offset.round, &offset.folders) else { return Some((key, 0)) };
+            let has_changed = |folder: &Path| folder.metadata().is_ok_and(|folder| arrival(&folder) > round.until);
+            let may_be_new = || path.ancestors().take_while(|folder| *folder != self.root).any(has_changed);
+            let since = known.get(&key).copied().unwrap_or_else(|| if may_be_new() { round.until + 1 } else { 0 });
+            Some((key, since))
+        };
+        let mut dates = HashMap::new();
+        for Listed { path, arrival, .. } in files {
+            let Some(parent) = path.parent().filter(|parent| *parent != self.root) else { continue };
+            if let Some((_, since)) = dates.entry(parent).or_insert_with(|| date(parent)) {
+                *arrival = (*arrival).max(*since);
+            }
+        }
+        (self.subfolders && dates.len() <= MAX_FOLDERS)
+            .then(|| dates.into_values().flatten().collect::<BTreeMap<_, _>>())
     }
 
     fn scan(&self, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<Listed>, StageError> {
@@ -158,6 +192,12 @@ impl Folder {
         // A new link to an old file is an arrival too.
         let linked = if entry.path_is_symlink() { arrival(&entry.metadata()?) } else { 0 };
         let (stamp, arrival) = (Stamp::new(&name, &metadata), arrival(&metadata).max(linked));
-        Ok(metadata.is_file().then(|| Listed { path: entry.into_path(), stamp, arrival }))
+        // Archives and build tools give different content the same time, but only ever in whole seconds.
+        let identity = (self.keeps_files && stamp.modified % SECOND != 0).then(|| {
+            let mut hasher = DefaultHasher::new();
+            (&stamp.name, stamp.size, stamp.modified, inode(&metadata)).hash(&mut hasher);
+            hasher.finish()
+        });
+        Ok(metadata.is_file().then(|| Listed { path: entry.into_path(), stamp, arrival, identity }))
     }
 }

@@ -193,7 +193,7 @@ impl StageType for Directory {
         };
         let members = globset::GlobBuilder::new(&self.archive_pattern).literal_separator(true).build();
         let members = members.map_err(|error| SettingError::new("archive_pattern", error))?.compile_matcher();
-        let opener = self.format.opener()?;
+        let opener = self.format.opener(context)?;
         let unpacking = Unpacking { is_on: !opener.takes_archives_whole(), members, max_expansion: self.max_expansion };
         let poll = Duration::from_secs(self.poll_seconds.into());
         let reading = Reading { opener, unpacking, batch_size: self.batch_size, poll };

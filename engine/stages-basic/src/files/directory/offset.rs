@@ -1,10 +1,13 @@
 //! How far Directory has read. Its size does not grow with the number of files.
 
+use std::collections::BTreeMap;
 use std::fs::Metadata;
-use std::time::{SystemTime, UNIX_EPOCH};
 
 use millrace_stage::{Json, StageError};
 use serde::{Deserialize, Serialize};
+
+use super::events::Tally;
+use crate::files::disk::{Nanos, modified};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -14,9 +17,22 @@ pub struct Offset {
     /// Only in timestamp order.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub round: Option<Round>,
+    /// The sum of the identities of the files that have been read, in timestamp order.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub known: u64,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub folders: Folders,
     /// Waiting for the commit after which they can be moved or deleted.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub finished: Vec<Finished>,
+}
+
+/// The subfolders that hold files, each with the time at which its files count as having arrived at the earliest.
+/// `None` if there are too many to list.
+pub type Folders = Option<BTreeMap<String, Nanos>>;
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 impl Offset {
@@ -31,14 +47,31 @@ pub struct Place {
     pub file: Stamp,
     /// A checksum of the file's start, which tells a file that has grown from another of the same name.
     pub head: u32,
+    /// Where to look for the member of an archive that `bytes` and `lines` count in.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub member: u64,
     pub bytes: u64,
     pub lines: u64,
     pub is_done: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_unreadable: bool,
+    /// Only kept for events.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub tally: Tally,
 }
 
 impl Place {
     pub fn start(file: Stamp, head: u32) -> Self {
-        Self { file, head, bytes: 0, lines: 0, is_done: false }
+        Self {
+            file,
+            head,
+            member: 0,
+            bytes: 0,
+            lines: 0,
+            is_done: false,
+            is_unreadable: false,
+            tally: Tally::default(),
+        }
     }
 }
 
@@ -53,7 +86,7 @@ pub struct Stamp {
 
 impl Stamp {
     pub fn new(name: &str, metadata: &Metadata) -> Self {
-        Self { name: name.to_owned(), size: metadata.len(), modified: metadata.modified().map_or(0, nanos) }
+        Self { name: name.to_owned(), size: metadata.len(), modified: modified(metadata) }
     }
 }
 
@@ -68,17 +101,18 @@ pub struct Round {
     pub reached: Nanos,
 }
 
+impl Round {
+    /// Whether this round or an earlier one has dealt with the file.
+    pub fn covers(self, arrival: Nanos, file: &Stamp, last_name: Option<&str>) -> bool {
+        let is_reached = (file.modified, Some(file.name.as_str())) <= (self.reached, last_name);
+        Some(arrival) <= self.after || (arrival <= self.until && is_reached)
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Finished {
     pub file: Stamp,
     pub is_unreadable: bool,
-}
-
-/// Since the epoch.
-pub type Nanos = i64;
-
-pub fn nanos(time: SystemTime) -> Nanos {
-    time.duration_since(UNIX_EPOCH).map_or(0, |since| Nanos::try_from(since.as_nanos()).unwrap_or(Nanos::MAX))
 }
 
 /// When the file was last written, renamed or otherwise changed, by the file system's own clock.
@@ -90,5 +124,5 @@ pub fn arrival(metadata: &Metadata) -> Nanos {
 
 #[cfg(not(unix))]
 pub fn arrival(metadata: &Metadata) -> Nanos {
-    metadata.created().map_or(0, nanos).max(metadata.modified().map_or(0, nanos))
+    metadata.created().map_or(0, crate::files::disk::nanos).max(modified(metadata))
 }

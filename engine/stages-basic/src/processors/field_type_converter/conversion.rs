@@ -15,6 +15,8 @@ use super::options::{DatesAs, EmptyText, Options, ZonedFormat};
 /// How many characters of a value an error quotes.
 const QUOTED: usize = 80;
 
+const YEAR_1000: i64 = -30_610_224_000_000;
+
 const NO_CONVERSION: &str = "There is no conversion between these types";
 
 pub struct Conversion {
@@ -86,6 +88,17 @@ impl Conversion {
         })
     }
 
+    /// What [`Conversion::apply`] gives for text such as `12` or `-3.25`, the quick way. Any other text gives none.
+    pub fn plain_number(&self, text: &str) -> Option<Value> {
+        let number = java::short_decimal(text)?;
+        match self.to {
+            Type::Double if number.scale == 0 || self.locale.has_point_before(number.scale) => Some(number.as_double().into()),
+            Type::Long => number.as_whole().map(Value::Long),
+            Type::Integer => number.as_whole()?.try_into().ok().map(Value::Integer),
+            _ => None,
+        }
+    }
+
     pub fn apply(&self, value: &Value) -> Result<Converted, Reason> {
         let from = value.value_type();
         if from == Type::ZonedDateTime && !matches!(self.to, Type::String | Type::ZonedDateTime) {
@@ -130,17 +143,29 @@ impl Conversion {
                 first.map(Value::Char).ok_or("It has more than one character".into())
             }
             Type::Date | Type::Time | Type::DateTime => match &self.date_format {
-                DateFormat::Pattern(pattern) => {
-                    pattern.parse(trimmed, &self.zone, self.lenient).map(|at| self.instant(at)).map_err(unreadable)
-                }
+                DateFormat::Pattern(pattern) => self.read_date(pattern, trimmed),
                 DateFormat::Unix(_) => {
                     self.cast(&Value::Long(trimmed.parse().map_err(|_| "It is not a whole number")?))
                 }
             },
             Type::ZonedDateTime => self.zoned_pattern.parse(trimmed).map(Value::from).map_err(unreadable),
             _ => {
-                let digits = self.locale.normalize(trimmed, self.lenient).ok_or("It is not a number in this locale")?;
+                let digits =
+                    self.locale.normalize(trimmed, self.lenient).ok_or_else(|| self.locale.complaint(trimmed))?;
                 Ok(self.number.read(&digits)?)
+            }
+        }
+    }
+
+    fn read_date(&self, pattern: &DatePattern, text: &str) -> Result<Value, Reason> {
+        let has_full_year = || text.as_bytes().windows(4).any(|run| run.iter().all(u8::is_ascii_digit));
+        match pattern.parse(text, &self.zone, self.lenient) {
+            Ok(millis) if millis < YEAR_1000 && !self.lenient && !has_full_year() => {
+                Err("Its year is short. Write `yy` in Date format for a year of two digits".into())
+            }
+            Ok(millis) => Ok(self.instant(millis)),
+            Err(error) => {
+                Err(format!("{error}. Check Date format, and its order of day (`dd`) and month (`MM`)").into())
             }
         }
     }

@@ -11,7 +11,8 @@ use conversion::{Conversion, Converted};
 use millrace_record::{FieldPath, PathPattern, Record, RecordError, Type, Value};
 use millrace_stage::streamsets::Translation;
 use millrace_stage::{About, Choice, Context, Example, Form, Logic, Role, SettingError, StageType, Transform, json};
-use options::{FieldType, Options};
+pub use options::FieldType;
+use options::Options;
 
 use super::field_remover::remove_all;
 use super::{compile_rows, matching};
@@ -141,6 +142,9 @@ impl Transform for ByField {
     fn apply(&self, record: &mut Record) -> Result<(), RecordError> {
         for (patterns, conversion) in &self.0 {
             for pattern in patterns {
+                if pattern.as_path().is_some_and(|path| convert_plain_number(record, path, conversion)) {
+                    continue;
+                }
                 let mut doomed = Vec::new();
                 for path in matching(pattern, record)?.iter() {
                     convert_field(record, path, conversion, &mut doomed)?;
@@ -170,6 +174,15 @@ impl Transform for ByType {
     }
 }
 
+/// Converts in place if the field holds a number that needs no more thought, and tells whether it did.
+fn convert_plain_number(record: &mut Record, path: &FieldPath, conversion: &Conversion) -> bool {
+    let has_attributes = record.has_field_attributes();
+    let Some(field) = record.get_mut(path).filter(|_| !has_attributes) else { return false };
+    let Some(number) = field.as_str().and_then(|text| conversion.plain_number(text)) else { return false };
+    *field = number;
+    true
+}
+
 /// A field that is to be removed joins `doomed`, since removing it now would move the rest of its list.
 fn convert_field(
     record: &mut Record,
@@ -196,4 +209,21 @@ fn convert_field(
         record.set_field_attribute(path, "scale", scale.to_string());
     }
     Ok(())
+}
+
+/// The value of a type that a setting's text stands for. Blank is a null, unless the type is STRING.
+pub fn constant(text: &str, to: FieldType, context: &Context) -> Result<Value, String> {
+    let mut options = Options::from_settings(&Default::default(), context).map_err(|error| error.to_string())?;
+    (options.to, options.empty_text) = (to, options::EmptyText::Null);
+    let mut value = Value::from(text);
+    if matches!(to, FieldType::Date | FieldType::Time | FieldType::Datetime) && !text.is_empty() {
+        let instant: jiff::Timestamp = text.parse().map_err(|_| "Write the date like `2026-01-31T09:30Z`.")?;
+        value = instant.as_millisecond().into();
+    }
+    let conversion = Conversion::compile(options, false, &jiff::tz::TimeZone::UTC).map_err(|error| error.to_string())?;
+    match conversion.apply(&value) {
+        Ok(Converted::To(converted)) => Ok(converted),
+        Ok(Converted::Unchanged | Converted::Removed) => Ok(value),
+        Err(reason) => Err(format!("`{text}` is no {}. {}.", Type::from(to), reason.trim_end_matches('.'))),
+    }
 }

@@ -10,7 +10,8 @@ pub struct Options {
     #[setting(label = "Convert to", default = "integer")]
     pub to: FieldType,
     /// The language and country whose decimal and grouping marks the text uses, such as `de-DE` for 1.250,50.
-    #[setting(required, advanced, default = "en-US")]
+    /// If this is blank, the decimal mark is a point, and a number such as 1,250, which could be either, is an error.
+    #[setting(example = "de-DE")]
     #[setting(when(to = ["byte", "short", "integer", "long", "float", "double", "decimal"]))]
     pub locale: String,
     /// The number of digits after the decimal point. Blank keeps those of the value.

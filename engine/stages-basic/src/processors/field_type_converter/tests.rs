@@ -81,6 +81,33 @@ fn options_mean_the_same_strict_or_lenient() {
     }
 }
 
+#[test]
+fn a_number_or_date_that_could_be_misread_names_the_cause() {
+    let number = |locale: &str| json!({"to": "double", "locale": locale});
+    let date = |pattern: &str| json!({"to": "date", "date_format": pattern});
+    let refused = [
+        ("7,5", number(""), "decimal comma"),
+        ("1.234,56", number(""), "decimal comma"),
+        ("1,234", number(""), "thousands or decimals"),
+        ("0,125", number("en-US"), "decimal comma"),
+        ("7.5", number("de-DE"), "decimal point"),
+        ("1 234,5", number(""), "fr-FR"),
+        ("01/02/2024", date("yyyy-MM-dd"), "not a date of the form `yyyy-MM-dd`"),
+        ("01/02/2024", date("yyyy/MM/dd"), "no such date"),
+        ("13/02/2024", date("MM/dd/yyyy"), "order of day"),
+        ("01/02/24", date("dd/MM/yyyy"), "year is short"),
+    ];
+    for (text, options, cause) in refused {
+        let reason = compile(&options, false).apply(&text.into()).err().unwrap_or_default();
+        assert!(reason.contains(cause), "{text}: {reason}");
+    }
+    let read =
+        [("7,5", "de", "7.5"), ("1.234,56", "de", "1234.56"), ("1,234", "de", "1.234"), ("1,234", "en", "1234.0")];
+    for (text, locale, expected) in read {
+        assert_eq!(convert(&text.into(), &number(locale), false), expected);
+    }
+}
+
 fn any_value() -> impl Strategy<Value = Value> {
     prop_oneof![
         "[-+0-9.,Ee é]{0,24}".prop_map(Value::from),
