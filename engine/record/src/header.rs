@@ -52,6 +52,7 @@ struct Own {
 
 impl Header {
     /// Allocates nothing.
+    #[inline]
     pub fn new(source: Arc<Source>, position: u64) -> Self {
         Header { source: Some(source), position, own: None }
     }

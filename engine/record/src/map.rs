@@ -8,12 +8,27 @@ use compact_str::CompactString;
 use crate::Value;
 
 /// Past this many entries, looking for repeated keys is faster with a hash table than with a scan.
-const SCAN_LIMIT: usize = 48;
+pub(crate) const SCAN_LIMIT: usize = 48;
 
 /// Keeps insertion order: overwriting keeps the slot, and a new key goes last.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Map<V = Value> {
-    entries: Vec<(CompactString, V)>,
+    entries: Vec<Slot<V>>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+struct Slot<V> {
+    /// Tells most keys apart, so that a scan compares one number for each entry.
+    tag: u32,
+    key: CompactString,
+    value: V,
+}
+
+#[inline]
+fn tag_of(key: &str) -> u32 {
+    let bytes = key.as_bytes();
+    let (Some(&first), Some(&last)) = (bytes.first(), bytes.last()) else { return 0 };
+    u32::from_le_bytes([bytes.len() as u8, first, bytes[bytes.len() / 2], last])
 }
 
 /// The string attributes of a header or a field.
@@ -36,27 +51,32 @@ impl<V> Map<V> {
         self.entries.is_empty()
     }
 
+    #[inline]
     pub fn index_of(&self, key: &str) -> Option<usize> {
-        self.entries.iter().position(|(candidate, _)| candidate == key)
+        let tag = tag_of(key);
+        self.entries.iter().position(|slot| slot.tag == tag && slot.key == key)
     }
 
+    #[inline]
     pub fn get(&self, key: &str) -> Option<&V> {
-        self.index_of(key).map(|index| &self.entries[index].1)
+        self.index_of(key).map(|index| &self.entries[index].value)
     }
 
+    #[inline]
     pub fn get_mut(&mut self, key: &str) -> Option<&mut V> {
-        self.index_of(key).map(|index| &mut self.entries[index].1)
+        self.index_of(key).map(|index| &mut self.entries[index].value)
     }
 
     pub fn get_index(&self, index: usize) -> Option<(&CompactString, &V)> {
-        self.entries.get(index).map(|(key, value)| (key, value))
+        self.entries.get(index).map(|slot| (&slot.key, &slot.value))
     }
 
     pub fn get_index_mut(&mut self, index: usize) -> Option<&mut V> {
-        self.entries.get_mut(index).map(|(_, value)| value)
+        self.entries.get_mut(index).map(|slot| &mut slot.value)
     }
 
     /// Sets a key, and returns the value that it had.
+    #[inline]
     pub fn insert(&mut self, key: impl AsRef<str> + Into<CompactString>, value: V) -> Option<V> {
         if let Some(slot) = self.get_mut(key.as_ref()) {
             return Some(std::mem::replace(slot, value));
@@ -66,8 +86,9 @@ impl<V> Map<V> {
     }
 
     /// Appends without looking for the key. The caller knows that it is not there yet.
+    #[inline]
     pub fn push_new(&mut self, key: CompactString, value: V) {
-        self.entries.push((key, value));
+        self.entries.push(Slot { tag: tag_of(&key), key, value });
     }
 
     pub fn remove(&mut self, key: &str) -> Option<V> {
@@ -75,27 +96,27 @@ impl<V> Map<V> {
     }
 
     pub fn remove_index(&mut self, index: usize) -> Option<V> {
-        (index < self.len()).then(|| self.entries.remove(index).1)
+        (index < self.len()).then(|| self.entries.remove(index).value)
     }
 
     pub fn retain(&mut self, mut keep: impl FnMut(&str, &mut V) -> bool) {
-        self.entries.retain_mut(|(key, value)| keep(key, value));
+        self.entries.retain_mut(|slot| keep(&slot.key, &mut slot.value));
     }
 
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (&CompactString, &V)> + ExactSizeIterator {
-        self.entries.iter().map(|(key, value)| (key, value))
+        self.entries.iter().map(|slot| (&slot.key, &slot.value))
     }
 
     pub fn iter_mut(&mut self) -> impl Iterator<Item = (&CompactString, &mut V)> {
-        self.entries.iter_mut().map(|(key, value)| (&*key, value))
+        self.entries.iter_mut().map(|slot| (&slot.key, &mut slot.value))
     }
 
     pub fn keys(&self) -> impl DoubleEndedIterator<Item = &CompactString> + ExactSizeIterator {
-        self.entries.iter().map(|(key, _)| key)
+        self.entries.iter().map(|slot| &slot.key)
     }
 
     pub fn values(&self) -> impl DoubleEndedIterator<Item = &V> + ExactSizeIterator {
-        self.entries.iter().map(|(_, value)| value)
+        self.entries.iter().map(|slot| &slot.value)
     }
 }
 
@@ -118,7 +139,7 @@ impl<K: Into<CompactString>, V> FromIterator<(K, V)> for Map<V> {
             let mut slots: HashMap<CompactString, usize> = map.keys().cloned().zip(0..).collect();
             for (key, value) in rest {
                 match slots.entry(key) {
-                    Entry::Occupied(slot) => map.entries[*slot.get()].1 = value,
+                    Entry::Occupied(slot) => map.entries[*slot.get()].value = value,
                     Entry::Vacant(slot) => {
                         map.push_new(slot.key().clone(), value);
                         slot.insert(map.len() - 1);
@@ -132,12 +153,35 @@ impl<K: Into<CompactString>, V> FromIterator<(K, V)> for Map<V> {
 
 impl<V> IntoIterator for Map<V> {
     type Item = (CompactString, V);
-    type IntoIter = std::vec::IntoIter<Self::Item>;
+    type IntoIter = IntoIter<V>;
 
     fn into_iter(self) -> Self::IntoIter {
-        self.entries.into_iter()
+        IntoIter(self.entries.into_iter())
     }
 }
+
+pub struct IntoIter<V>(std::vec::IntoIter<Slot<V>>);
+
+impl<V> Iterator for IntoIter<V> {
+    type Item = (CompactString, V);
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        self.0.next().map(|slot| (slot.key, slot.value))
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.0.size_hint()
+    }
+}
+
+impl<V> DoubleEndedIterator for IntoIter<V> {
+    fn next_back(&mut self) -> Option<Self::Item> {
+        self.0.next_back().map(|slot| (slot.key, slot.value))
+    }
+}
+
+impl<V> ExactSizeIterator for IntoIter<V> {}
 
 #[cfg(test)]
 mod tests {

@@ -44,6 +44,7 @@ impl Value {
     /// The null that has no better type to take.
     pub const NULL: Value = Value::Null(Type::String);
 
+    #[inline]
     pub fn value_type(&self) -> Type {
         match self {
             Value::Null(value_type) => *value_type,
@@ -69,10 +70,12 @@ impl Value {
         }
     }
 
+    #[inline]
     pub fn is_null(&self) -> bool {
         matches!(self, Value::Null(_))
     }
 
+    #[inline]
     pub fn as_str(&self) -> Option<&str> {
         match self {
             Value::String(text) => Some(text),
@@ -81,6 +84,7 @@ impl Value {
     }
 
     /// A BYTE, SHORT, INTEGER or LONG, widened.
+    #[inline]
     pub fn as_whole(&self) -> Option<i64> {
         match *self {
             Value::Byte(number) => Some(number.into()),
@@ -92,6 +96,7 @@ impl Value {
     }
 
     /// A DATE, TIME or DATETIME, in milliseconds since the epoch.
+    #[inline]
     pub fn as_millis(&self) -> Option<i64> {
         match *self {
             Value::Date(millis) | Value::Time(millis) | Value::DateTime(millis) => Some(millis),

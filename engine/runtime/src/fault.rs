@@ -26,6 +26,10 @@ impl Fault {
         fault
     }
 
+    pub fn crashed() -> Self {
+        Self::new("crashed", "A stage crashed. This is a fault in Millrace; the engine's log has the details.")
+    }
+
     /// A bad record met the policy that stops the pipeline.
     pub fn bad_record(stage: &str, culprit: Failed) -> Self {
         let message = "A bad record stopped the pipeline, as this stage's on-error policy asks. \
@@ -74,7 +78,8 @@ impl From<StageError> for Fault {
 
 impl From<tokio::task::JoinError> for Fault {
     fn from(error: tokio::task::JoinError) -> Self {
-        let message = "A stage crashed. This is a fault in Millrace; the engine's log has the details.";
-        StageError::new("crashed", message).with_detail(error).into()
+        let mut fault = Self::crashed();
+        fault.0.detail = Some(error.to_string());
+        fault
     }
 }

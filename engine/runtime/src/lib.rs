@@ -5,6 +5,7 @@
 //! second their state is stored together with the offset of the last batch that they finished.
 
 mod batch;
+mod cores;
 mod fault;
 mod gate;
 mod lifecycle;
@@ -26,6 +27,7 @@ pub use millrace_record::expression::{Facts, Job};
 pub use run::{Ending, Progress, RunOptions};
 pub use store::{ERRORS_FOLDER, has_checkpoint, recent_errors};
 
+use crate::cores::Cores;
 use crate::plan::{Placement, Purpose};
 
 /// The memory that the batches of all of an engine's pipelines may take together.
@@ -36,8 +38,7 @@ const BUDGET_BYTES: usize = 64 * 1024 * 1024;
 pub struct Runtime {
     registry: Registry,
     bytes: Arc<Semaphore>,
-    cores: Arc<Semaphore>,
-    core_count: usize,
+    cores: Arc<Cores>,
 }
 
 /// A pipeline, with its parameter values and secrets in place, and the circumstances that it runs in.
@@ -52,9 +53,7 @@ pub struct Launch {
 
 impl Runtime {
     pub fn new(registry: Registry) -> Self {
-        let core_count = std::thread::available_parallelism().map_or(1, usize::from);
-        let (bytes, cores) = (Arc::new(Semaphore::new(BUDGET_BYTES)), Arc::new(Semaphore::new(core_count)));
-        Self { registry, bytes, cores, core_count }
+        Self { registry, bytes: Arc::new(Semaphore::new(BUDGET_BYTES)), cores: Arc::new(Cores::new()) }
     }
 
     pub fn registry(&self) -> &Registry {

@@ -53,10 +53,12 @@ impl Output {
     }
 
     /// Passes a record to the first output.
+    #[inline]
     pub fn emit(&mut self, record: Record) {
         self.emit_to(0, record);
     }
 
+    #[inline]
     pub fn emit_to(&mut self, lane: usize, record: Record) {
         self.weigh(&record);
         self.lanes[lane].push(record);
@@ -104,6 +106,7 @@ impl Output {
         self.deferred.is_some() || self.limit.is_some_and(is_reached)
     }
 
+    #[inline]
     fn weigh(&mut self, record: &Record) {
         if self.limit.is_some() {
             self.bytes += record.approximate_size();

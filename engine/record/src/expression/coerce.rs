@@ -41,6 +41,7 @@ impl From<Text<'_>> for CompactString {
     }
 }
 
+#[inline]
 pub(super) fn check_length(length: usize) -> Evaluated<()> {
     if length > MAX_TEXT_LENGTH {
         fail(format!("The text would be over {} MiB", MAX_TEXT_LENGTH >> 20))
@@ -49,6 +50,7 @@ pub(super) fn check_length(length: usize) -> Evaluated<()> {
     }
 }
 
+#[inline]
 pub(super) fn text<'a>(value: Cow<'a, Value>, frame: &Frame) -> Text<'a> {
     match value {
         Cow::Borrowed(Value::String(text)) => Text::Borrowed(text),

@@ -6,9 +6,23 @@ use bigdecimal::BigDecimal;
 use bigdecimal::num_bigint::Sign;
 use compact_str::{CompactString, format_compact};
 
+/// Java writes the sizes in this range with no exponent.
+const POSITIONAL: std::ops::Range<f64> = 1e-3..1e7;
+
 /// `14.0`, `0.001`, `1.0E7`, `NaN`, `Infinity`. Does not allocate.
 pub fn double_text(number: f64) -> CompactString {
-    floating_text(number, number)
+    with_double_text(number, |text| text.into())
+}
+
+/// Shows [`double_text`] to `read`, with no copy.
+#[inline]
+pub fn with_double_text<R>(number: f64, read: impl FnOnce(&str) -> R) -> R {
+    // In this range zmij writes just what Java does, and several times faster than the standard library.
+    if POSITIONAL.contains(&number.abs()) {
+        read(zmij::Buffer::new().format_finite(number))
+    } else {
+        read(&floating_text(number, number))
+    }
 }
 
 pub fn float_text(number: f32) -> CompactString {
@@ -24,7 +38,7 @@ fn floating_text(number: impl std::fmt::Display + LowerExp, wide: f64) -> Compac
             _ => "NaN".into(),
         };
     }
-    if wide == 0.0 || (1e-3..1e7).contains(&wide.abs()) {
+    if wide == 0.0 || POSITIONAL.contains(&wide.abs()) {
         let mut text = format_compact!("{number}");
         if wide.fract() == 0.0 {
             text.push_str(".0");
@@ -61,6 +75,49 @@ pub fn decimal_text(number: &BigDecimal) -> CompactString {
     text
 }
 
+/// A number such as `12` or `-3.25`, with so few digits that plain arithmetic on them is exact.
+#[derive(Debug, Clone, Copy)]
+pub struct ShortDecimal {
+    is_negative: bool,
+    digits: i64,
+    /// How many of the digits follow the point.
+    pub scale: usize,
+}
+
+/// Any other spelling gives none, and needs a full parser.
+#[inline]
+pub fn short_decimal(text: &str) -> Option<ShortDecimal> {
+    let unsigned = text.strip_prefix('-').unwrap_or(text).as_bytes();
+    if !(1..=15).contains(&unsigned.len()) {
+        return None;
+    }
+    let mut number = ShortDecimal { is_negative: unsigned.len() < text.len(), digits: 0, scale: 0 };
+    for (at, &byte) in unsigned.iter().enumerate() {
+        match byte {
+            b'0'..=b'9' => number.digits = number.digits * 10 + i64::from(byte - b'0'),
+            b'.' if number.scale == 0 && at > 0 && at + 1 < unsigned.len() => number.scale = unsigned.len() - at - 1,
+            _ => return None,
+        }
+    }
+    Some(number)
+}
+
+impl ShortDecimal {
+    /// Gives none if it is written with a point.
+    #[inline]
+    pub fn as_whole(self) -> Option<i64> {
+        (self.scale == 0).then_some(if self.is_negative { -self.digits } else { self.digits })
+    }
+
+    /// Both the digits and the power of ten are exact as doubles, so their quotient is correctly rounded.
+    #[inline]
+    pub fn as_double(self) -> f64 {
+        const POWERS: [f64; 14] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13];
+        let size = self.digits as f64 / POWERS[self.scale];
+        if self.is_negative { -size } else { size }
+    }
+}
+
 /// As `Double.valueOf`: padding and a closing `d` or `f` are allowed; `inf` and `nan` are not numbers.
 pub fn parse_double(text: &str) -> Option<f64> {
     let text = super::trim(text);
@@ -82,6 +139,25 @@ mod tests {
         }
         assert_eq!(float_text(0.1), "0.1");
         assert_eq!(float_text(1e10), "1.0E10");
+    }
+
+    #[test]
+    fn the_fast_way_writes_what_the_general_one_does() {
+        let scales = (-12..28).map(|half| 10_f64.powf(f64::from(half) / 3.0));
+        for number in scales.flat_map(|scale| (1..200).map(move |step| scale * f64::from(step - 100) / 7.0)) {
+            assert_eq!(double_text(number), floating_text(number, number));
+            assert_eq!(double_text(number.round()), floating_text(number.round(), number.round()));
+        }
+    }
+
+    #[test]
+    fn short_decimals_read_as_a_full_parser_reads_them() {
+        for text in ["0", "-0.0", "0.1", "-3.25", "1.1234567890123", "999999999999999", "4.35", "0.0000000000007"] {
+            assert_eq!(short_decimal(text).unwrap().as_double().to_bits(), text.parse::<f64>().unwrap().to_bits());
+        }
+        for text in ["", "-", "+1", "1.", ".5", "1.2.3", "1e3", "1,5", "--1", "1234567890123456"] {
+            assert!(short_decimal(text).is_none(), "{text}");
+        }
     }
 
     #[test]

@@ -41,6 +41,7 @@ impl FieldPath {
         steps.collect::<Result<_, _>>().map(FieldPath)
     }
 
+    #[inline]
     pub fn steps(&self) -> &[Step] {
         &self.0
     }
@@ -91,7 +92,11 @@ impl fmt::Display for FieldPath {
 
 impl Value {
     /// The field that these steps lead to.
+    #[inline]
     pub fn at(&self, steps: &[Step]) -> Option<&Value> {
+        if let (Value::Map(map) | Value::ListMap(map), [Step::Key(name)]) = (self, steps) {
+            return map.get(name);
+        }
         steps.iter().try_fold(self, |value, step| match (value, step) {
             (Value::Map(map) | Value::ListMap(map), Step::Key(name)) => map.get(name),
             (Value::ListMap(map), Step::Index(index)) => map.get_index(*index).map(|(_, value)| value),
@@ -100,6 +105,7 @@ impl Value {
         })
     }
 
+    #[inline]
     pub fn at_mut(&mut self, steps: &[Step]) -> Option<&mut Value> {
         steps.iter().try_fold(self, |value, step| match (value, step) {
             (Value::Map(map) | Value::ListMap(map), Step::Key(name)) => map.get_mut(name),

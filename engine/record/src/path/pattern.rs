@@ -70,6 +70,7 @@ impl PathPattern {
     }
 
     /// The one path that a pattern without wildcards or filters stands for.
+    #[inline]
     pub fn as_path(&self) -> Option<&FieldPath> {
         match &self.0 {
             Kind::Plain(path) => Some(path),

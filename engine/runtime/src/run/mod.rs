@@ -221,7 +221,7 @@ impl Run {
         writer.start(source.clone(), settings.delivery).await?;
         self.progress.send_modify(|progress| (progress.started, progress.retry) = (true, None));
 
-        let (batches, arrivals) = mpsc::channel(self.runtime.core_count + 1);
+        let (batches, arrivals) = mpsc::channel(2 * self.runtime.cores.count + 2);
         let (unordered, rate_limit) = (unordered.into(), settings.rate_limit);
         let reader = Reader { run: self.clone(), source, nodes, unordered, rate_limit, batches };
         let reading = tokio::spawn(reader.read());

@@ -6,13 +6,13 @@ use std::time::Duration;
 use millrace_protocol::Outcome;
 use millrace_stage::{BatchLimit, Encoder, Extent, Origin, Output, Processor, StageError, Supply};
 use tokio::sync::{OwnedSemaphorePermit, mpsc};
-use tokio::task::JoinHandle;
 use tokio::time::Instant;
 
 use super::Run;
 use super::blocking::Blocking;
 use super::throttle::Throttle;
 use crate::batch::Batch;
+use crate::cores::Pending;
 use crate::fault::Fault;
 use crate::plan::Node;
 use crate::store::Offset;
@@ -22,7 +22,7 @@ const BATCH_BYTES: u32 = 2 * 1024 * 1024;
 
 /// What the reader queues for the writer, in the order of reading.
 pub enum Arrival {
-    Batch(JoinHandle<Result<Processed, Fault>>),
+    Batch(Pending<Processed>),
     End(Result<Outcome, Fault>),
 }
 
@@ -95,7 +95,7 @@ impl Reader {
             let used = memory.split(reading.output.bytes().min(memory.num_permits()));
             drop(memory);
             if !reading.output.is_empty() || reading.has_moved {
-                place.send(Arrival::Batch(self.process(reading, used).await));
+                place.send(Arrival::Batch(self.process(reading, used)));
             } else {
                 drop(place);
             }
@@ -113,15 +113,9 @@ impl Reader {
         }
     }
 
-    async fn process(
-        &self,
-        reading: Reading,
-        memory: Option<OwnedSemaphorePermit>,
-    ) -> JoinHandle<Result<Processed, Fault>> {
-        let core = self.run.runtime.cores.clone().acquire_owned().await;
+    fn process(&self, reading: Reading, memory: Option<OwnedSemaphorePermit>) -> Pending<Processed> {
         let (nodes, unordered) = (self.nodes.clone(), self.unordered.clone());
-        tokio::task::spawn_blocking(move || {
-            let _core = core;
+        self.run.runtime.cores.spawn(move || {
             let mut batch = Batch::new(&nodes);
             batch.receive(&nodes, reading.output, reading.busy)?;
             unordered.iter().try_for_each(|(at, work)| work.apply(&mut batch, &nodes, *at))?;

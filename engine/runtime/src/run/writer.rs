@@ -100,7 +100,7 @@ impl Writer {
                 }
                 () = tokio::time::sleep_until(due.unwrap_or(self.last_begun)), if due.is_some() => self.begin_checkpoint(false).await?,
                 arrival = arrivals.recv() => match arrival {
-                    Some(Arrival::Batch(processing)) => match processing.await.map_err(Fault::from).flatten() {
+                    Some(Arrival::Batch(processing)) => match processing.result().await {
                         Ok(processed) => self.take(processed).await?,
                         Err(fault) => break Err(fault),
                     },

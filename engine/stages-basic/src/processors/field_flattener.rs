@@ -174,7 +174,7 @@ impl FieldFlattener {
     /// Moves the values out of a field, or leaves it untouched and fails.
     fn take_leaves(&self, value: &mut Value) -> Result<Map, RecordError> {
         let mut leaves = Leaves { found: Vec::with_capacity(FEW_NAMES / 2), name_bytes: 0 };
-        self.gather("", value, &mut leaves)?;
+        self.gather(&mut String::with_capacity(64), value, &mut leaves)?;
         let repeated = repeated_name(&leaves.found);
         if let Some(name) = repeated.filter(|_| !self.last_wins) {
             let message = format!("Two values would both be named `{name}`. Choose another separator.");
@@ -190,17 +190,29 @@ impl FieldFlattener {
         Ok(flat)
     }
 
-    fn gather<'v>(&self, prefix: &str, value: &'v mut Value, leaves: &mut Leaves<'v>) -> Result<(), RecordError> {
+    /// `name` starts as that of `value`. One buffer serves for building all the names under it.
+    fn gather<'v>(&self, name: &mut String, value: &'v mut Value, leaves: &mut Leaves<'v>) -> Result<(), RecordError> {
+        if !name.is_empty() {
+            name.push_str(&self.separator);
+        }
+        let prefix_length = name.len();
         let mut visit = |part: &CompactString, child: &'v mut Value| {
-            let name = self.join(prefix, part);
-            leaves.name_bytes += name.len();
+            leaves.name_bytes += prefix_length + part.len();
             if leaves.name_bytes > GROWTH_LIMIT {
                 return Err(too_large("Flattening"));
             }
-            if !self.is_leaf(child) {
-                return self.gather(&name, child, leaves);
+            let is_leaf = self.is_leaf(child);
+            if is_leaf && prefix_length == 0 {
+                leaves.found.push((part.clone(), child));
+                return Ok(());
             }
-            leaves.found.push((name, child));
+            name.push_str(part);
+            if is_leaf {
+                leaves.found.push((name.as_str().into(), child));
+            } else {
+                self.gather(name, child, leaves)?;
+            }
+            name.truncate(prefix_length);
             Ok(())
         };
         match value {

@@ -57,6 +57,7 @@ fn parse_path(text: &str) -> Evaluated<FieldPath> {
     FieldPath::parse(text).map_err(|error| EvaluationError(error.to_string()))
 }
 
+#[inline]
 pub(super) fn path<'a>(argument: &'a Argument, frame: &Frame<'a>) -> Evaluated<Cow<'a, FieldPath>> {
     match &argument.prepared {
         Some(Prepared::Path(path)) => Ok(Cow::Borrowed(path)),
@@ -106,10 +107,12 @@ fn unless_blank<'a, T: Clone>(text: &str, compile: fn(&str) -> Result<T, java::E
     (!text.is_empty()).then(|| compile(text).map(Cow::Owned)).transpose()
 }
 
+#[inline]
 pub(super) fn any<'a>(argument: &'a Argument, frame: &Frame<'a>) -> Outcome<'a> {
     argument.operation.evaluate(frame)
 }
 
+#[inline]
 pub(super) fn text<'a>(argument: &'a Argument, frame: &Frame<'a>) -> Evaluated<Text<'a>> {
     argument.operation.text(frame)
 }
@@ -122,11 +125,16 @@ pub(super) fn boolean<'a>(argument: &'a Argument, frame: &Frame<'a>) -> Evaluate
     argument.operation.holds(frame)
 }
 
+#[inline]
 pub(super) fn long<'a>(argument: &'a Argument, frame: &Frame<'a>) -> Evaluated<i64> {
-    coerce::long(&*any(argument, frame)?, frame)
+    match argument.operation {
+        Operation::Constant(Value::Long(number)) => Ok(number),
+        _ => coerce::long(&*any(argument, frame)?, frame),
+    }
 }
 
 /// A whole number that is not negative.
+#[inline]
 pub(super) fn count<'a>(argument: &'a Argument, frame: &Frame<'a>) -> Evaluated<usize> {
     let number = long(argument, frame)?;
     usize::try_from(number).or_else(|_| coerce::mismatch("0 or more", &number.into()))

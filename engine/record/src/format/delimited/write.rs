@@ -3,6 +3,7 @@
 use compact_str::CompactString;
 
 use super::Dialect;
+use crate::format::scan;
 use crate::format::writer::with_plain_text;
 use crate::{RecordError, Value};
 
@@ -86,19 +87,32 @@ impl WriteDelimited {
         lenient: bool,
         bytes: &mut Vec<u8>,
     ) -> Result<(), RecordError> {
+        let marks = self.dialect.plain_marks();
+        // Most values are far from needing quotes, and this tells so for eight bytes at a time.
+        let write = |text: &str, is_first: bool, bytes: &mut Vec<u8>| match (marks, text.as_bytes()) {
+            (Some((delimiter, quote)), plain @ ([b'$'..=u8::MAX, .., b'!'..=u8::MAX] | [b'$'..=u8::MAX]))
+                if !scan::holds(plain, |word| {
+                    scan::below(word, b' ') | scan::equal(word, delimiter) | scan::equal(word, quote)
+                }) =>
+            {
+                bytes.extend_from_slice(plain);
+            }
+            _ => self.write_text(text, is_first, bytes),
+        };
         for (index, value) in values.enumerate() {
             if index > 0 {
-                bytes.extend_from_slice(self.dialect.delimiter.as_bytes());
+                match *self.dialect.delimiter.as_bytes() {
+                    [byte] => bytes.push(byte),
+                    ref several => bytes.extend_from_slice(several),
+                }
             }
             match (value, self.dialect.null) {
                 (Value::Null(_), Some(null)) if !lenient => bytes.extend_from_slice(null.as_bytes()),
                 (Value::Null(_), _) => self.write_text("", index == 0, bytes),
-                _ => with_plain_text(value, lenient, |text| self.write_text(text, index == 0, bytes)).ok_or_else(
-                    || {
-                        let (column, kind) = (index + 1, value.value_type());
-                        RecordError::new(BAD_COLUMN, format!("Column {column} is a {kind}. Flatten it, or write JSON."))
-                    },
-                )?,
+                _ => with_plain_text(value, lenient, |text| write(text, index == 0, bytes)).ok_or_else(|| {
+                    let (column, kind) = (index + 1, value.value_type());
+                    RecordError::new(BAD_COLUMN, format!("Column {column} is a {kind}. Flatten it, or write JSON."))
+                })?,
             }
         }
         bytes.extend_from_slice(self.dialect.line_end.as_bytes());
@@ -116,6 +130,11 @@ impl WriteDelimited {
 }
 
 impl Dialect {
+    /// The delimiter and the quote, if values are quoted only for those and for line ends.
+    fn plain_marks(&self) -> Option<(u8, u8)> {
+        self.plain_delimiter().zip(self.quote).filter(|_| self.quoting == Quoting::Minimal)
+    }
+
     fn write(&self, text: &[u8], is_first: bool, bytes: &mut Vec<u8>) {
         match (self.quoting, self.quote, self.escape) {
             (Quoting::Minimal, ..) if !self.needs_quotes(text, is_first) => bytes.extend_from_slice(text),

@@ -1,12 +1,14 @@
 //! Finds the records in a stream of JSON.
 
-use memchr::{memchr_iter, memrchr_iter};
+use memchr::{memchr, memchr_iter, memrchr_iter};
 use serde::de::IgnoredAny;
 use serde_json::Deserializer;
 
-use super::{JsonLayout, value};
+use super::{JsonLayout, ordinary, value};
 use crate::format::reader::{Fault, Fork, Parser, Step, View};
 
+/// Looking further for a line's end would be slow where one line holds many records.
+const USUAL_LINE: usize = 4096;
 /// How far back to look for the end of a record that spans lines.
 const LINES_SEARCHED: usize = 500;
 
@@ -32,16 +34,19 @@ impl JsonParser {
 
     fn record(&self, view: &View) -> Step {
         let text = view.text;
-        // A number that touches the end of the text may go on beyond it.
-        let within_limit = &text[..text.len().min(view.options.max_record_length)];
-        if let Some((length, value)) = value::parse_ordinary(within_limit).filter(|(at, _)| *at < within_limit.len()) {
+        // Most records are one line, which saves looking for their end first.
+        let line = memchr(b'\n', &text[..text.len().min(view.options.max_record_length).min(USUAL_LINE)]);
+        if let Some((length, value)) = line.and_then(|end| ordinary::parse(str::from_utf8(&text[..end]).ok()?)) {
             return Step::Record(length, value);
         }
         let mut values = Deserializer::from_slice(text).into_iter::<IgnoredAny>();
         let may_be_cut = !view.at_end && matches!(text.last(), Some(b'0'..=b'9' | b'-' | b'+' | b'.' | b'e' | b'E'));
         match (values.next(), values.byte_offset()) {
             (Some(Ok(_)), length) if length < text.len() || !may_be_cut => {
-                let parse = |text: &str| value::parse_exactly(text).map_err(|error| Fault::malformed(explain(&error)));
+                let parse = |text: &str| match ordinary::parse(text) {
+                    Some((_, value)) => Ok(value),
+                    None => value::parse_exactly(text).map_err(|error| Fault::malformed(explain(&error))),
+                };
                 Step::of(length, view.record_text(length).and_then(|text| parse(&text)))
             }
             (Some(Err(error)), _) if view.at_end || !(error.is_eof() || may_be_cut) => self.recover(view, &error),

@@ -4,25 +4,17 @@
 
 use std::fmt;
 
-use compact_str::CompactString;
-use serde::de::{Deserialize, Deserializer, Error, MapAccess, SeqAccess, Visitor};
+use serde::de::{Deserializer, Error, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use crate::{BigDecimal, Map, Value};
 
 /// The same as serde_json's own limit.
-const MAX_DEPTH: usize = 127;
+pub const MAX_DEPTH: usize = 127;
 /// Reading a number takes time that grows with the square of its length.
 const MAX_DIGITS: usize = 10_000;
 
-/// The value that the text starts with and its length, unless it is invalid or needs [`parse_exactly`].
-pub fn parse_ordinary(text: &[u8]) -> Option<(usize, Value)> {
-    let mut values = serde_json::Deserializer::from_slice(text).into_iter();
-    let Ordinary(value) = values.next()?.ok()?;
-    Some((values.byte_offset(), value))
-}
-
-/// Slower, because it looks at how each number is spelt.
+/// Takes any JSON, and keeps every number exact.
 pub fn parse_exactly(text: &str) -> serde_json::Result<Value> {
     parse_nested(text, 0)
 }
@@ -47,72 +39,13 @@ fn parse_nested(text: &str, depth: usize) -> serde_json::Result<Value> {
             Ok(number) => Ok(whole(number)),
             Err(_) => text.parse::<BigDecimal>().map(Value::from).map_err(Error::custom),
         },
-        _ => serde_json::from_str(text).map(|Ordinary(value)| value),
+        Some(b'"') => serde_json::from_str::<String>(text).map(Value::from),
+        _ => serde_json::from_str::<Option<bool>>(text).map(Value::from),
     }
 }
 
-fn whole(number: i64) -> Value {
+pub fn whole(number: i64) -> Value {
     i32::try_from(number).map_or(Value::Long(number), Value::Integer)
-}
-
-struct Ordinary(Value);
-
-impl<'de> Deserialize<'de> for Ordinary {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(OrdinaryVisitor).map(Ordinary)
-    }
-}
-
-struct OrdinaryVisitor;
-
-impl<'de> Visitor<'de> for OrdinaryVisitor {
-    type Value = Value;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("a JSON value")
-    }
-
-    fn visit_unit<E>(self) -> Result<Value, E> {
-        Ok(Value::NULL)
-    }
-
-    fn visit_bool<E>(self, value: bool) -> Result<Value, E> {
-        Ok(value.into())
-    }
-
-    fn visit_i64<E>(self, number: i64) -> Result<Value, E> {
-        Ok(whole(number))
-    }
-
-    fn visit_u64<E>(self, number: u64) -> Result<Value, E> {
-        Ok(i64::try_from(number).map_or_else(|_| BigDecimal::from(number).into(), whole))
-    }
-
-    fn visit_f64<E: Error>(self, number: f64) -> Result<Value, E> {
-        // serde_json also gives `-0` and very large whole numbers as doubles.
-        if number.abs() >= i64::MAX as f64 || (number == 0.0 && number.is_sign_negative()) {
-            return Err(E::custom("this may be a whole number"));
-        }
-        Ok(number.into())
-    }
-
-    fn visit_str<E>(self, text: &str) -> Result<Value, E> {
-        Ok(text.into())
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut access: A) -> Result<Value, A::Error> {
-        let mut items = Vec::new();
-        while let Some(Ordinary(item)) = access.next_element()? {
-            items.push(item);
-        }
-        Ok(items.into())
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<Value, A::Error> {
-        let entries = std::iter::from_fn(|| access.next_entry().transpose());
-        let fields = entries.map(|entry| entry.map(|(Key(key), Ordinary(value))| (key, value)));
-        fields.collect::<Result<_, _>>().map(Value::Map)
-    }
 }
 
 /// An object's entries, with their values still as text.
@@ -127,16 +60,5 @@ impl<'de> Visitor<'de> for Entries {
 
     fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<Self::Value, A::Error> {
         std::iter::from_fn(|| access.next_entry::<String, _>().transpose()).collect()
-    }
-}
-
-struct Key(CompactString);
-
-impl<'de> Deserialize<'de> for Key {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        match deserializer.deserialize_str(OrdinaryVisitor)? {
-            Value::String(key) => Ok(Key(key)),
-            _ => Err(Error::custom("a key must be a string")),
-        }
     }
 }

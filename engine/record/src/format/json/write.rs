@@ -4,7 +4,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use jiff::tz::TimeZone;
 
 use super::JsonLayout;
-use crate::java::{decimal_text, double_text, float_text, value_text};
+use crate::format::scan;
+use crate::java::{decimal_text, float_text, value_text, with_double_text};
 use crate::{RecordError, Value};
 
 pub(in crate::format) const ARRAY_END: &str = "\n]\n";
@@ -34,7 +35,9 @@ fn write_value(value: &Value, bytes: &mut Vec<u8>) -> Result<(), RecordError> {
             write_whole(*number, bytes);
         }
         Value::Float(number) if number.is_finite() => bytes.extend_from_slice(float_text(*number).as_bytes()),
-        Value::Double(number) if number.is_finite() => bytes.extend_from_slice(double_text(*number).as_bytes()),
+        Value::Double(number) if number.is_finite() => {
+            with_double_text(*number, |text| bytes.extend_from_slice(text.as_bytes()))
+        }
         Value::Decimal(number) => bytes.extend_from_slice(decimal_text(number).as_bytes()),
         Value::ByteArray(content) => write_string(&BASE64_STANDARD.encode(content), bytes),
         Value::Float(_) | Value::Double(_) | Value::Char(_) | Value::ZonedDateTime(_) => {
@@ -61,7 +64,10 @@ fn write_value(value: &Value, bytes: &mut Vec<u8>) -> Result<(), RecordError> {
                 }
                 write_string(key, bytes);
                 bytes.push(b':');
-                write_value(field, bytes)?;
+                match field {
+                    Value::String(text) => write_string(text, bytes),
+                    _ => write_value(field, bytes)?,
+                }
             }
             bytes.push(b'}');
         }
@@ -73,6 +79,14 @@ fn write_whole(number: impl itoa::Integer, bytes: &mut Vec<u8>) {
     bytes.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
 }
 
+#[inline(always)]
 fn write_string(text: &str, bytes: &mut Vec<u8>) {
+    if !scan::append_between(bytes, b'"', text.as_bytes(), super::needs_escape) {
+        write_escaped(text, bytes);
+    }
+}
+
+#[cold]
+fn write_escaped(text: &str, bytes: &mut Vec<u8>) {
     serde_json::to_writer(bytes, text).expect("a string can always be written to memory");
 }

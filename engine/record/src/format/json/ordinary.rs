@@ -1,0 +1,175 @@
+//! The quick way to read the JSON that nearly all records are made of.
+//!
+//! It explains no fault and knows no edge case: for anything but plainly valid, ordinary JSON it gives up, and
+//! serde_json decides. It exists because going through serde took twice as long.
+
+use compact_str::CompactString;
+
+use super::value::{MAX_DEPTH, whole};
+use crate::format::scan;
+use crate::java::short_decimal;
+use crate::map::SCAN_LIMIT;
+use crate::{Map, Value};
+
+/// Room for this many is made at once in each object.
+const USUAL_FIELDS: usize = 6;
+
+/// The object or array that the text starts with, and its length.
+pub fn parse(text: &str) -> Option<(usize, Value)> {
+    let mut parser = Parser { text, at: 0 };
+    let value = text.starts_with(['{', '[']).then(|| parser.value(0))??;
+    Some((parser.at, value))
+}
+
+struct Parser<'a> {
+    text: &'a str,
+    at: usize,
+}
+
+impl Parser<'_> {
+    #[inline(always)]
+    fn value(&mut self, depth: usize) -> Option<Value> {
+        match self.peek()? {
+            b'"' => self.string().map(Value::String),
+            b'{' => self.object(depth + 1),
+            b'[' => self.array(depth + 1),
+            b't' => self.word("true", true.into()),
+            b'f' => self.word("false", false.into()),
+            b'n' => self.word("null", Value::NULL),
+            _ => self.number(),
+        }
+    }
+
+    fn object(&mut self, depth: usize) -> Option<Value> {
+        let mut goes_on = self.open(b'}', depth)?;
+        let mut fields = Map::with_capacity(if goes_on { USUAL_FIELDS } else { 0 });
+        while goes_on {
+            let key = (self.peek()? == b'"').then(|| self.string())??;
+            (self.next()? == b':').then_some(())?;
+            let value = self.value(depth)?;
+            // Looking for each key among all the others would take a huge object quadratic time.
+            if fields.len() < SCAN_LIMIT {
+                fields.insert(key, value);
+            } else {
+                fields.push_new(key, value);
+            }
+            goes_on = self.after_item(b'}')?;
+        }
+        Some(Value::Map(if fields.len() > SCAN_LIMIT { fields.into_iter().collect() } else { fields }))
+    }
+
+    fn array(&mut self, depth: usize) -> Option<Value> {
+        let (mut items, mut goes_on) = (Vec::new(), self.open(b']', depth)?);
+        while goes_on {
+            items.push(self.value(depth)?);
+            goes_on = self.after_item(b']')?;
+        }
+        Some(Value::List(items))
+    }
+
+    /// Passes an opening bracket, and tells whether an item follows.
+    fn open(&mut self, closing: u8, depth: usize) -> Option<bool> {
+        self.at += 1;
+        let is_empty = self.peek()? == closing;
+        self.at += usize::from(is_empty);
+        (depth < MAX_DEPTH).then_some(!is_empty)
+    }
+
+    fn after_item(&mut self, closing: u8) -> Option<bool> {
+        self.next().filter(|&byte| byte == b',' || byte == closing).map(|byte| byte == b',')
+    }
+
+    #[inline(always)]
+    fn string(&mut self) -> Option<CompactString> {
+        let rest = &self.text[self.at + 1..];
+        let length = scan::position(rest.as_bytes(), super::needs_escape);
+        if rest.as_bytes().get(length) != Some(&b'"') {
+            return self.escaped_string();
+        }
+        self.at += length + 2;
+        Some(rest[..length].into())
+    }
+
+    #[cold]
+    fn escaped_string(&mut self) -> Option<CompactString> {
+        let mut strings = serde_json::Deserializer::from_str(&self.text[self.at..]).into_iter::<String>();
+        let text = strings.next()?.ok()?;
+        self.at += strings.byte_offset();
+        Some(text.into())
+    }
+
+    fn number(&mut self) -> Option<Value> {
+        let rest = &self.text[self.at..];
+        let length =
+            rest.bytes().take_while(|byte| matches!(byte, b'0'..=b'9' | b'-' | b'+' | b'.' | b'e' | b'E')).count();
+        let text = &rest[..length];
+        self.at += length;
+        let is_padded = matches!(text.strip_prefix('-').unwrap_or(text).as_bytes(), [b'0', b'0'..=b'9', ..]);
+        match short_decimal(text).filter(|_| !is_padded) {
+            Some(number) => Some(number.as_whole().map_or_else(|| Value::Double(number.as_double()), whole)),
+            None if text.contains(['.', 'e', 'E']) => serde_json::from_str(text).ok().map(Value::Double),
+            None => serde_json::from_str(text).ok().map(whole),
+        }
+    }
+
+    fn word(&mut self, word: &str, value: Value) -> Option<Value> {
+        let is_there = self.text[self.at..].starts_with(word);
+        self.at += word.len();
+        is_there.then_some(value)
+    }
+
+    /// Skips spaces.
+    #[inline(always)]
+    fn peek(&mut self) -> Option<u8> {
+        loop {
+            match *self.text.as_bytes().get(self.at)? {
+                b' ' | b'\t' | b'\r' | b'\n' => self.at += 1,
+                byte => return Some(byte),
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<u8> {
+        let byte = self.peek()?;
+        self.at += 1;
+        Some(byte)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+    use proptest::sample::select;
+    use proptest::test_runner::RngSeed;
+
+    use super::super::value::parse_exactly;
+    use super::*;
+
+    const SCALARS: &str = r#"0 -0 -0.0 7 -12 007 1. .5 1.50 0.1 1e3 1E+2 -1.5e-3 1e999 - +1 2147483648 9223372036854775808
+        123456789012345.6 0.30000000000000004 true tru null false "" "é" "a\"b" "\u00e9" "\ud800" "\x" "a {} [] [1,] {"a"}"#;
+
+    fn text() -> impl Strategy<Value = String> {
+        select(SCALARS.split_whitespace().map(str::to_owned).collect::<Vec<_>>()).prop_recursive(3, 8, 3, |inner| {
+            let entry = (select(vec!["a", "b", r"\u0061"]), inner.clone())
+                .prop_map(|(key, value)| format!("\"{key}\" :{value}"));
+            prop_oneof![
+                vec(inner, 0..3).prop_map(|items| format!("[{} ]", items.join(", "))),
+                vec(entry, 0..3).prop_map(|entries| format!("{{ {}}}", entries.join(","))),
+            ]
+        })
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 3000, rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn it_agrees_with_serde_json_or_gives_up_over_a_huge_number(inner in text()) {
+            let text = format!("[{inner}]");
+            let quick = parse(&text).filter(|(length, _)| *length == text.len()).map(|(_, value)| format!("{value:?}"));
+            let exact = parse_exactly(&text).ok().map(|value| format!("{value:?}"));
+            prop_assert!(quick == exact || (quick.is_none() && (text.contains("9223372036854775808") || text.contains("1e999"))), "{quick:?} for {exact:?}");
+        }
+    }
+}
