@@ -92,3 +92,22 @@ fn settings_can_come_from_the_resources_folder() {
     desk.write("resources/runtime.properties", "source=in");
     assert_eq!(desk.json(&preview)["stages"]["read"]["outputs"][0].as_array().unwrap().len(), 3);
 }
+
+#[test]
+fn batches_that_are_encoded_apart_share_one_header_and_one_order_of_columns() {
+    let desk = Desk::new();
+    let record = |n: u64| match n {
+        1_234 => r#"{"a": 1234, "b": 0, "surplus": 1}"#.to_owned(),
+        _ if n % 1_000 < 500 => format!(r#"{{"a": {n}, "b": 0}}"#),
+        _ => format!(r#"{{"b": 0, "a": {n}}}"#),
+    };
+    desk.write("in/records", &(0..3_000).map(record).collect::<Vec<_>>().join("\n"));
+    let stages = "
+- {id: read, type: directory, settings: {directory: in, format: json, batch_size: 250}}
+- {id: write, type: local_fs, inputs: [read], settings: {directory: out, format: delimited}}";
+    desk.write("rows.yaml", &format!("format: 1\nname: Rows\nstages:{stages}"));
+    let ran = desk.json(&["run", "rows.yaml", "--until-idle", "--state-dir", "state"]);
+    assert_eq!(ran["records"], json!({ "input": 3_000, "output": 2_999, "error": 1 }));
+    let rows = (0..3_000).filter(|&n| n != 1_234).fold("a,b\r\n".to_owned(), |rows, n| rows + &format!("{n},0\r\n"));
+    assert!(std::fs::read_to_string(&desk.output_files()[0]).unwrap() == rows);
+}
