@@ -37,6 +37,9 @@ fn reference() -> String {
         blocks.push(format!("## {}", about.label));
         blocks.push(format!("{} Type `{}`, library `{}`.", definition.summary, about.stage_type, about.library));
         blocks.push(definition.help.clone());
+        if !definition.events.is_empty() {
+            blocks.push(format!("Its [events](pipelines.md#events) are of type `{}`.", definition.events.join("`, `")));
+        }
         if !definition.fields.is_empty() {
             blocks.extend(settings(&definition.fields));
         }
