@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 /// A folder, the crates of ours that it may use, and libraries that it may not.
-const LAYERS: [(&str, &[&str], &[&str]); 14] = [
+const LAYERS: [(&str, &[&str], &[&str]); 15] = [
     ("model", &[], &["tokio", "axum", "reqwest", "sea-orm"]),
     ("protocol", &["model"], &["tokio", "axum", "reqwest", "sea-orm"]),
     ("app", &["model", "protocol"], &["sea-orm"]),
@@ -12,9 +12,10 @@ const LAYERS: [(&str, &[&str], &[&str]); 14] = [
     ("server/site", &[], &["sea-orm"]),
     ("server", &["model", "protocol"], &[]),
     ("engine/record", &["model"], &["tokio"]),
+    ("engine/formats-binary", &["record"], &["tokio"]),
     ("engine/stage-derive", &[], &[]),
     ("engine/stage", &["model", "record", "stage-derive"], &[]),
-    ("engine/stages-basic", &["model", "record", "stage"], &[]),
+    ("engine/stages-basic", &["formats-binary", "model", "record", "stage"], &[]),
     ("engine/import", &["model", "stage"], &[]),
     ("engine/runtime", &["model", "protocol", "record", "stage"], &["axum", "reqwest"]),
     ("engine/node", &["model", "protocol", "runtime"], &["sea-orm"]),

@@ -75,7 +75,7 @@ format: delimited",
 
     fn build(self, context: &Context) -> Result<Logic, SettingError> {
         let source = Source { name: "rawData".to_owned(), creator: context.stage_id.clone(), ..Source::default() };
-        let (opener, source) = (self.format.opener()?, Arc::new(source));
+        let (opener, source) = (self.format.opener(context)?, Arc::new(source));
         let read = |text: String| opener.open(Cursor::new(text), None, source.clone());
         let events = Some(self.event_data.0).filter(|text| context.wants_events && !text.is_empty()).map(read);
         let events = events.into_iter().flatten().map(|item| item.map(|record| record.value)).collect::<Result<_, _>>();

@@ -2,15 +2,17 @@
 
 use std::sync::Arc;
 
+use millrace_formats_binary as binary;
 use millrace_record::FieldPath;
 use millrace_record::format::{Quoting, WriteDelimited, WriteLayout, WriteOptions, WriteText};
 use millrace_stage::streamsets::Translation;
-use millrace_stage::{Choice, Form, SettingError};
+use millrace_stage::{Choice, Context, Form, SettingError};
 
+use super::avro::{ParquetForm, SchemaForm, WriteAvroForm};
 use super::charset::CharsetName;
 use super::dialect::DialectForm;
 use super::xml::WriteXmlForm;
-use super::{JsonContent, translate_format, unescape};
+use super::{JsonContent, Maker, translate_format, unescape};
 
 #[derive(Debug, Form)]
 pub struct WriteFormat {
@@ -26,12 +28,22 @@ pub struct WriteFormat {
     text: TextForm,
     #[setting(flatten, when(format = "xml"))]
     xml: WriteXmlForm,
+    #[setting(flatten, when(format = ["avro", "parquet"]))]
+    schema: SchemaForm,
+    #[setting(flatten, when(format = "avro"))]
+    avro: WriteAvroForm,
+    #[setting(flatten, when(format = "parquet"))]
+    parquet: ParquetForm,
+    /// The field whose bytes are written.
+    #[setting(default = "/", when(format = "binary"))]
+    bytes_field: FieldPath,
     /// How the text is saved.
-    #[setting(default = "utf-8")]
+    #[setting(default = "utf-8", when(format = ["delimited", "json", "text", "xml"]))]
     charset: CharsetName,
     /// Writes as Data Collector does: `?` for a character that the charset lacks, and in delimited data and text,
-    /// dates as Java prints them and columns by position whatever their names.
-    #[setting(advanced)]
+    /// dates as Java prints them and columns by position whatever their names. With a schema, it drops the fields that
+    /// the schema lacks and cuts numbers down to their type.
+    #[setting(advanced, when(format = ["delimited", "json", "text", "xml", "avro", "parquet", "binary"]))]
     lenient: bool,
 }
 
@@ -45,6 +57,12 @@ enum Format {
     Text,
     #[choice(label = "XML")]
     Xml,
+    Avro,
+    Parquet,
+    #[choice(label = "SDC JSON")]
+    SdcJson,
+    Binary,
+    WholeFile,
 }
 
 #[derive(Debug, Form)]
@@ -98,29 +116,56 @@ enum IfMissing {
 }
 
 impl WriteFormat {
-    /// What to make a `Writer` with.
-    pub fn options(self) -> Result<Arc<WriteOptions>, SettingError> {
+    /// The usual one for a file in this format.
+    pub fn extension(&self) -> &'static str {
+        match self.format {
+            Format::Delimited => "csv",
+            Format::Json => "json",
+            Format::Text => "txt",
+            Format::Xml => "xml",
+            Format::Avro => "avro",
+            Format::Parquet => "parquet",
+            Format::SdcJson => "sdc",
+            Format::Binary | Format::WholeFile => "bin",
+        }
+    }
+
+    /// What makes output in this format.
+    pub fn maker(self, context: &Context) -> Result<Maker, SettingError> {
+        let (zone, lenient) = (context.environment.time_zone.clone(), self.lenient);
+        let not_text = |layout| Ok(Maker::Binary(Arc::new(binary::WriteOptions { layout, zone, lenient })));
         let layout = match self.format {
+            Format::Avro => return not_text(self.avro.layout(self.schema)?),
+            Format::Parquet => return not_text(self.parquet.layout(self.schema)?),
+            Format::SdcJson => return not_text(binary::WriteLayout::SdcJson),
+            Format::Binary => return not_text(binary::WriteLayout::Binary(self.bytes_field)),
+            Format::WholeFile => return not_text(binary::WriteLayout::WholeFile),
             Format::Delimited => WriteLayout::Delimited(self.delimited.layout()?),
             Format::Json => WriteLayout::Json(self.json_content.layout()),
             Format::Text => WriteLayout::Text(self.text.layout()),
             Format::Xml => WriteLayout::Xml(self.xml.layout()?),
         };
-        Ok(Arc::new(WriteOptions { layout, charset: self.charset.charset(), lenient: self.lenient }))
+        Ok(Maker::Text(Arc::new(WriteOptions { layout, charset: self.charset.charset(), lenient })))
     }
 
     /// `prefixes` are those of the stage's own format settings, such as `configs.` and
     /// `configs.dataGeneratorFormatConfig.`. Those of a service, and bare names, are looked for as well.
     pub fn translate(from: &mut Translation, prefixes: &[&'static str]) {
         from.under(&[prefixes, &["dataGeneratorFormatConfig."]].concat(), |from| {
-            match translate_format(from) {
+            let format = translate_format(from);
+            match format {
                 Some(Format::Delimited) => DelimitedForm::translate(from),
                 Some(Format::Json) => JsonContent::translate(from, "jsonMode"),
                 Some(Format::Text) => TextForm::translate(from),
                 Some(Format::Xml) => WriteXmlForm::translate(from),
-                None => return,
+                Some(Format::Avro) => WriteAvroForm::translate(from),
+                Some(Format::Parquet) => ParquetForm::translate(from),
+                Some(Format::Binary) => from.text("bytes_field", "binaryFieldPath", "/"),
+                Some(Format::SdcJson | Format::WholeFile) | None => return,
             }
-            CharsetName::translate(from);
+            if !matches!(format, Some(Format::Avro | Format::Parquet | Format::Binary)) {
+                CharsetName::translate(from);
+            }
             from.set("lenient", true);
         });
     }

@@ -1,8 +1,11 @@
 //! Processors that turn the text in a field into fields, or back.
 
+mod data_generator;
+mod data_parser;
 mod json_generator;
 mod json_parser;
 mod log_parser;
+mod schema_generator;
 mod xml_flattener;
 mod xml_parser;
 
@@ -10,6 +13,8 @@ use std::borrow::Cow;
 use std::fmt::Display;
 use std::sync::Arc;
 
+pub use data_generator::DataGenerator;
+pub use data_parser::DataParser;
 use jiff::tz::TimeZone;
 pub use json_generator::JsonGenerator;
 pub use json_parser::JsonParser;
@@ -19,6 +24,7 @@ use millrace_record::java::value_text;
 use millrace_record::{FieldPath, Record, RecordError, Source, Value};
 use millrace_stage::Form;
 use millrace_stage::streamsets::Translation;
+pub use schema_generator::SchemaGenerator;
 pub use xml_flattener::XmlFlattener;
 pub use xml_parser::XmlParser;
 

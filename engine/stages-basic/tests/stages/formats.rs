@@ -1,8 +1,8 @@
 //! Format settings from StreamSets exports, wherever an export keeps them.
 
+use std::io::Cursor;
 use std::sync::Arc;
 
-use millrace_record::format::Reader;
 use millrace_stage::streamsets::{Translated, Translation};
 use millrace_stage::{Context, Form, Json, json};
 use millrace_stages_basic::formats::ReadFormat;
@@ -25,8 +25,10 @@ fn imported_formats_read_as_data_collector_does() {
         let mut case: Json = serde_json::from_str(line).unwrap();
         case["config"]["dataFormat"] = case["format"].clone();
         let settings = translate(&case["config"], |from| ReadFormat::translate(from, &[])).settings;
-        let options = ReadFormat::from_settings(&settings, &Context::default()).unwrap().options().unwrap();
-        let items: Vec<_> = Reader::new(case["raw"].as_str().unwrap().as_bytes(), options, Arc::default()).collect();
+        let context = Context::default();
+        let opener = ReadFormat::from_settings(&settings, &context).unwrap().opener(&context).unwrap();
+        let raw = Cursor::new(case["raw"].as_str().unwrap().to_owned());
+        let items: Vec<_> = opener.open(raw, None, Arc::default()).collect();
         let records: Vec<_> = items.iter().flatten().cloned().collect();
         assert_eq!(json!([values(&records)]), case["expect"]["output"], "{}", case["id"]);
         assert_eq!(items.len() - records.len(), case["expect"]["errors"].as_array().unwrap().len(), "{}", case["id"]);
@@ -51,9 +53,11 @@ fn only_an_active_setting_is_unsupported() {
     let features = |stage_type, original| {
         import(stage_type, &original).unsupported.into_iter().map(|kept| kept.feature).collect::<Vec<_>>()
     };
-    assert_eq!(features("local_fs", json!({"configs.dataFormat": "AVRO"})), ["Data format AVRO"]);
-    let gzip = json!({"configs.dataFormat": "JSON", "configs.compression": "GZIP"});
-    assert_eq!(features("local_fs", gzip), ["Compressed output files"]);
+    assert_eq!(features("local_fs", json!({"configs.dataFormat": "PROTOBUF"})), ["Data format PROTOBUF"]);
+    let bzip2 = json!({"configs.dataFormat": "JSON", "configs.compression": "BZIP2"});
+    assert_eq!(features("local_fs", bzip2), ["Writing BZIP2 compression"]);
+    let registry = json!({"dataFormat": "AVRO", "avroSchemaSource": "REGISTRY"});
+    assert_eq!(features("directory", registry), ["A schema registry"]);
     let japanese = json!({"dataFormat": "JSON", "charset": "Shift_JIS", "csvParser": "UNIVOCITY"});
     assert_eq!(features("directory", japanese), ["Charset Shift_JIS"]);
 }

@@ -1,6 +1,7 @@
 //! Every stage in the registry, used as a pipeline would use it.
 
 mod archives;
+mod binary_formats;
 mod cases;
 mod deduplicator;
 mod definitions;

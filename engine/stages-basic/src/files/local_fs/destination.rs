@@ -5,25 +5,38 @@ use std::fs::{self, OpenOptions};
 use std::io::Write;
 use std::mem::take;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
-use millrace_record::format::{WriteOptions, Writer};
-use millrace_record::{CompactString, Record};
+use millrace_record::{CompactString, Map, Record, Value};
 use millrace_stage::{
     Checkpointed, Context, Destination, Encoded, Encoder, Flush, Json, Output, Prepared, SettingError, StageError, json,
 };
 use serde::Deserialize;
 
-use super::cannot_write;
+use super::compression::Compression;
+use super::copier::Copier;
 use super::encoder::{BatchEncoder, EncodedBatch};
+use super::finish::{Finish, Published};
 use super::journal::Journal;
 use super::route::{Route, Router};
-use super::state::{Naming, State, publish, sync};
+use super::state::{Naming, State, sync};
+use super::{FILE_CLOSED, WHOLE_FILE_PROCESSED, cannot_write};
+use crate::formats::{AnyWriter, Maker};
 
 /// How often to look whether a folder's period has ended, while no records come.
 const PERIOD_POLL: Duration = Duration::from_secs(5);
+/// How much is compressed at a time, unless a checkpoint comes first.
+const PIECE_BYTES: usize = 512 * 1024;
+
+/// What goes into the files.
+pub struct Content {
+    pub maker: Maker,
+    pub compression: Compression,
+    pub finish: Finish,
+    /// Takes the place of the maker, for whole files.
+    pub copier: Option<Copier>,
+}
 
 /// When a file is closed.
 pub struct Rolling {
@@ -38,16 +51,18 @@ pub struct LocalFsDestination {
     router: Router,
     naming: Naming,
     rolling: Rolling,
-    options: Arc<WriteOptions>,
+    content: Content,
     context: Context,
     journal: Journal,
     next_number: u64,
     /// By folder, as the template gives it.
     open: BTreeMap<CompactString, OpenFile>,
     /// Closed since the last `prepare`.
-    closed: Vec<PathBuf>,
+    closed: Vec<Closed>,
     /// Closed before it, and so named at the next commit.
-    covered: Vec<PathBuf>,
+    covered: Vec<Closed>,
+    /// For the files that have been named since the last `tick`.
+    events: Vec<Record>,
     /// The files and folders that have changed since the last `prepare`.
     unsynced: BTreeSet<PathBuf>,
     /// Holds the records of one file at a time, and is empty between batches.
@@ -58,12 +73,21 @@ pub struct LocalFsDestination {
 struct OpenFile {
     /// Its number and path, once it has content.
     on_disk: Option<(u64, PathBuf)>,
-    writer: Writer,
+    writer: AnyWriter,
+    /// Waits to be compressed.
+    unpacked: Vec<u8>,
     length: u64,
     records: u64,
     written_at: Instant,
     /// A record and the time that led here, if the folder's period will end.
     sample: Option<(Record, i64)>,
+}
+
+/// A complete file that still has its temporary name.
+struct Closed {
+    path: PathBuf,
+    /// What the event of a copy says beside its path.
+    details: Option<Map>,
 }
 
 /// The records of a batch that go to one folder, and the time of the first.
@@ -72,7 +96,10 @@ type Groups = BTreeMap<CompactString, (Vec<Record>, Option<i64>)>;
 impl Destination for LocalFsDestination {
     fn write(&mut self, records: Vec<Record>, output: &mut Output) -> Result<(), StageError> {
         for (folder, (records, time)) in self.group(records, output) {
-            self.write_group(folder, records, time, output)?;
+            match self.content.copier {
+                Some(_) => records.into_iter().try_for_each(|record| self.copy(&folder, record, output))?,
+                None => self.write_group(folder, records, time, output)?,
+            }
         }
         Ok(())
     }
@@ -83,9 +110,10 @@ impl Destination for LocalFsDestination {
 
     /// Only where a whole batch is sure to go to one file.
     fn encoder(&self) -> Option<Box<dyn Encoder>> {
+        let Maker::Text(options) = &self.content.maker else { return None };
         let Rolling { max_records, max_bytes, attribute, .. } = &self.rolling;
         let rolls_within_batch = *max_records < u64::MAX || *max_bytes < u64::MAX || attribute.is_some();
-        (self.router.is_uniform() && !rolls_within_batch).then(|| Box::new(BatchEncoder(self.options.clone())) as _)
+        (self.router.is_uniform() && !rolls_within_batch).then(|| Box::new(BatchEncoder(options.clone())) as _)
     }
 
     fn write_encoded(&mut self, encoded: Encoded, output: &mut Output) -> Result<(), StageError> {
@@ -94,7 +122,7 @@ impl Destination for LocalFsDestination {
         let Route { folder, time } = route.map_err(|error| StageError::new(error.code, error.message))?;
         self.write_group(folder.clone(), batch.leading, time, output)?;
         let Some(mut file) = self.open.remove(&folder) else { return Ok(()) };
-        let fits = file.writer.can_continue_with(&batch.writer);
+        let fits = matches!(&file.writer, AnyWriter::Text(writer) if writer.can_continue_with(&batch.writer));
         if fits {
             file.records += batch.count;
             batch.refused.into_iter().for_each(|(record, error)| output.reject(record, error));
@@ -121,9 +149,16 @@ impl Checkpointed for LocalFsDestination {
                 format!("The saved state of the output files cannot be understood: {error}. Reset the origin.");
             StageError::new("HADOOPFS_59", message)
         })?;
-        self.journal.begin(state.as_ref())?;
+        let mut published = self.journal.begin(state.as_ref())?;
         // The state may come from another engine, which shares this disk.
-        state.map_or(Ok(()), |state| state.recover(&state.folders))
+        published.extend(state.map_or(Ok(Vec::new()), |state| state.recover(&state.folders))?);
+        published.into_iter().for_each(|file| self.announce(file, None));
+        Ok(())
+    }
+
+    fn tick(&mut self, _: bool, output: &mut Output) -> Result<(), StageError> {
+        output.events.append(&mut self.events);
+        Ok(())
     }
 
     fn prepare(&mut self, closing: bool) -> Result<Prepared, StageError> {
@@ -137,12 +172,16 @@ impl Checkpointed for LocalFsDestination {
         for (folder, file) in due {
             self.close(&folder, file)?;
         }
+        let mut open = take(&mut self.open);
+        open.iter_mut().try_for_each(|(folder, file)| self.settle(folder, file))?;
+        self.open = open;
         self.covered.append(&mut self.closed);
         let state = State {
             run: self.naming.run.clone(),
             next: self.next_number,
             open: self.open.values().filter_map(|file| Some((file.on_disk.as_ref()?.0, file.length))).collect(),
-            ending: self.options.ending(),
+            ending: self.content.compression.pack(self.content.maker.ending()),
+            finish: self.content.finish,
             folders: if self.router.depends_on_record() { BTreeSet::new() } else { self.live_folders() },
         };
         if self.journal.note_prepared(&state)? {
@@ -156,8 +195,9 @@ impl Checkpointed for LocalFsDestination {
     fn commit(&mut self) -> Result<(), StageError> {
         let live = self.live_folders();
         self.journal.note_committed(live)?;
-        for path in take(&mut self.covered) {
-            publish(&path).map_err(|error| cannot_write(&path, error))?;
+        for Closed { path, details } in take(&mut self.covered) {
+            let published = self.content.finish.publish(&path, &self.naming.run);
+            self.announce(published.map_err(|error| cannot_write(&path, error))?, details);
             self.unsynced.extend(path.parent().map(Path::to_owned));
         }
         Ok(())
@@ -166,31 +206,27 @@ impl Checkpointed for LocalFsDestination {
     fn wake_at(&self) -> Option<Instant> {
         let idle = self.open.values().filter_map(|file| file.written_at.checked_add(self.rolling.idle?));
         let period = self.open.values().any(|file| file.sample.is_some()).then(|| Instant::now() + PERIOD_POLL);
-        idle.chain(period).chain((!self.closed.is_empty()).then(Instant::now)).min()
+        let has_news = !self.closed.is_empty() || !self.events.is_empty();
+        idle.chain(period).chain(has_news.then(Instant::now)).min()
     }
 }
 
 impl LocalFsDestination {
-    pub fn new(
-        router: Router,
-        naming: Naming,
-        rolling: Rolling,
-        options: Arc<WriteOptions>,
-        context: &Context,
-    ) -> Self {
-        let (open, closed, covered, unsynced, buffer) = Default::default();
+    pub fn new(router: Router, naming: Naming, rolling: Rolling, content: Content, context: &Context) -> Self {
+        let (open, closed, covered, events, unsynced, buffer) = Default::default();
         let (journal, context) = (Journal::new(&context.private_dir, &naming.run), context.clone());
         Self {
             router,
             naming,
             rolling,
-            options,
+            content,
             context,
             journal,
             next_number: 0,
             open,
             closed,
             covered,
+            events,
             unsynced,
             buffer,
         }
@@ -223,12 +259,13 @@ impl LocalFsDestination {
         let mut current = self.open.remove(&folder);
         for record in records {
             let rolls = self.rolling.attribute.as_ref().is_some_and(|name| record.header.attribute(name).is_some());
-            if let Some(file) = current.take_if(|_| rolls) {
+            if let Some(file) = current.take_if(|file| rolls || file.writer.needs_new_file(&record)) {
                 self.close(&folder, file)?;
             }
             let file = current.get_or_insert_with(|| OpenFile {
                 on_disk: None,
-                writer: Writer::new(self.options.clone()),
+                writer: self.content.maker.writer(),
+                unpacked: Vec::new(),
                 length: 0,
                 records: 0,
                 written_at: Instant::now(),
@@ -238,7 +275,11 @@ impl LocalFsDestination {
                 Ok(()) => file.records += 1,
                 Err(error) => output.reject(record, error),
             }
-            let length = file.length + self.buffer.len() as u64;
+            // What compression leaves of the records is known only once it has been done.
+            if self.content.compression != Compression::None {
+                self.store_buffer(&folder, file)?;
+            }
+            let length = file.length + (self.buffer.len() + file.writer.held_back()) as u64;
             let is_full = file.records >= self.rolling.max_records || length >= self.rolling.max_bytes;
             if let Some(file) = current.take_if(|_| is_full) {
                 self.close(&folder, file)?;
@@ -246,9 +287,46 @@ impl LocalFsDestination {
         }
         let Some(mut file) = current else { return Ok(()) };
         self.store_buffer(&folder, &mut file)?;
+        file.written_at = Instant::now();
         self.make_room()?;
         self.open.insert(folder, file);
         Ok(())
+    }
+
+    fn copy(&mut self, folder: &str, record: Record, output: &mut Output) -> Result<(), StageError> {
+        let absolute = self.absolute(folder)?;
+        let Some(copier) = &mut self.content.copier else { return Ok(()) };
+        let order = match copier.accept(&record, &absolute) {
+            Ok(order) => order,
+            Err(error) => {
+                output.reject(record, error);
+                return Ok(());
+            }
+        };
+        let path = self.reserve(folder)?.1.with_added_extension(&order.name);
+        let details = order.fulfil(&path, self.context.wants_events).map_err(|error| cannot_write(&path, error))?;
+        self.unsynced.insert(path.clone());
+        self.closed.push(Closed { path, details: Some(details) });
+        Ok(())
+    }
+
+    fn announce(&mut self, Published { path, length }: Published, details: Option<Map>) {
+        if let Some(copier) = &mut self.content.copier {
+            copier.note_published(&path);
+        }
+        if !self.context.wants_events {
+            return;
+        }
+        let full_path = Value::from(path.to_string_lossy().as_ref());
+        self.events.push(if self.content.finish == Finish::Copy {
+            let mut fields = details.unwrap_or_else(|| Map::from_iter([("sourceFileInfo", Map::new().into())]));
+            fields.insert("targetFileInfo", Value::Map(Map::from_iter([("path", full_path)])));
+            self.context.event(WHOLE_FILE_PROCESSED, 1, fields)
+        } else {
+            let name = path.file_name().unwrap_or_default().to_string_lossy().as_ref().into();
+            let fields = [("filepath", full_path), ("filename", name), ("length", length.cast_signed().into())];
+            self.context.event(FILE_CLOSED, 1, Map::from_iter(fields))
+        });
     }
 
     fn make_room(&mut self) -> Result<(), StageError> {
@@ -262,11 +340,23 @@ impl LocalFsDestination {
 
     fn close(&mut self, folder: &str, mut file: OpenFile) -> Result<(), StageError> {
         if file.records > 0 {
-            self.buffer.extend(self.options.ending());
+            self.buffer.extend(self.content.maker.ending());
         }
-        self.store_buffer(folder, &mut file)?;
-        self.closed.extend(file.on_disk.map(|(_, path)| path));
+        self.settle(folder, &mut file)?;
+        self.closed.extend(file.on_disk.map(|(_, path)| Closed { path, details: None }));
         Ok(())
+    }
+
+    /// Puts all of a file's records on disk, and ends at a place where the file may be cut.
+    fn settle(&mut self, folder: &str, file: &mut OpenFile) -> Result<(), StageError> {
+        file.writer.flush(&mut self.buffer);
+        self.store_buffer(folder, file)?;
+        self.pack(folder, file)
+    }
+
+    fn pack(&mut self, folder: &str, file: &mut OpenFile) -> Result<(), StageError> {
+        let piece = self.content.compression.pack(take(&mut file.unpacked));
+        self.append(folder, file, &piece)
     }
 
     fn store_buffer(&mut self, folder: &str, file: &mut OpenFile) -> Result<(), StageError> {
@@ -278,6 +368,14 @@ impl LocalFsDestination {
     }
 
     fn store(&mut self, folder: &str, file: &mut OpenFile, bytes: &[u8]) -> Result<(), StageError> {
+        if self.content.compression == Compression::None {
+            return self.append(folder, file, bytes);
+        }
+        file.unpacked.extend_from_slice(bytes);
+        if file.unpacked.len() < PIECE_BYTES { Ok(()) } else { self.pack(folder, file) }
+    }
+
+    fn append(&mut self, folder: &str, file: &mut OpenFile, bytes: &[u8]) -> Result<(), StageError> {
         if bytes.is_empty() {
             return Ok(());
         }
@@ -291,13 +389,11 @@ impl LocalFsDestination {
         opened.and_then(|mut file| file.write_all(bytes)).map_err(|error| cannot_write(path, error))?;
         self.unsynced.insert(path.clone());
         file.length += bytes.len() as u64;
-        file.written_at = Instant::now();
         Ok(())
     }
 
     fn reserve(&mut self, folder: &str) -> Result<(u64, PathBuf), StageError> {
-        let folder = self.context.resolve(folder);
-        let folder = std::path::absolute(&folder).map_err(|error| cannot_write(&folder, error))?;
+        let folder = self.absolute(folder)?;
         self.journal.note_folder(&folder)?;
         fs::create_dir_all(&folder).map_err(|error| cannot_write(&folder, error))?;
         let (number, path) = (self.next_number, folder.join(self.naming.temporary_name(self.next_number)));
@@ -306,10 +402,16 @@ impl LocalFsDestination {
         Ok((number, path))
     }
 
+    fn absolute(&self, folder: &str) -> Result<PathBuf, StageError> {
+        let folder = self.context.resolve(folder);
+        std::path::absolute(&folder).map_err(|error| cannot_write(&folder, error))
+    }
+
     /// Those that have a temporary file.
     fn live_folders(&self) -> BTreeSet<PathBuf> {
         let open = self.open.values().filter_map(|file| Some(&file.on_disk.as_ref()?.1));
-        open.chain(&self.closed).chain(&self.covered).filter_map(|path| Some(path.parent()?.to_owned())).collect()
+        let closed = self.closed.iter().chain(&self.covered).map(|file| &file.path);
+        open.chain(closed).filter_map(|path| Some(path.parent()?.to_owned())).collect()
     }
 }
 

@@ -11,6 +11,7 @@ use millrace_stage::StageError;
 use serde::{Deserialize, Serialize};
 
 use super::cannot_write;
+use super::finish::Published;
 use super::state::{State, sync};
 
 /// The journal is rewritten when it has grown by this much.
@@ -47,7 +48,7 @@ impl Journal {
     }
 
     /// Settles the files of this engine's last run, and starts the journal afresh.
-    pub fn begin(&mut self, restored: Option<&State>) -> Result<(), StageError> {
+    pub fn begin(&mut self, restored: Option<&State>) -> Result<Vec<Published>, StageError> {
         let restored_run = restored.map(|state| state.run.clone());
         let (mut folders, mut last, mut is_undone) = (BTreeSet::new(), None, false);
         for entry in self.entries().map_err(|error| cannot_write(&self.path, error))? {
@@ -58,14 +59,14 @@ impl Journal {
                 Entry::Committed => is_undone = false,
             }
         }
-        match (last, restored) {
+        let published = match (last, restored) {
             (Some(last), Some(restored)) if restored.run == last.run => restored.recover(&folders)?,
             (Some(last), _) if is_undone => State::before_any_file(&last.run).recover(&folders)?,
             // The job has run elsewhere since, or was reset. What was checkpointed here may exist nowhere else.
             (Some(last), _) => last.recover(&folders)?,
-            (None, _) => {}
-        }
-        self.rewrite(Entry::Began(restored_run))
+            (None, _) => Vec::new(),
+        };
+        self.rewrite(Entry::Began(restored_run)).map(|()| published)
     }
 
     pub fn note_folder(&mut self, folder: &Path) -> Result<(), StageError> {

@@ -1,7 +1,10 @@
 //! The Local FS destination: its settings, and their StreamSets mapping.
 
+mod compression;
+mod copier;
 mod destination;
 mod encoder;
+mod finish;
 mod journal;
 mod route;
 mod state;
@@ -10,34 +13,45 @@ use std::fmt::Display;
 use std::path::Path;
 use std::time::Duration;
 
+use millrace_formats_binary::WriteLayout;
 use millrace_record::expression::Expression;
-use millrace_record::format::WriteLayout;
 use millrace_record::java::time_zone;
 use millrace_stage::streamsets::Translation;
 use millrace_stage::{About, Context, Example, Form, Logic, PathTemplate, Role, SettingError, StageError, StageType};
 
-use self::destination::{LocalFsDestination, Rolling};
+use self::compression::Compression;
+use self::copier::{Copier, CopyForm};
+use self::destination::{Content, LocalFsDestination, Rolling};
+use self::finish::Finish;
 use self::route::{FolderTemplate, Router};
 use self::state::Naming;
-use crate::formats::WriteFormat;
+use crate::formats::{Maker, WriteFormat, translate_codec};
 
 /// Leaves room in a file's name for the part that makes it unique.
 const MAX_AFFIX_BYTES: usize = 90;
+const FILE_CLOSED: &str = "file-closed";
+const WHOLE_FILE_PROCESSED: &str = "wholeFileProcessed";
 
 /// Writes records to files on the engine's host.
 ///
 /// A file is named `_tmp_…` while it is open, and takes its final name once it is complete and checkpointed. After a
 /// crash, open files are cut back to the last checkpoint, so each record is written exactly once.
+///
+/// The event `file-closed` has a file's `filepath`, `filename` and `length`. With the Whole file format, each record's
+/// file is copied, and the event is `wholeFileProcessed`.
 #[derive(Form)]
 pub struct LocalFs {
+    /// Writes each record to the folder in its `targetDirectory` header attribute.
+    #[setting(tab = "Files", label = "Directory in header", advanced)]
+    directory_in_header: bool,
     /// The folder to write to. It can use the time, through `YYYY()`, `MM()`, `DD()`, `hh()` and `mm()`, and values
     /// of the record.
-    #[setting(tab = "Files", default = "output/${YYYY()}-${MM()}-${DD()}")]
+    #[setting(default = "output/${YYYY()}-${MM()}-${DD()}", when(directory_in_header = false))]
     directory: PathTemplate,
-    /// Starts the name of each file.
-    #[setting(default = "part")]
+    /// Starts the name of each file. `auto` is `part`, or nothing for whole files.
+    #[setting(default = "auto")]
     prefix: String,
-    /// The extension of each file. `auto` is `json`, `csv`, `txt` or `xml`, by the format.
+    /// The extension of each file. `auto` is the usual one for the format.
     #[setting(default = "auto")]
     suffix: String,
     /// The date that picks a record's folder. If this is blank, it is the time of writing.
@@ -69,6 +83,11 @@ pub struct LocalFs {
     max_open_files: usize,
     #[setting(flatten)]
     format: WriteFormat,
+    /// Compresses each file as a whole, and adds `.gz` or `.zst` to its name.
+    #[setting(default = "none", when(format = ["delimited", "json", "text", "xml", "sdc_json", "binary"]))]
+    compression: Compression,
+    #[setting(flatten, when(format = "whole_file"))]
+    copy: CopyForm,
 }
 
 impl StageType for LocalFs {
@@ -80,6 +99,8 @@ impl StageType for LocalFs {
         icon: icondata_lu::LuHardDriveDownload,
         streamsets: &["com_streamsets_pipeline_stage_destination_localfilesystem_LocalFileSystemDTarget"],
     };
+
+    const EVENTS: &'static [&'static str] = &[FILE_CLOSED, WHOLE_FILE_PROCESSED];
 
     const EXAMPLES: &'static [Example] = &[
         Example {
@@ -98,9 +119,8 @@ impl StageType for LocalFs {
 
     fn translate(from: &mut Translation) {
         from.under(&["configs."], |from| {
-            from.text("directory", "dirPathTemplate", "/tmp/out/${YYYY()}-${MM()}-${DD()}-${hh()}");
-            if from.get_flag("dirPathTemplateInHeader", false) {
-                from.unsupported("A destination folder in the record header", "dirPathTemplateInHeader");
+            if !from.flag("directory_in_header", "dirPathTemplateInHeader", false) {
+                from.text("directory", "dirPathTemplate", "/tmp/out/${YYYY()}-${MM()}-${DD()}-${hh()}");
             }
             from.text("prefix", "uniquePrefix", "sdc-${sdc:id()}");
             from.text("suffix", "fileNameSuffix", "");
@@ -118,8 +138,17 @@ impl StageType for LocalFs {
             if from.get_flag("rollIfHeader", false) {
                 from.text("roll_attribute", "rollHeaderName", "roll");
             }
-            if from.get_text("compression", "NONE") != "NONE" {
-                from.unsupported("Compressed output files", ["compression", "otherCompression"]);
+            match from.get_text("dataFormat", "").as_str() {
+                "WHOLE_FILE" => from.under(&["configs.dataGeneratorFormatConfig."], CopyForm::translate),
+                "AVRO" | "PARQUET" if from.get_text("compression", "NONE") != "NONE" => {
+                    from.unsupported("Compressing Avro or Parquet files as a whole", "compression");
+                }
+                _ if from.get_text("compression", "") == "OTHER"
+                    && from.get_text("otherCompression", "").ends_with(".ZStandardCodec") =>
+                {
+                    from.set("compression", "zstd");
+                }
+                _ => translate_codec(from, "compression", "compression", &[("NONE", "none"), ("GZIP", "gzip")]),
             }
             if from.get_text("fileType", "") == "SEQUENCE_FILE" {
                 from.unsupported("Hadoop sequence files", "fileType");
@@ -129,17 +158,25 @@ impl StageType for LocalFs {
     }
 
     fn build(self, context: &Context) -> Result<Logic, SettingError> {
-        let options = self.format.options()?;
-        let suffix = match (self.suffix.trim_start_matches('.'), &options.layout) {
-            ("auto", WriteLayout::Delimited(_)) => "csv",
-            ("auto", WriteLayout::Json(_)) => "json",
-            ("auto", WriteLayout::Text(_)) => "txt",
-            ("auto", WriteLayout::Xml(_)) => "xml",
-            (suffix, _) => suffix,
+        let suffix = if self.suffix == "auto" { self.format.extension() } else { self.suffix.trim_start_matches('.') };
+        let suffix = self.compression.extend(affix("suffix", suffix)?);
+        let maker = self.format.maker(context)?;
+        let finish = match &maker {
+            Maker::Binary(options) => match options.layout {
+                WriteLayout::Parquet(_, codec) => Finish::Parquet(codec),
+                WriteLayout::WholeFile => Finish::Copy,
+                _ => Finish::Rename,
+            },
+            Maker::Text(_) => Finish::Rename,
         };
-        let naming = Naming::new(affix("prefix", &self.prefix)?, context.epoch, affix("suffix", suffix)?);
+        let prefix = Some(affix("prefix", &self.prefix)?).filter(|prefix| *prefix != "auto");
+        let (naming, copier) = match finish {
+            Finish::Copy => (Naming::new("", context.epoch, ""), Some(Copier::new(self.copy, prefix.unwrap_or("")))),
+            _ => (Naming::new(prefix.unwrap_or("part"), context.epoch, &suffix), None),
+        };
+        let content = Content { maker, compression: self.compression, finish, copier };
         let router = Router {
-            folder: FolderTemplate::new(self.directory.0, context),
+            folder: (!self.directory_in_header).then(|| FolderTemplate::new(self.directory.0, context)),
             late_folder: self.late_directory.map(|template| FolderTemplate::new(template.0, context)),
             time_basis: self.time_basis,
             late_after_millis: self.late_after_seconds.map(|seconds| i64::from(seconds) * 1000),
@@ -156,7 +193,7 @@ impl StageType for LocalFs {
             attribute: Some(self.roll_attribute).filter(|name| !name.is_empty()),
             max_open_files: self.max_open_files,
         };
-        Ok(Logic::Destination(Box::new(LocalFsDestination::new(router, naming, rolling, options, context))))
+        Ok(Logic::Destination(Box::new(LocalFsDestination::new(router, naming, rolling, content, context))))
     }
 }
 

@@ -9,11 +9,13 @@ use millrace_record::{CompactString, Record, RecordError, Value};
 use millrace_stage::Context;
 
 const BAD_FOLDER: &str = "HADOOPFS_20";
+const FOLDER_ATTRIBUTE: &str = "targetDirectory";
 const MAX_NAME_BYTES: usize = 255;
 const MAX_PATH_BYTES: usize = 2048;
 
 pub struct Router {
-    pub folder: FolderTemplate,
+    /// Without one, each record names its folder in a header attribute.
+    pub folder: Option<FolderTemplate>,
     pub late_folder: Option<FolderTemplate>,
     pub time_basis: Option<Expression>,
     pub late_after_millis: Option<i64>,
@@ -28,27 +30,28 @@ pub struct Route {
 
 impl Router {
     pub fn depends_on_record(&self) -> bool {
-        let template = &self.folder.whole;
+        let Some(FolderTemplate { whole: template, .. }) = &self.folder else { return true };
         template.depends_on_record() || (template.depends_on_time() && self.time_basis.is_some())
     }
 
     /// Whether all the records that are written at one moment go to one folder.
     pub fn is_uniform(&self) -> bool {
-        !self.depends_on_record() && !self.folder.whole.varies()
+        !self.depends_on_record() && self.folder.as_ref().is_some_and(|folder| !folder.whole.varies())
     }
 
     /// The part of the folder's path that no record decides.
     pub fn fixed_folder(&self, now: i64) -> Option<CompactString> {
-        let start = self.folder.fixed_start.as_ref()?;
+        let start = self.folder.as_ref()?.fixed_start.as_ref()?;
         start.text_in(expression::Context::start().at(now, &self.zone)).ok()
     }
 
     pub fn route(&self, record: &Record, now: i64) -> Result<Route, RecordError> {
-        if !self.folder.whole.depends_on_time() {
-            return Ok(Route { folder: self.folder.evaluate(record, now, &self.zone)?, time: None });
+        let Some(template) = &self.folder else { return Ok(Route { folder: folder_in_header(record)?, time: None }) };
+        if !template.whole.depends_on_time() {
+            return Ok(Route { folder: template.evaluate(record, now, &self.zone)?, time: None });
         }
         let time = self.time_basis.as_ref().map_or(Ok(now), |basis| time_of(record, basis))?;
-        let folder = self.folder.evaluate(record, time, &self.zone)?;
+        let folder = template.evaluate(record, time, &self.zone)?;
         match &self.late_folder {
             _ if !self.has_ended(&folder, record, time, now) => Ok(Route { folder, time: Some(time) }),
             Some(late) => Ok(Route { folder: late.evaluate(record, now, &self.zone)?, time: None }),
@@ -63,7 +66,8 @@ impl Router {
     pub fn has_ended(&self, folder: &str, record: &Record, time: i64, now: i64) -> bool {
         let grace = if self.time_basis.is_some() { self.late_after_millis } else { Some(0) };
         let Some(earliest) = grace.map(|grace| now - grace).filter(|&earliest| time < earliest) else { return false };
-        self.folder.evaluate(record, earliest, &self.zone).is_ok_and(|current| current != folder)
+        let current = self.folder.as_ref().and_then(|template| template.evaluate(record, earliest, &self.zone).ok());
+        current.is_some_and(|current| current != folder)
     }
 }
 
@@ -102,17 +106,30 @@ impl FolderTemplate {
         if !self.whole.depends_on_record() {
             return Ok(folder);
         }
-        let refuse = |problem| Err(RecordError::new(BAD_FOLDER, format!("The record's folder `{folder}` {problem}.")));
         let start = self.fixed_start.as_ref().map(text).transpose()?.unwrap_or_default();
-        if escapes(&folder) > escapes(&start) {
-            return refuse("is outside the directory. A value may not add `..` or a leading `/`");
-        }
-        let is_too_long = folder.len() > MAX_PATH_BYTES || folder.split('/').any(|name| name.len() > MAX_NAME_BYTES);
-        if is_too_long || folder.contains('\0') {
-            return refuse("is too long for a path, or holds a NUL character");
-        }
-        Ok(folder)
+        checked(folder, escapes(&start))
     }
+}
+
+/// It may be absolute, since the pipeline gives no other part of the path.
+fn folder_in_header(record: &Record) -> Result<CompactString, RecordError> {
+    let folder = record.header.attribute(FOLDER_ATTRIBUTE).filter(|folder| !folder.is_empty()).ok_or_else(|| {
+        let message = format!("The record has no {FOLDER_ATTRIBUTE} attribute. Set one with an Expression Evaluator.");
+        RecordError::new("HADOOPFS_51", message)
+    })?;
+    checked(folder.as_ref().into(), Path::new(&*folder).has_root().into())
+}
+
+fn checked(folder: CompactString, allowed_escapes: usize) -> Result<CompactString, RecordError> {
+    let refuse = |problem| Err(RecordError::new(BAD_FOLDER, format!("The record's folder `{folder}` {problem}.")));
+    if escapes(&folder) > allowed_escapes {
+        return refuse("is outside the directory. A value may not add `..` or a leading `/`");
+    }
+    let is_too_long = folder.len() > MAX_PATH_BYTES || folder.split('/').any(|name| name.len() > MAX_NAME_BYTES);
+    if is_too_long || folder.contains('\0') {
+        return refuse("is too long for a path, or holds a NUL character");
+    }
+    Ok(folder)
 }
 
 /// How many of a path's parts lead somewhere other than down.

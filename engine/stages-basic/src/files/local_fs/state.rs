@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::cannot_write;
+use super::finish::{Finish, Published};
 use crate::files::TEMPORARY_PREFIX;
 
 /// Names the files of one run.
@@ -44,6 +45,8 @@ pub struct State {
     /// What closes a file.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub ending: Vec<u8>,
+    #[serde(default)]
+    pub finish: Finish,
     /// Where the files are, for another engine that shares the disk. Empty if records decide that.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub folders: BTreeSet<PathBuf>,
@@ -56,17 +59,20 @@ impl State {
 
     /// Closes the run's temporary files as they were at the checkpoint, and removes those that came later.
     /// It can be repeated, and never touches a file that has its final name.
-    pub fn recover(&self, folders: &BTreeSet<PathBuf>) -> Result<(), StageError> {
+    pub fn recover(&self, folders: &BTreeSet<PathBuf>) -> Result<Vec<Published>, StageError> {
+        let mut published = Vec::new();
         for folder in folders {
-            let files = self.temporary_files(folder).map_err(|error| cannot_write(folder, error))?;
+            let mut files = self.temporary_files(folder).map_err(|error| cannot_write(folder, error))?;
+            // Of two copies with one name, the later must win.
+            files.sort();
             for (number, path) in &files {
-                self.recover_file(*number, path).map_err(|error| cannot_write(path, error))?;
+                published.extend(self.recover_file(*number, path).map_err(|error| cannot_write(path, error))?);
             }
             if !files.is_empty() {
                 sync(folder)?;
             }
         }
-        Ok(())
+        Ok(published)
     }
 
     fn temporary_files(&self, folder: &Path) -> io::Result<Vec<(u64, PathBuf)>> {
@@ -75,16 +81,18 @@ impl State {
             entries => entries?,
         };
         let mark = format!("-{}-", self.run);
-        let number = |path: &Path| final_name(path)?.split_once(&mark)?.1.split('.').next()?.parse().ok();
+        let number = |path: &Path| unmarked_name(path)?.split_once(&mark)?.1.split('.').next()?.parse().ok();
         let numbered = |path: PathBuf| Some((number(&path)?, path));
         entries.filter_map(|entry| entry.map(|entry| numbered(entry.path())).transpose()).collect()
     }
 
-    fn recover_file(&self, number: u64, path: &Path) -> io::Result<()> {
+    fn recover_file(&self, number: u64, path: &Path) -> io::Result<Option<Published>> {
         if number >= self.next {
-            return fs::remove_file(path);
+            return fs::remove_file(path).map(|()| None);
         }
-        if let Some(&length) = self.open.get(&number) {
+        if let Some(&length) = self.open.get(&number)
+            && !self.finish.is_converted(path)?
+        {
             let mut file = OpenOptions::new().append(true).open(path)?;
             if file.metadata()?.len() < length {
                 return Err(io::Error::other("it has lost records that were checkpointed, and must be moved away"));
@@ -93,17 +101,12 @@ impl State {
             file.write_all(&self.ending)?;
             file.sync_data()?;
         }
-        publish(path)
+        self.finish.publish(path, &self.run).map(Some)
     }
 }
 
-fn final_name(temporary: &Path) -> Option<&str> {
+fn unmarked_name(temporary: &Path) -> Option<&str> {
     temporary.file_name()?.to_str()?.strip_prefix(TEMPORARY_PREFIX)
-}
-
-/// Gives a temporary file its final name.
-pub fn publish(temporary: &Path) -> io::Result<()> {
-    fs::rename(temporary, temporary.with_file_name(final_name(temporary).ok_or(ErrorKind::InvalidFilename)?))
 }
 
 /// Makes a file or a folder durable. One that a consumer has already taken away needs nothing.
