@@ -43,6 +43,14 @@ impl<V> Map<V> {
         Map { entries: Vec::with_capacity(capacity) }
     }
 
+    /// From entries whose keys are known to differ, with room for `spare` more.
+    #[inline]
+    pub fn of_distinct(entries: impl Iterator<Item = (CompactString, V)>, spare: usize) -> Self {
+        let mut slots = Vec::with_capacity(entries.size_hint().0 + spare);
+        slots.extend(entries.map(|(key, value)| Slot { tag: tag_of(&key), key, value }));
+        Map { entries: slots }
+    }
+
     pub fn len(&self) -> usize {
         self.entries.len()
     }
@@ -76,12 +84,13 @@ impl<V> Map<V> {
     }
 
     /// Sets a key, and returns the value that it had.
-    #[inline]
+    #[inline(always)]
     pub fn insert(&mut self, key: impl AsRef<str> + Into<CompactString>, value: V) -> Option<V> {
-        if let Some(slot) = self.get_mut(key.as_ref()) {
-            return Some(std::mem::replace(slot, value));
+        let tag = tag_of(key.as_ref());
+        if let Some(slot) = self.entries.iter_mut().find(|slot| slot.tag == tag && slot.key == key.as_ref()) {
+            return Some(std::mem::replace(&mut slot.value, value));
         }
-        self.push_new(key.into(), value);
+        self.entries.push(Slot { tag, key: key.into(), value });
         None
     }
 

@@ -12,6 +12,8 @@ use crate::Map;
 
 /// What a field holds. `Date`, `Time` and `DateTime` are all milliseconds since the epoch, with nothing cut off.
 #[derive(Debug, Clone, PartialEq)]
+// With a tag of one byte, every move of a value is split at odd offsets, on which the processor stalls.
+#[repr(u64)]
 pub enum Value {
     /// Every null has a type.
     Null(Type),

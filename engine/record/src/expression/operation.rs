@@ -28,7 +28,7 @@ pub(super) enum Operation {
 }
 
 impl Operation {
-    pub fn evaluate<'a>(&'a self, frame: &Frame<'a>) -> Outcome<'a> {
+    fn evaluate_compound<'a>(&'a self, frame: &Frame<'a>) -> Outcome<'a> {
         Ok(Cow::Owned(match self {
             Operation::Constant(value) => return Ok(Cow::Borrowed(value)),
             Operation::Mapped => return Ok(Cow::Borrowed(frame.mapped()?.0)),
@@ -60,12 +60,25 @@ impl Operation {
         }))
     }
 
+    /// The two commonest operations are spared the large stack frame of the others.
+    #[inline(always)]
+    pub fn evaluate<'a>(&'a self, frame: &Frame<'a>) -> Outcome<'a> {
+        match self {
+            Operation::Constant(value) => Ok(Cow::Borrowed(value)),
+            Operation::Call(function, arguments) => (function.body)(arguments, frame),
+            _ => self.evaluate_compound(frame),
+        }
+    }
+
     pub fn holds<'a>(&'a self, frame: &Frame<'a>) -> Evaluated<bool> {
         coerce::boolean(&*self.evaluate(frame)?)
     }
 
     pub fn text<'a>(&'a self, frame: &Frame<'a>) -> Evaluated<Text<'a>> {
-        Ok(coerce::text(self.evaluate(frame)?, frame))
+        match self {
+            Operation::Constant(Value::String(text)) => Ok(Text::Borrowed(text)),
+            _ => Ok(coerce::text(self.evaluate(frame)?, frame)),
+        }
     }
 
     /// Whether the result is known before the run, given that the operands are already folded.

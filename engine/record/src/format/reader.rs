@@ -91,9 +91,24 @@ impl<R: Read> Reader<R> {
         Self::assemble(window, parser, options, source)
     }
 
-    fn assemble(mut window: Window<R>, parser: Box<dyn Parser>, options: Arc<ReadOptions>, source: Arc<Source>) -> Self {
+    fn assemble(
+        mut window: Window<R>,
+        parser: Box<dyn Parser>,
+        options: Arc<ReadOptions>,
+        source: Arc<Source>,
+    ) -> Self {
         let (position, fell_back) = (window.position(), Cell::new(false));
-        Self { window, parser, options, source, position, is_finished: false, is_annotated: false, can_resume: true, fell_back }
+        Self {
+            window,
+            parser,
+            options,
+            source,
+            position,
+            is_finished: false,
+            is_annotated: false,
+            can_resume: true,
+            fell_back,
+        }
     }
 
     /// Adds what was detected to the source. That JSON or text is in UTF-8 goes without saying.
@@ -141,7 +156,9 @@ impl<R: Read> Reader<R> {
         if !self.is_annotated {
             self.annotate();
         }
-        let chunk = Chunk { text, start, charset, parser, options: self.options.clone(), source: self.source.clone() };
+        // A source of its own, or the cores would fight over one reference count with every record.
+        let source = Arc::new(Source::clone(&self.source));
+        let chunk = Chunk { text, start, charset, parser, options: self.options.clone(), source };
         self.window.advance(length);
         self.position = self.window.position();
         Some(chunk)
@@ -267,7 +284,11 @@ impl Chunk {
     pub fn records(&self) -> impl Iterator<Item = Result<Record, Box<BadInput>>> + use<> {
         let (options, source) = (self.options.clone(), self.source.clone());
         let window = Window::of_text(&self.text, self.charset, self.start);
-        Reader { is_annotated: true, can_resume: false, ..Reader::assemble(window, self.parser.fork(), options, source) }
+        Reader {
+            is_annotated: true,
+            can_resume: false,
+            ..Reader::assemble(window, self.parser.fork(), options, source)
+        }
     }
 }
 

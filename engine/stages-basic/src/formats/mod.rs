@@ -14,12 +14,12 @@ mod write;
 pub(crate) mod xml;
 
 pub(crate) use avro::translate_codec;
-use millrace_record::format::JsonLayout;
-use millrace_stage::Choice;
-use millrace_stage::streamsets::Translation;
 pub(crate) use lines::LineFormat;
 pub use make::{AnyWriter, Maker};
 pub use millrace_formats_binary::Content;
+use millrace_record::format::JsonLayout;
+use millrace_stage::Choice;
+use millrace_stage::streamsets::Translation;
 pub use open::{Opener, Records};
 pub use read::ReadFormat;
 pub use write::WriteFormat;

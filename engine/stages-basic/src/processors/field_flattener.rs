@@ -182,12 +182,7 @@ impl FieldFlattener {
         }
         let has_repeats = repeated.is_some();
         let taken = leaves.found.into_iter().map(|(name, value)| (name, replace(value, Value::NULL)));
-        if has_repeats {
-            return Ok(taken.collect());
-        }
-        let mut flat = Map::with_capacity(taken.len());
-        taken.for_each(|(name, value)| flat.push_new(name, value));
-        Ok(flat)
+        Ok(if has_repeats { taken.collect() } else { Map::of_distinct(taken, 0) })
     }
 
     /// `name` starts as that of `value`. One buffer serves for building all the names under it.
@@ -283,7 +278,14 @@ fn digits(index: usize) -> CompactString {
 fn repeated_name<'l>(leaves: &'l [(CompactString, &mut Value)]) -> Option<&'l CompactString> {
     let mut names = leaves.iter().map(|(name, _)| name);
     if leaves.len() <= FEW_NAMES {
-        let is_repeat = |&(at, name): &(usize, &CompactString)| leaves[..at].iter().any(|(other, _)| other == name);
+        // A bit for each length and last letter seen. Most names are the first to set theirs, and so are no repeat.
+        let mut seen = 0_u64;
+        let is_repeat = |&(at, name): &(usize, &CompactString)| {
+            let bit = 1 << ((name.len() * 7 + usize::from(name.bytes().last().unwrap_or(0))) % 64);
+            let may_repeat = seen & bit != 0;
+            seen |= bit;
+            may_repeat && leaves[..at].iter().any(|(other, _)| other == name)
+        };
         return names.enumerate().find(is_repeat).map(|(_, name)| name);
     }
     let mut seen = HashSet::with_capacity(leaves.len());

@@ -12,6 +12,9 @@ use crate::format::reader::{Fault, Fork, Parser, Step, View};
 use crate::format::text::find_line;
 use crate::{Map, Value};
 
+/// Room for this many more is left in each record, since most pipelines add some.
+const SPARE_FIELDS: usize = 2;
+
 #[derive(Debug, Clone)]
 pub struct ReadDelimited {
     pub dialect: Dialect,
@@ -213,12 +216,14 @@ impl RowParser {
         if self.has_repeated_names {
             return Ok(Value::ListMap(fields.collect()));
         }
-        // Room for a few more, since most pipelines add some.
-        let mut map = Map::with_capacity(count + 2);
-        for (name, &cell) in self.names.iter().zip(&self.tokenizer.cells) {
-            match self.tokenizer.verbatim(&text, cell).filter(|_| self.layout.null_text.is_none()) {
-                Some(content) => map.push_new(name.clone(), Value::String(content.into())),
-                None => map.push_new(name.clone(), self.value(&text, cell)),
+        // Every cell is first taken as it stands, in a loop with no branch, and the few that need more are redone.
+        let cells = &self.tokenizer.cells;
+        let as_they_stand =
+            self.names.iter().zip(cells).map(|(name, cell)| (name.clone(), Value::String(cell.raw(&text).into())));
+        let mut map = Map::of_distinct(as_they_stand, SPARE_FIELDS);
+        for ((_, value), &cell) in map.iter_mut().zip(cells) {
+            if !self.tokenizer.is_verbatim(cell) || self.layout.null_text.is_some() {
+                *value = self.value(&text, cell);
             }
         }
         Ok(Value::ListMap(map))

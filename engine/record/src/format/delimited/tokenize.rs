@@ -33,6 +33,11 @@ pub struct Row {
 }
 
 impl Cell {
+    #[inline]
+    pub fn raw(self, row: &str) -> &str {
+        &row[self.start..self.end]
+    }
+
     pub fn is_empty(self) -> bool {
         self.start == self.end
     }
@@ -169,15 +174,14 @@ impl Tokenizer {
         }
     }
 
-    /// As [`Tokenizer::content`], if that is just the text as it stands.
-    #[inline]
-    pub fn verbatim<'a>(&self, row: &'a str, cell: Cell) -> Option<&'a str> {
-        (!cell.has_escapes && !self.dialect.trim && self.dialect.null.is_none()).then(|| &row[cell.start..cell.end])
+    /// Whether [`Tokenizer::content`] is just the cell's text as it stands.
+    pub fn is_verbatim(&self, cell: Cell) -> bool {
+        !cell.has_escapes && !self.dialect.trim && self.dialect.null.is_none()
     }
 
     /// A column of `row`, which is the text that was split. `None` is the dialect's null.
     pub fn content(&self, row: &str, cell: Cell) -> Option<CompactString> {
-        let mut raw = &row[cell.start..cell.end];
+        let mut raw = cell.raw(row);
         if !cell.is_quoted {
             if self.dialect.trim {
                 raw = raw.trim_end_matches([' ', '\t']);

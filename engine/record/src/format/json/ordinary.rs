@@ -1,7 +1,7 @@
 //! The quick way to read the JSON that nearly all records are made of.
 //!
 //! It explains no fault and knows no edge case: for anything but plainly valid, ordinary JSON it gives up, and
-//! serde_json decides. It exists because going through serde took twice as long.
+//! serde_json decides. It exists for speed alone.
 
 use compact_str::CompactString;
 
@@ -165,11 +165,13 @@ mod tests {
         #![proptest_config(ProptestConfig { cases: 3000, rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..Default::default() })]
 
         #[test]
-        fn it_agrees_with_serde_json_or_gives_up_over_a_huge_number(inner in text()) {
+        fn it_agrees_with_serde_json_or_gives_up_over_something_unusual(inner in text()) {
             let text = format!("[{inner}]");
             let quick = parse(&text).filter(|(length, _)| *length == text.len()).map(|(_, value)| format!("{value:?}"));
             let exact = parse_exactly(&text).ok().map(|value| format!("{value:?}"));
-            prop_assert!(quick == exact || (quick.is_none() && (text.contains("9223372036854775808") || text.contains("1e999"))), "{quick:?} for {exact:?}");
+            // The last two are faults, which the exact parser does not see where a repeated key drops them.
+            let is_unusual = ["9223372036854775808", "1e999", r"\ud800"].iter().any(|part| text.contains(part));
+            prop_assert!(quick == exact || (quick.is_none() && is_unusual), "{quick:?} for {exact:?}");
         }
     }
 }

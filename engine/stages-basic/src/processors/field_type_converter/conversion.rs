@@ -92,7 +92,9 @@ impl Conversion {
     pub fn plain_number(&self, text: &str) -> Option<Value> {
         let number = java::short_decimal(text)?;
         match self.to {
-            Type::Double if number.scale == 0 || self.locale.has_point_before(number.scale) => Some(number.as_double().into()),
+            Type::Double if number.scale == 0 || self.locale.has_point_before(number.scale) => {
+                Some(number.as_double().into())
+            }
             Type::Long => number.as_whole().map(Value::Long),
             Type::Integer => number.as_whole()?.try_into().ok().map(Value::Integer),
             _ => None,

@@ -220,7 +220,8 @@ pub fn constant(text: &str, to: FieldType, context: &Context) -> Result<Value, S
         let instant: jiff::Timestamp = text.parse().map_err(|_| "Write the date like `2026-01-31T09:30Z`.")?;
         value = instant.as_millisecond().into();
     }
-    let conversion = Conversion::compile(options, false, &jiff::tz::TimeZone::UTC).map_err(|error| error.to_string())?;
+    let conversion =
+        Conversion::compile(options, false, &jiff::tz::TimeZone::UTC).map_err(|error| error.to_string())?;
     match conversion.apply(&value) {
         Ok(Converted::To(converted)) => Ok(converted),
         Ok(Converted::Unchanged | Converted::Removed) => Ok(value),
