@@ -10,6 +10,9 @@ const MAX_ZOOM: f64 = 2.0;
 const MARGIN: f64 = 36.0;
 /// Dropped stages line up on this grid.
 const GRID: f64 = 8.0;
+const WIDEST_BEND: f64 = 176.0;
+/// The bend of a long link fits between two columns of cards.
+const LATE_BEND: f64 = 56.0;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Point {
@@ -107,14 +110,23 @@ pub struct Curve {
 
 impl Curve {
     pub fn svg_path(self) -> String {
-        let Self { from, to } = self;
-        let run = to.x - from.x;
+        let (Self { from, to }, bend) = (self, self.bend());
+        let run = to.x - bend.x;
         let reach = if run >= 0.0 { (run / 2.0).max(24.0) } else { 24.0 + 7.0 * (-run).sqrt() };
-        format!("M{} {} C{} {} {} {} {} {}", from.x, from.y, from.x + reach, from.y, to.x - reach, to.y, to.x, to.y)
+        let (leave, arrive) = (bend.x + reach, to.x - reach);
+        format!("M{} {} H{} C{leave} {} {arrive} {} {} {}", from.x, from.y, bend.x, from.y, to.y, to.x, to.y)
     }
 
+    /// The middle of the bend, which is always on the link.
     pub fn middle(self) -> Point {
-        (self.from + self.to).scaled(0.5)
+        (self.bend() + self.to).scaled(0.5)
+    }
+
+    /// Where the bend starts. A link long enough to pass a card keeps to its own row, which layout leaves clear.
+    fn bend(self) -> Point {
+        let run = self.to.x - self.from.x;
+        let width = run.min((2.0 * WIDEST_BEND - run).max(LATE_BEND));
+        Point::new(self.to.x - width, self.from.y)
     }
 }
 
