@@ -111,3 +111,18 @@ fn batches_that_are_encoded_apart_share_one_header_and_one_order_of_columns() {
     let rows = (0..3_000).filter(|&n| n != 1_234).fold("a,b\r\n".to_owned(), |rows, n| rows + &format!("{n},0\r\n"));
     assert!(std::fs::read_to_string(&desk.output_files()[0]).unwrap() == rows);
 }
+
+#[test]
+fn a_whole_file_that_is_refused_outlives_the_deletion_of_its_source() {
+    let desk = Desk::new();
+    desk.write("in/a.txt", "new");
+    desk.write("out/a.txt", "old");
+    let stages = "
+- {id: read, type: directory, settings: {directory: in, format: whole_file, after_reading: delete}}
+- {id: write, type: local_fs, inputs: [read], settings: {directory: out, format: whole_file}}";
+    desk.write("move.yaml", &format!("format: 1\nname: Move\nstages:{stages}"));
+    assert_eq!(desk.json(&["run", "move.yaml", "--until-idle", "--state-dir", "state"])["records"]["error"], 1);
+    let folder = std::fs::read_dir(desk.path("state/errors/files")).unwrap().next().unwrap().unwrap().path();
+    let contents = [folder.join("a.txt"), desk.path("out/a.txt")].map(|file| std::fs::read_to_string(file).unwrap());
+    assert_eq!((contents, desk.path("in/a.txt").exists()), (["new", "old"].map(String::from), false));
+}

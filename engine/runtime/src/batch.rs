@@ -8,6 +8,7 @@ use millrace_record::{ErrorDetails, Record};
 use millrace_stage::{Encoded, ErrorRecords, Finish, Output, Processor, Rejected, StageError};
 
 use crate::fault::Fault;
+use crate::growth::Growth;
 use crate::originals::Originals;
 use crate::plan::Node;
 
@@ -76,8 +77,11 @@ impl Batch {
             if let [only] = &mut output.lanes[..] {
                 only.reserve(records.len());
             }
-            records.into_iter().for_each(|record| processor.process(record, output));
-            Ok(())
+            let mut growth = Growth::default();
+            records.into_iter().try_for_each(|record| {
+                processor.process(record, output);
+                growth.check(output)
+            })
         })
     }
 

@@ -8,6 +8,7 @@ mod batch;
 mod cores;
 mod fault;
 mod gate;
+mod growth;
 mod lifecycle;
 mod originals;
 mod plan;

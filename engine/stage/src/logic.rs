@@ -33,6 +33,11 @@ pub trait Origin: Send {
     /// Where to resume so that exactly the records read so far are skipped. It is sent to the hub.
     fn offset(&self) -> Json;
 
+    /// Whether `commit` deletes files that records refer to. An error record then keeps its file with it.
+    fn deletes_files(&self) -> bool {
+        false
+    }
+
     /// How far through the source the reading is, if that can be told.
     fn extent(&self) -> Option<Extent> {
         None

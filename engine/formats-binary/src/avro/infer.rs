@@ -37,7 +37,7 @@ impl Inference {
             null_by_default: true,
             expand_types: true,
             nested_records: true,
-            precision: ("precision".to_owned(), Some(ROOMY_PRECISION)),
+            precision: ("precision".to_owned(), None),
             scale: ("scale".to_owned(), None),
             roomy: true,
             ..Self::default()
@@ -156,10 +156,16 @@ impl Walk<'_> {
             let own = self.record.field_attribute(&path, attribute).and_then(|text| text.parse().ok());
             [own, *default].into_iter().flatten().find(|&number| number >= least)
         };
-        let own_scale = if let Value::Decimal(number) = value { number.fractional_digit_count() } else { 0 };
-        let guess = self.rules.roomy.then(|| own_scale.clamp(ROOMY_SCALE, ROOMY_PRECISION));
-        let (Some(precision), Some(scale)) = (find(&self.rules.precision, 1), find(&self.rules.scale, 0).or(guess))
-        else {
+        let mut size = (find(&self.rules.precision, 1), find(&self.rules.scale, 0));
+        if self.rules.roomy {
+            // The attributes may describe only this value, as Field Type Converter's do.
+            let own = if let Value::Decimal(number) = value { number.fractional_digit_count() } else { 0 };
+            let scale = size.1.unwrap_or(own).clamp(0, ROOMY_PRECISION);
+            let whole_digits = size.0.map_or(0, |precision| precision - scale);
+            let room = scale.max(ROOMY_SCALE.min(ROOMY_PRECISION - whole_digits));
+            size = (Some(ROOMY_PRECISION.max(whole_digits + room)), Some(room));
+        }
+        let (Some(precision), Some(scale)) = size else {
             let problem = "is a decimal with no precision or scale. Give it the attributes, or set the defaults";
             return Err(self.refuse("SCHEMA_GEN_0004", problem));
         };
@@ -168,5 +174,24 @@ impl Walk<'_> {
 
     fn refuse(&self, code: &'static str, problem: &str) -> RecordError {
         RecordError::new(code, format!("{} {problem}.", FieldPath::from(self.steps.as_slice())))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_inferred_decimal_has_room_for_more_than_its_first_value() {
+        let path = FieldPath::parse("/d").unwrap();
+        for (attributes, expected) in [(("2", "1"), (38, 9)), (("38", "2"), (38, 2)), (("20", "12"), (38, 12))] {
+            let number: millrace_record::BigDecimal = "9.5".parse().unwrap();
+            let mut record = Record::new(Value::Map([("d", Value::from(number))].into_iter().collect()));
+            record.set_field_attribute(&path, "precision", attributes.0);
+            record.set_field_attribute(&path, "scale", attributes.1);
+            let schema: Json = serde_json::from_str(&Inference::roomy().schema_of(&record).unwrap()).unwrap();
+            let decimal = &schema["fields"][0]["type"][1];
+            assert_eq!((&decimal["precision"], &decimal["scale"]), (&json!(expected.0), &json!(expected.1)));
+        }
     }
 }

@@ -39,6 +39,11 @@ fn line_value(view: &View, length: usize) -> Result<Value, Box<Fault>> {
     Ok(fields.into())
 }
 
+/// Where the empty lines from `start` on end. Skipping them one by one would let a small archive of nothing else take minutes.
+pub(super) fn past_empty_lines(view: &View, start: usize) -> usize {
+    start + view.text[start..].iter().take_while(|byte| matches!(byte, b'\r' | b'\n')).count()
+}
+
 /// The first line's length without and with its end, unless more text is needed to tell.
 pub(super) fn find_line(view: &View, separator: &str) -> Option<(usize, usize)> {
     let text = view.text;

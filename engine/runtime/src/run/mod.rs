@@ -199,6 +199,7 @@ impl Run {
     async fn stream(&self, plan: Plan, stored: Stored) -> Result<Outcome, Fault> {
         let Plan { nodes, logic, settings, context } = plan;
         let nodes: Arc<[_]> = nodes.into();
+        let deletes_files = logic.iter().any(|logic| matches!(logic, Logic::Origin(origin) if origin.deletes_files()));
         let (mut origin, mut unordered, mut ordered) = (None, Vec::new(), Vec::new());
         for (at, logic) in logic.into_iter().enumerate() {
             match logic {
@@ -214,7 +215,8 @@ impl Run {
             }
         }
         let source = origin.expect("a valid pipeline has an origin");
-        let stages = OrderedStages::new(nodes.clone(), ordered, &self.options.state_dir);
+        let mut stages = OrderedStages::new(nodes.clone(), ordered, &self.options.state_dir);
+        stages.keep_refused_files(deletes_files);
         let offset = stored.snapshot.offset.clone();
         let mut writer = Writer::restore(self.clone(), stages, context, stored).await?;
         source.call(move |source| source.restore(offset.as_ref())).await?;

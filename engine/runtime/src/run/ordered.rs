@@ -31,6 +31,10 @@ impl OrderedStages {
         Self { nodes, stages, errors: ErrorLog::new(state_dir) }
     }
 
+    pub fn keep_refused_files(&mut self, keeps: bool) {
+        self.errors.keeps_files = keeps;
+    }
+
     pub fn restore(&mut self, stored: &Stored) -> Result<(), Fault> {
         self.errors.restore(Some(&stored.error_log))?;
         self.each(|id, stage| stage.restore(stored.snapshot.states.get(id)))

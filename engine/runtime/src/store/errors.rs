@@ -4,7 +4,8 @@ use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use millrace_protocol::StoredError;
+use millrace_protocol::{ErrorView, StoredError};
+use millrace_record::{Record, Value};
 use millrace_stage::{Checkpointed, Json, Prepared, StageError, json};
 use serde::{Deserialize, Serialize};
 
@@ -19,6 +20,8 @@ const SEGMENTS_KEPT: u64 = 8;
 
 pub struct ErrorLog {
     dir: PathBuf,
+    /// Whether to keep the whole files that error records refer to.
+    pub keeps_files: bool,
     end: Mark,
     prepared: Mark,
     file: Option<File>,
@@ -34,7 +37,14 @@ struct Mark {
 impl ErrorLog {
     pub fn new(state_dir: &Path) -> Self {
         let dir = state_dir.join(ERRORS_FOLDER);
-        Self { dir, end: Mark::default(), prepared: Mark::default(), file: None, unsynced: Vec::new() }
+        Self {
+            dir,
+            keeps_files: false,
+            end: Mark::default(),
+            prepared: Mark::default(),
+            file: None,
+            unsynced: Vec::new(),
+        }
     }
 
     pub fn append<'a>(&mut self, errors: impl Iterator<Item = (&'a str, &'a Failed)>) -> Result<(), StageError> {
@@ -42,11 +52,29 @@ impl ErrorLog {
         let mut lines = Vec::new();
         for (stage, failed) in errors {
             let (error, original) = (view::error(&failed.rejected), failed.original.as_ref().map(view::record));
+            let error = self.keep_files(&failed.rejected.record, error).map_err(|error| trouble(&self.dir, &error))?;
             let stored = StoredError { at, stage: stage.to_owned(), error, original };
             serde_json::to_writer(&mut lines, &stored).map_err(|error| trouble(&self.dir, &error.into()))?;
             lines.push(b'\n');
         }
         if lines.is_empty() { Ok(()) } else { self.write(&lines).map_err(|error| trouble(&self.dir, &error)) }
+    }
+
+    /// Links or copies them into a folder that is never tidied, and says so in the error.
+    fn keep_files(&self, record: &Record, mut error: ErrorView) -> io::Result<ErrorView> {
+        let fields = record.value.as_map().filter(|_| self.keeps_files).into_iter().flat_map(|fields| fields.values());
+        for value in fields {
+            let Value::FileRef(file) = value else { continue };
+            let Some(name) = file.file_name().filter(|_| file.exists()) else { continue };
+            let folder = self.dir.join("files").join(jiff::Timestamp::now().as_nanosecond().to_string());
+            let kept = folder.join(name);
+            fs::create_dir_all(&folder)?;
+            fs::hard_link(file, &kept)
+                .or_else(|_| fs::copy(file, &kept).and_then(|_| File::open(&kept)?.sync_all()))?;
+            folder.ancestors().take(3).try_for_each(sync_folder)?;
+            error.message = format!("{} The file is kept as {}.", error.message, kept.display());
+        }
+        Ok(error)
     }
 
     fn write(&mut self, lines: &[u8]) -> io::Result<()> {
@@ -84,7 +112,10 @@ impl ErrorLog {
 
     fn drop_oldest(&self) -> io::Result<()> {
         let is_old = |(segment, _): &(u64, PathBuf)| segment + SEGMENTS_KEPT <= self.prepared.segment;
-        segments(&self.dir)?.into_iter().filter(is_old).try_for_each(|(_, path)| fs::remove_file(path))
+        segments(&self.dir)?.into_iter().filter(is_old).try_for_each(|(_, path)| {
+            tracing::warn!("dropping the oldest error records; to keep all, send `pipeline.errors` to a destination");
+            fs::remove_file(path)
+        })
     }
 }
 

@@ -9,7 +9,7 @@ use super::Dialect;
 use super::detect::{Detected, detect};
 use super::tokenize::{Cell, Row, Tokenizer, Unclosed};
 use crate::format::reader::{Fault, Fork, Parser, Step, View};
-use crate::format::text::find_line;
+use crate::format::text::{find_line, past_empty_lines};
 use crate::{Map, Value};
 
 /// Room for this many more is left in each record, since most pipelines add some.
@@ -75,7 +75,13 @@ impl Parser for RowParser {
             Err(Unclosed) if view.at_end => Step::unreadable("A quote in this row is never closed. Add the other one."),
             Err(Unclosed) => Step::NeedMore,
             Ok(row) if row.length == view.text.len() && !view.at_end => Step::NeedMore,
-            Ok(row) if row.content == 0 && dialect.skip_empty_lines => Step::Skip(row.length),
+            Ok(row) if row.content == 0 && dialect.skip_empty_lines => {
+                Step::Skip(if dialect.unusual_line_end().is_empty() {
+                    past_empty_lines(view, row.length)
+                } else {
+                    row.length
+                })
+            }
             Ok(row) if self.layout.detect && self.is_blank(&view.text[..row.content]) => Step::Skip(row.length),
             Ok(row) if self.awaits_header => match self.take_header(view, &row) {
                 Ok(()) => Step::Skip(row.length),

@@ -5,7 +5,7 @@
 
 use compact_str::CompactString;
 
-use super::value::{MAX_DEPTH, whole};
+use super::value::{MAX_DEPTH, MAX_DIGITS, fraction, whole};
 use crate::format::scan;
 use crate::java::short_decimal;
 use crate::map::SCAN_LIMIT;
@@ -15,8 +15,8 @@ use crate::{Map, Value};
 const USUAL_FIELDS: usize = 6;
 
 /// The object or array that the text starts with, and its length.
-pub fn parse(text: &str) -> Option<(usize, Value)> {
-    let mut parser = Parser { text, at: 0 };
+pub fn parse(text: &str, lenient: bool) -> Option<(usize, Value)> {
+    let mut parser = Parser { text, at: 0, lenient };
     let value = text.starts_with(['{', '[']).then(|| parser.value(0))??;
     Some((parser.at, value))
 }
@@ -24,6 +24,7 @@ pub fn parse(text: &str) -> Option<(usize, Value)> {
 struct Parser<'a> {
     text: &'a str,
     at: usize,
+    lenient: bool,
 }
 
 impl Parser<'_> {
@@ -107,7 +108,8 @@ impl Parser<'_> {
         let is_padded = matches!(text.strip_prefix('-').unwrap_or(text).as_bytes(), [b'0', b'0'..=b'9', ..]);
         match short_decimal(text).filter(|_| !is_padded) {
             Some(number) => Some(number.as_whole().map_or_else(|| Value::Double(number.as_double()), whole)),
-            None if text.contains(['.', 'e', 'E']) => serde_json::from_str(text).ok().map(Value::Double),
+            None if length > MAX_DIGITS => None,
+            None if text.contains(['.', 'e', 'E']) => fraction(text, self.lenient).ok(),
             None => serde_json::from_str(text).ok().map(whole),
         }
     }
@@ -148,7 +150,7 @@ mod tests {
     use super::*;
 
     const SCALARS: &str = r#"0 -0 -0.0 7 -12 007 1. .5 1.50 0.1 1e3 1E+2 -1.5e-3 1e999 - +1 2147483648 9223372036854775808
-        123456789012345.6 0.30000000000000004 true tru null false "" "é" "a\"b" "\u00e9" "\ud800" "\x" "a {} [] [1,] {"a"}"#;
+        123456789012345.6 0.30000000000000004 0.30000000000000005 true tru null false "" "é" "a\"b" "\u00e9" "\ud800" "\x" "a {} [] [1,] {"a"}"#;
 
     fn text() -> impl Strategy<Value = String> {
         select(SCALARS.split_whitespace().map(str::to_owned).collect::<Vec<_>>()).prop_recursive(3, 8, 3, |inner| {
@@ -165,10 +167,10 @@ mod tests {
         #![proptest_config(ProptestConfig { cases: 3000, rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..Default::default() })]
 
         #[test]
-        fn it_agrees_with_serde_json_or_gives_up_over_something_unusual(inner in text()) {
+        fn it_agrees_with_serde_json_or_gives_up_over_something_unusual(inner in text(), lenient: bool) {
             let text = format!("[{inner}]");
-            let quick = parse(&text).filter(|(length, _)| *length == text.len()).map(|(_, value)| format!("{value:?}"));
-            let exact = parse_exactly(&text).ok().map(|value| format!("{value:?}"));
+            let quick = parse(&text, lenient).filter(|(length, _)| *length == text.len()).map(|(_, value)| format!("{value:?}"));
+            let exact = parse_exactly(&text, lenient).ok().map(|value| format!("{value:?}"));
             // The last two are faults, which the exact parser does not see where a repeated key drops them.
             let is_unusual = ["9223372036854775808", "1e999", r"\ud800"].iter().any(|part| text.contains(part));
             prop_assert!(quick == exact || (quick.is_none() && is_unusual), "{quick:?} for {exact:?}");

@@ -33,19 +33,20 @@ impl JsonParser {
     }
 
     fn record(&self, view: &View) -> Step {
-        let text = view.text;
+        let (text, lenient) = (view.text, view.options.lenient);
         // Most records are one line, which saves looking for their end first.
         let line = memchr(b'\n', &text[..text.len().min(view.options.max_record_length).min(USUAL_LINE)]);
-        if let Some((length, value)) = line.and_then(|end| ordinary::parse(str::from_utf8(&text[..end]).ok()?)) {
+        if let Some((length, value)) = line.and_then(|end| ordinary::parse(str::from_utf8(&text[..end]).ok()?, lenient))
+        {
             return Step::Record(length, value);
         }
         let mut values = Deserializer::from_slice(text).into_iter::<IgnoredAny>();
         let may_be_cut = !view.at_end && matches!(text.last(), Some(b'0'..=b'9' | b'-' | b'+' | b'.' | b'e' | b'E'));
         match (values.next(), values.byte_offset()) {
             (Some(Ok(_)), length) if length < text.len() || !may_be_cut => {
-                let parse = |text: &str| match ordinary::parse(text) {
+                let parse = |text: &str| match ordinary::parse(text, lenient) {
                     Some((_, value)) => Ok(value),
-                    None => value::parse_exactly(text).map_err(|error| Fault::malformed(explain(&error))),
+                    None => value::parse_exactly(text, lenient).map_err(|error| Fault::malformed(explain(&error))),
                 };
                 Step::of(length, view.record_text(length).and_then(|text| parse(&text)))
             }

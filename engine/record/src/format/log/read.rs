@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::{Kind, ReadLog, StrayLines, security};
 use crate::format::reader::{Fault, Fork, Parser, Step, View};
-use crate::format::text::find_line;
+use crate::format::text::{find_line, past_empty_lines};
 use crate::java::Matcher;
 use crate::{Map, Value};
 
@@ -31,7 +31,7 @@ impl Parser for LogParser {
         let mut fields = match self.entry(view, content) {
             Ok(Some(fields)) => fields,
             Ok(None) if !view.options.lenient && view.text[..content].trim_ascii().is_empty() => {
-                return Step::Skip(length);
+                return Step::Skip(past_empty_lines(view, length));
             }
             Ok(None) => {
                 let name = self.layout.syntax.name;

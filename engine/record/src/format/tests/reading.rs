@@ -187,3 +187,11 @@ fn ordinary_files_are_cut_into_chunks_between_their_records() {
         assert_eq!(chunks.map(|chunk| chunk.records().count()).collect::<Vec<_>>(), expected, "{input}");
     }
 }
+
+#[test]
+fn a_json_fraction_that_a_double_would_change_stays_exact_unless_lenient() {
+    let input = "[12345678901234567.89, 0.30000000000000004, 1.50000000000000000, 1.5e300]\n";
+    let read = |lenient| as_json(&values(&ReadOptions { lenient, ..json_values() }, input)[0]);
+    assert_eq!(read(false), "[12345678901234567.89,0.30000000000000004,1.5,1.5E300]");
+    assert_eq!(read(true), "[1.2345678901234568E16,0.30000000000000004,1.5,1.5E300]");
+}

@@ -26,6 +26,13 @@ impl Reading {
         if self.rank(WeekYear) > 0 && (differs(Month) || differs(Day)) {
             return Err("`Y` is the year of the week; write `y` for the calendar year".to_owned());
         }
+        let has = |fields: &[Field]| fields.iter().any(|&field| self.rank(field) > 0);
+        if has(&[Minute]) && has(&[Year, Day]) && !has(&[Month, DayOfYear, Hour, HourFromOne, HalfDayHour, ClockHour]) {
+            return Err("`m` is the minute; write `M` for the month".to_owned());
+        }
+        if has(&[HalfDayHour, ClockHour]) && !has(&[Afternoon]) {
+            return Err("`h` counts to 12 and needs `a` for AM or PM; write `H` for hours up to 23".to_owned());
+        }
         if differs(Millisecond) {
             return Err("`S` counts milliseconds, so it takes at most three digits".to_owned());
         }

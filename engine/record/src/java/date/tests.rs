@@ -47,6 +47,18 @@ fn strict_reading_refuses_what_lenient_reading_bends() {
 }
 
 #[test]
+fn strict_reading_refuses_a_pattern_that_is_nearly_always_a_slip() {
+    for (pattern, text, remedy) in
+        [("yyyy-mm-dd", "2024-03-15", "write `M`"), ("dd.MM. hh:mm", "15.03. 12:30", "write `H`")]
+    {
+        let (pattern, zone) = (DatePattern::compile(pattern).unwrap(), time_zone("UTC").unwrap());
+        assert!(pattern.parse(text, &zone, true).is_ok());
+        let message = pattern.parse(text, &zone, false).unwrap_err().to_string();
+        assert!(message.contains(remedy), "{message}");
+    }
+}
+
+#[test]
 fn zones_go_by_javas_ids() {
     let july = 1_563_807_845_067;
     for (id, minutes) in [("CST", -300), ("EST", -300), ("IST", 330), ("GMT+2", 120), ("GMT-0330", -210), ("UTC", 0)] {

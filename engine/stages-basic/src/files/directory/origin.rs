@@ -99,6 +99,10 @@ impl Origin for DirectoryOrigin {
         Some(Extent { done, total: self.extent.total.max(done) })
     }
 
+    fn deletes_files(&self) -> bool {
+        self.tidy.read == Fate::Delete
+    }
+
     fn commit(&mut self, offset: &Json) -> Result<(), StageError> {
         let committed = Offset::from_json(offset)?.finished;
         committed.iter().try_for_each(|finished| self.tidy.apply(&self.folder.root, finished))?;
