@@ -9,6 +9,7 @@ mod map;
 mod path;
 mod preview;
 mod record;
+mod text;
 mod value;
 
 pub use bigdecimal::BigDecimal;
@@ -20,4 +21,5 @@ pub use millrace_model::path::PathError;
 pub use path::{FieldPath, PathPattern, SetError, Step};
 pub use preview::Preview;
 pub use record::{FieldAttribute, Record};
+pub use text::store_text;
 pub use value::{Type, Value};

@@ -5,7 +5,7 @@ use std::collections::hash_map::Entry;
 
 use compact_str::CompactString;
 
-use crate::Value;
+use crate::{Value, store_text};
 
 /// Past this many entries, looking for repeated keys is faster with a hash table than with a scan.
 pub(crate) const SCAN_LIMIT: usize = 48;
@@ -59,7 +59,7 @@ impl<V> Map<V> {
         self.entries.is_empty()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn index_of(&self, key: &str) -> Option<usize> {
         let tag = tag_of(key);
         self.entries.iter().position(|slot| slot.tag == tag && slot.key == key)
@@ -126,6 +126,26 @@ impl<V> Map<V> {
 
     pub fn values(&self) -> impl DoubleEndedIterator<Item = &V> + ExactSizeIterator {
         self.entries.iter().map(|slot| &slot.value)
+    }
+}
+
+impl Map {
+    /// The place of a key's value, to be filled in. A key that is not there yet is added, as null.
+    #[inline(always)]
+    pub fn place(&mut self, key: &str) -> &mut Value {
+        match self.index_of(key) {
+            Some(index) => &mut self.entries[index].value,
+            None => self.new_place(key),
+        }
+    }
+
+    /// As [`Map::place`], for a key that the caller knows is not there yet.
+    #[inline(always)]
+    pub fn new_place(&mut self, key: &str) -> &mut Value {
+        let slot =
+            self.entries.push_mut(Slot { tag: tag_of(key), key: CompactString::const_new(""), value: Value::NULL });
+        store_text(key, |key| slot.key = key);
+        &mut slot.value
     }
 }
 

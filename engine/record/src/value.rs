@@ -72,6 +72,16 @@ impl Value {
         }
     }
 
+    /// As assignment, but quicker where this is a null, as a new field is.
+    #[inline(always)]
+    pub fn fill(&mut self, value: Value) {
+        if !self.is_null() {
+            *self = Value::NULL;
+        }
+        // A null owns nothing, and forgetting it saves the call that would find that out.
+        std::mem::forget(std::mem::replace(self, value));
+    }
+
     #[inline]
     pub fn is_null(&self) -> bool {
         matches!(self, Value::Null(_))

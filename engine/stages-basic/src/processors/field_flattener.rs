@@ -3,7 +3,9 @@
 use std::collections::HashSet;
 use std::mem::replace;
 
-use millrace_record::{CompactString, FieldAttribute, FieldPath, Map, Record, RecordError, Step, Type, Value};
+use millrace_record::{
+    CompactString, FieldAttribute, FieldPath, Map, Record, RecordError, Step, Type, Value, store_text,
+};
 use millrace_stage::streamsets::Translation;
 use millrace_stage::{About, Choice, Context, Example, Form, Logic, Role, SettingError, StageType, Transform};
 
@@ -198,12 +200,12 @@ impl FieldFlattener {
             }
             let is_leaf = self.is_leaf(child);
             if is_leaf && prefix_length == 0 {
-                leaves.found.push((part.clone(), child));
+                store_text(part, |name| leaves.found.push((name, child)));
                 return Ok(());
             }
             name.push_str(part);
             if is_leaf {
-                leaves.found.push((name.as_str().into(), child));
+                store_text(name, |name| leaves.found.push((name, child)));
             } else {
                 self.gather(name, child, leaves)?;
             }

@@ -260,7 +260,7 @@ impl Orderer {
                     return Err(self.missing(record).expect("a column was just found missing"));
                 }
             };
-            ordered.push_new(column.name.clone(), value);
+            ordered.new_place(&column.name).fill(value);
         }
         Ok(ordered)
     }

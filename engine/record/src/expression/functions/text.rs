@@ -13,9 +13,9 @@ functions! { frame;
         /// Removes spaces and control characters from both ends.
         "str:trim"(text: text) => java::trim(&text);
         /// The text in upper case.
-        "str:toUpper"(text: text) => CompactString::from_str_to_uppercase(&text);
+        "str:toUpper"(text: text) => in_case(&text, str::make_ascii_uppercase, CompactString::from_str_to_uppercase);
         /// The text in lower case.
-        "str:toLower"(text: text) => CompactString::from_str_to_lowercase(&text);
+        "str:toLower"(text: text) => in_case(&text, str::make_ascii_lowercase, CompactString::from_str_to_lowercase);
         /// The length of the text.
         "str:length"(text: text) => integer(Some(java::utf16_length(&text)));
         /// Whether the text is null or empty.
@@ -68,6 +68,20 @@ fn substring(text: &str, start: usize, end: usize) -> Evaluated<CompactString> {
         return fail(format!("A substring cannot start at {start} and end at {end}"));
     }
     Ok(java::utf16_slice(text, start, end).into())
+}
+
+#[inline]
+fn in_case(
+    text: &str,
+    change_ascii: impl FnOnce(&mut str),
+    change_any: impl FnOnce(&str) -> CompactString,
+) -> CompactString {
+    if !text.is_ascii() {
+        return change_any(text);
+    }
+    let mut changed = CompactString::new(text);
+    change_ascii(changed.as_mut_str());
+    changed
 }
 
 fn capture<'t>(text: &'t str, regex: &Regex, group: usize) -> Evaluated<Option<&'t str>> {

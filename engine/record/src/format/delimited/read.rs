@@ -10,7 +10,7 @@ use super::detect::{Detected, detect};
 use super::tokenize::{Cell, Row, Tokenizer, Unclosed};
 use crate::format::reader::{Fault, Fork, Parser, Step, View};
 use crate::format::text::{find_line, past_empty_lines};
-use crate::{Map, Value};
+use crate::{Map, Value, store_text};
 
 /// Room for this many more is left in each record, since most pipelines add some.
 const SPARE_FIELDS: usize = 2;
@@ -222,14 +222,13 @@ impl RowParser {
         if self.has_repeated_names {
             return Ok(Value::ListMap(fields.collect()));
         }
-        // Every cell is first taken as it stands, in a loop with no branch, and the few that need more are redone.
-        let cells = &self.tokenizer.cells;
-        let as_they_stand =
-            self.names.iter().zip(cells).map(|(name, cell)| (name.clone(), Value::String(cell.raw(&text).into())));
-        let mut map = Map::of_distinct(as_they_stand, SPARE_FIELDS);
-        for ((_, value), &cell) in map.iter_mut().zip(cells) {
-            if !self.tokenizer.is_verbatim(cell) || self.layout.null_text.is_some() {
-                *value = self.value(&text, cell);
+        let mut map = Map::with_capacity(count + SPARE_FIELDS);
+        for (name, &cell) in self.names.iter().zip(&self.tokenizer.cells) {
+            let place = map.new_place(name);
+            if self.tokenizer.is_verbatim(cell) && self.layout.null_text.is_none() {
+                store_text(cell.raw(&text), |content| place.fill(Value::String(content)));
+            } else {
+                *place = self.value(&text, cell);
             }
         }
         Ok(Value::ListMap(map))

@@ -3,13 +3,11 @@
 //! It explains no fault and knows no edge case: for anything but plainly valid, ordinary JSON it gives up, and
 //! serde_json decides. It exists for speed alone.
 
-use compact_str::CompactString;
-
 use super::value::{MAX_DEPTH, MAX_DIGITS, fraction, whole};
 use crate::format::scan;
 use crate::java::short_decimal;
 use crate::map::SCAN_LIMIT;
-use crate::{Map, Value};
+use crate::{Map, Value, store_text};
 
 /// Room for this many is made at once in each object.
 const USUAL_FIELDS: usize = 6;
@@ -17,7 +15,8 @@ const USUAL_FIELDS: usize = 6;
 /// The object or array that the text starts with, and its length.
 pub fn parse(text: &str, lenient: bool) -> Option<(usize, Value)> {
     let mut parser = Parser { text, at: 0, lenient };
-    let value = text.starts_with(['{', '[']).then(|| parser.value(0))??;
+    let mut value = Value::NULL;
+    text.starts_with(['{', '[']).then(|| parser.value(0, &mut value))??;
     Some((parser.at, value))
 }
 
@@ -27,45 +26,53 @@ struct Parser<'a> {
     lenient: bool,
 }
 
-impl Parser<'_> {
+/// Values are written straight to their places, since moving them there took longer than parsing them.
+impl<'a> Parser<'a> {
     #[inline(always)]
-    fn value(&mut self, depth: usize) -> Option<Value> {
+    fn value(&mut self, depth: usize, place: &mut Value) -> Option<()> {
         match self.peek()? {
-            b'"' => self.string().map(Value::String),
-            b'{' => self.object(depth + 1),
-            b'[' => self.array(depth + 1),
-            b't' => self.word("true", true.into()),
-            b'f' => self.word("false", false.into()),
-            b'n' => self.word("null", Value::NULL),
-            _ => self.number(),
+            b'"' => match self.plain_string() {
+                Some(text) => store_text(text, |text| place.fill(Value::String(text))),
+                None => *place = self.escaped_string()?.into(),
+            },
+            b'{' => self.object(depth + 1, place)?,
+            b'[' => self.array(depth + 1, place)?,
+            b't' => place.fill(self.word("true").then_some(Value::Boolean(true))?),
+            b'f' => place.fill(self.word("false").then_some(Value::Boolean(false))?),
+            b'n' => place.fill(self.word("null").then_some(Value::NULL)?),
+            _ => self.number(place)?,
         }
+        Some(())
     }
 
-    fn object(&mut self, depth: usize) -> Option<Value> {
+    fn object(&mut self, depth: usize, place: &mut Value) -> Option<()> {
         let mut goes_on = self.open(b'}', depth)?;
         let mut fields = Map::with_capacity(if goes_on { USUAL_FIELDS } else { 0 });
         while goes_on {
-            let key = (self.peek()? == b'"').then(|| self.string())??;
+            (self.peek()? == b'"').then_some(())?;
+            let field = match self.plain_string() {
+                Some(key) if fields.len() < SCAN_LIMIT => fields.place(key),
+                // Looking for each key among all the others would take a huge object quadratic time.
+                Some(key) => fields.new_place(key),
+                None if fields.len() < SCAN_LIMIT => fields.place(&self.escaped_string()?),
+                None => fields.new_place(&self.escaped_string()?),
+            };
             (self.next()? == b':').then_some(())?;
-            let value = self.value(depth)?;
-            // Looking for each key among all the others would take a huge object quadratic time.
-            if fields.len() < SCAN_LIMIT {
-                fields.insert(key, value);
-            } else {
-                fields.push_new(key, value);
-            }
+            self.value(depth, field)?;
             goes_on = self.after_item(b'}')?;
         }
-        Some(Value::Map(if fields.len() > SCAN_LIMIT { fields.into_iter().collect() } else { fields }))
+        place.fill(Value::Map(if fields.len() > SCAN_LIMIT { fields.into_iter().collect() } else { fields }));
+        Some(())
     }
 
-    fn array(&mut self, depth: usize) -> Option<Value> {
+    fn array(&mut self, depth: usize, place: &mut Value) -> Option<()> {
         let (mut items, mut goes_on) = (Vec::new(), self.open(b']', depth)?);
         while goes_on {
-            items.push(self.value(depth)?);
+            self.value(depth, items.push_mut(Value::NULL))?;
             goes_on = self.after_item(b']')?;
         }
-        Some(Value::List(items))
+        place.fill(Value::List(items));
+        Some(())
     }
 
     /// Passes an opening bracket, and tells whether an item follows.
@@ -80,26 +87,26 @@ impl Parser<'_> {
         self.next().filter(|&byte| byte == b',' || byte == closing).map(|byte| byte == b',')
     }
 
+    /// Passes a string, unless it has an escape or a fault.
     #[inline(always)]
-    fn string(&mut self) -> Option<CompactString> {
+    fn plain_string(&mut self) -> Option<&'a str> {
         let rest = &self.text[self.at + 1..];
         let length = scan::position(rest.as_bytes(), super::needs_escape);
-        if rest.as_bytes().get(length) != Some(&b'"') {
-            return self.escaped_string();
-        }
-        self.at += length + 2;
-        Some(rest[..length].into())
+        (rest.as_bytes().get(length) == Some(&b'"')).then(|| {
+            self.at += length + 2;
+            &rest[..length]
+        })
     }
 
     #[cold]
-    fn escaped_string(&mut self) -> Option<CompactString> {
-        let mut strings = serde_json::Deserializer::from_str(&self.text[self.at..]).into_iter::<String>();
+    fn escaped_string(&mut self) -> Option<String> {
+        let mut strings = serde_json::Deserializer::from_str(&self.text[self.at..]).into_iter();
         let text = strings.next()?.ok()?;
         self.at += strings.byte_offset();
-        Some(text.into())
+        Some(text)
     }
 
-    fn number(&mut self) -> Option<Value> {
+    fn number(&mut self, place: &mut Value) -> Option<()> {
         let rest = &self.text[self.at..];
         let length =
             rest.bytes().take_while(|byte| matches!(byte, b'0'..=b'9' | b'-' | b'+' | b'.' | b'e' | b'E')).count();
@@ -107,17 +114,19 @@ impl Parser<'_> {
         self.at += length;
         let is_padded = matches!(text.strip_prefix('-').unwrap_or(text).as_bytes(), [b'0', b'0'..=b'9', ..]);
         match short_decimal(text).filter(|_| !is_padded) {
-            Some(number) => Some(number.as_whole().map_or_else(|| Value::Double(number.as_double()), whole)),
-            None if length > MAX_DIGITS => None,
-            None if text.contains(['.', 'e', 'E']) => fraction(text, self.lenient).ok(),
-            None => serde_json::from_str(text).ok().map(whole),
+            Some(number) => place.fill(number.as_whole().map_or_else(|| Value::Double(number.as_double()), whole)),
+            None if length > MAX_DIGITS => return None,
+            None if text.contains(['.', 'e', 'E']) => *place = fraction(text, self.lenient).ok()?,
+            None => *place = whole(serde_json::from_str(text).ok()?),
         }
+        Some(())
     }
 
-    fn word(&mut self, word: &str, value: Value) -> Option<Value> {
+    #[inline(always)]
+    fn word(&mut self, word: &str) -> bool {
         let is_there = self.text[self.at..].starts_with(word);
         self.at += word.len();
-        is_there.then_some(value)
+        is_there
     }
 
     /// Skips spaces.

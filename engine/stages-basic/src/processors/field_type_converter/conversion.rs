@@ -89,6 +89,7 @@ impl Conversion {
     }
 
     /// What [`Conversion::apply`] gives for text such as `12` or `-3.25`, the quick way. Any other text gives none.
+    #[inline]
     pub fn plain_number(&self, text: &str) -> Option<Value> {
         let number = java::short_decimal(text)?;
         match self.to {
