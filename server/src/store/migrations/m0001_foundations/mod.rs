@@ -1,5 +1,8 @@
 //! The first tables. Each module's entities say what their columns mean.
 
+mod jobs;
+mod pipelines;
+
 use sea_orm::DbErr;
 use sea_orm_migration::{MigrationName, MigrationTrait, SchemaManager};
 
@@ -17,7 +20,7 @@ impl MigrationName for Migration {
 #[async_trait::async_trait]
 impl MigrationTrait for Migration {
     async fn up(&self, manager: &SchemaManager) -> Result<(), DbErr> {
-        let applications = [security, pipelines, secrets, engines, jobs, metrics, events];
+        let applications = [security, pipelines::tables, secrets, engines, jobs::tables, metrics, events];
         let tables: Vec<_> = applications.into_iter().flat_map(|tables| tables(manager)).collect();
         for table in tables {
             table.create().await?;
@@ -50,26 +53,6 @@ fn security<'a>(manager: &'a SchemaManager<'a>) -> Vec<NewTable<'a>> {
     ]
 }
 
-fn pipelines<'a>(manager: &'a SchemaManager<'a>) -> Vec<NewTable<'a>> {
-    vec![
-        NewTable::owned(manager, "pipelines")
-            .columns(Line, &["name"])
-            .columns(Text, &["folded_name", "description"])
-            .columns(Key, &["engine_type", "updated_by"])
-            .columns(Number, &["stage_count", "revision", "version_count", "updated_at"])
-            .columns(Flag, &["has_draft"])
-            .optional(Key, &["published_id", "authoring_engine_id"])
-            .index(&["organization_id", "updated_at"]),
-        NewTable::owned(manager, "pipeline_versions")
-            .columns(Key, &["pipeline_id", "published_by"])
-            .columns(Number, &["ordinal", "published_at"])
-            .columns(Text, &["message"])
-            .refers("pipeline_id", "pipelines")
-            .unique(&["pipeline_id", "ordinal"]),
-        NewTable::owned(manager, "pipeline_documents").columns(Text, &["body"]),
-    ]
-}
-
 fn secrets<'a>(manager: &'a SchemaManager<'a>) -> Vec<NewTable<'a>> {
     vec![
         NewTable::owned(manager, "secrets")
@@ -93,35 +76,6 @@ fn engines<'a>(manager: &'a SchemaManager<'a>) -> Vec<NewTable<'a>> {
             .columns(Number, &["last_seen_at"])
             .unique(&["token_id"])
             .unique(&["organization_id", "instance_hash"]),
-    ]
-}
-
-fn jobs<'a>(manager: &'a SchemaManager<'a>) -> Vec<NewTable<'a>> {
-    vec![
-        NewTable::owned(manager, "jobs")
-            .columns(Line, &["name"])
-            .columns(Text, &["folded_name", "labels", "libraries", "parameters"])
-            .columns(Key, &["pipeline_id", "version_id", "phase"])
-            .columns(Number, &["status_since", "run_count", "generation", "epoch", "revision", "created_at"])
-            .optional(Key, &["run_id", "engine_id", "home_engine_id"])
-            .optional(Text, &["problem"])
-            .refers("version_id", "pipeline_versions")
-            .index(&["organization_id", "created_at"])
-            .index(&["pipeline_id"])
-            .index(&["engine_id"])
-            .index(&["phase"]),
-        NewTable::owned(manager, "job_runs")
-            .columns(Key, &["job_id", "started_by"])
-            .columns(Number, &["number", "started_at"])
-            .columns(Text, &["counts"])
-            .optional(Text, &["engine", "outcome"])
-            .optional(Number, &["ended_at"])
-            .refers("job_id", "jobs")
-            .unique(&["job_id", "number"]),
-        NewTable::owned(manager, "job_checkpoints")
-            .columns(Number, &["generation", "epoch", "sequence"])
-            .columns(Text, &["body"])
-            .refers("id", "jobs"),
     ]
 }
 
