@@ -1,17 +1,19 @@
 //! A record as lines, one for each field, and how they differ from another record's.
+//!
+//! Lines are made as they are asked for, so a huge record costs no more than the part of it that is shown.
 
-use std::collections::HashMap;
+use std::iter;
 
 use millrace_model::path::ListedName;
 use millrace_protocol::RecordView;
 use serde_json::Value;
 
+use super::values;
 use crate::kit::format;
 
-/// The furthest from 1970 that a browser's dates reach.
-const MAX_DATE_MILLIS: u64 = 8_640_000_000_000_000;
+pub const ATTRIBUTE: &str = "ATTRIBUTE";
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Difference {
     Added,
     Changed,
@@ -28,16 +30,18 @@ impl Difference {
     }
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Content {
     Text(String),
-    /// Said about the value rather than being it: `null`, `3 fields`.
-    Note(String),
+    /// Said about the value rather than being it: `null`, `empty`.
+    Note(&'static str),
+    /// A map or a list that has members, which follow it: `3 fields`.
     Container(String),
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Line {
+    /// A field's path, or `@` and an attribute's name.
     pub path: String,
     pub depth: usize,
     pub name: String,
@@ -46,78 +50,148 @@ pub struct Line {
     pub difference: Option<Difference>,
 }
 
-pub fn field_lines(record: &RecordView) -> Vec<Line> {
-    let mut lines = Vec::new();
-    add_children(record, &record.value, "", 0, &mut lines);
-    if lines.is_empty() {
-        lines.push(line(record, &record.value, "/".to_owned(), "/".to_owned(), 0));
+/// A record, seen beside the one that it came from or became.
+#[derive(Clone, Copy)]
+pub struct Side<'a> {
+    record: &'a RecordView,
+    other: Option<&'a RecordView>,
+    /// What it means that the other lacks a field.
+    if_absent: Difference,
+}
+
+/// A field, and the other record's at the same path.
+pub struct Node<'a> {
+    pub path: String,
+    pub value: &'a Value,
+    name: String,
+    depth: usize,
+    twin: Option<&'a Value>,
+}
+
+impl<'a> Side<'a> {
+    pub fn input(record: &'a RecordView, output: Option<&'a RecordView>) -> Self {
+        Self { record, other: output, if_absent: Difference::Removed }
     }
-    lines
-}
 
-pub fn attribute_lines(record: &RecordView) -> Vec<Line> {
-    let line = |(name, value): (&String, &String)| Line {
-        path: format!("@{name}"),
-        depth: 0,
-        name: format!("@{name}"),
-        type_name: "ATTRIBUTE".to_owned(),
-        content: text(value),
-        difference: None,
-    };
-    record.attributes.iter().map(line).collect()
-}
+    pub fn output(record: &'a RecordView, input: Option<&'a RecordView>) -> Self {
+        Self { record, other: input, if_absent: Difference::Added }
+    }
 
-/// Marks the lines of `own` that `other` has otherwise, and gives `if_absent` to those that it lacks.
-pub fn mark_differences(own: &mut [Line], other: &[Line], if_absent: Difference) {
-    let other: HashMap<_, _> = other.iter().map(|line| (&line.path, line)).collect();
-    for line in own {
-        line.difference = match other.get(&line.path) {
-            None => Some(if_absent),
-            Some(twin) if twin.type_name != line.type_name => Some(Difference::Changed),
-            // A map or a list differs in its members, which are marked themselves.
-            Some(Line { content: Content::Container(_), .. }) if matches!(line.content, Content::Container(_)) => None,
-            Some(twin) => (twin.content != line.content).then_some(Difference::Changed),
+    pub fn alone(record: &'a RecordView) -> Self {
+        Self::output(record, None)
+    }
+
+    /// Every field, each before its members, but for the members of paths that `is_folded`.
+    pub fn nodes(self, is_folded: impl Fn(&str) -> bool + 'a) -> impl Iterator<Item = Node<'a>> {
+        let (value, twin) = (&self.record.value, self.other.map(|other| &other.value));
+        let root = Node { path: "/".to_owned(), name: "/".to_owned(), depth: 0, value, twin };
+        let mut pending =
+            vec![if has_members(value) { members(String::new(), 0, value, twin) } else { Box::new(iter::once(root)) }];
+        iter::from_fn(move || {
+            loop {
+                let Some(node) = pending.last_mut()?.next() else {
+                    pending.pop();
+                    continue;
+                };
+                if has_members(node.value) && !is_folded(&node.path) {
+                    pending.push(members(node.path.clone(), node.depth + 1, node.value, node.twin));
+                }
+                return Some(node);
+            }
+        })
+    }
+
+    pub fn fields(self, is_folded: impl Fn(&str) -> bool + 'a) -> impl Iterator<Item = Line> {
+        self.nodes(is_folded).map(move |node| self.line(node))
+    }
+
+    /// With no parents above them, these go by their whole paths.
+    pub fn changed_fields(self) -> impl Iterator<Item = Line> {
+        let changed = self.nodes(|_| false).filter(move |node| self.difference(node).is_some());
+        changed.map(move |node| self.line(Node { name: node.path.clone(), depth: 0, ..node }))
+    }
+
+    pub fn attributes(self) -> impl Iterator<Item = Line> {
+        self.record.attributes.iter().map(move |(name, value)| Line {
+            path: format!("@{name}"),
+            depth: 0,
+            name: format!("@{name}"),
+            type_name: ATTRIBUTE.to_owned(),
+            content: text(value),
+            difference: self.other.and_then(|other| match other.attributes.get(name) {
+                None => Some(self.if_absent),
+                Some(twin) => (twin != value).then_some(Difference::Changed),
+            }),
+        })
+    }
+
+    /// One for each field and attribute that differs.
+    pub fn differences(self) -> impl Iterator<Item = Difference> {
+        let fields = self.nodes(|_| false).filter_map(move |node| self.difference(&node));
+        fields.chain(self.attributes().filter_map(|line| line.difference))
+    }
+
+    pub fn type_at(self, path: &str) -> &'a str {
+        self.record.types.get(path).map_or("", String::as_str)
+    }
+
+    fn difference(self, node: &Node) -> Option<Difference> {
+        let other = self.other?;
+        let Some(twin) = node.twin else { return Some(self.if_absent) };
+        // A map or a list differs in its members, which are marked themselves.
+        let is_same = (is_container(node.value) && is_container(twin)) || node.value == twin;
+        (!is_same || self.record.types.get(&node.path) != other.types.get(&node.path)).then_some(Difference::Changed)
+    }
+
+    fn line(self, node: Node) -> Line {
+        let (type_name, difference) = (self.type_at(&node.path), self.difference(&node));
+        let content = match node.value {
+            Value::Null => Content::Note("null"),
+            Value::Object(members) if !members.is_empty() => Content::Container(format::plural(members.len(), "field")),
+            Value::Array(items) if !items.is_empty() => Content::Container(format::plural(items.len(), "item")),
+            Value::Object(_) | Value::Array(_) => Content::Note("empty"),
+            value => text(&values::text(value, type_name)),
         };
+        let Node { path, depth, name, .. } = node;
+        Line { path, depth, name, type_name: type_name.to_owned(), content, difference }
     }
 }
 
-fn add_children(record: &RecordView, parent: &Value, path: &str, depth: usize, lines: &mut Vec<Line>) {
-    let children: Vec<_> = match parent {
-        Value::Object(members) => {
-            members.iter().map(|(name, value)| (format!("{path}/{}", ListedName(name)), name.clone(), value)).collect()
-        }
-        Value::Array(items) => {
-            items.iter().zip(0..).map(|(value, at)| (format!("{path}[{at}]"), format!("[{at}]"), value)).collect()
-        }
-        _ => return,
-    };
-    for (path, name, value) in children {
-        lines.push(line(record, value, path.clone(), name, depth));
-        add_children(record, value, &path, depth + 1, lines);
-    }
+pub fn is_container(value: &Value) -> bool {
+    value.is_object() || value.is_array()
 }
 
-fn line(record: &RecordView, value: &Value, path: String, name: String, depth: usize) -> Line {
-    let type_name = record.types.get(&path).cloned().unwrap_or_default();
-    let content = match value {
-        Value::Null => Content::Note("null".to_owned()),
-        Value::Object(members) => Content::Container(format::plural(members.len(), "field")),
-        Value::Array(items) => Content::Container(format::plural(items.len(), "item")),
-        Value::String(string) => text(string),
-        // `Value` holds a whole number as one, so no 64-bit integer is rounded on its way here.
-        Value::Bool(_) | Value::Number(_) => {
-            Content::Text(time(value, &type_name).unwrap_or_else(|| value.to_string()))
-        }
-    };
-    Line { path, depth, name, type_name, content, difference: None }
+/// The first `length` characters of `text`, unless that is all of it.
+pub fn beginning(text: &str, length: usize) -> Option<&str> {
+    text.char_indices().nth(length).map(|(end, _)| &text[..end])
+}
+
+pub fn shortened(text: &str, length: usize) -> String {
+    beginning(text, length).map_or_else(|| text.to_owned(), |start| format!("{start}…"))
+}
+
+fn has_members(value: &Value) -> bool {
+    value.as_object().is_some_and(|members| !members.is_empty()) || value.get(0).is_some()
+}
+
+fn members<'a>(
+    path: String,
+    depth: usize,
+    parent: &'a Value,
+    twin: Option<&'a Value>,
+) -> Box<dyn Iterator<Item = Node<'a>> + 'a> {
+    match parent {
+        Value::Object(members) => Box::new(members.iter().map(move |(name, value)| {
+            let (path, twin) = (format!("{path}/{}", ListedName(name)), twin.and_then(|twin| twin.get(name)));
+            Node { path, name: name.clone(), depth, value, twin }
+        })),
+        _ => Box::new(parent.as_array().into_iter().flatten().enumerate().map(move |(at, value)| {
+            let twin = twin.and_then(|twin| twin.get(at));
+            Node { path: format!("{path}[{at}]"), name: format!("[{at}]"), depth, value, twin }
+        })),
+    }
 }
 
 fn text(string: &str) -> Content {
-    if string.is_empty() { Content::Note("empty".to_owned()) } else { Content::Text(string.to_owned()) }
-}
-
-fn time(value: &Value, type_name: &str) -> Option<String> {
-    let is_time = matches!(type_name, "DATE" | "TIME" | "DATETIME");
-    let millis = value.as_i64().filter(|millis| is_time && millis.unsigned_abs() <= MAX_DATE_MILLIS)?;
-    Some(js_sys::Date::new(&(millis as f64).into()).to_iso_string().into())
+    if string.is_empty() { Content::Note("empty") } else { Content::Text(string.to_owned()) }
 }

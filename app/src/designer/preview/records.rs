@@ -1,48 +1,87 @@
-//! A stage's records: each input beside what became of it.
+//! The records of one stage or link, and the choice of how to see them.
 
-use icondata_lu::LuChevronRight;
+use icondata_lu::{LuList, LuPencil, LuTable};
+use indexmap::IndexMap;
 use leptos::prelude::*;
 use millrace_model::EVENT_OUTPUT;
-use millrace_protocol::RecordView;
 
-use super::lines::{Content, Difference, Line, attribute_lines, field_lines, mark_differences};
-use super::trial::{Fate, Passage};
+use super::list::RecordList;
+use super::passage::{Fate, Passage};
+use super::table::RecordTable;
 use crate::canvas::output_label;
-use crate::kit::{Badge, Icon, Tone};
+use crate::kit::{Badge, Icon, IconButton, Tone, format};
 
 const PAGE: usize = 50;
-/// Records start unfolded while they take no more lines than this, and the first one always.
-const UNFOLDED_LINES: usize = 24;
-const FIELDS_IN_GLIMPSE: usize = 6;
 
 /// What the reader wants to see of each record.
 #[derive(Clone, Copy, Default)]
 pub struct Lens {
+    pub as_table: RwSignal<bool>,
     pub attributes: RwSignal<bool>,
     pub changes_only: RwSignal<bool>,
+    /// The record that is open for editing.
+    pub editing: RwSignal<Option<Passage>>,
 }
 
+/// The children go above the records, and scroll with them.
 #[component]
-pub fn Records(passages: Vec<Passage>, lens: Lens) -> impl IntoView {
-    let has_input = passages.iter().any(|passage| passage.input.is_some());
-    let size = passages.first().and_then(|first| first.output.as_ref().or(first.input.as_ref()));
-    let unfolded = (UNFOLDED_LINES / size.map_or(1, |record| record.types.len().max(1))).max(1);
-    let failed: Vec<_> = (0..passages.len()).filter(|&at| matches!(passages[at].fate, Fate::Error { .. })).collect();
-    let (total, errors_only, shown) = (passages.len(), RwSignal::new(false), RwSignal::new(PAGE));
-    let filter = (!failed.is_empty()).then(|| {
-        let label = format!("Errors only ({})", failed.len());
-        view! { <label><input type="checkbox" bind:checked=errors_only />{label}</label> }
+pub fn Records(passages: Memo<Vec<Passage>>, lens: Lens, children: Children) -> impl IntoView {
+    let groups = Memo::new(move |_| {
+        let mut groups = IndexMap::<String, usize>::new();
+        passages.read().iter().for_each(|passage| *groups.entry(group_of(&passage.fate)).or_default() += 1);
+        Vec::from_iter(groups)
     });
-    let listed = Memo::new(move |_| if errors_only.get() { failed.clone() } else { (0..total).collect() });
-    let record = move |at: usize| view! { <Record passage=passages[at].clone() lens unfolded={at < unfolded} /> };
+    let (chosen, start) = (RwSignal::new(String::new()), RwSignal::new(0));
+    let group = Memo::new(move |_| Some(chosen.get()).filter(|own| groups.read().iter().any(|(name, _)| name == own)));
+    let listed = Memo::new(move |_| {
+        let (group, mut passages) = (group.get(), passages.get());
+        passages.retain(|passage| group.as_ref().is_none_or(|group| *group == group_of(&passage.fate)));
+        passages
+    });
+    // The first record of the page, and how many there are in all. A run can leave fewer than there were.
+    let place = Memo::new(move |_| {
+        let total = listed.read().len();
+        (start.get().min(total.saturating_sub(1) / PAGE * PAGE), total)
+    });
+    let page = Memo::new(move |_| {
+        let (first, _) = place.get();
+        listed.read().iter().skip(first).take(PAGE).cloned().collect::<Vec<_>>()
+    });
+
+    let option = move |value: String, label: String, count: usize| {
+        let (own, text) = (value.clone(), format!("{label} ({})", format::count(count as u64)));
+        view! { <option value=value prop:selected=move || group.get().unwrap_or_default() == own>{text}</option> }
+    };
+    let options = move || {
+        let all = option(String::new(), "All".to_owned(), groups.read().iter().map(|(_, count)| count).sum());
+        (all, groups.get().into_iter().map(|(name, count)| option(name.clone(), name, count)).collect_view())
+    };
+    let choose = move |event| {
+        chosen.set(event_target_value(&event));
+        start.set(0);
+    };
+    let view_choice = move |icon, label: &'static str, as_table: bool| {
+        let is_pressed = move || (lens.as_table.get() == as_table).to_string();
+        let press = move |_| lens.as_table.set(as_table);
+        view! { <button type="button" title=label aria-label=label aria-pressed=is_pressed on:click=press><Icon icon /></button> }
+    };
+    let is_paged = move || place.get().1 > PAGE;
     view! {
-        <div class="records" class:one-sided=!has_input>
-            <div class="record-columns">{has_input.then(|| view! { <h3>"Input"</h3> })}<h3>"Output"</h3>{filter}</div>
-            <For each=move || listed.get().into_iter().take(shown.get()) key=|at| *at children=record />
-            <Show when=move || shown.get() < listed.read().len()>
-                <button type="button" class="btn small" on:click=move |_| *shown.write() += PAGE>
-                    "Show more records"
-                </button>
+        <div class="preview-options">
+            <div class="record-views" role="group" aria-label="View">
+                {view_choice(LuList, "List view", false)}{view_choice(LuTable, "Table view", true)}
+            </div>
+            <select class="input" aria-label="Records to show" on:change=choose>{options}</select>
+            <Show when=is_paged><Pages place start /></Show>
+            <label><input type="checkbox" bind:checked=lens.changes_only />"Changes only"</label>
+            <label><input type="checkbox" bind:checked=lens.attributes />"Header attributes"</label>
+        </div>
+        <div class="preview-body" tabindex="0" role="group" aria-label="Records">
+            {children()}
+            <Show when=move || !page.read().is_empty()>
+                <Show when=move || lens.as_table.get() fallback=move || view! { <RecordList page lens /> }>
+                    <RecordTable page lens />
+                </Show>
             </Show>
         </div>
     }
@@ -50,105 +89,52 @@ pub fn Records(passages: Vec<Passage>, lens: Lens) -> impl IntoView {
 }
 
 #[component]
-fn Record(passage: Passage, lens: Lens, unfolded: bool) -> impl IntoView {
-    let open = RwSignal::new(unfolded);
-    let (before, after) = sides(&passage, false);
-    let glimpse = glimpse(before.as_ref().or(after.as_ref()).map_or(&[], Vec::as_slice));
-    let tally = [(&after, Difference::Added), (&after, Difference::Changed), (&before, Difference::Removed)];
-    let tally = tally.map(|(lines, difference)| {
-        let count = lines.iter().flatten().filter(|line| line.difference == Some(difference)).count();
-        (count > 0).then(
-            || view! { <span class="tally" data-difference=difference.name()>{count}" "{difference.name()}</span> },
-        )
-    });
-    let (label, fate) = (passage.label.clone(), fate(&passage.fate));
-    let body = move || {
-        let (before, after) = open.get().then(|| sides(&passage, lens.attributes.get()))?;
-        let changes_only = lens.changes_only.get() && before.is_some() && after.is_some();
-        let side = |name, mut lines: Vec<Line>| {
-            lines.retain(|line| !changes_only || line.difference.is_some());
-            view! {
-                <div class="record-side" role="group" aria-label=name>{lines.into_iter().map(line).collect_view()}</div>
-            }
-        };
-        let error = match passage.fate.clone() {
-            Fate::Error { message, .. } => Some(view! { <p class="record-error">{message}</p> }),
-            _ => None,
-        };
-        Some(view! {
-            <div class="record-sides">
-                {error}
-                {before.map(|lines| side("Input", lines))}
-                {after.map(|lines| side("Output", lines))}
-            </div>
-        })
+fn Pages(place: Memo<(usize, usize)>, start: RwSignal<usize>) -> impl IntoView {
+    let total = Memo::new(move |_| place.get().1);
+    let option = move |first: usize| {
+        let last = (first + PAGE).min(total.get());
+        let text = format!("{}–{}", format::count(first as u64 + 1), format::count(last as u64));
+        view! { <option value=first prop:selected=move || place.get().0 == first>{text}</option> }
     };
+    let choose = move |event| start.set(event_target_value(&event).parse().unwrap_or(0));
     view! {
-        <article class="record" aria-label=label.clone()>
-            <button
-                type="button"
-                aria-expanded=move || open.get().to_string()
-                on:click=move |_| open.update(|open| *open = !*open)
-            >
-                <span class="record-start">
-                    <Icon icon=LuChevronRight />
-                    <strong>{label.clone()}</strong>
-                    <span class="glimpse truncate">{glimpse}</span>
-                </span>
-                <span class="record-end">{fate}{tally}</span>
-            </button>
-            {body}
-        </article>
+        <select class="input" aria-label="Page" on:change=choose>
+            {move || (0..total.get()).step_by(PAGE).map(option).collect_view()}
+        </select>
     }
     .into_any()
 }
 
-fn sides(passage: &Passage, with_attributes: bool) -> (Option<Vec<Line>>, Option<Vec<Line>>) {
-    let lines = |record: &RecordView| {
-        let attributes = if with_attributes { attribute_lines(record) } else { Vec::new() };
-        [attributes, field_lines(record)].concat()
-    };
-    let (mut before, mut after) = (passage.input.as_ref().map(lines), passage.output.as_ref().map(lines));
-    if let (Some(before), Some(after)) = (&mut before, &mut after) {
-        mark_differences(before, after, Difference::Removed);
-        mark_differences(after, before, Difference::Added);
-    }
-    (before, after)
+pub fn edit_button(passage: Signal<Passage>, lens: Lens) -> AnyView {
+    let label = format!("Edit {}", passage.read_untracked().label);
+    view! { <IconButton icon=LuPencil label on_click=move || lens.editing.set(Some(passage.get_untracked())) /> }
+        .into_any()
 }
 
-fn glimpse(lines: &[Line]) -> String {
-    let texts =
-        lines.iter().filter_map(|line| if let Content::Text(text) = &line.content { Some(&**text) } else { None });
-    texts.take(FIELDS_IN_GLIMPSE).collect::<Vec<_>>().join(" · ")
-}
-
-fn fate(fate: &Fate) -> AnyView {
-    let (tone, text) = match fate {
-        Fate::Output(output) => match output_label(output) {
-            Some(EVENT_OUTPUT) => (Tone::Warning, "Event".to_owned()),
-            Some(label) => (Tone::Accent, format!("Output {label}")),
-            None => (Tone::Neutral, "Passed on".to_owned()),
-        },
+pub fn fate_badges(passage: &Passage) -> AnyView {
+    let (tone, text) = match &passage.fate {
+        Fate::Output(output) if output == EVENT_OUTPUT => (Tone::Warning, "Event".to_owned()),
+        Fate::Output(output) if output_label(output).is_some() => (Tone::Accent, group_of(&passage.fate)),
         Fate::Error { code, .. } => (Tone::Danger, format!("Error {code}")),
-        Fate::Accepted => (Tone::Neutral, "Accepted; a preview writes nothing".to_owned()),
-        Fate::AcceptedOrDiscarded => (Tone::Warning, "Accepted or discarded".to_owned()),
-        Fate::Dropped => (Tone::Warning, "No output".to_owned()),
+        Fate::Output(_) | Fate::Accepted => (Tone::Neutral, group_of(&passage.fate)),
+        Fate::Written | Fate::AcceptedOrDiscarded | Fate::Dropped => (Tone::Warning, group_of(&passage.fate)),
     };
-    view! { <Badge tone>{text}</Badge> }.into_any()
+    let edited = passage.is_edited.then(|| view! { <Badge tone=Tone::Accent>"Edited"</Badge> });
+    view! { <Badge tone>{text}</Badge>{edited} }.into_any()
 }
 
-fn line(Line { path, depth, name, type_name, content, difference }: Line) -> impl IntoView {
-    let (is_note, text) = match content {
-        Content::Text(text) => (false, text),
-        Content::Note(text) | Content::Container(text) => (true, text),
-    };
-    view! {
-        <div class="line" data-path=path.clone() data-difference=difference.map(Difference::name)>
-            <span class="line-name truncate" title=path.clone() style:padding-left=format!("{}px", depth * 14)>
-                {name}
-            </span>
-            <span class="line-value" class:note=is_note>{text}</span>
-            <span class="line-type">{type_name}</span>
-        </div>
+fn group_of(fate: &Fate) -> String {
+    match fate {
+        Fate::Output(output) => match output_label(output) {
+            Some(EVENT_OUTPUT) => "Events",
+            Some(label) => return format!("Output {label}"),
+            None => "Passed on",
+        },
+        Fate::Error { .. } => "Errors",
+        Fate::Written => "Written",
+        Fate::Accepted => "Accepted, not written",
+        Fate::AcceptedOrDiscarded => "Accepted or discarded",
+        Fate::Dropped => "No output",
     }
+    .to_owned()
 }

@@ -1,114 +1,111 @@
-//! One run of a preview, read stage by stage.
+//! One result of a preview, or one snapshot: what each stage gave.
 
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use millrace_model::{Catalog, EVENT_OUTPUT, Pipeline, Port, Role, Stage};
-use millrace_protocol::{Counts, Preview, RecordView, StageCounts};
+use millrace_model::{EVENT_OUTPUT, Port, Stage};
+use millrace_protocol::{Counts, Failure, Preview, RecordView, SnapshotInfo, StageCounts, StagePreview};
+
+use super::configuration::Source;
+use super::edits::{Edits, RecordKey};
+use super::subject::Subject;
+
+/// The most paths that are offered for completion.
+const MAX_FIELDS: usize = 2000;
 
 pub struct Trial {
     /// As it was previewed. The author may have edited it since.
-    pub document: Pipeline,
-    pub catalog: Arc<Catalog>,
-    pub preview: Preview,
+    pub subject: Subject,
+    pub provenance: Provenance,
+    pub failure: Option<Failure>,
+    pub timed_out: bool,
+    /// By id in the flow, in the order of execution.
+    pub stages: IndexMap<String, Seen>,
 }
 
-/// What a stage did with a record.
-#[derive(Clone, PartialEq)]
-pub enum Fate {
-    Output(String),
-    Error {
-        code: String,
-        message: String,
-    },
-    /// A destination took it.
-    Accepted,
-    /// A destination discarded some records, and the engine does not say which.
-    AcceptedOrDiscarded,
-    /// Nothing came of it.
-    Dropped,
+pub enum Provenance {
+    Run { source: Source, edits: Edits, wrote: bool },
+    Captured(SnapshotInfo),
 }
 
-/// The way of one record through one stage.
-#[derive(Clone)]
-pub struct Passage {
-    /// A record goes by its place among those that the origin read, from 1, and an event by its type.
-    pub label: String,
-    pub input: Option<RecordView>,
-    pub output: Option<RecordView>,
-    pub fate: Fate,
+/// A [`StagePreview`] whose records can be shared with the views.
+pub struct Seen {
+    pub fed: Vec<Arc<RecordView>>,
+    /// By the name of the output.
+    pub outputs: IndexMap<String, Vec<(RecordKey, Arc<RecordView>)>>,
+    /// Each with its code and message.
+    pub errors: Vec<(String, String, Arc<RecordView>)>,
+    pub discarded: u64,
+}
+
+impl Seen {
+    fn new(id: &str, names: Vec<String>, seen: StagePreview) -> Self {
+        let mut keys = RecordKey::all(id, &seen).into_iter();
+        let keyed = |records: Vec<RecordView>| {
+            records.into_iter().zip(keys.by_ref()).map(|(record, key)| (key, Arc::new(record))).collect()
+        };
+        Self {
+            fed: seen.fed.into_iter().map(Arc::new).collect(),
+            outputs: names.into_iter().zip(seen.outputs.into_iter().map(keyed)).collect(),
+            errors: seen.errors.into_iter().map(|error| (error.code, error.message, Arc::new(error.record))).collect(),
+            discarded: seen.discarded,
+        }
+    }
 }
 
 impl Trial {
+    pub fn new(subject: Subject, preview: Preview, provenance: Provenance) -> Self {
+        let seen = |(id, seen): (String, StagePreview)| {
+            let seen = Seen::new(&id, subject.outputs_of(subject.flow().stage(&id)?), seen);
+            Some((id, seen))
+        };
+        let stages = preview.stages.into_iter().filter_map(seen).collect();
+        Self { subject, provenance, failure: preview.failure, timed_out: preview.timed_out, stages }
+    }
+
+    /// Whether destinations really took their records.
+    pub fn wrote(&self) -> bool {
+        matches!(self.provenance, Provenance::Run { wrote: true, .. } | Provenance::Captured(_))
+    }
+
     pub fn counts(&self) -> Counts {
-        let counts = |(id, seen): (&String, &millrace_protocol::StagePreview)| {
-            let stage = self.document.stage(id)?;
+        let counts = |(id, seen): (&String, &Seen)| {
+            let stage = self.subject.flow().stage(id)?;
             let (error, discarded) = (seen.errors.len() as u64, seen.discarded);
-            let events = self.leaving(&Port::new(id, EVENT_OUTPUT)).map_or(0, Vec::len);
-            let received = self.inputs(stage).count() as u64;
-            let sent = (seen.outputs.iter().flatten().count() - events) as u64;
+            let received = self.entering(stage, |_| true).count() as u64;
+            let sent = seen.outputs.iter().filter(|(name, _)| *name != EVENT_OUTPUT);
+            let sent = sent.map(|(_, records)| records.len() as u64).sum::<u64>();
             let input = if stage.inputs.is_empty() { sent + error + discarded } else { received };
-            let output = if self.is_sink(stage) { received.saturating_sub(error + discarded) } else { sent };
-            Some((id.clone(), StageCounts { input, output, error, discarded, ..StageCounts::default() }))
+            let output = if self.subject.is_sink(stage) { received.saturating_sub(error + discarded) } else { sent };
+            let outputs = seen.outputs.values().map(|records| records.len() as u64).collect();
+            Some((id.clone(), StageCounts { input, output, error, discarded, outputs, ..StageCounts::default() }))
         };
-        Counts { stages: self.preview.stages.iter().filter_map(counts).collect(), ..Counts::default() }
+        Counts { stages: self.stages.iter().filter_map(counts).collect(), ..Counts::default() }
     }
 
-    /// None if the preview did not reach this stage.
-    pub fn passages(&self, id: &str) -> Option<Vec<Passage>> {
-        let (stage, seen) = (self.document.stage(id)?, self.preview.stages.get(id)?);
-        let names = self.document.outputs_of(&self.catalog, stage);
-        let sent = names.iter().zip(&seen.outputs);
-        let sent = sent.flat_map(|(name, records)| records.iter().map(|record| (record, Fate::Output(name.clone()))));
-        let failed = seen.errors.iter();
-        let failed = failed
-            .map(|error| (&error.record, Fate::Error { code: error.code.clone(), message: error.message.clone() }));
+    /// What a stage got from the pipeline's feeds, and from those of its inputs that are `wanted`.
+    pub fn entering<'a>(
+        &'a self,
+        stage: &'a Stage,
+        wanted: impl Fn(&Port) -> bool + 'a,
+    ) -> impl Iterator<Item = &'a Arc<RecordView>> {
+        let linked = stage.inputs.iter().filter(move |port| wanted(port)).flat_map(|port| self.leaving(port));
+        linked.map(|(_, record)| record).chain(self.stages.get(&stage.id).into_iter().flat_map(|seen| &seen.fed))
+    }
 
-        // The engine's order for the origin's records holds at every stage, so that a record keeps its number.
-        let read = self.preview.stages.values().take(1);
-        let read = read.flat_map(|origin| {
-            origin.outputs.iter().take(1).flatten().chain(origin.errors.iter().map(|error| &error.record))
-        });
-        let mut families: IndexMap<&str, (Vec<_>, Vec<_>)> =
-            read.map(|record| (&*record.id, Default::default())).collect();
-        self.inputs(stage).for_each(|record| families.entry(&record.id).or_default().0.push(record));
-        sent.chain(failed).for_each(|result| families.entry(&result.0.id).or_default().1.push(result));
+    pub fn leaving(&self, port: &Port) -> &[(RecordKey, Arc<RecordView>)] {
+        self.stages.get(&port.stage).and_then(|seen| seen.outputs.get(&port.output)).map_or(&[], Vec::as_slice)
+    }
+}
 
-        let unseen = match (self.is_sink(stage), seen.discarded) {
-            (true, 0) => Fate::Accepted,
-            (true, _) => Fate::AcceptedOrDiscarded,
-            (false, _) => Fate::Dropped,
-        };
-        let mut passages = Vec::new();
-        for (number, (inputs, results)) in (1..).zip(families.values()) {
-            let first = inputs.first().copied().or(results.first().map(|(record, _)| *record));
-            let name = match first.and_then(|record| record.attributes.get("sdc.event.type")) {
-                Some(event_type) => format!("Event {event_type}"),
-                None => format!("Record {number}"),
-            };
-            let count = inputs.len().max(results.len());
-            // Records that share an id, after a split or where branches meet, are paired in their order.
-            for at in 0..count {
-                let input = inputs.get(at).or(inputs.last()).map(|&record| record.clone());
-                let (output, fate) = results.get(at).map(|(record, fate)| ((*record).clone(), fate.clone())).unzip();
-                let label = if count == 1 { name.clone() } else { format!("{name}, {} of {count}", at + 1) };
-                passages.push(Passage { label, input, output, fate: fate.unwrap_or_else(|| unseen.clone()) });
-            }
+/// Each path that these records have, with its type in the first that has it.
+pub fn fields_of<'a>(records: impl Iterator<Item = &'a Arc<RecordView>>) -> Vec<(String, String)> {
+    let mut fields = IndexMap::new();
+    for (path, type_name) in records.flat_map(|record| &record.types).filter(|(path, _)| *path != "/") {
+        fields.entry(path).or_insert(type_name);
+        if fields.len() == MAX_FIELDS {
+            break;
         }
-        Some(passages)
     }
-
-    fn inputs<'a>(&'a self, stage: &'a Stage) -> impl Iterator<Item = &'a RecordView> {
-        let fed = self.preview.stages.get(&stage.id).map(|seen| &seen.fed);
-        stage.inputs.iter().filter_map(|port| self.leaving(port)).chain(fed).flatten()
-    }
-
-    fn leaving(&self, port: &Port) -> Option<&Vec<RecordView>> {
-        let names = self.document.outputs_of(&self.catalog, self.document.stage(&port.stage)?);
-        self.preview.stages.get(&port.stage)?.outputs.get(names.iter().position(|name| *name == port.output)?)
-    }
-
-    fn is_sink(&self, stage: &Stage) -> bool {
-        matches!(self.catalog.role_of(stage), Some(Role::Destination | Role::Executor))
-    }
+    fields.into_iter().map(|(path, type_name)| (path.clone(), type_name.clone())).collect()
 }
