@@ -5,6 +5,7 @@ use std::collections::hash_map::Entry;
 
 use compact_str::CompactString;
 
+use crate::format::scan::same;
 use crate::{Value, store_text};
 
 /// Past this many entries, looking for repeated keys is faster with a hash table than with a scan.
@@ -62,7 +63,7 @@ impl<V> Map<V> {
     #[inline(always)]
     pub fn index_of(&self, key: &str) -> Option<usize> {
         let tag = tag_of(key);
-        self.entries.iter().position(|slot| slot.tag == tag && slot.key == key)
+        self.entries.iter().position(|slot| slot.tag == tag && same(slot.key.as_bytes(), key.as_bytes()))
     }
 
     #[inline]
@@ -86,11 +87,10 @@ impl<V> Map<V> {
     /// Sets a key, and returns the value that it had.
     #[inline(always)]
     pub fn insert(&mut self, key: impl AsRef<str> + Into<CompactString>, value: V) -> Option<V> {
-        let tag = tag_of(key.as_ref());
-        if let Some(slot) = self.entries.iter_mut().find(|slot| slot.tag == tag && slot.key == key.as_ref()) {
-            return Some(std::mem::replace(&mut slot.value, value));
+        if let Some(known) = self.get_mut(key.as_ref()) {
+            return Some(std::mem::replace(known, value));
         }
-        self.entries.push(Slot { tag, key: key.into(), value });
+        self.push_new(key.into(), value);
         None
     }
 
@@ -142,10 +142,21 @@ impl Map {
     /// As [`Map::place`], for a key that the caller knows is not there yet.
     #[inline(always)]
     pub fn new_place(&mut self, key: &str) -> &mut Value {
-        let slot =
-            self.entries.push_mut(Slot { tag: tag_of(key), key: CompactString::const_new(""), value: Value::NULL });
+        // `push` would build the slot on the stack first, in case making room panics.
+        let blank = || Slot { tag: tag_of(key), key: CompactString::const_new(""), value: Value::NULL };
+        self.entries.extend(std::iter::once_with(blank));
+        let slot = self.entries.last_mut().expect("one was just added");
         store_text(key, |key| slot.key = key);
         &mut slot.value
+    }
+
+    /// A null for each of the keys of `model`, with room for `spare` more.
+    #[inline]
+    pub fn blank_like<V>(model: &Map<V>, spare: usize) -> Self {
+        let mut entries = Vec::with_capacity(model.len() + spare);
+        let blank = |slot: &Slot<V>| Slot { tag: slot.tag, key: slot.key.clone(), value: Value::NULL };
+        entries.extend(model.entries.iter().map(blank));
+        Map { entries }
     }
 }
 

@@ -53,6 +53,18 @@ impl Record {
         Ok(replaced)
     }
 
+    /// [`Self::set`], for a caller that does not want the old value.
+    #[inline(always)]
+    pub fn put(&mut self, path: &FieldPath, value: Value) -> Result<(), SetError> {
+        match (&mut self.value, path.steps()) {
+            (Value::Map(map) | Value::ListMap(map), [Step::Key(name)]) if self.field_attributes.is_empty() => {
+                map.place(name).fill(value);
+                Ok(())
+            }
+            _ => self.set(path, value).map(drop),
+        }
+    }
+
     /// Later items of a list move up. Removing the root leaves a null.
     pub fn remove(&mut self, path: &FieldPath) -> Option<Value> {
         if !self.field_attributes.is_empty() && self.get(path).is_some() {

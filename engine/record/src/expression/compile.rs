@@ -144,9 +144,9 @@ impl<'a> Compiler<'a> {
         let function = self.resolve(name, arguments.len()).map_err(|message| refuse(node, message))?;
         match function.needs {
             Needs::Nothing => {}
-            Needs::Chance => self.reads.varying = true,
+            Needs::Chance | Needs::Metric => self.reads.varying = true,
             Needs::Time => self.reads.time = true,
-            Needs::Record | Needs::Field | Needs::Mapped => self.reads.record = true,
+            Needs::Record | Needs::Field | Needs::Mapped | Needs::Drift | Needs::Alert => self.reads.record = true,
         }
         let arguments = function.parameters.iter().zip(arguments).map(|(parameter, node)| {
             let operation = self.node(node)?;
@@ -161,7 +161,11 @@ impl<'a> Compiler<'a> {
             };
             Ok(Argument { operation, prepared })
         });
-        Ok(Operation::Call(function, arguments.collect::<Compiled<_>>()?))
+        let arguments: Vec<_> = arguments.collect::<Compiled<_>>()?;
+        Ok(match (function.name, arguments.first().and_then(Argument::constant_path)) {
+            ("record:value", Some(path)) => Operation::Field(path.clone()),
+            _ => Operation::Call(function, arguments),
+        })
     }
 
     fn resolve(&self, name: &str, arguments: usize) -> Result<&'static Function, String> {
@@ -175,6 +179,10 @@ impl<'a> Compiler<'a> {
             Scope::PathTemplate => "in a folder's template",
             Scope::Field => "on a field, as in `/*[${…}]`",
             Scope::Aggregation => "in a Field Mapper's aggregation",
+            Scope::Metric => "in a metric rule",
+            Scope::Drift => "in a drift rule's condition",
+            Scope::Alert => "in the alert text of a data or drift rule",
+            Scope::Record if self.scope == Scope::Metric => "where there is a record, and a metric rule has none",
             Scope::Start | Scope::Record => "where there is a record, and this setting is read before the first one",
         };
         Err(format!("{name} works only {place}"))

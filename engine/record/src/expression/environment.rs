@@ -6,7 +6,7 @@ use std::sync::Arc;
 use jiff::tz::TimeZone;
 use millrace_model::Parameters;
 
-use super::{Evaluated, fail};
+use super::{Drift, Evaluated, fail};
 use crate::java::Moment;
 use crate::{FieldPath, Record, Value};
 
@@ -56,15 +56,25 @@ pub struct Job {
 /// What one evaluation is about. There is a constructor for each [`millrace_model::Scope`].
 #[derive(Debug, Clone, Copy)]
 pub struct Context<'a> {
-    record: Option<&'a Record>,
+    pub(super) record: Option<&'a Record>,
     field: Option<&'a FieldPath>,
     time: Option<(i64, &'a TimeZone)>,
-    mapped: Option<(&'a Value, &'a [FieldPath])>,
+    extra: Extra<'a>,
+}
+
+/// What only one scope has.
+#[derive(Debug, Clone, Copy)]
+enum Extra<'a> {
+    None,
+    Mapped(&'a Value, &'a [FieldPath]),
+    /// What a rule has found.
+    Finding(&'a Value),
+    Drift(&'a Drift),
 }
 
 impl<'a> Context<'a> {
     pub fn start() -> Self {
-        Context { record: None, field: None, time: None, mapped: None }
+        Context { record: None, field: None, time: None, extra: Extra::None }
     }
 
     pub fn record(record: &'a Record) -> Self {
@@ -77,7 +87,21 @@ impl<'a> Context<'a> {
 
     /// `fields` is a list, and `paths` tells where each of its items came from.
     pub fn aggregation(record: &'a Record, fields: &'a Value, paths: &'a [FieldPath]) -> Self {
-        Context { mapped: Some((fields, paths)), ..Context::record(record) }
+        Context { extra: Extra::Mapped(fields, paths), ..Context::record(record) }
+    }
+
+    pub fn metric(value: &'a Value) -> Self {
+        Context { extra: Extra::Finding(value), ..Context::start() }
+    }
+
+    /// `info` is what `alert:info()` gives.
+    pub fn alert(record: &'a Record, info: &'a Value) -> Self {
+        Context { extra: Extra::Finding(info), ..Context::record(record) }
+    }
+
+    /// See [`Drift::check`].
+    pub(super) fn drift(record: &'a Record, drift: &'a Drift) -> Self {
+        Context { extra: Extra::Drift(drift), ..Context::record(record) }
     }
 
     /// Adds the time of a path template, in milliseconds since the epoch.
@@ -106,7 +130,18 @@ impl<'a> Frame<'a> {
     }
 
     pub fn mapped(&self) -> Evaluated<(&'a Value, &'a [FieldPath])> {
-        self.context.mapped.map_or_else(|| fail("There are no mapped fields here"), Ok)
+        let Extra::Mapped(fields, paths) = self.context.extra else { return fail("There are no mapped fields here") };
+        Ok((fields, paths))
+    }
+
+    pub fn finding(&self) -> Evaluated<&'a Value> {
+        let Extra::Finding(value) = self.context.extra else { return fail("There is no rule here") };
+        Ok(value)
+    }
+
+    pub fn drift(&self) -> Evaluated<&'a Drift> {
+        let Extra::Drift(drift) = self.context.extra else { return fail("There is no drift rule here") };
+        Ok(drift)
     }
 
     pub fn time(&self) -> Evaluated<Moment> {

@@ -5,6 +5,7 @@ mod arithmetic;
 mod coerce;
 mod compare;
 mod compile;
+mod drift;
 mod environment;
 mod functions;
 mod operation;
@@ -16,6 +17,7 @@ use std::sync::Arc;
 use compact_str::CompactString;
 pub use compile::constants;
 use compile::{Compiler, Reads};
+pub use drift::Drift;
 use environment::Frame;
 pub use environment::{Context, Environment, Facts, Job};
 pub use functions::{functions, unsupported_functions};
@@ -58,6 +60,14 @@ impl From<java::Error> for EvaluationError {
 type Evaluated<T> = Result<T, EvaluationError>;
 /// Borrowed from the record or the expression wherever it can be.
 type Outcome<'a> = Evaluated<Cow<'a, Value>>;
+
+fn as_field(result: Cow<Value>) -> Value {
+    match result {
+        Cow::Borrowed(Value::Map(map)) => Value::ListMap(map.clone()),
+        _ if result.is_null() => Value::NULL,
+        _ => result.as_millis().map_or_else(|| result.into_owned(), Value::DateTime),
+    }
+}
 
 fn fail<T>(message: impl Into<String>) -> Evaluated<T> {
     Err(EvaluationError(message.into()))
@@ -105,13 +115,12 @@ impl Expression {
         self.text_in(Context::record(record))
     }
 
+    #[inline]
     pub fn evaluate_in(&self, context: Context) -> Result<Value, EvaluationError> {
-        let value = self.0.operation.evaluate(&self.frame(context))?;
-        Ok(match value {
-            Cow::Borrowed(Value::Map(map)) => Value::ListMap(map.clone()),
-            _ if value.is_null() => Value::NULL,
-            _ => value.as_millis().map_or_else(|| value.into_owned(), Value::DateTime),
-        })
+        match self.0.operation.evaluate(&self.frame(context))? {
+            Cow::Owned(value @ (Value::String(_) | Value::Double(_) | Value::Long(_) | Value::Boolean(_))) => Ok(value),
+            other => Ok(as_field(other)),
+        }
     }
 
     pub fn bool_in(&self, context: Context) -> Result<bool, EvaluationError> {

@@ -9,11 +9,13 @@ use millrace_model::expression::{BinaryOperator, UnaryOperator};
 use super::coerce::{self, Text};
 use super::functions::{Argument, Function, Needs};
 use super::{Evaluated, Frame, Outcome, arithmetic, compare, fail};
-use crate::Value;
+use crate::{FieldPath, Value};
 
 #[derive(Debug)]
 pub(super) enum Operation {
     Constant(Value),
+    /// `record:value` of a constant path, which most expressions are built from.
+    Field(FieldPath),
     /// `fields`, in an aggregation.
     Mapped,
     /// The parts of a template, as one text.
@@ -31,6 +33,7 @@ impl Operation {
     fn evaluate_compound<'a>(&'a self, frame: &Frame<'a>) -> Outcome<'a> {
         Ok(Cow::Owned(match self {
             Operation::Constant(value) => return Ok(Cow::Borrowed(value)),
+            Operation::Field(path) => return Ok(Cow::Borrowed(frame.record()?.get(path).unwrap_or(&Value::NULL))),
             Operation::Mapped => return Ok(Cow::Borrowed(frame.mapped()?.0)),
             Operation::Call(function, arguments) => return (function.body)(arguments, frame),
             Operation::Chain(first, rest) => return chain(first, rest, frame),
@@ -60,32 +63,61 @@ impl Operation {
         }))
     }
 
-    /// The two commonest operations are spared the large stack frame of the others.
+    /// The value, where it can be had without computing anything.
+    #[inline(always)]
+    fn peek<'a>(&'a self, frame: &Frame<'a>) -> Option<&'a Value> {
+        match self {
+            Operation::Constant(value) => Some(value),
+            Operation::Field(path) => frame.context.record?.get(path),
+            _ => None,
+        }
+    }
+
+    /// The commonest operations are spared the large stack frame of the others.
     #[inline(always)]
     pub fn evaluate<'a>(&'a self, frame: &Frame<'a>) -> Outcome<'a> {
-        match self {
-            Operation::Constant(value) => Ok(Cow::Borrowed(value)),
-            Operation::Call(function, arguments) => (function.body)(arguments, frame),
-            _ => self.evaluate_compound(frame),
+        match (self.peek(frame), self) {
+            (Some(value), _) => Ok(Cow::Borrowed(value)),
+            (None, Operation::Call(function, arguments)) => (function.body)(arguments, frame),
+            (None, _) => match self.plain_pair(frame) {
+                Some((left, operator, right)) => combine(left, operator, right, frame),
+                None => self.evaluate_compound(frame),
+            },
         }
+    }
+
+    /// One operator between two values that are at hand.
+    #[inline]
+    fn plain_pair<'a>(&'a self, frame: &Frame<'a>) -> Option<(&'a Value, BinaryOperator, &'a Value)> {
+        let Operation::Chain(left, rest) = self else { return None };
+        let [(operator, right)] = rest.as_slice() else { return None };
+        Some((left.peek(frame)?, *operator, right.peek(frame)?))
     }
 
     pub fn holds<'a>(&'a self, frame: &Frame<'a>) -> Evaluated<bool> {
-        coerce::boolean(&*self.evaluate(frame)?)
+        match &self.evaluate(frame) {
+            Ok(value) => coerce::boolean(value),
+            Err(error) => Err(error.clone()),
+        }
     }
 
+    #[inline(always)]
     pub fn text<'a>(&'a self, frame: &Frame<'a>) -> Evaluated<Text<'a>> {
-        match self {
-            Operation::Constant(Value::String(text)) => Ok(Text::Borrowed(text)),
-            _ => Ok(coerce::text(self.evaluate(frame)?, frame)),
+        match self.peek(frame) {
+            Some(Value::String(text)) => Ok(Text::Borrowed(text)),
+            _ => self.computed_text(frame),
         }
+    }
+
+    fn computed_text<'a>(&'a self, frame: &Frame<'a>) -> Evaluated<Text<'a>> {
+        Ok(coerce::text(self.evaluate(frame)?, frame))
     }
 
     /// Whether the result is known before the run, given that the operands are already folded.
     pub fn is_foldable(&self) -> bool {
         let constant = |operation: &Operation| matches!(operation, Operation::Constant(_));
         match self {
-            Operation::Constant(_) | Operation::Mapped => false,
+            Operation::Constant(_) | Operation::Field(_) | Operation::Mapped => false,
             Operation::Join(parts) => parts.iter().all(constant),
             Operation::Call(function, arguments) => {
                 function.needs == Needs::Nothing && arguments.iter().all(|argument| constant(&argument.operation))
@@ -99,28 +131,36 @@ impl Operation {
 }
 
 fn chain<'a>(first: &'a Operation, rest: &'a [(BinaryOperator, Operation)], frame: &Frame<'a>) -> Outcome<'a> {
-    use BinaryOperator::*;
-    rest.iter().try_fold(first.evaluate(frame)?, |left, (operator, right)| {
-        let ordered = |holds: fn(Ordering) -> bool| {
-            compare::ordered(&left, &*right.evaluate(frame)?, holds, frame).map(Value::Boolean)
-        };
-        let computed = |operator| arithmetic::apply(operator, &left, &*right.evaluate(frame)?, frame);
-        Ok(Cow::Owned(match operator {
-            Or => (coerce::boolean(&left)? || right.holds(frame)?).into(),
-            And => (coerce::boolean(&left)? && right.holds(frame)?).into(),
-            Equal => compare::equal(&left, &*right.evaluate(frame)?, frame)?.into(),
-            NotEqual => (!compare::equal(&left, &*right.evaluate(frame)?, frame)?).into(),
-            Less => ordered(Ordering::is_lt)?,
-            LessOrEqual => ordered(Ordering::is_le)?,
-            Greater => ordered(Ordering::is_gt)?,
-            GreaterOrEqual => ordered(Ordering::is_ge)?,
-            Add => computed(arithmetic::Operator::Add)?,
-            Subtract => computed(arithmetic::Operator::Subtract)?,
-            Multiply => computed(arithmetic::Operator::Multiply)?,
-            Divide => computed(arithmetic::Operator::Divide)?,
-            Remainder => computed(arithmetic::Operator::Remainder)?,
-        }))
+    rest.iter().try_fold(first.evaluate(frame)?, |left, (operator, right)| match operator {
+        BinaryOperator::Or if coerce::boolean(&left)? => Ok(Cow::Owned(true.into())),
+        BinaryOperator::And if !coerce::boolean(&left)? => Ok(Cow::Owned(false.into())),
+        _ => combine(&left, *operator, &*right.evaluate(frame)?, frame),
     })
+}
+
+fn combine(left: &Value, operator: BinaryOperator, right: &Value, frame: &Frame) -> Outcome<'static> {
+    use BinaryOperator::*;
+    let truth = |holds: bool| Ok(Cow::Owned(Value::Boolean(holds)));
+    let ordered = |holds: fn(Ordering) -> bool| truth(compare::ordered(left, right, holds, frame)?);
+    let computed = |operator| arithmetic::apply(operator, left, right, frame).map(Cow::Owned);
+    match (operator, left, right) {
+        (Add, Value::Double(left), Value::Double(right)) => Ok(Cow::Owned(Value::Double(left + right))),
+        (Subtract, Value::Double(left), Value::Double(right)) => Ok(Cow::Owned(Value::Double(left - right))),
+        (Multiply, Value::Double(left), Value::Double(right)) => Ok(Cow::Owned(Value::Double(left * right))),
+        (Or, ..) => truth(coerce::boolean(left)? || coerce::boolean(right)?),
+        (And, ..) => truth(coerce::boolean(left)? && coerce::boolean(right)?),
+        (Equal, ..) => truth(compare::equal(left, right, frame)?),
+        (NotEqual, ..) => truth(!compare::equal(left, right, frame)?),
+        (Less, ..) => ordered(Ordering::is_lt),
+        (LessOrEqual, ..) => ordered(Ordering::is_le),
+        (Greater, ..) => ordered(Ordering::is_gt),
+        (GreaterOrEqual, ..) => ordered(Ordering::is_ge),
+        (Add, ..) => computed(arithmetic::Operator::Add),
+        (Subtract, ..) => computed(arithmetic::Operator::Subtract),
+        (Multiply, ..) => computed(arithmetic::Operator::Multiply),
+        (Divide, ..) => computed(arithmetic::Operator::Divide),
+        (Remainder, ..) => computed(arithmetic::Operator::Remainder),
+    }
 }
 
 fn member<'v, 'a>(target: &'v Value, key: &'a Operation, frame: &Frame<'a>) -> Evaluated<&'v Value> {

@@ -8,7 +8,7 @@ mod delimited;
 mod json;
 mod log;
 mod reader;
-mod scan;
+pub(crate) mod scan;
 mod text;
 mod window;
 mod writer;

@@ -362,7 +362,7 @@ impl<'a> View<'a> {
     }
 
     pub fn decode(&self, length: usize) -> Result<Cow<'a, str>, Box<Fault>> {
-        match str::from_utf8(&self.text[..length]) {
+        match simdutf8::basic::from_utf8(&self.text[..length]) {
             Ok(text) => Ok(text.into()),
             Err(_) if self.charset == Charset::Detect => {
                 let text = as_western(&self.text[..length]).map_err(Fault::malformed)?;

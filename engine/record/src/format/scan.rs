@@ -32,36 +32,55 @@ pub fn holds(text: &[u8], test: impl Fn(u64) -> u64) -> bool {
     found != 0
 }
 
-/// Appends `text` between two `mark`s, unless `test` finds anything in it, and tells whether it did.
+/// Appends `text` between `before` and `after`, unless `test` finds anything in it, and tells whether it did.
 #[inline(always)]
-pub fn append_between(bytes: &mut Vec<u8>, mark: u8, text: &[u8], test: impl Fn(u64) -> u64) -> bool {
-    if holds(text, test) {
-        return false;
+pub fn append_between<const B: usize, const A: usize>(
+    bytes: &mut Vec<u8>,
+    (before, after): ([u8; B], [u8; A]),
+    text: &[u8],
+    test: impl Fn(u64) -> u64,
+) -> bool {
+    // Copies of fixed sizes are a few instructions each, where one of any size is a call. Each size is tested in its
+    // own arm, so that the length is branched on once.
+    macro_rules! both_ends {
+        ($size:literal) => {{
+            let (start, length) = (bytes.len(), text.len());
+            if holds(text, &test) {
+                return false;
+            }
+            bytes.extend_from_slice(&[0; 2 * $size + 8]);
+            let room = &mut bytes[start..start + 2 * $size + 8];
+            room[..B].copy_from_slice(&before);
+            room[B..B + $size].copy_from_slice(&text[..$size]);
+            room[B + length - $size..B + length].copy_from_slice(&text[length - $size..]);
+            room[B + length..B + length + A].copy_from_slice(&after);
+            bytes.truncate(start + B + length + A);
+        }};
     }
-    // Copies of fixed sizes are a few instructions each, where one of any size is a call.
-    fn both_ends<const N: usize>(room: &mut [u8], text: &[u8]) {
-        room[..N].copy_from_slice(&text[..N]);
-        room[text.len() - N..text.len()].copy_from_slice(&text[text.len() - N..]);
+    match text.len() {
+        4..8 => both_ends!(4),
+        8..16 => both_ends!(8),
+        2..4 => both_ends!(2),
+        16..32 => both_ends!(16),
+        _ if holds(text, &test) => return false,
+        _ => [&before, text, &after].iter().for_each(|part| bytes.extend_from_slice(part)),
     }
-    let (start, length) = (bytes.len(), text.len());
-    if length > 32 {
-        bytes.push(mark);
-        bytes.extend_from_slice(text);
-        bytes.push(mark);
-        return true;
-    }
-    bytes.extend_from_slice(&[mark; 34]);
-    let room = &mut bytes[start + 1..start + 34];
-    match length {
-        16.. => both_ends::<16>(room, text),
-        8.. => both_ends::<8>(room, text),
-        4.. => both_ends::<4>(room, text),
-        2.. => both_ends::<2>(room, text),
-        1 => room[0] = text[0],
-        0 => {}
-    }
-    bytes.truncate(start + length + 2);
     true
+}
+
+/// As `==`, but with no call for short text.
+#[inline(always)]
+pub fn same(left: &[u8], right: &[u8]) -> bool {
+    fn same_ends<const N: usize>(left: &[u8], right: &[u8]) -> bool {
+        (left.first_chunk::<N>() == right.first_chunk()) & (left.last_chunk::<N>() == right.last_chunk())
+    }
+    left.len() == right.len()
+        && match left.len() {
+            2..4 => same_ends::<2>(left, right),
+            4..8 => same_ends::<4>(left, right),
+            8..=16 => same_ends::<8>(left, right),
+            _ => left == right,
+        }
 }
 
 /// The index of the first byte that `test` finds, or else the length.
@@ -82,11 +101,18 @@ mod tests {
     use super::*;
 
     #[test]
-    fn text_of_any_length_is_appended_whole() {
+    fn text_of_any_length_is_compared_and_appended_whole() {
         for length in 0..40 {
             let (text, mut bytes): (Vec<u8>, _) = ((b'A'..).take(length).collect(), vec![b'{']);
-            assert!(append_between(&mut bytes, b'"', &text, |word| equal(word, b'"')));
-            assert_eq!(bytes, [b"{\"", &text[..], b"\""].concat());
+            assert!(append_between(&mut bytes, (*b"\"", *b"\":"), &text, |word| equal(word, b'"')));
+            assert_eq!(bytes, [b"{\"", &text[..], b"\":"].concat());
+            assert!(same(&text, &text) && !same(&text, &bytes));
+            for at in 0..length {
+                let mut other = text.clone();
+                other[at] = b'"';
+                assert!(!same(&text, &other));
+                assert!(!append_between(&mut bytes, ([], []), &other, |word| equal(word, b'"')));
+            }
         }
     }
 

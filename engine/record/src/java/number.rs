@@ -25,6 +25,39 @@ pub fn with_double_text<R>(number: f64, read: impl FnOnce(&str) -> R) -> R {
     }
 }
 
+/// Appends [`double_text`]. Most numbers in data have few decimals, and whole-number arithmetic finds those quicker.
+#[inline]
+pub fn append_double(number: f64, bytes: &mut Vec<u8>) {
+    const ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
+    let size = number.abs();
+    let scaled = (size * 1e4 + 0.5) as i64;
+    // No two decimals of eleven digits share a double, so if these digits read back they are the shortest that do.
+    if !POSITIONAL.contains(&size) || scaled as f64 / 1e4 != size {
+        return with_double_text(number, |text| bytes.extend_from_slice(text.as_bytes()));
+    }
+    if number < 0.0 {
+        bytes.push(b'-');
+    }
+    let (whole, fraction) = (eight_digits(scaled as u64 / 10_000), eight_digits(scaled as u64 % 10_000) >> 32);
+    let padding = (whole | 1 << 56).trailing_zeros() as usize / 8;
+    let (start, point, decimals) = (bytes.len(), 8 - padding, 8 - (fraction | 1).leading_zeros() as usize / 8);
+    bytes.extend_from_slice(&[0; 16]);
+    let room = &mut bytes[start..start + 16];
+    room[..8].copy_from_slice(&(whole >> (8 * padding) | ZEROS).to_le_bytes());
+    room[point..point + 8].copy_from_slice(&((fraction | ZEROS) << 8 | u64::from(b'.')).to_le_bytes());
+    bytes.truncate(start + point + 1 + decimals);
+}
+
+/// A digit in each byte, with the first in the lowest. Each step halves all the groups at once.
+#[inline]
+fn eight_digits(number: u64) -> u64 {
+    let fours = (number / 10_000) | ((number % 10_000) << 32);
+    let hundreds = ((fours * 10_486) >> 20) & 0x0000_007F_0000_007F;
+    let twos = hundreds | ((fours - 100 * hundreds) << 16);
+    let tens = ((twos * 103) >> 10) & 0x000F_000F_000F_000F;
+    tens | ((twos - 10 * tens) << 8)
+}
+
 pub fn float_text(number: f32) -> CompactString {
     floating_text(number, number.into())
 }
@@ -147,6 +180,17 @@ mod tests {
         for number in scales.flat_map(|scale| (1..200).map(move |step| scale * f64::from(step - 100) / 7.0)) {
             assert_eq!(double_text(number), floating_text(number, number));
             assert_eq!(double_text(number.round()), floating_text(number.round(), number.round()));
+        }
+    }
+
+    #[test]
+    fn a_double_is_appended_as_its_text() {
+        let digits = (0..3000).chain((3..12).flat_map(|power| (-2..3).map(move |step| 10_i64.pow(power) + step)));
+        let digits = digits.chain((0..3000).map(|step| step * 33_333_331));
+        for number in digits.flat_map(|digits| [1.0, -100.0, 1e3, 1e4, 1e5, 7.0].map(|scale| digits as f64 / scale)) {
+            let mut bytes = vec![b':'];
+            append_double(number, &mut bytes);
+            assert_eq!(String::from_utf8(bytes).unwrap(), format!(":{}", double_text(number)));
         }
     }
 

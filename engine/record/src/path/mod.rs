@@ -8,6 +8,7 @@ use std::sync::Arc;
 use compact_str::CompactString;
 use millrace_model::path::{ListedName, PathError, Segment};
 pub use pattern::PathPattern;
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use crate::Value;
 
@@ -90,6 +91,18 @@ impl fmt::Display for FieldPath {
     }
 }
 
+impl Serialize for FieldPath {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for FieldPath {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::parse(&String::deserialize(deserializer)?).map_err(de::Error::custom)
+    }
+}
+
 impl Value {
     /// The field that these steps lead to.
     #[inline]
@@ -107,12 +120,16 @@ impl Value {
 
     #[inline]
     pub fn at_mut(&mut self, steps: &[Step]) -> Option<&mut Value> {
-        steps.iter().try_fold(self, |value, step| match (value, step) {
-            (Value::Map(map) | Value::ListMap(map), Step::Key(name)) => map.get_mut(name),
-            (Value::ListMap(map), Step::Index(index)) => map.get_index_mut(*index),
-            (Value::List(items), Step::Index(index)) => items.get_mut(*index),
-            _ => None,
-        })
+        let mut value = self;
+        for step in steps {
+            value = match (value, step) {
+                (Value::Map(map) | Value::ListMap(map), Step::Key(name)) => map.get_mut(name),
+                (Value::ListMap(map), Step::Index(index)) => map.get_index_mut(*index),
+                (Value::List(items), Step::Index(index)) => items.get_mut(*index),
+                _ => None,
+            }?;
+        }
+        Some(value)
     }
 
     /// The fields directly inside this one, each with the step that it is listed under.

@@ -152,8 +152,9 @@ impl HeaderRow {
     }
 }
 
+#[inline(always)]
 fn set(record: &mut Record, path: &FieldPath, value: Value) -> Result<(), RecordError> {
-    record.set(path, value).map(drop).map_err(|error| RecordError::new("EXPR_04", format!("{error}.")))
+    record.put(path, value).map_err(|error| RecordError::new("EXPR_04", format!("{error}.")))
 }
 
 fn failed(expression: &Expression, error: &EvaluationError) -> RecordError {

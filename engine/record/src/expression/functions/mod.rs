@@ -37,6 +37,7 @@ mod math;
 mod read;
 mod record;
 mod resource;
+mod rule;
 mod run;
 mod text;
 mod time;
@@ -47,7 +48,7 @@ use millrace_model::{FunctionDefinition, Scope};
 
 use super::operation::Operation;
 use super::{Evaluated, Frame, Outcome};
-use crate::Value;
+use crate::{FieldPath, Value};
 
 const GROUPS: &[&[Function]] = &[
     record::FUNCTIONS,
@@ -62,12 +63,12 @@ const GROUPS: &[&[Function]] = &[
     avro::FUNCTIONS,
     run::FUNCTIONS,
     resource::FUNCTIONS,
+    rule::FUNCTIONS,
 ];
 
 /// Data Collector's other functions. `sdc:authToken` must stay here: no pipeline may read its engine's token.
-const UNSUPPORTED: &str = "alert:info credential:get credential:getWithOptions drift:names drift:order drift:size \
-    drift:type offset:column offset:commit offset:get sdc:authToken unit:milliseconds unit:toMilliseconds value \
-    vault:read vault:readWithDelay";
+const UNSUPPORTED: &str = "credential:get credential:getWithOptions offset:column offset:commit offset:get \
+    sdc:authToken unit:milliseconds unit:toMilliseconds vault:read vault:readWithDelay";
 
 pub fn functions() -> Vec<FunctionDefinition> {
     let definitions = all().map(|function| FunctionDefinition {
@@ -118,6 +119,12 @@ pub(super) enum Needs {
     Mapped,
     /// The time of a path template.
     Time,
+    /// The figure that a metric rule watches.
+    Metric,
+    /// The records that a drift rule has seen.
+    Drift,
+    /// What raised an alert.
+    Alert,
 }
 
 impl Needs {
@@ -128,6 +135,9 @@ impl Needs {
             Needs::Field => Scope::Field,
             Needs::Mapped => Scope::Aggregation,
             Needs::Time => Scope::PathTemplate,
+            Needs::Metric => Scope::Metric,
+            Needs::Drift => Scope::Drift,
+            Needs::Alert => Scope::Alert,
         }
     }
 }
@@ -143,6 +153,15 @@ pub(super) struct Parameter {
 pub(super) struct Argument {
     pub operation: Operation,
     pub prepared: Option<read::Prepared>,
+}
+
+impl Argument {
+    pub fn constant_path(&self) -> Option<&FieldPath> {
+        match &self.prepared {
+            Some(read::Prepared::Path(path)) => Some(path),
+            _ => None,
+        }
+    }
 }
 
 trait Output<'a> {

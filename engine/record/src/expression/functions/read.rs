@@ -112,7 +112,7 @@ pub(super) fn any<'a>(argument: &'a Argument, frame: &Frame<'a>) -> Outcome<'a> 
     argument.operation.evaluate(frame)
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn text<'a>(argument: &'a Argument, frame: &Frame<'a>) -> Evaluated<Text<'a>> {
     argument.operation.text(frame)
 }
@@ -134,8 +134,15 @@ pub(super) fn long<'a>(argument: &'a Argument, frame: &Frame<'a>) -> Evaluated<i
 }
 
 /// A whole number that is not negative.
-#[inline]
+#[inline(always)]
 pub(super) fn count<'a>(argument: &'a Argument, frame: &Frame<'a>) -> Evaluated<usize> {
+    match argument.operation {
+        Operation::Constant(Value::Long(number @ 0..=0xFFFF_FFFF)) => Ok(number as usize),
+        _ => computed_count(argument, frame),
+    }
+}
+
+fn computed_count<'a>(argument: &'a Argument, frame: &Frame<'a>) -> Evaluated<usize> {
     let number = long(argument, frame)?;
     usize::try_from(number).or_else(|_| coerce::mismatch("0 or more", &number.into()))
 }

@@ -63,7 +63,13 @@ fn index(text: &str, found: Option<usize>) -> i32 {
     integer(found.map(|at| java::utf16_length(&text[..at])))
 }
 
+#[inline(always)]
 fn substring(text: &str, start: usize, end: usize) -> Evaluated<CompactString> {
+    if text.is_ascii()
+        && let Some(part) = text.get(start..end)
+    {
+        return Ok(part.into());
+    }
     if start > end && !text.is_empty() && start <= java::utf16_length(text) {
         return fail(format!("A substring cannot start at {start} and end at {end}"));
     }

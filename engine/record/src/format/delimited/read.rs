@@ -57,6 +57,8 @@ pub(in crate::format) struct RowParser {
     /// The header's names, then those made up for further columns.
     names: Vec<CompactString>,
     has_repeated_names: bool,
+    /// The fields of the last record, which the next most likely has too.
+    blank: Map<()>,
 }
 
 impl Parser for RowParser {
@@ -116,6 +118,7 @@ impl RowParser {
             spare_columns: 0,
             names: Vec::new(),
             has_repeated_names: false,
+            blank: Map::new(),
             layout,
         }
     }
@@ -211,6 +214,9 @@ impl RowParser {
             _ if count > self.names.len() => self.name_columns(count),
             _ => {}
         }
+        if self.blank.len() != count {
+            self.blank = Map::of_distinct(self.names[..count].iter().map(|name| (name.clone(), ())), 0);
+        }
         let fields = self.names.iter().cloned().zip(self.values(&text));
         if self.layout.as_list {
             let pair = |(name, value)| {
@@ -222,9 +228,8 @@ impl RowParser {
         if self.has_repeated_names {
             return Ok(Value::ListMap(fields.collect()));
         }
-        let mut map = Map::with_capacity(count + SPARE_FIELDS);
-        for (name, &cell) in self.names.iter().zip(&self.tokenizer.cells) {
-            let place = map.new_place(name);
+        let mut map = Map::blank_like(&self.blank, SPARE_FIELDS);
+        for ((_, place), &cell) in map.iter_mut().zip(&self.tokenizer.cells) {
             if self.tokenizer.is_verbatim(cell) && self.layout.null_text.is_none() {
                 store_text(cell.raw(&text), |content| place.fill(Value::String(content)));
             } else {

@@ -36,7 +36,8 @@ impl JsonParser {
         let (text, lenient) = (view.text, view.options.lenient);
         // Most records are one line, which saves looking for their end first.
         let line = memchr(b'\n', &text[..text.len().min(view.options.max_record_length).min(USUAL_LINE)]);
-        if let Some((length, value)) = line.and_then(|end| ordinary::parse(str::from_utf8(&text[..end]).ok()?, lenient))
+        if let Some((length, value)) =
+            line.and_then(|end| ordinary::parse(simdutf8::basic::from_utf8(&text[..end]).ok()?, lenient))
         {
             return Step::Record(length, value);
         }

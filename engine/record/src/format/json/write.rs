@@ -5,7 +5,7 @@ use jiff::tz::TimeZone;
 
 use super::JsonLayout;
 use crate::format::scan;
-use crate::java::{decimal_text, float_text, value_text, with_double_text};
+use crate::java::{append_double, decimal_text, float_text, value_text};
 use crate::{RecordError, Value};
 
 pub(in crate::format) const ARRAY_END: &str = "\n]\n";
@@ -35,9 +35,7 @@ fn write_value(value: &Value, bytes: &mut Vec<u8>) -> Result<(), RecordError> {
             write_whole(*number, bytes);
         }
         Value::Float(number) if number.is_finite() => bytes.extend_from_slice(float_text(*number).as_bytes()),
-        Value::Double(number) if number.is_finite() => {
-            with_double_text(*number, |text| bytes.extend_from_slice(text.as_bytes()))
-        }
+        Value::Double(number) if number.is_finite() => append_double(*number, bytes),
         Value::Decimal(number) => bytes.extend_from_slice(decimal_text(number).as_bytes()),
         Value::ByteArray(content) => write_string(&BASE64_STANDARD.encode(content), bytes),
         Value::Float(_) | Value::Double(_) | Value::Char(_) | Value::ZonedDateTime(_) => {
@@ -57,15 +55,20 @@ fn write_value(value: &Value, bytes: &mut Vec<u8>) -> Result<(), RecordError> {
             bytes.push(b']');
         }
         Value::Map(fields) | Value::ListMap(fields) => {
-            bytes.push(b'{');
-            for (index, (key, field)) in fields.iter().enumerate() {
-                if index > 0 {
-                    bytes.push(b',');
+            if fields.is_empty() {
+                bytes.push(b'{');
+            }
+            let mut lead = b'{';
+            for (key, field) in fields.iter() {
+                if !scan::append_between(bytes, ([lead, b'"'], *b"\":"), key.as_bytes(), super::needs_escape) {
+                    bytes.push(lead);
+                    write_escaped(key, bytes);
+                    bytes.push(b':');
                 }
-                write_string(key, bytes);
-                bytes.push(b':');
+                lead = b',';
                 match field {
                     Value::String(text) => write_string(text, bytes),
+                    Value::Double(number) if number.is_finite() => append_double(*number, bytes),
                     _ => write_value(field, bytes)?,
                 }
             }
@@ -81,7 +84,7 @@ fn write_whole(number: impl itoa::Integer, bytes: &mut Vec<u8>) {
 
 #[inline(always)]
 fn write_string(text: &str, bytes: &mut Vec<u8>) {
-    if !scan::append_between(bytes, b'"', text.as_bytes(), super::needs_escape) {
+    if !scan::append_between(bytes, (*b"\"", *b"\""), text.as_bytes(), super::needs_escape) {
         write_escaped(text, bytes);
     }
 }
