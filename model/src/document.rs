@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer, Serialize, de};
 use serde_json::Value;
 use utoipa::ToSchema;
 
-use crate::{MAIN_OUTPUT, Role, scalar_text};
+use crate::{MAIN_OUTPUT, Role, Rule, scalar_text};
 
 /// The version of the document format that this build writes.
 pub const FORMAT: u32 = 1;
@@ -22,6 +22,8 @@ pub type Parameters = IndexMap<String, String>;
 #[serde(deny_unknown_fields)]
 pub struct Pipeline {
     pub format: u32,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub kind: PipelineKind,
     pub name: String,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub description: String,
@@ -36,6 +38,9 @@ pub struct Pipeline {
     pub settings: Settings,
     #[serde(default)]
     pub stages: Vec<Stage>,
+    /// An origin that a preview can read in place of the real one. It is not on the canvas, and no run uses it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub test_origin: Option<Stage>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub rules: Vec<Rule>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -49,12 +54,14 @@ impl Pipeline {
     pub fn new(name: impl Into<String>) -> Self {
         Self {
             format: FORMAT,
+            kind: PipelineKind::default(),
             name: name.into(),
             description: String::new(),
             engine: EngineType::default(),
             parameters: Parameters::new(),
             settings: Settings::new(),
             stages: Vec::new(),
+            test_origin: None,
             rules: Vec::new(),
             unsupported: Vec::new(),
             layout: IndexMap::new(),
@@ -87,6 +94,25 @@ impl Pipeline {
 pub struct UnknownParameter {
     pub name: String,
     pub declared: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum PipelineKind {
+    #[default]
+    Pipeline,
+    /// A group of stages for pipelines to use. Its ends may be open.
+    Fragment,
+}
+
+impl PipelineKind {
+    /// What to call a document of this kind in the middle of a sentence.
+    pub fn noun(self) -> &'static str {
+        match self {
+            Self::Pipeline => "pipeline",
+            Self::Fragment => "fragment",
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -141,6 +167,10 @@ pub struct Stage {
     /// Present on an imported stage that Millrace lacks. Its `settings` then keep their original names.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub foreign: Option<Foreign>,
+    /// Present on a box: a stage of the type [`FRAGMENT_TYPE`], which stands for the stages of a fragment.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(no_recursion)]
+    pub fragment: Option<Box<FragmentUse>>,
 }
 
 impl Stage {
@@ -152,6 +182,35 @@ impl Stage {
     pub fn title(&self) -> &str {
         if self.name.trim().is_empty() { &self.id } else { &self.name }
     }
+}
+
+/// The type of a stage that stands for a fragment.
+pub const FRAGMENT_TYPE: &str = "fragment";
+
+/// One use of a fragment in a pipeline.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct FragmentUse {
+    /// None until a hub has filed the fragment, as after an import.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<FragmentSource>,
+    /// Goes before the name of each of the fragment's parameters, to give its name in the pipeline.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub prefix: String,
+    /// A copy, so that the pipeline runs by itself. Its parameters' names have no prefix.
+    pub document: Pipeline,
+}
+
+/// The published version that a box holds a copy of.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct FragmentSource {
+    /// The hub's id of the fragment.
+    pub id: String,
+    /// The hub's id of the version.
+    pub version: String,
+    /// The version as people know it, such as `2.1`.
+    pub number: String,
 }
 
 /// What a stage does with a record that it cannot process.
@@ -277,36 +336,7 @@ pub struct Foreign {
     pub source: Settings,
 }
 
-/// An alerting rule. Rules are kept, but no engine evaluates them.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Rule {
-    pub id: String,
-    pub kind: RuleKind,
-    #[serde(default)]
-    pub enabled: bool,
-    #[serde(default)]
-    pub condition: String,
-    #[serde(default, skip_serializing_if = "String::is_empty")]
-    pub alert: String,
-    /// The output that a data or drift rule watches.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    #[schema(value_type = Option<String>)]
-    pub on: Option<Port>,
-    #[serde(default, skip_serializing_if = "Settings::is_empty")]
-    #[schema(value_type = Object)]
-    pub settings: Settings,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum RuleKind {
-    Metric,
-    Data,
-    Drift,
-}
-
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 

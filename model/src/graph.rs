@@ -61,6 +61,16 @@ impl Graph {
         }
     }
 
+    /// The stages from which records can flow to this one. It is among them only if it lies on a cycle.
+    pub fn upstream_of(&self, stage: usize) -> BTreeSet<usize> {
+        let mut found = BTreeSet::new();
+        let mut pending = vec![stage];
+        while let Some(stage) = pending.pop() {
+            pending.extend(self.predecessors[stage].iter().filter(|&&before| found.insert(before)));
+        }
+        found
+    }
+
     /// Whether records can flow from one stage to the other. A stage reaches itself.
     pub fn reaches(&self, from: usize, to: usize) -> bool {
         let mut seen = vec![false; self.successors.len()];

@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use crate::Stage;
+
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Verdict {
     /// What the author can mend.
@@ -35,7 +37,7 @@ pub struct Issue {
     /// The stage's id; none for the pipeline as a whole.
     pub stage: Option<String>,
     /// A setting such as `directory`, `fields[2]` or `routes[0].condition`; or one of the document's own keys, such as
-    /// `inputs`, `preconditions[0]` or `parameters.HOST`.
+    /// `inputs`, `preconditions[0]` or `parameters.HOST`. Within a box it is like `fragment.<inner stage>.directory`.
     pub field: Option<String>,
     pub code: String,
     pub message: String,
@@ -55,6 +57,20 @@ impl Issue {
     pub fn at_field(self, field: impl Into<String>) -> Self {
         Self { field: Some(field.into()), ..self }
     }
+
+    /// Files a finding about a fragment under the box that holds it, naming the stage inside.
+    #[must_use]
+    pub fn in_box(self, outer: &Stage) -> Self {
+        let place: Vec<_> =
+            [Some("fragment"), self.stage.as_deref(), self.field.as_deref()].into_iter().flatten().collect();
+        let inner = self.stage.as_ref().and_then(|id| outer.fragment.as_ref()?.document.stage(id));
+        // Reports count unsupported things by their wording.
+        let message = match inner.filter(|_| self.code != codes::UNSUPPORTED) {
+            Some(inner) => format!("In “{}”: {}", inner.title(), self.message),
+            None => self.message,
+        };
+        Self { stage: Some(outer.id.clone()), field: Some(place.join(".")), code: self.code, message }
+    }
 }
 
 impl std::fmt::Display for Issue {
@@ -70,6 +86,7 @@ impl std::fmt::Display for Issue {
 /// The codes of implicit validation.
 pub mod codes {
     pub const BAD_EXPRESSION: &str = "bad_expression";
+    pub const BAD_FRAGMENT: &str = "bad_fragment";
     pub const BAD_ID: &str = "bad_id";
     pub const BAD_LINK: &str = "bad_link";
     pub const BAD_VALUE: &str = "bad_value";
@@ -78,7 +95,6 @@ pub mod codes {
     pub const OPEN_OUTPUT: &str = "open_output";
     pub const ORIGIN_COUNT: &str = "origin_count";
     pub const REQUIRED: &str = "required";
-    pub const RULE_NOT_EVALUATED: &str = "rule_not_evaluated";
     pub const UNKNOWN_SETTING: &str = "unknown_setting";
     pub const UNSUPPORTED: &str = "unsupported";
 }

@@ -1,22 +1,16 @@
-//! The shape of the pipeline: one origin, no cycle, and nothing left dangling.
+//! The shape of the pipeline: one origin, no cycle, and nothing left dangling. A fragment may leave its ends open.
+
+use std::collections::HashSet;
 
 use super::Validator;
-use crate::{EngineType, Feed, Graph, Issue, MAIN_OUTPUT, Port, Role, Stage, codes};
+use crate::{EngineType, Feed, Graph, Issue, MAIN_OUTPUT, PipelineKind, Port, Role, Stage, codes};
 
 impl Validator<'_> {
     pub(super) fn check_graph(&mut self) {
         let stages = &self.pipeline.stages;
-        let origins: Vec<_> = stages.iter().filter(|stage| self.catalog.role_of(stage) == Some(Role::Origin)).collect();
-        // A stage with no definition may be the origin, and it is reported anyway.
-        if origins.is_empty() && stages.iter().all(|stage| self.catalog.role_of(stage).is_some()) {
-            self.issue(None, codes::ORIGIN_COUNT, "The pipeline has no origin. Add one to read records from.");
-        }
-        if self.pipeline.engine == EngineType::Collector {
-            for extra in origins.iter().skip(1) {
-                let message =
-                    format!("A pipeline has one origin, and “{}” is it. Remove this one.", origins[0].title());
-                self.verdict.issues.push(Issue::new(codes::ORIGIN_COUNT, message).in_stage(&extra.id));
-            }
+        match self.kind {
+            PipelineKind::Pipeline => self.check_origins(),
+            PipelineKind::Fragment => self.check_entries(),
         }
         if let Some(cycle) = Graph::of(self.pipeline).cycle() {
             let route: Vec<_> = cycle.iter().chain(&cycle[..1]).map(|&at| stages[at].title()).collect();
@@ -27,18 +21,60 @@ impl Validator<'_> {
         }
     }
 
+    fn check_origins(&mut self) {
+        let stages = &self.pipeline.stages;
+        let origins: Vec<_> = stages.iter().filter(|stage| self.index.role(stage) == Some(Role::Origin)).collect();
+        // A stage with no definition may be the origin, and it is reported anyway.
+        if origins.is_empty() && stages.iter().all(|stage| self.index.role(stage).is_some()) {
+            self.issue(None, codes::ORIGIN_COUNT, "The pipeline has no origin. Add one to read records from.");
+        }
+        if self.pipeline.engine == EngineType::Collector {
+            for extra in origins.iter().skip(1) {
+                let message =
+                    format!("A pipeline has one origin, and “{}” is it. Remove this one.", origins[0].title());
+                self.verdict.issues.push(Issue::new(codes::ORIGIN_COUNT, message).in_stage(&extra.id));
+            }
+        }
+    }
+
+    /// Records enter a fragment at one stage: an origin, or one whose input is left open.
+    fn check_entries(&mut self) {
+        let stages = &self.pipeline.stages;
+        let is_origin = |stage: &Stage| self.index.role(stage) == Some(Role::Origin);
+        let mut entries: Vec<_> = stages.iter().filter(|stage| is_origin(stage) || stage.inputs.is_empty()).collect();
+        entries.sort_by_key(|stage| !is_origin(stage));
+        let Some((first, extras)) = entries.split_first() else {
+            let message = match stages.as_slice() {
+                [] => "The fragment is empty. Add a stage.",
+                _ => "Records have no way into the fragment. Add an origin, or leave one stage's input open.",
+            };
+            return self.issue(None, codes::ORIGIN_COUNT, message);
+        };
+        for extra in extras {
+            let reason = format!("Records enter a fragment at one stage, and “{}” is it.", first.title());
+            let issue = match is_origin(extra) {
+                true => Issue::new(codes::ORIGIN_COUNT, format!("{reason} Remove this one.")),
+                false => Issue::new(codes::NO_INPUT, format!("{reason} Link another to this one.")).at_field("inputs"),
+            };
+            self.verdict.issues.push(issue.in_stage(&extra.id));
+        }
+    }
+
     pub(super) fn check_links(&mut self, stage: &Stage) {
-        match (self.catalog.role_of(stage), stage.inputs.is_empty()) {
+        match (self.index.role(stage), stage.inputs.is_empty()) {
             (Some(Role::Origin), false) => {
                 self.issue(Some("inputs"), codes::BAD_LINK, "An origin takes no input. Remove the links into it.");
             }
-            (Some(Role::Processor | Role::Destination | Role::Executor), true) => {
+            (Some(Role::Processor | Role::Destination | Role::Executor), true)
+                if self.kind == PipelineKind::Pipeline =>
+            {
                 self.issue(Some("inputs"), codes::NO_INPUT, "Nothing feeds this stage. Link another stage to it.");
             }
             _ => {}
         }
-        for (at, port) in stage.inputs.iter().enumerate() {
-            let repeated = stage.inputs[..at].contains(port).then(|| format!("`{port}` is listed twice. Remove one."));
+        let mut seen = HashSet::new();
+        for port in &stage.inputs {
+            let repeated = (!seen.insert(port)).then(|| format!("`{port}` is listed twice. Remove one."));
             if let Some(message) = repeated.or_else(|| self.fault_of_link(port)) {
                 self.issue(Some("inputs"), codes::BAD_LINK, message);
             }
@@ -51,11 +87,15 @@ impl Validator<'_> {
             let feeds = Feed::ALL.map(|feed| format!("`{}`", feed.port())).join(", ");
             return port.feed().is_none().then(|| format!("The input `{port}` does not exist. Use one of {feeds}."));
         }
-        let Some(source) = self.pipeline.stage(&port.stage) else {
-            return Some(format!("The input `{port}` names no stage of this pipeline. Correct or remove it."));
+        let Some(indexed) = self.index.get(&port.stage) else {
+            return Some(format!(
+                "The input `{port}` names no stage of this {}. Correct or remove it.",
+                self.kind.noun()
+            ));
         };
         // What an import lacks may be an output, such as that for events, and it is reported already.
-        let outputs = self.own_outputs(source).filter(|_| source.unsupported.iter().all(|kept| kept.harmless))?;
+        let source = indexed.stage;
+        let outputs = indexed.outputs.as_ref().filter(|_| source.unsupported.iter().all(|kept| kept.harmless))?;
         (!outputs.contains(&port.output)).then(|| match outputs.as_slice() {
             [] => format!("“{}” has no output. Remove the link from it.", source.title()),
             _ => {
@@ -67,22 +107,18 @@ impl Validator<'_> {
     }
 
     fn check_outputs(&mut self, stage: &Stage) {
-        let outputs = self.own_outputs(stage).unwrap_or_default();
-        for (at, output) in outputs.iter().enumerate() {
-            let port = Port::new(&stage.id, output);
-            if outputs[..at].contains(output) {
-                self.issue(None, codes::BAD_ID, format!("Two outputs are named `{output}`. Rename one."));
-            } else if !self.pipeline.stages.iter().any(|other| other.inputs.contains(&port)) {
+        let mut seen = HashSet::new();
+        let indexed = self.index.get(&stage.id).filter(|first| std::ptr::eq(first.stage, stage));
+        for output in indexed.into_iter().flat_map(|indexed| indexed.outputs.iter().flatten()) {
+            let issue = if !seen.insert(output) {
+                Issue::new(codes::BAD_ID, format!("Two outputs are named `{output}`. Rename one."))
+            } else if self.kind == PipelineKind::Pipeline && !self.index.is_read(&stage.id, output) {
                 let which = if output == MAIN_OUTPUT { "The output".to_owned() } else { format!("Output `{output}`") };
-                self.issue(None, codes::OPEN_OUTPUT, format!("{which} leads nowhere. Link it to another stage."));
-            }
-        }
-    }
-
-    fn own_outputs(&self, stage: &Stage) -> Option<Vec<String>> {
-        match &stage.foreign {
-            Some(foreign) => Some(foreign.outputs.clone()),
-            None => Some(self.catalog.stage(&stage.stage_type)?.outputs_of(stage)),
+                Issue::new(codes::OPEN_OUTPUT, format!("{which} leads nowhere. Link it to another stage."))
+            } else {
+                continue;
+            };
+            self.verdict.issues.push(issue.in_stage(&stage.id));
         }
     }
 }

@@ -1,40 +1,52 @@
 //! Implicit validation: everything that can be told from the document and the definitions, all at once.
 
+mod boxes;
 mod expressions;
+mod index;
 mod links;
+mod rules;
 mod settings;
 
-use crate::{Catalog, EngineType, Feed, Issue, Kind, Pipeline, Scope, Stage, Unsupported, Verdict, codes};
+use self::index::Index;
+use crate::{
+    Catalog, EngineType, FRAGMENT_TYPE, Feed, Issue, Kind, Pipeline, PipelineKind, Scope, Stage, Unsupported, Verdict,
+    codes, secrets,
+};
 
 pub fn validate(pipeline: &Pipeline, catalog: &Catalog) -> Verdict {
-    let mut validator = Validator { pipeline, catalog, stage: None, verdict: Verdict::default() };
+    let mut validator = Validator::new(pipeline, pipeline.kind, catalog);
     validator.check_pipeline();
-    validator.check_graph();
-    for stage in &pipeline.stages {
-        validator.stage = Some(&stage.id);
-        validator.check_stage(stage);
-    }
+    validator.check_contents();
+    validator.check_expanded_ids();
+    validator.verdict.issues.extend(secrets::left_out(pipeline));
     validator.verdict
 }
 
 struct Validator<'a> {
     pipeline: &'a Pipeline,
+    /// What the document is judged as.
+    kind: PipelineKind,
     catalog: &'a Catalog,
+    index: Index<'a>,
     /// The stage that findings are filed under.
     stage: Option<&'a str>,
     verdict: Verdict,
 }
 
-impl Validator<'_> {
+impl<'a> Validator<'a> {
+    fn new(pipeline: &'a Pipeline, kind: PipelineKind, catalog: &'a Catalog) -> Self {
+        Self { pipeline, kind, catalog, index: Index::of(pipeline, catalog), stage: None, verdict: Verdict::default() }
+    }
+
+    /// What a fragment leaves behind when a pipeline uses it.
     fn check_pipeline(&mut self) {
         let pipeline = self.pipeline;
         if pipeline.name.trim().is_empty() {
-            self.issue(Some("name"), codes::REQUIRED, "Give the pipeline a name.");
+            self.issue(Some("name"), codes::REQUIRED, format!("Give the {} a name.", self.kind.noun()));
         }
         if pipeline.engine != EngineType::Collector {
             self.unsupported(Some("engine"), format!("{} pipelines", pipeline.engine.label()));
         }
-        self.report_kept(&pipeline.unsupported);
         for (name, value) in &pipeline.parameters {
             let field = format!("parameters.{name}");
             if name.trim().is_empty() {
@@ -43,18 +55,28 @@ impl Validator<'_> {
             self.check_expression(&field, value, Scope::Start);
         }
         self.check_fields("", &self.catalog.pipeline_settings, &pipeline.settings);
-        for rule in pipeline.rules.iter().filter(|rule| rule.enabled) {
-            let label = rule.settings.get("label").and_then(|label| label.as_str());
-            let title = label.into_iter().chain([&*rule.alert]).find(|title| !title.is_empty()).unwrap_or(&rule.id);
-            let message = format!("The rule “{title}” is kept, but rules are not evaluated, so it raises no alert.");
-            self.verdict.warnings.push(Issue::new(codes::RULE_NOT_EVALUATED, message).at_field("rules"));
+    }
+
+    /// What a fragment brings along.
+    fn check_contents(&mut self) {
+        let pipeline = self.pipeline;
+        self.report_kept(&pipeline.unsupported);
+        self.check_rules();
+        self.check_graph();
+        for stage in &pipeline.stages {
+            self.stage = Some(&stage.id);
+            self.check_stage(stage);
         }
+        self.stage = None;
     }
 
     fn check_stage(&mut self, stage: &Stage) {
         self.check_id(stage);
         self.check_links(stage);
         self.report_kept(&stage.unsupported);
+        if stage.fragment.is_some() || stage.stage_type == FRAGMENT_TYPE {
+            return self.check_box(stage);
+        }
         match (&stage.foreign, self.catalog.stage(&stage.stage_type)) {
             (Some(foreign), _) => self.unsupported(None, foreign.label.clone()),
             (None, None) => self.report_unknown_type(&stage.stage_type),
@@ -103,7 +125,7 @@ impl Validator<'_> {
         if id == Feed::SOURCE {
             self.issue(Some("id"), codes::BAD_ID, format!("`{id}` stands for the pipeline itself. Choose another id."));
         }
-        if self.pipeline.stage(id).is_some_and(|first| !std::ptr::eq(first, stage)) {
+        if self.index.get(id).is_some_and(|first| !std::ptr::eq(first.stage, stage)) {
             self.issue(Some("id"), codes::BAD_ID, format!("Two stages have the id `{id}`. Rename one."));
         }
     }

@@ -8,7 +8,7 @@ fn check(yaml: &str) -> Verdict {
     validate(&pipeline(yaml), &catalog())
 }
 
-fn places(issues: &[Issue]) -> Vec<String> {
+pub fn places(issues: &[Issue]) -> Vec<String> {
     let part = |part: &Option<String>| part.clone().unwrap_or("-".into());
     issues.iter().map(|issue| format!("{} {} {}", part(&issue.stage), part(&issue.field), issue.code)).collect()
 }
@@ -101,7 +101,6 @@ fn an_inactive_field_is_not_judged() {
 fn what_millrace_lacks_is_kept_apart_from_what_the_author_can_mend() {
     let verdict = check(
         "
-rules: [{id: r, kind: metric, enabled: true}, {id: quiet, kind: metric}]
 unsupported: [{feature: Retry, harmless: true}]
 stages:
   - {id: in, type: read, settings: {host: '${vault:read(1, 2)}'}, unsupported: [{feature: Data format AVRO}]}
@@ -114,7 +113,7 @@ stages:
         verdict.unsupported_features(),
         ["Data format AVRO", "Function vault:read", "Jython", "The stage type `kafka`"]
     );
-    assert_eq!(places(&verdict.warnings), ["- unsupported[0] unsupported", "- rules rule_not_evaluated"]);
+    assert_eq!(places(&verdict.warnings), ["- unsupported[0] unsupported"]);
 }
 
 #[test]

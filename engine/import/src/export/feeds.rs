@@ -1,5 +1,5 @@
-//! The error, start and stop stages, as ordinary stages that read the pipeline's feeds. The statistics stage and the
-//! test origin never touch a run's records, so they are let go.
+//! The error, start and stop stages, as ordinary stages that read the pipeline's feeds. The statistics stage
+//! never touches a run's records, so it is let go.
 
 use std::collections::HashSet;
 

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use millrace_model::{Feed, Pipeline, Port, Position};
+use millrace_model::{Feed, Pipeline, PipelineKind, Port, Position};
 use millrace_stage::Registry;
 use serde_json::Value;
 
@@ -13,7 +13,12 @@ pub type Lanes = HashMap<String, Port>;
 
 /// Adds a stage for each instance, in the same order.
 pub fn translate(instances: &[&Value], registry: &Registry, pipeline: &mut Pipeline) -> Lanes {
-    let read: HashSet<_> = instances.iter().flat_map(|instance| json::texts(&instance["inputLanes"])).collect();
+    let all = |list| instances.iter().flat_map(move |instance| json::texts(&instance[list]));
+    let mut read: HashSet<_> = all("inputLanes").collect();
+    if pipeline.kind == PipelineKind::Fragment {
+        // What a fragment leaves open is for a pipeline to read.
+        read.extend(all("eventLanes"));
+    }
     let mut lanes = Lanes::new();
     for instance in instances {
         let id = free_id(&json::text(&instance["instanceName"]), pipeline);
@@ -30,14 +35,18 @@ pub fn translate(instances: &[&Value], registry: &Registry, pipeline: &mut Pipel
     lanes
 }
 
+pub fn as_id(instance_name: &str) -> String {
+    let id = instance_name.replace(|letter: char| !letter.is_alphanumeric() && letter != '-', "_");
+    if id.is_empty() { "stage".to_owned() } else { id }
+}
+
 pub fn free_id(instance_name: &str, pipeline: &Pipeline) -> String {
-    let name = instance_name.replace(|letter: char| !letter.is_alphanumeric() && letter != '-', "_");
-    let name = if name.is_empty() { "stage".to_owned() } else { name };
+    let name = as_id(instance_name);
     let taken: HashSet<_> = pipeline.stages.iter().map(|stage| &stage.id).collect();
     let numbered = (2..).map(|number| format!("{name}_{number}"));
     std::iter::once(name.clone())
         .chain(numbered)
-        .find(|id| !taken.contains(id) && id != Feed::SOURCE)
+        .find(|id| !taken.contains(id) && id != Feed::SOURCE && pipeline.box_of(id).is_none())
         .unwrap_or_default()
 }
 
@@ -45,8 +54,17 @@ pub fn free_id(instance_name: &str, pipeline: &Pipeline) -> String {
 const STRETCH: (f64, f64) = (240.0 / 220.0, 0.8);
 const FARTHEST: f64 = 1e6;
 
-/// Keeps the author's drawing, moved into the top left corner.
-pub fn place(instances: &[&Value], pipeline: &mut Pipeline) {
+/// Keeps the author's drawing if `drawn` has an instance for each stage and it reads well, and else makes a new one.
+pub fn lay_out(drawn: &[&Value], pipeline: &mut Pipeline) {
+    if drawn.len() == pipeline.stages.len() {
+        place(drawn, pipeline);
+    }
+    pipeline.arrange_if_needed();
+    pipeline.arrange_if_tangled();
+}
+
+/// Moves the drawing into the top left corner.
+fn place(instances: &[&Value], pipeline: &mut Pipeline) {
     let coordinate = |value| json::text(value).parse().ok().filter(|number: &f64| number.abs() < FARTHEST);
     let corners = instances.iter().map(|instance| &instance["uiInfo"]);
     let corners = corners.map(|ui| Some((coordinate(&ui["xPos"])?, coordinate(&ui["yPos"])?)));

@@ -9,8 +9,11 @@ mod labels;
 mod rules;
 mod settings;
 mod stage;
+mod test_origin;
 
-use millrace_model::{Pipeline, Settings};
+use std::collections::HashSet;
+
+use millrace_model::{Pipeline, PipelineKind};
 use millrace_stage::Registry;
 use serde_json::Value;
 
@@ -32,13 +35,14 @@ impl<'a> Export<'a> {
 
     pub fn translate(&self, registry: &Registry) -> Result<Pipeline, OpenError> {
         let config = self.config;
-        let Some(listed) = config["stages"].as_array() else {
+        let Some(entries) = config["stages"].as_array() else {
             return Err(OpenError::Export("it has no list of stages"));
         };
-        if listed.len() > MAX_STAGES {
+        if entries.len() > MAX_STAGES {
             return Err(OpenError::TooManyStages);
         }
-        let instances = fragments::expand(config);
+        let listed = fragments::listed(config);
+        let instances: Vec<_> = listed.iter().flat_map(|entry| &entry.instances).copied().collect();
         if instances.len() > MAX_STAGES {
             return Err(OpenError::TooManyStages);
         }
@@ -46,30 +50,38 @@ impl<'a> Export<'a> {
             return Err(OpenError::Export("one of its stages has no `stageName`"));
         }
 
-        let mut pipeline = Pipeline::new(self.name());
+        let kind = if config["fragmentId"].is_null() { PipelineKind::Pipeline } else { PipelineKind::Fragment };
+        let name = name_of(config).unwrap_or_else(|| format!("Imported {}", kind.noun()));
+        let mut pipeline = Pipeline { kind, ..Pipeline::new(name) };
         pipeline.description = json::text(&config["description"]);
-        if config.get("fragmentId").is_some() {
-            pipeline.unsupported.push(stage::blocking("Fragments outside a pipeline", Settings::new()));
-        }
         settings::translate(config, &instances, &mut pipeline);
         let lanes = graph::translate(&instances, registry, &mut pipeline);
         pipeline.rules = rules::translate(self.rules, &lanes);
         pipeline.unsupported.extend(rules::recipients(self.rules));
 
-        // A fragment's stages have positions on a canvas of their own.
-        if instances.iter().copied().eq(listed) {
-            graph::place(&instances, &mut pipeline);
-        }
-        pipeline.arrange_if_needed();
-        pipeline.arrange_if_tangled();
+        let drawn = match kind {
+            PipelineKind::Pipeline => fragments::fold(&listed, registry, &mut pipeline),
+            PipelineKind::Fragment => entries.iter().collect(),
+        };
+        // Stages that came out of a fragment have positions on a canvas of their own.
+        let is_one_drawing = drawn.len() == entries.len() && (kind == PipelineKind::Pipeline || drawn == instances);
+        graph::lay_out(if is_one_drawing { &drawn } else { &[] }, &mut pipeline);
         feeds::translate(config, registry, &mut pipeline);
+        pipeline.test_origin = test_origin::translate(config, registry, &pipeline);
+        rules::disable_faulty(&mut pipeline, registry.catalog());
         Ok(pipeline)
     }
 
-    fn name(&self) -> String {
-        let (config, info) = (self.config, &self.config["info"]);
-        let names = [&config["title"], &info["title"], &info["name"], &config["pipelineId"], &config["fragmentId"]];
-        let name = names.into_iter().map(json::text).find(|name| !name.trim().is_empty());
-        name.map_or_else(|| "Imported pipeline".to_owned(), |name| name.trim().to_owned())
+    /// What the pipeline was filed under, each label once.
+    pub fn labels(&self) -> Vec<String> {
+        let mut seen = HashSet::new();
+        let labels = json::texts(&self.config["metadata"]["labels"]).into_iter().map(|label| label.trim().to_owned());
+        labels.filter(|label| !label.is_empty() && seen.insert(label.clone())).collect()
     }
+}
+
+fn name_of(config: &Value) -> Option<String> {
+    let info = &config["info"];
+    let names = [&config["title"], &info["title"], &info["name"], &config["pipelineId"], &config["fragmentId"]];
+    names.into_iter().map(|name| json::text(name).trim().to_owned()).find(|name| !name.is_empty())
 }

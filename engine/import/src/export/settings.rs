@@ -1,6 +1,6 @@
 //! What an export says of the pipeline as a whole: its engine, parameters, error handling and notifications.
 
-use millrace_model::{EngineType, Parameters, Pipeline, Unsupported};
+use millrace_model::{EngineType, Parameters, Pipeline, PipelineKind, Unsupported};
 use millrace_stage::streamsets::{Translation, as_text, is_blank};
 use millrace_stage::{Form, PipelineSettings};
 use serde_json::Value;
@@ -13,10 +13,12 @@ pub fn translate(config: &Value, instances: &[&Value], pipeline: &mut Pipeline) 
     let mode = from.get_text("executionMode", "");
     pipeline.engine = engine(&mode, instances);
     pipeline.parameters = from.get("constants").map(parameters).unwrap_or_default();
+    // A fragment runs with its pipeline's settings. Its own serve only its preview.
+    let is_fragment = pipeline.kind == PipelineKind::Fragment;
     if pipeline.engine != EngineType::Collector {
         let settings = original.into_iter().filter(|(name, value)| name != "constants" && !is_blank(value)).collect();
         let feature = format!("The pipeline settings of {}", pipeline.engine.label());
-        pipeline.unsupported.push(Unsupported { feature, harmless: true, settings });
+        pipeline.unsupported.extend((!is_fragment).then_some(Unsupported { feature, harmless: true, settings }));
         return;
     }
 
@@ -29,7 +31,7 @@ pub fn translate(config: &Value, instances: &[&Value], pipeline: &mut Pipeline) 
     from.same_choice("delivery", "deliveryGuarantee", "AT_LEAST_ONCE");
     let policies = [("ORIGINAL_RECORD", "original"), ("STAGE_RECORD", "stage")];
     from.choice("error_records", "errorRecordPolicy", "ORIGINAL_RECORD", &policies);
-    if from.get_flag("shouldRetry", true) {
+    if from.get_flag("shouldRetry", !is_fragment) {
         from.number("retry_attempts", "retryAttempts", -1);
     }
     if from.has("notifyOnStates") && from.has("emailIDs") {

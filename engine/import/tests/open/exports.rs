@@ -3,7 +3,7 @@
 use millrace_model::{EngineType, OnError, Pipeline, Port, Position, Role, Unsupported};
 use millrace_stage::{Json, json};
 
-use crate::{GENERATOR, TRASH, export_around, import, pairs, stage};
+use crate::{GENERATOR, TRASH, export_around, import, open, stage};
 
 const SELECTOR: &str = "processor_selector_SelectorDProcessor";
 const REMOVER: &str = "processor_fieldfilter_FieldFilterDProcessor";
@@ -114,29 +114,6 @@ fn an_unknown_stage_is_kept_whole_and_event_outputs_are_named_without_a_false_is
 }
 
 #[test]
-fn fragments_are_expanded_at_any_depth() {
-    let placeholder = |id: &str| {
-        let settings = json!({"conf.fragmentId": "f", "conf.fragmentInstanceId": id});
-        stage(id, "processor_fragment_FragmentProcessor", settings, &["in"], &["out"])
-    };
-    let copy = |id: &str, stage: Json, fragments: Json| json!({"fragmentId": "f", "fragmentInstanceId": id, "stages": [stage], "fragments": fragments});
-    let inner = copy("inner", stage("deep", REMOVER, json!({"fields": ["/a"]}), &["in"], &["out"]), Json::Null);
-    let mut export = export_around(&[placeholder("outer")], json!({}));
-    assert_eq!(import(&export).1.unsupported_features(), ["Fragment"]);
-
-    export["pipelineConfig"]["fragments"] = json!([copy("outer", placeholder("inner"), json!([inner]))]);
-    let (pipeline, verdict) = import(&export);
-    assert!(verdict.is_valid(), "{verdict:?}");
-    assert_eq!(inputs(&pipeline, "drop"), ["deep"]);
-
-    let (alone, verdict) = import(&json!({"pipelineFragmentConfig": inner}));
-    assert_eq!(
-        (alone.stages.len(), verdict.unsupported_features()),
-        (1, vec!["Fragments outside a pipeline".to_owned()])
-    );
-}
-
-#[test]
 fn only_active_pipeline_settings_are_reported() {
     let quiet = json!({
         "executionMode": "STANDALONE",
@@ -238,19 +215,27 @@ fn other_engines_are_told_apart() {
 }
 
 #[test]
-fn rules_are_kept_and_only_warn() {
+fn labels_are_taken_once_each() {
     let mut export = export_around(&[], json!({}));
-    export["pipelineRules"] = json!({
-        "metricsRuleDefinitions": [{"id": "m", "enabled": false, "condition": "${value() > 1}", "metricId": "errors"}],
-        "dataRuleDefinitions": [{"id": "d", "enabled": true, "lane": "in"}, {"id": "lost", "lane": "gone"}],
-        "configuration": pairs(json!({"emailIDs": ["ops@example.com"]})),
-    });
-    let (pipeline, verdict) = import(&export);
-    assert_eq!((verdict.is_valid(), verdict.warnings.len()), (true, 2));
-    let expected = json!([
-        {"id": "m", "kind": "metric", "enabled": false, "condition": "${value() > 1}", "settings": {"metricId": "errors"}},
-        {"id": "d", "kind": "data", "enabled": true, "condition": "", "on": "make"},
-        {"id": "lost", "kind": "data", "enabled": false, "condition": "", "settings": {"lane": "gone"}},
-    ]);
-    assert_eq!(json!(pipeline.rules), expected);
+    export["pipelineConfig"]["metadata"] = json!({"labels": ["Sales", "", " Daily ", "Sales", null]});
+    assert_eq!(open(export.to_string()).unwrap().pipelines[0].labels, ["Sales", "Daily"]);
+}
+
+#[test]
+fn a_test_origin_is_kept_if_its_author_configured_it_and_never_blocks() {
+    let with_test_origin = |class: &str, settings: Json| {
+        let mut export = export_around(&[], json!({}));
+        export["pipelineConfig"]["testOriginStage"] = stage("theirs", class, settings, &[], &["unread"]);
+        let (pipeline, verdict) = import(&export);
+        assert!(verdict.is_valid() && verdict.warnings.is_empty(), "{verdict:?}");
+        pipeline.test_origin
+    };
+    let raw = |data: &str, format: &str| {
+        with_test_origin("devtest_rawdata_RawDataDSource", json!({"rawData": data, "dataFormat": format}))
+    };
+    let own = raw(r#"{"sku": 1}"#, "JSON").unwrap();
+    assert_eq!((own.id.as_str(), &own.settings["data"]), ("test_origin", &json!(r#"{"sku": 1}"#)));
+    assert_eq!(raw("{\n \"f1\": \"abc\", \"f2\": \"xyz\", \"f3\": \"lmn\"}", "JSON"), None);
+    assert!(!raw("x", "NETFLOW").unwrap().unsupported.is_empty());
+    assert_eq!(with_test_origin("origin_example_MadeUpDSource", json!({"topic": "orders"})), None);
 }
