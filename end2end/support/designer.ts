@@ -1,7 +1,7 @@
 // The designer, driven as its user drives it: with the mouse.
 
 import { expect, type Locator, type Page } from "@playwright/test";
-import { button } from "./pages";
+import { button, confirm } from "./pages";
 
 interface Point {
   x: number;
@@ -13,6 +13,11 @@ export class Designer {
   readonly library: Locator;
   readonly stages: Locator;
   readonly links: Locator;
+  /** The pop-up menu of what is selected. */
+  readonly menu: Locator;
+  readonly helpBar: Locator;
+  /** What a screen reader is told. */
+  readonly announcement: Locator;
   readonly issues: Locator;
   readonly saveState: Locator;
   readonly preview: Locator;
@@ -22,7 +27,10 @@ export class Designer {
     this.library = page.getByRole("complementary", { name: "Stage library" });
     this.stages = this.canvas.locator(".stage");
     this.links = this.canvas.locator(".link");
-    this.issues = button(page, "Issues");
+    this.menu = this.canvas.getByRole("group", { name: "Selection", exact: true });
+    this.helpBar = page.getByRole("group", { name: "Pipeline Creation Help Bar" });
+    this.announcement = page.locator(".announcer");
+    this.issues = button(page, "Validation Errors");
     this.saveState = page.getByRole("status", { name: "Save state" });
     this.preview = page.getByRole("region", { name: "Preview" });
   }
@@ -36,6 +44,15 @@ export class Designer {
 
   stage(name: string): Locator {
     return this.canvas.getByRole("group", { name, exact: true });
+  }
+
+  /** The outline around the stages of an expanded fragment. */
+  frame(name: string): Locator {
+    return this.stage(`${name}, expanded`);
+  }
+
+  linkBetween(from: string, to: string): Locator {
+    return button(this.canvas, `Link from ${from} to ${to}`);
   }
 
   /** A stage's records in, records out and error records. */
@@ -84,16 +101,44 @@ export class Designer {
     await this.page.mouse.up();
   }
 
+  /** Selects the first stage, and adds the others with Shift. */
+  async select(first: string, ...others: string[]): Promise<void> {
+    await this.stage(first).click();
+    for (const name of others) await this.stage(name).click({ modifiers: ["Shift"] });
+  }
+
+  async selectLink(from: string, to: string): Promise<void> {
+    await this.linkBetween(from, to).locator(".link-icon").click();
+  }
+
+  /** Searches the list that is open, such as the palette, and takes its best answer. */
+  async choose(search: string): Promise<void> {
+    const list = this.page.locator("dialog.chooser");
+    await expect(list.getByRole("combobox")).toBeFocused();
+    await this.page.keyboard.type(search);
+    await expect(list.getByRole("option", { selected: true })).toContainText(search);
+    await this.page.keyboard.press("Enter");
+  }
+
+  /** Runs a command from the palette. */
+  async command(name: string): Promise<void> {
+    await this.page.keyboard.press("ControlOrMeta+k");
+    await this.choose(name);
+  }
+
   async selectPipeline(): Promise<void> {
-    await this.canvas.click({ position: { x: 300, y: 8 } });
+    await this.canvas.click({ position: { x: 4, y: 4 } });
   }
 
   async chooseEngine(name: string): Promise<void> {
     await button(this.page, "Authoring engine").click();
-    await this.page.getByRole("menuitemradio").filter({ hasText: name }).click();
+    await this.page.getByRole("dialog").getByRole("radio", { name, exact: true }).check();
+    await confirm(this.page, "Select");
+    await expect(this.page.getByRole("dialog")).toBeHidden();
   }
 
-  private async carry(source: Locator, to: Point): Promise<void> {
+  /** Drags to a point of the window, and keeps the button down. */
+  async carry(source: Locator, to: Point): Promise<void> {
     await source.hover();
     await this.page.mouse.down();
     await this.page.mouse.move(to.x, to.y, { steps: 4 });
@@ -101,7 +146,7 @@ export class Designer {
 }
 
 /** A point of an element, given as fractions of its size. */
-async function pointOf(element: Locator, across = 0.5, down = 0.5): Promise<Point> {
+export async function pointOf(element: Locator, across = 0.5, down = 0.5): Promise<Point> {
   const box = await element.boundingBox();
   if (!box) throw new Error(`${element.toString()} is not on screen`);
   return { x: box.x + box.width * across, y: box.y + box.height * down };

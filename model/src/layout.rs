@@ -1,5 +1,7 @@
 //! Automatic placement: columns by depth, each stage as level as it can be with those that feed it.
 
+use std::collections::{HashMap, HashSet};
+
 use crate::{Graph, Pipeline, Position};
 
 /// The size of a stage's card on the canvas, which layout leaves room for.
@@ -7,9 +9,17 @@ pub const STAGE_WIDTH: i32 = 184;
 pub const STAGE_HEIGHT: i32 = 64;
 /// A link runs level with its source, and bends to its target only within this distance of it.
 pub const LINK_BEND: i32 = 88;
+/// From one output of a card to the next.
+pub const PORT_PITCH: i32 = 24;
+/// Between neighbouring cards.
+pub const STAGE_GAP: i32 = 56;
 
-const COLUMN_PITCH: i32 = STAGE_WIDTH + 56;
-const ROW_PITCH: i32 = STAGE_HEIGHT + 56;
+const COLUMN_PITCH: i32 = STAGE_WIDTH + STAGE_GAP;
+
+/// A card grows to hold its outputs.
+pub fn stage_height(outputs: usize) -> i32 {
+    STAGE_HEIGHT.max(i32::from(u16::try_from(outputs).unwrap_or(u16::MAX)) * PORT_PITCH + 8)
+}
 
 impl Pipeline {
     /// Gives every stage a new position.
@@ -40,8 +50,41 @@ impl Pipeline {
                 free_row = rows[stage] + 1;
             }
         }
-        let position = |at: usize| Position { x: depths[at] * COLUMN_PITCH, y: rows[at] * ROW_PITCH };
+        let tops = self.tops_of(&rows);
+        let position = |at: usize| Position { x: depths[at] * COLUMN_PITCH, y: tops[rows[at]] };
         self.layout = self.stages.iter().enumerate().map(|(at, stage)| (stage.id.clone(), position(at))).collect();
+    }
+
+    /// Where each row starts, given the row of each stage. A card with many outputs makes its row taller.
+    fn tops_of(&self, rows: &[usize]) -> Vec<i32> {
+        let mut outputs = HashMap::<&str, HashSet<&str>>::new();
+        for port in self.stages.iter().flat_map(|stage| &stage.inputs) {
+            outputs.entry(&port.stage).or_default().insert(&port.output);
+        }
+        let mut heights = vec![STAGE_HEIGHT; rows.iter().max().map_or(0, |last| last + 1)];
+        for (stage, &row) in self.stages.iter().zip(rows) {
+            heights[row] = heights[row].max(stage_height(outputs.get(stage.id.as_str()).map_or(0, HashSet::len)));
+        }
+        heights.iter().scan(0, |top, height| Some(std::mem::replace(top, *top + height + STAGE_GAP))).collect()
+    }
+
+    /// After a splice: puts the stage clear of its source, and moves its target and all beyond that out of its way.
+    pub fn make_room(&mut self, source: &str, id: &str, target: &str) {
+        let left_of = |id| self.layout.get(id).map(|at: &Position| at.x);
+        let (Some(before), Some(own), Some(after)) = (left_of(source), left_of(id), left_of(target)) else { return };
+        if after <= before {
+            return;
+        }
+        let nearest = before.saturating_add(COLUMN_PITCH);
+        let own = own.min(after.saturating_sub(COLUMN_PITCH)).max(nearest);
+        let shortfall = own.saturating_add(COLUMN_PITCH).saturating_sub(after).max(0);
+        for (stage, at) in &mut self.layout {
+            if stage == id {
+                at.x = own;
+            } else if at.x >= after {
+                at.x = at.x.saturating_add(shortfall);
+            }
+        }
     }
 
     /// Arranges the pipeline if a stage has no position, as in a hand-written file, or if two cards would overlap.

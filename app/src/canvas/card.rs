@@ -1,74 +1,108 @@
-//! A stage's card: its face, its ports, its mark and its counts.
+//! A stage's card, with its ports and its counts, and the outline around the cards of an open box.
 
-use icondata_lu::{LuArrowRightFromLine, LuArrowRightToLine, LuCircleDashed, LuPlay, LuSquare, LuTriangleAlert};
+use icondata_lu::{LuArrowRightFromLine, LuArrowRightToLine, LuPlay, LuPuzzle, LuSquare, LuTriangleAlert};
 use leptos::prelude::*;
-use millrace_model::{EVENT_OUTPUT, Feed, Port, Role};
+use millrace_model::{Feed, Port};
 use millrace_protocol::StageCounts;
 
-use super::{Card, Editing, Face, Part, feed_label, output_label};
+use super::diagram::Drawing;
+use super::{Card, CardFace, Part, Point, feed_label, output_label};
 use crate::kit::{Icon, format};
 
 /// Counts from here on are shortened, so that three fit under a card.
 const LONGEST_EXACT_COUNT: u64 = 99_999;
 
 #[component]
-pub(super) fn StageCard(
-    id: String,
-    card: Memo<Card>,
-    counts: Memo<Option<StageCounts>>,
-    editing: Option<Editing>,
-) -> impl IntoView {
+pub(super) fn StageCard(id: String, drawing: Drawing) -> impl IntoView {
+    let Drawing { scene, highlights, counts, .. } = drawing;
     let id = StoredValue::new(id);
     let part = move || Part::Stage(id.get_value());
-    let face = Memo::new(move |_| card.read().face.clone());
-    let feeds = Memo::new(move |_| card.read().feeds.clone());
-    let takes_link =
-        move || editing?.link_target.get().filter(|(to, _)| *to == *id.read_value()).map(|(_, takes)| takes);
-    let press = move |part, event| {
-        if let Some(editing) = editing {
-            editing.press(part, event);
-        }
+    let corner = Memo::new(move |_| scene.read().cards.get(&*id.read_value()).map(|card| card.corner));
+    // Its corner is left out, so that a move redraws nothing inside it.
+    let card = Memo::new(move |_| Card {
+        corner: Point::default(),
+        ..scene.read().cards.get(&*id.read_value()).cloned().unwrap_or_default()
+    });
+    let counts =
+        Memo::new(move |_| Some(counts.read().as_ref()?.stages.get(&*id.read_value()).cloned().unwrap_or_default()));
+    let class = move || {
+        let (card, id) = (card.read(), id.read_value());
+        let looks =
+            [(card.face.icon.is_none(), " unknown"), (card.is_box, " fragment"), (card.holder.is_some(), " inner")];
+        let looks: String = looks.into_iter().filter(|(applies, _)| *applies).map(|(_, class)| class).collect();
+        format!("stage{looks}{}", highlights.classes_of(&id))
     };
-    let port = move |output: String| {
-        let label = output_label(&output).map(|label| view! { <span class="port-label">{label.to_owned()}</span> });
-        let (name, port) = (output.clone(), Port::new(id.get_value(), &output));
-        let is_for_events = output == EVENT_OUTPUT;
-        let top = move || card.with(|card| Some(format!("{}px", card.output_point(&name)?.y - card.corner.y)));
+    view! {
+        <div
+            class=class
+            style:transform=move || (corner.get().unwrap_or_default() + highlights.shift_of(&id.read_value())).translation()
+            style:height=move || format!("{}px", card.read().area().size.y)
+            data-stage=id.get_value()
+            role="group"
+            aria-label=move || card.read().face.title.clone()
+            tabindex=drawing.tabindex()
+            on:focus=move |_| drawing.select(part())
+            on:pointerdown=move |event| drawing.press(part(), event)
+        >
+            {move || contents(&id.read_value(), card.get(), drawing)}
+            {drawing.badge.map(|badge| badge.run(id.get_value()))}
+            {move || counts.get().map(|counts| view! { <StageCountsRow counts /> })}
+        </div>
+    }
+    .into_any()
+}
+
+fn contents(id: &str, card: Card, drawing: Drawing) -> AnyView {
+    let port = |output: &String| {
+        let port = Port::new(id, output);
+        let label = output_label(output).map(|label| view! { <span class="port-label">{label.to_owned()}</span> });
+        let class = if port.is_for_events() { "port output events" } else { "port output" };
         view! {
             <div
-                class="port output"
-                class:events=is_for_events
-                data-output=output
-                style:top=top
-                on:pointerdown=move |event| press(Part::Output(port.clone()), event)
+                class=class
+                data-output=output.clone()
+                title=output_label(output).map(|label| format!("Output {label}"))
+                style:top=card.output_point(output).map(|point| format!("{}px", point.y))
+                on:pointerdown=move |event| drawing.press(Part::Output(port.clone()), event)
             >
                 {label}
             </div>
         }
     };
+    let ports: Vec<_> = card.outputs.iter().map(port).collect();
+    let feeds = (!card.feeds.is_empty())
+        .then(|| view! { <div class="stage-feeds">{card.feeds.into_iter().map(feed_chip).collect_view()}</div> });
+    view! {
+        <CardFace face=card.face />
+        {card.has_input.then(|| view! { <div class="port input-port"></div> })}
+        {feeds}
+        {ports}
+    }
+    .into_any()
+}
+
+#[component]
+pub(super) fn Outline(id: String, drawing: Drawing) -> impl IntoView {
+    let Drawing { scene, highlights, .. } = drawing;
+    let id = StoredValue::new(id);
+    let part = move || Part::Stage(id.get_value());
+    let open = Memo::new(move |_| scene.read().open_boxes.get(&*id.read_value()).cloned().unwrap_or_default());
     view! {
         <div
-            class="stage"
-            class:unknown=move || face.read().icon.is_none()
-            class:selected=move || editing.is_some_and(|editing| editing.is_selected(&part()))
-            class:accepts=move || takes_link() == Some(true)
-            class:refuses=move || takes_link() == Some(false)
-            style:transform=move || card.read().corner.translation()
-            style:width=move || format!("{}px", card.read().area().size.x)
-            style:height=move || format!("{}px", card.read().area().size.y)
-            data-stage=id.get_value()
+            class=move || format!("open-box{}", highlights.classes_of(&id.read_value()))
+            style:transform=move || (open.read().area.corner + highlights.shift_of(&id.read_value())).translation()
+            style:width=move || format!("{}px", open.read().area.size.x)
+            style:height=move || format!("{}px", open.read().area.size.y)
             role="group"
-            aria-label=move || face.get().title
-            tabindex=editing.map(|_| 0)
-            on:focus=move |_| editing.into_iter().for_each(|editing| editing.selection.set(Some(part())))
-            on:pointerdown=move |event| press(part(), event)
+            aria-label=move || format!("{}, expanded", open.read().face.title)
+            on:pointerdown=move |event| drawing.press(part(), event)
         >
-            {move || view! { <CardFace face=face.get() /> }}
-            {move || card.read().has_input.then(|| view! { <div class="port input-port"></div> })}
-            <div class="stage-feeds">{move || feeds.get().into_iter().map(feed_chip).collect_view()}</div>
-            <For each=move || card.read().outputs.clone() key=Clone::clone children=port />
-            {editing.map(|editing| view! { <Mark id editing /> })}
-            {move || counts.get().map(|counts| view! { <StageCountsRow counts /> })}
+            <div class="open-box-title">
+                <Icon icon=LuPuzzle />
+                <strong class="truncate">{move || open.read().face.title.clone()}</strong>
+                <span class="truncate">{move || open.read().face.label.clone()}</span>
+            </div>
+            {drawing.badge.map(|badge| badge.run(id.get_value()))}
         </div>
     }
     .into_any()
@@ -82,69 +116,6 @@ fn feed_chip(feed: Feed) -> impl IntoView {
     };
     let title = format!("This stage reads the pipeline's {}.", feed_label(feed).to_lowercase());
     view! { <span class="feed-chip" data-feed=feed.name() title=title><Icon icon />{feed_label(feed)}</span> }
-}
-
-#[component]
-pub fn CardFace(face: Face) -> impl IntoView {
-    let kind = match (&face.icon, face.role) {
-        (None, _) => format!("Unavailable: {}", face.label),
-        (Some(_), Some(role)) if face.label == face.title => role_name(role).to_owned(),
-        (Some(_), _) => face.label.clone(),
-    };
-    view! {
-        <div class="stage-face" title=format!("{}\n{kind}", face.title)>
-            <StageIcon shapes=face.icon role=face.role />
-            <div class="stage-names">
-                <div class="stage-title">{face.title.clone()}</div>
-                <div class="stage-kind truncate">{kind.clone()}</div>
-            </div>
-        </div>
-    }
-    .into_any()
-}
-
-/// An engine supplies the shapes, so they go into a mask, where they can do nothing but be seen.
-#[component]
-pub fn StageIcon(shapes: Option<String>, role: Option<Role>) -> impl IntoView {
-    let Some(shapes) = shapes else {
-        return view! { <span class="stage-icon"><Icon icon=LuCircleDashed /></span> }.into_any();
-    };
-    let svg = format!(
-        "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 24 24' fill='none' stroke='black' stroke-width='1.8' \
-         stroke-linecap='round' stroke-linejoin='round'>{shapes}</svg>"
-    );
-    let mask = format!("url(\"data:image/svg+xml,{}\")", String::from(js_sys::encode_uri_component(&svg)));
-    view! { <span class="stage-icon" data-role=role.map(role_name)><i style:mask-image=mask></i></span> }.into_any()
-}
-
-fn role_name(role: Role) -> &'static str {
-    match role {
-        Role::Origin => "Origin",
-        Role::Processor => "Processor",
-        Role::Destination => "Destination",
-        Role::Executor => "Executor",
-    }
-}
-
-#[component]
-fn Mark(id: StoredValue<String>, editing: Editing) -> impl IntoView {
-    let problems = Memo::new(move |_| editing.problems.run(id.get_value()));
-    view! {
-        <Show when=move || !problems.read().is_empty()>
-            <button
-                type="button"
-                class="stage-mark"
-                tabindex="-1"
-                title=move || problems.read().join("\n")
-                aria-label=move || format::plural(problems.read().len(), "issue")
-                on:pointerdown=|event| event.stop_propagation()
-                on:click=move |_| editing.on_mark.run(id.get_value())
-            >
-                <Icon icon=LuTriangleAlert />
-                {move || problems.read().len()}
-            </button>
-        </Show>
-    }
 }
 
 #[component]

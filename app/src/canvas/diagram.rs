@@ -1,42 +1,102 @@
 //! Draws a scene. Cards and links are keyed, so that a drag or a new count touches only what it changes.
 
+use std::collections::HashSet;
+
 use leptos::prelude::*;
-use millrace_model::{EVENT_OUTPUT, Port};
+use millrace_model::Port;
 use millrace_protocol::Counts;
 use web_sys::PointerEvent;
 
-use super::card::StageCard;
-use super::{Link, Viewport};
+use super::card::{Outline, StageCard};
+use super::link::LinkLine;
+use super::{Link, Point, Scene, Viewport};
+
+/// Below this zoom nothing on a card can be read, so it is drawn as a plain block.
+const FAR: f64 = 0.3;
+const GRID_PITCH: f64 = 24.0;
 
 /// Something on the canvas that can be pressed.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Part {
+    /// A card or an open box, by its id in the scene.
     Stage(String),
     Output(Port),
+    /// As the document has it.
     Link(Link),
 }
 
-/// What makes a diagram editable. The diagram reports; its owner decides.
+/// The diagram reports; its owner decides.
 #[derive(Clone, Copy)]
-pub struct Editing {
-    pub selection: RwSignal<Option<Part>>,
-    /// The stage under a link that is being drawn, and whether it would take the link.
-    pub link_target: Signal<Option<(String, bool)>>,
-    /// What is wrong with the stage of this id.
-    pub problems: Callback<String, Vec<String>>,
-    pub on_press: Callback<(Part, PointerEvent)>,
-    /// The mark on the stage of this id was clicked.
-    pub on_mark: Callback<String>,
+pub struct Handlers {
+    pub on_select: Callback<Part>,
+    /// An owner that takes presses also takes the keyboard, so Tab then passes the cards by.
+    pub on_press: Option<Callback<(Part, PointerEvent)>>,
 }
 
-impl Editing {
-    pub(super) fn is_selected(self, part: &Part) -> bool {
-        self.selection.read().as_ref() == Some(part)
+/// What stands out. Stages go by their ids in the scene, and links by the document's names.
+#[derive(Clone, Copy, Default)]
+pub struct Highlights {
+    pub selected: Signal<HashSet<String>>,
+    pub selected_link: Signal<Option<Link>>,
+    /// The stage under a link that is being drawn, and whether it would take the link.
+    pub link_target: Signal<Option<(String, bool)>>,
+    /// The link under a stage that could be put on it.
+    pub splice_target: Signal<Option<Link>>,
+    pub carried: Signal<HashSet<String>>,
+    pub carried_by: Signal<Point>,
+}
+
+impl Highlights {
+    /// Only what is carried comes to depend on the pointer.
+    pub(super) fn shift_of(self, id: &str) -> Point {
+        if self.carried.read().contains(id) { self.carried_by.get() } else { Point::default() }
     }
 
-    pub(super) fn press(self, part: Part, event: PointerEvent) {
-        event.stop_propagation();
-        self.on_press.run((part, event));
+    pub(super) fn classes_of(self, id: &str) -> &'static str {
+        match &*self.link_target.read() {
+            Some((target, true)) if target == id => " accepts",
+            Some((target, false)) if target == id => " refuses",
+            _ if self.carried.read().contains(id) => " selected carried",
+            _ if self.selected.read().contains(id) => " selected",
+            _ => "",
+        }
+    }
+}
+
+/// What every part of one diagram needs.
+#[derive(Clone, Copy)]
+pub(super) struct Drawing {
+    pub scene: Memo<Scene>,
+    pub counts: Signal<Option<Counts>>,
+    pub flowing: Signal<HashSet<Port>>,
+    pub highlights: Highlights,
+    pub handlers: Option<Handlers>,
+    pub badge: Option<Callback<String, AnyView>>,
+}
+
+impl Drawing {
+    pub fn takes_presses(self) -> bool {
+        self.handlers.is_some_and(|handlers| handlers.on_press.is_some())
+    }
+
+    pub fn tabindex(self) -> Option<i32> {
+        self.handlers.map(|_| if self.takes_presses() { -1 } else { 0 })
+    }
+
+    pub fn select(self, part: Part) {
+        if let Some(handlers) = self.handlers {
+            handlers.on_select.run(part);
+        }
+    }
+
+    pub fn press(self, part: Part, event: PointerEvent) {
+        match self.handlers.and_then(|handlers| handlers.on_press) {
+            Some(on_press) => {
+                event.stop_propagation();
+                on_press.run((part, event));
+            }
+            None => self.select(part),
+        }
     }
 }
 
@@ -44,29 +104,34 @@ impl Editing {
 #[component]
 pub fn Diagram(
     viewport: Viewport,
-    #[prop(into)] counts: Signal<Option<Counts>>,
+    #[prop(into, optional)] counts: Signal<Option<Counts>>,
     /// The outputs that records are leaving now.
     #[prop(into, optional)]
-    flowing: Signal<Vec<Port>>,
-    #[prop(optional)] editing: Option<Editing>,
+    flowing: Signal<HashSet<Port>>,
+    #[prop(optional)] highlights: Highlights,
+    #[prop(optional)] handlers: Option<Handlers>,
+    /// Draws something on the card or open box of this id.
+    #[prop(optional)]
+    badge: Option<Callback<String, AnyView>>,
     /// Drawn above the cards, in the scene's coordinates.
     #[prop(optional)]
     children: Option<Children>,
 ) -> impl IntoView {
     let scene = viewport.scene;
-    let link = move |link| view! { <LinkLine link viewport flowing editing /> };
-    let card = move |id: String| {
-        let (for_card, for_counts) = (id.clone(), id.clone());
-        let card = Memo::new(move |_| scene.read().cards.get(&for_card).cloned().unwrap_or_default());
-        let counts =
-            Memo::new(move |_| Some(counts.read().as_ref()?.stages.get(&for_counts).cloned().unwrap_or_default()));
-        view! { <StageCard id card counts editing /> }
+    let drawing = Drawing { scene, counts, flowing, highlights, handlers, badge };
+    let outline = move |id| view! { <Outline id drawing /> };
+    let card = move |id| view! { <StageCard id drawing /> };
+    let link = move |link| view! { <LinkLine link drawing /> };
+    // The grid repeats, so a pan only slides it within one cell, and paints nothing.
+    let pitch = move || (GRID_PITCH * viewport.camera().zoom.max(0.5)).round();
+    let slide = move || {
+        let offset = viewport.camera().offset;
+        Point::new(offset.x.rem_euclid(pitch()).round(), offset.y.rem_euclid(pitch()).round()).translation()
     };
-    let grid_size = move || format!("{0}px {0}px", 24.0 * viewport.camera().zoom.max(0.5));
-    let grid_offset = move || format!("{}px {}px", viewport.camera().offset.x, viewport.camera().offset.y);
     view! {
-        <div class="canvas-grid" style:background-size=grid_size style:background-position=grid_offset></div>
-        <div class="scene" style:transform=move || viewport.camera().transform()>
+        <div class="canvas-grid" style:background-size=move || format!("{0}px {0}px", pitch()) style:transform=slide></div>
+        <div class="scene" class:far=move || viewport.camera().zoom < FAR style:transform=move || viewport.camera().transform()>
+            <For each=move || keys(&scene.read().open_boxes) key=Clone::clone children=outline />
             <For each=move || keys(&scene.read().cards) key=Clone::clone children=card />
             <svg class="links"><For each=move || keys(&scene.read().links) key=Clone::clone children=link /></svg>
             {children.map(|children| children())}
@@ -77,44 +142,4 @@ pub fn Diagram(
 
 fn keys<K: Clone, V>(map: &indexmap::IndexMap<K, V>) -> Vec<K> {
     map.keys().cloned().collect()
-}
-
-#[component]
-fn LinkLine(link: Link, viewport: Viewport, flowing: Signal<Vec<Port>>, editing: Option<Editing>) -> impl IntoView {
-    let (is_for_events, link) = (link.from.output == EVENT_OUTPUT, StoredValue::new(link));
-    let label = move || {
-        let (scene, link) = (viewport.scene.read(), link.read_value());
-        let title = |id: &String| Some(&scene.cards.get(id)?.face.title);
-        let kind = if is_for_events { "Events" } else { "Link" };
-        Some(format!("{kind} from {} to {}", title(&link.from.stage)?, title(&link.to)?))
-    };
-    let part = move || Part::Link(link.get_value());
-    let curve = Memo::new(move |_| viewport.scene.read().links.get(&*link.read_value()).copied().unwrap_or_default());
-    let path = move || curve.get().svg_path();
-    let touches_selection = move |editing: Editing| match &*editing.selection.read() {
-        Some(Part::Stage(id)) => link.with_value(|link| link.to == *id || link.from.stage == *id),
-        _ => false,
-    };
-    view! {
-        <g
-            class="link"
-            class:events=is_for_events
-            class:flowing=move || flowing.read().contains(&link.read_value().from)
-            class:selected=move || editing.is_some_and(|editing| editing.is_selected(&part()))
-            class:attached=move || editing.is_some_and(touches_selection)
-            role=if editing.is_some() { "button" } else { "img" }
-            aria-label=label
-            tabindex=editing.map(|_| 0)
-            on:focus=move |_| editing.into_iter().for_each(|editing| editing.selection.set(Some(part())))
-            on:pointerdown=move |event| {
-                if let Some(editing) = editing {
-                    editing.press(part(), event);
-                }
-            }
-        >
-            <path class="link-target" d=path />
-            <path class="link-line" d=path />
-        </g>
-    }
-    .into_any()
 }

@@ -4,7 +4,7 @@ use std::ops::{Add, Sub};
 
 use millrace_model::{LINK_BEND, Position};
 
-const MIN_ZOOM: f64 = 0.15;
+const MIN_ZOOM: f64 = 0.1;
 const MAX_ZOOM: f64 = 2.0;
 /// Screen pixels left free around a fitted pipeline.
 const MARGIN: f64 = 36.0;
@@ -47,6 +47,12 @@ impl From<Position> for Point {
     }
 }
 
+impl From<Point> for Position {
+    fn from(point: Point) -> Self {
+        Self { x: point.x.round() as i32, y: point.y.round() as i32 }
+    }
+}
+
 impl Add for Point {
     type Output = Self;
 
@@ -70,6 +76,10 @@ pub struct Rect {
 }
 
 impl Rect {
+    pub fn between(a: Point, b: Point) -> Self {
+        Self { corner: a, ..Self::default() }.union(Self { corner: b, ..Self::default() })
+    }
+
     pub fn far_corner(self) -> Point {
         self.corner + self.size
     }
@@ -107,25 +117,48 @@ pub struct Curve {
 
 impl Curve {
     pub fn svg_path(self) -> String {
-        let (start, from, to) = (self.from, self.start_of_bend(), self.to);
-        let run = to.x - from.x;
-        let reach = if run >= 0.0 { (run / 2.0).max(24.0) } else { 24.0 + 7.0 * (-run).sqrt() };
-        let bend = format!("C{} {} {} {} {} {}", from.x + reach, from.y, to.x - reach, to.y, to.x, to.y);
-        format!("M{} {} H{} {bend}", start.x, start.y, from.x)
+        let (start, [a, b, c, d]) = (self.from, self.bend());
+        format!("M{} {} H{} C{} {} {} {} {} {}", start.x, start.y, a.x, b.x, b.y, c.x, c.y, d.x, d.y)
     }
 
-    pub fn middle(self) -> Point {
-        let (middle, bend) = ((self.from + self.to).scaled(0.5), self.start_of_bend());
-        if self.from.x < middle.x && middle.x < bend.x {
-            Point::new(middle.x, bend.y)
-        } else {
-            (bend + self.to).scaled(0.5)
+    pub fn bounds(self) -> Rect {
+        let [_, out, back, _] = self.bend();
+        Rect::between(self.from, self.to).union(Rect::between(out, back))
+    }
+
+    pub fn distance_to(self, point: Point) -> f64 {
+        const SAMPLES: u8 = 32;
+        let bend = self.bend();
+        let on_level = Point::new(point.x.clamp(self.from.x, bend[0].x), self.from.y);
+        let on_bend = (0..=SAMPLES).map(|step| along(bend, f64::from(step) / f64::from(SAMPLES)));
+        on_bend.fold(on_level.distance_to(point), |nearest, other| nearest.min(other.distance_to(point)))
+    }
+
+    /// Its middle, and the way that it runs there, in degrees from level.
+    pub fn middle(self) -> (Point, f64) {
+        let (middle, bend) = ((self.from + self.to).scaled(0.5), self.bend());
+        if self.from.x < middle.x && middle.x < bend[0].x {
+            return (Point::new(middle.x, self.from.y), 0.0);
         }
+        let heading = along(bend, 0.51) - along(bend, 0.49);
+        (along(bend, 0.5), heading.y.atan2(heading.x).to_degrees())
     }
 
-    fn start_of_bend(self) -> Point {
-        Point::new(self.from.x.max(self.to.x - f64::from(LINK_BEND)), self.from.y)
+    /// The four points of the Bézier curve that follows the level part.
+    fn bend(self) -> [Point; 4] {
+        let start = Point::new(self.from.x.max(self.to.x - f64::from(LINK_BEND)), self.from.y);
+        let run = self.to.x - start.x;
+        let reach = Point::new(if run >= 0.0 { (run / 2.0).max(24.0) } else { 24.0 + 7.0 * (-run).sqrt() }, 0.0);
+        [start, start + reach, self.to - reach, self.to]
     }
+}
+
+fn along([a, b, c, d]: [Point; 4], done: f64) -> Point {
+    let left = 1.0 - done;
+    a.scaled(left * left * left)
+        + b.scaled(3.0 * left * left * done)
+        + c.scaled(3.0 * left * done * done)
+        + d.scaled(done * done * done)
 }
 
 /// Maps the scene onto its frame: a scene point is scaled by `zoom`, then moved by `offset`.
@@ -142,12 +175,18 @@ impl Default for Camera {
 }
 
 impl Camera {
-    /// Shows all of `bounds` in the middle of a frame of this size, at no more than its natural size.
+    /// Shows all of `bounds` in the middle of a frame of this size, at no more than its natural size. Of what is
+    /// too large even at the least zoom, it shows the start.
     pub fn fitting(bounds: Rect, frame: Point) -> Self {
         let room = frame - Point::new(MARGIN, MARGIN).scaled(2.0);
         let zoom = (room.x / bounds.size.x).min(room.y / bounds.size.y).clamp(MIN_ZOOM, 1.0);
         let offset = frame.scaled(0.5) - bounds.centre().scaled(zoom);
-        Self { offset: Point::new(offset.x.round(), offset.y.round()), zoom }
+        let start = Point::new(MARGIN, MARGIN) - bounds.corner.scaled(zoom);
+        Self { offset: Point::new(offset.x.max(start.x).round(), offset.y.max(start.y).round()), zoom }
+    }
+
+    pub fn to_frame(self, in_scene: Point) -> Point {
+        in_scene.scaled(self.zoom) + self.offset
     }
 
     pub fn to_scene(self, in_frame: Point) -> Point {
@@ -166,8 +205,7 @@ impl Camera {
 
     /// Pans no further than it takes to bring `area` into a frame of this size.
     pub fn showing(self, area: Rect, frame: Point) -> Self {
-        let on_screen = |point: Point| point.scaled(self.zoom) + self.offset;
-        let (near, far) = (on_screen(area.corner), on_screen(area.far_corner()));
+        let (near, far) = (self.to_frame(area.corner), self.to_frame(area.far_corner()));
         let shift = |near: f64, far: f64, room: f64| (room - MARGIN / 2.0 - far).min(0.0).max(MARGIN / 2.0 - near);
         self.panned(Point::new(shift(near.x, far.x, frame.x), shift(near.y, far.y, frame.y)))
     }

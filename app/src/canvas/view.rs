@@ -1,19 +1,22 @@
-//! A pipeline to watch rather than edit.
+//! Pipelines to look at rather than edit.
 
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
-use std::time::Duration;
 
 use leptos::prelude::*;
-use millrace_model::{Catalog, Pipeline, Port};
+use millrace_model::{Catalog, Pipeline};
 use millrace_protocol::Counts;
-use web_sys::PointerEvent;
+use web_sys::{KeyboardEvent, PointerEvent};
 
-use super::{Diagram, Point, Scene, Viewport, ZoomControls, place_if_unplaced, pointer_of};
+use super::{
+    CameraTools, Diagram, Handlers, Highlights, Part, Point, Scene, Viewport, arrow_of, busy_outputs,
+    place_if_unplaced, pointer_of,
+};
 
-/// Engines report every second, so an output whose count has stood still this long is idle.
-const IDLE_AFTER: Duration = Duration::from_millis(2500);
+/// How many pixels an arrow key pans.
+const KEY_STEP: f64 = 64.0;
 
-/// Fills its parent, which must have a height.
+/// A pipeline as it runs, with the stages of its fragments. Fills its parent, which must have a height.
 #[component]
 pub fn PipelineView(
     pipeline: Pipeline,
@@ -21,13 +24,73 @@ pub fn PipelineView(
     #[prop(into)] counts: Signal<Counts>,
     #[prop(into)] running: Signal<bool>,
 ) -> impl IntoView {
-    let mut pipeline = pipeline;
-    place_if_unplaced(&mut pipeline);
-    let viewport = Viewport::new(Memo::new(move |_| Scene::of(&pipeline, &catalog, None)));
-    let counts = Memo::new(move |_| counts.get());
-    let busy = busy_outputs(viewport.scene, counts);
-    let flowing = Signal::derive(move || if running.get() { busy.get() } else { Vec::new() });
+    let boxes = pipeline.boxes().map(|(outer, _)| outer.id.clone()).collect();
+    let viewport = viewport_of(pipeline, catalog, boxes);
+    let counts = Memo::new(move |_| Some(counts.get()));
+    let flowing = busy_outputs(viewport.scene, counts, running);
+    view! { <Window viewport><Diagram viewport counts flowing /></Window> }.into_any()
+}
 
+/// How a stage differs from another version of its pipeline.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Mark {
+    Added,
+    Removed,
+    Changed,
+    Moved,
+}
+
+impl Mark {
+    fn chip(self) -> impl IntoView {
+        let word = match self {
+            Self::Added => "added",
+            Self::Removed => "removed",
+            Self::Changed => "changed",
+            Self::Moved => "moved",
+        };
+        view! { <span class="stage-mark" data-mark=word>{word}</span> }
+    }
+}
+
+/// A pipeline that stands still. Fills its parent, which must have a height.
+#[component]
+pub fn Picture(
+    pipeline: Pipeline,
+    catalog: Arc<Catalog>,
+    /// By stage id.
+    #[prop(optional)]
+    marks: HashMap<String, Mark>,
+    #[prop(optional)] selected: RwSignal<Option<String>>,
+) -> impl IntoView {
+    let viewport = viewport_of(pipeline, catalog, Vec::new());
+    let highlights = Highlights {
+        selected: Memo::new(move |_| selected.get().into_iter().collect::<HashSet<_>>()).into(),
+        ..Highlights::default()
+    };
+    let on_select = Callback::new(move |part| {
+        if let Part::Stage(id) = part {
+            selected.set(Some(id));
+        }
+    });
+    let show = move |id: &Option<String>, _: Option<&_>, _| {
+        if let Some(area) = id.as_ref().and_then(|id| viewport.scene.read_untracked().area_of(id)) {
+            viewport.show(area);
+        }
+    };
+    Effect::watch(move || selected.get(), show, false);
+    let handlers = Handlers { on_select, on_press: None };
+    let badge = Callback::new(move |id: String| marks.get(&id).map(|mark| mark.chip()).into_any());
+    view! { <Window viewport><Diagram viewport highlights handlers badge /></Window> }.into_any()
+}
+
+fn viewport_of(mut pipeline: Pipeline, catalog: Arc<Catalog>, open: Vec<String>) -> Viewport {
+    place_if_unplaced(&mut pipeline);
+    Viewport::new(Memo::new(move |_| Scene::of(&pipeline, &catalog, &open)))
+}
+
+/// The frame of a diagram that can only be panned and zoomed.
+#[component]
+fn Window(viewport: Viewport, children: Children) -> impl IntoView {
     let held_at = StoredValue::new(None::<Point>);
     let hold = move |event: PointerEvent| {
         held_at.set_value(Some(pointer_of(&event)));
@@ -39,15 +102,23 @@ pub fn PipelineView(
             viewport.pan(pointer_of(&event) - before);
         }
     };
+    let on_key = move |event: KeyboardEvent| {
+        if let Some(direction) = arrow_of(&event) {
+            event.prevent_default();
+            viewport.pan(direction.scaled(-KEY_STEP));
+        }
+    };
     view! {
         <div
             node_ref=viewport.frame
             class="canvas"
             role="group"
             aria-label="Pipeline"
+            tabindex="0"
             on:pointerdown=hold
             on:pointermove=drag
             on:lostpointercapture=move |_| { held_at.try_set_value(None); }
+            on:keydown=on_key
             // The plain wheel is left to scroll the page.
             on:wheel=move |event| {
                 if event.ctrl_key() || event.meta_key() {
@@ -55,30 +126,9 @@ pub fn PipelineView(
                 }
             }
         >
-            <Diagram viewport counts=Signal::derive(move || Some(counts.get())) flowing />
-            <ZoomControls viewport />
+            {children()}
+            <CameraTools viewport />
         </div>
     }
     .into_any()
-}
-
-/// The outputs whose counts rose with the latest report.
-fn busy_outputs(scene: Memo<Scene>, counts: Memo<Counts>) -> RwSignal<Vec<Port>> {
-    let busy = RwSignal::new(Vec::new());
-    let idle_timer = StoredValue::new(None::<TimeoutHandle>);
-    let on_report = move |now: &Counts, before: Option<&Counts>, _| {
-        let Some(before) = before else { return };
-        let sent = |counts: &Counts, stage: &str, at: usize| counts.stages.get(stage)?.outputs.get(at).copied();
-        let mut rising = Vec::new();
-        for (stage, card) in &scene.read_untracked().cards {
-            let rose =
-                |(at, _): &(usize, &String)| sent(now, stage, *at).unwrap_or(0) > sent(before, stage, *at).unwrap_or(0);
-            rising.extend(card.outputs.iter().enumerate().filter(rose).map(|(_, output)| Port::new(stage, output)));
-        }
-        busy.set(rising);
-        idle_timer.get_value().iter().for_each(TimeoutHandle::clear);
-        idle_timer.set_value(set_timeout_with_handle(move || drop(busy.try_set(Vec::new())), IDLE_AFTER).ok());
-    };
-    Effect::watch(move || counts.get(), on_report, false);
-    busy
 }

@@ -1,18 +1,30 @@
 //! The document being edited, what is selected in it and what is wrong with it. Every edit passes through here.
 
+use std::collections::{HashMap, HashSet};
+use std::mem::replace;
 use std::sync::Arc;
 
 use leptos::prelude::*;
 use millrace_model::{Catalog, Issue, Pipeline, Stage, Verdict, validate};
 
 use super::history::History;
-use crate::canvas::Part;
+use crate::canvas::Link;
 
 /// What the dock under the canvas shows.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Panel {
     Properties,
     Preview,
+    Monitor,
+    Yaml,
+}
+
+/// What was last chosen. It may name things that an undo has taken away, and that a redo brings back.
+#[derive(Clone, PartialEq)]
+enum Selection {
+    /// Stages of the document, or one of the expanded pipeline.
+    Stages(Vec<String>),
+    Link(Link),
 }
 
 #[derive(Clone, Copy)]
@@ -20,21 +32,34 @@ pub struct Editor {
     pub document: RwSignal<Pipeline>,
     /// The document without its layout: all that matters to validation and preview.
     pub logic: Memo<Pipeline>,
+    /// The logic as an engine runs it, with each fragment's stages in place of its box.
+    pub expanded: Memo<Pipeline>,
     pub catalog: Signal<Arc<Catalog>>,
+    /// While this holds, no edit has any effect.
+    pub read_only: Signal<bool>,
     pub verdict: Memo<Verdict>,
-    pub selection: RwSignal<Option<Part>>,
-    /// The id of the selected stage, while the document has it.
+    /// The ids of the selected stages of the document, in the order in which they were chosen.
+    pub selected_stages: Memo<Vec<String>>,
+    /// The id of the selected stage, while there is just one.
     pub selected_stage: Memo<Option<String>>,
+    /// The expanded id of a selected stage inside a fragment. `selected_stage` is then its box.
+    pub selected_inner: Memo<Option<String>>,
+    pub selected_link: Memo<Option<Link>>,
+    /// The boxes whose stages the canvas shows. This is no part of the document.
+    pub open_boxes: RwSignal<Vec<String>>,
     pub panel: RwSignal<Panel>,
     /// An issue that the author has asked to be led to. The properties panel takes it.
     pub sought: RwSignal<Option<Issue>>,
     pub history: RwSignal<History>,
+    selection: RwSignal<Selection>,
+    /// By stage id.
+    blockers: Memo<HashMap<Option<String>, Vec<Issue>>>,
     /// What an engine found, and the logic that it looked at.
     findings: RwSignal<Option<(Pipeline, Verdict)>>,
 }
 
 impl Editor {
-    pub fn new(document: RwSignal<Pipeline>, catalog: Signal<Arc<Catalog>>) -> Self {
+    pub fn new(document: RwSignal<Pipeline>, catalog: Signal<Arc<Catalog>>, read_only: Signal<bool>) -> Self {
         let logic = Memo::new(move |_| Pipeline { layout: Default::default(), ..document.get() });
         let findings = RwSignal::new(None::<(Pipeline, Verdict)>);
         let verdict = Memo::new(move |_| {
@@ -50,21 +75,25 @@ impl Editor {
         // One engine's findings say nothing about the next.
         Effect::watch(move || catalog.track(), move |(), _, _| findings.set(None), false);
 
-        let selection = RwSignal::new(None);
-        let selected_stage = Memo::new(move |_| match &*selection.read() {
-            Some(Part::Stage(id)) => document.read().stage(id).map(|stage| stage.id.clone()),
-            _ => None,
-        });
+        let selection = RwSignal::new(Selection::Stages(Vec::new()));
+        let selected_stages = Memo::new(move |_| selection.read().stages_in(&document.read()));
         Self {
             document,
             logic,
+            expanded: Memo::new(move |_| logic.read().expanded(&catalog.read())),
             catalog,
+            read_only,
             verdict,
-            selection,
-            selected_stage,
+            selected_stages,
+            selected_stage: Memo::new(move |_| selected_stages.with(|ids| only(ids).cloned())),
+            selected_inner: Memo::new(move |_| selection.read().inner_in(&document.read()).map(str::to_owned)),
+            selected_link: Memo::new(move |_| selection.read().link_in(&document.read()).cloned()),
+            open_boxes: RwSignal::default(),
             panel: RwSignal::new(Panel::Properties),
             sought: RwSignal::new(None),
             history: RwSignal::default(),
+            selection,
+            blockers: Memo::new(move |_| blockers_by_stage(&verdict.read())),
             findings,
         }
     }
@@ -75,13 +104,22 @@ impl Editor {
 
     /// Makes one undoable step, unless `change` changes nothing.
     pub fn edit<T>(self, change: impl FnOnce(&mut Pipeline, &Catalog) -> T) -> T {
+        self.edit_in_run(None, change)
+    }
+
+    /// Edits that follow each other with the same `run`, such as nudges of the same stages, are one step.
+    pub fn edit_in_run<T>(self, run: Option<String>, change: impl FnOnce(&mut Pipeline, &Catalog) -> T) -> T {
         let mut document = self.document.get_untracked();
         let outcome = change(&mut document, &self.catalog.get_untracked());
-        if document != *self.document.read_untracked() {
-            let before = std::mem::replace(&mut *self.document.write(), document);
-            self.history.write().record(before);
-        }
+        self.commit(document, run);
         outcome
+    }
+
+    fn commit(self, document: Pipeline, run: Option<String>) {
+        if !self.read_only.get_untracked() && document != *self.document.read_untracked() {
+            let before = replace(&mut *self.document.write(), document);
+            self.history.write().record(before, run);
+        }
     }
 
     pub fn edit_stage(self, id: &str, change: impl FnOnce(&mut Stage)) {
@@ -89,42 +127,98 @@ impl Editor {
     }
 
     pub fn undo(self) {
-        self.history.write().undo(&mut self.document.write());
+        if !self.read_only.get_untracked() {
+            self.history.write().undo(&mut self.document.write());
+        }
     }
 
     pub fn redo(self) {
-        self.history.write().redo(&mut self.document.write());
+        if !self.read_only.get_untracked() {
+            self.history.write().redo(&mut self.document.write());
+        }
     }
 
+    /// Takes the id of a stage of the document, or the expanded id of one inside a fragment.
     pub fn select_stage(self, id: Option<String>) {
-        self.selection.set(id.map(Part::Stage));
+        self.select_stages(id.into_iter().collect());
+    }
+
+    pub fn select_stages(self, ids: Vec<String>) {
+        self.selection.set(Selection::Stages(ids));
+    }
+
+    pub fn select_link(self, link: Link) {
+        self.selection.set(Selection::Link(link));
     }
 
     pub fn delete_selection(self) {
-        match self.selection.get_untracked() {
-            Some(Part::Stage(id)) => self.edit(|document, _| document.remove_stage(&id)),
-            Some(Part::Link(link)) => self.edit(|document, _| document.unlink(&link.from, &link.to)),
-            Some(Part::Output(_)) | None => {}
-        }
-        self.selection.set(None);
+        let (stages, link) = (self.selected_stages.get_untracked(), self.selected_link.get_untracked());
+        self.edit(|document, _| match link {
+            Some(link) => document.unlink(&link.from, &link.to),
+            None => stages.iter().for_each(|id| document.remove_stage(id)),
+        });
+        self.select_stage(None);
     }
 
     /// What blocks a run in this stage or, with no stage, in the pipeline's own settings.
     pub fn blockers_of(self, stage: Option<&str>) -> Vec<Issue> {
-        self.verdict.read().blockers().filter(|issue| issue.stage.as_deref() == stage).cloned().collect()
+        self.blockers.read().get(&stage.map(str::to_owned)).cloned().unwrap_or_default()
     }
 
     /// Shows an engine's verdict beside the browser's own, until `judged` is edited.
-    pub fn add_findings(self, judged: Pipeline, verdict: Verdict) {
+    pub fn add_findings(self, judged: Pipeline, mut verdict: Verdict) {
+        for issue in verdict.issues.iter_mut().chain(&mut verdict.unsupported).chain(&mut verdict.warnings) {
+            *issue = judged.file_issue(issue.clone());
+        }
         self.findings.set(Some((judged, verdict)));
     }
 
     /// Leads the author to the issue's stage, tab and field.
     pub fn reveal(self, issue: Issue) {
         self.select_stage(issue.stage.clone());
-        self.panel.set(Panel::Properties);
+        self.show_properties();
         self.sought.set(Some(issue));
     }
+
+    pub fn show_properties(self) {
+        // A preview has them beside its records.
+        if self.panel.get_untracked() != Panel::Preview {
+            self.panel.set(Panel::Properties);
+        }
+    }
+}
+
+impl Selection {
+    fn stages_in(&self, document: &Pipeline) -> Vec<String> {
+        let Self::Stages(ids) = self else { return Vec::new() };
+        if let Some(holder) = self.inner_in(document).and_then(|inner| document.box_of(inner)) {
+            return vec![holder.to_owned()];
+        }
+        let present: HashSet<_> = document.stages.iter().map(|stage| &stage.id).collect();
+        ids.iter().filter(|id| present.contains(id)).cloned().collect()
+    }
+
+    fn inner_in(&self, document: &Pipeline) -> Option<&str> {
+        let Self::Stages(ids) = self else { return None };
+        only(ids).map(String::as_str).filter(|id| document.stage(id).is_none() && document.box_of(id).is_some())
+    }
+
+    fn link_in(&self, document: &Pipeline) -> Option<&Link> {
+        let Self::Link(link) = self else { return None };
+        document.stage(&link.to)?.inputs.contains(&link.from).then_some(link)
+    }
+}
+
+fn only(ids: &[String]) -> Option<&String> {
+    ids.first().filter(|_| ids.len() == 1)
+}
+
+fn blockers_by_stage(verdict: &Verdict) -> HashMap<Option<String>, Vec<Issue>> {
+    let mut blockers = HashMap::<_, Vec<_>>::new();
+    for issue in verdict.blockers() {
+        blockers.entry(issue.stage.clone()).or_default().push(issue.clone());
+    }
+    blockers
 }
 
 fn add_new(known: &mut Vec<Issue>, found: &[Issue]) {

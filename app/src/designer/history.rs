@@ -13,13 +13,17 @@ pub struct History {
     future: Vec<Pipeline>,
     /// While a gesture lasts: whether its step is recorded yet.
     gesture: Option<bool>,
+    /// The run that the latest edit belonged to.
+    run: Option<String>,
 }
 
 impl History {
-    /// Notes the document as it was before an edit.
-    pub fn record(&mut self, before: Pipeline) {
+    /// Notes the document as it was before an edit, unless the edit goes on with a gesture or a run.
+    pub fn record(&mut self, before: Pipeline, run: Option<String>) {
         self.future.clear();
-        if self.gesture.as_mut().is_some_and(|recorded| replace(recorded, true)) {
+        let continues_run = run.is_some() && run == self.run;
+        self.run = run;
+        if self.gesture.as_mut().is_some_and(|recorded| replace(recorded, true)) || continues_run {
             return;
         }
         if self.past.len() == MAX_STEPS {
@@ -35,6 +39,7 @@ impl History {
 
     pub fn end_gesture(&mut self) {
         self.gesture = None;
+        self.run = None;
     }
 
     pub fn can_undo(&self) -> bool {

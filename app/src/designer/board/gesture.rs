@@ -1,190 +1,277 @@
-//! What the pointer is in the middle of, and what letting go does to the document.
+//! What the pointer is in the middle of, and what letting go does. The document changes only then, in one step.
+
+use std::collections::HashSet;
+use std::sync::Arc;
 
 use leptos::prelude::*;
 use millrace_model::{LinkRefusal, Port, Role, StageDefinition};
 
-use crate::canvas::{CARD_SIZE, Part, Point, Scene, Viewport};
-use crate::designer::editor::Editor;
-use crate::kit::Toasts;
+use super::Board;
+use super::adding::{Addition, Join, passes_records};
+use crate::canvas::{CARD_SIZE, Link, Part, Point, Rect};
 
 /// A press that travels fewer pixels than this is a click.
 const CLICK_SLACK: f64 = 4.0;
-/// How many pixels from an input a link snaps to it.
-const SNAP_REACH: f64 = 32.0;
-/// From a stage to one that is appended to it.
-const APPEND_STEP: Point = Point::new(CARD_SIZE.x + 56.0, 0.0);
+/// How many pixels from an input a link snaps to it, and from a link a stage does.
+const SNAP_REACH: f64 = 28.0;
+/// A carried card that is this close to another's row or column joins it.
+const ALIGN_REACH: f64 = 7.0;
+/// Within this many pixels of the canvas's edge a drag pans, at up to this many pixels a frame.
+const EDGE: f64 = 28.0;
+const EDGE_SPEED: f64 = 14.0;
 
 #[derive(Clone, PartialEq)]
 pub enum Gesture {
-    Pan,
-    /// `grip` leads from the card's corner to where it is held.
-    Move {
-        stage: String,
-        grip: Point,
+    /// A click on the background selects nothing; one that only pans keeps the selection.
+    Pan {
+        from_background: bool,
     },
+    /// Carries the selection, by the card that was pressed.
+    Move {
+        grip: String,
+    },
+    /// From an output as the scene names it.
     Link {
         from: Port,
     },
-    Place {
-        definition: Box<StageDefinition>,
-    },
-}
-
-/// A gesture under way. Its points are in the window's coordinates.
-#[derive(Clone, PartialEq)]
-pub struct Drag {
-    pub gesture: Gesture,
-    pub start: Point,
-    pub at: Point,
-    pub has_moved: bool,
+    SelectArea,
+    Place(Arc<StageDefinition>),
 }
 
 /// Where the link that is being drawn would go if it were let go now.
 #[derive(Clone, PartialEq)]
 pub struct Aim {
-    pub stage: String,
+    pub card: String,
     pub refusal: Option<LinkRefusal>,
 }
 
-#[derive(Clone, Copy)]
-pub struct Board {
-    pub editor: Editor,
-    pub viewport: Viewport,
-    pub drag: RwSignal<Option<Drag>>,
-    /// The stage in hand, and its corner. It enters the document when it is put down, as one step.
-    carried: RwSignal<Option<(String, Point)>>,
-    toasts: Toasts,
+#[derive(Clone, Copy, Default)]
+struct Press {
+    in_window: Point,
+    in_scene: Point,
+    /// A link that was started with a click goes on with the button up.
+    is_down: bool,
 }
 
-impl Board {
-    pub fn new(editor: Editor) -> Self {
-        let carried = RwSignal::new(None::<(String, Point)>);
-        let scene = Memo::new(move |_| {
-            let carried = carried.read();
-            let carried = carried.as_ref().map(|(id, corner)| (id.as_str(), *corner));
-            Scene::of(&editor.document.read(), &editor.catalog.read(), carried)
-        });
-        Self { editor, viewport: Viewport::new(scene), drag: RwSignal::new(None), carried, toasts: Toasts::expect() }
-    }
+/// Each fact has a signal of its own, so that a move of the pointer wakes only what follows the pointer.
+#[derive(Clone, Copy, Default)]
+pub struct Hand {
+    /// The gesture, once it is more than a click.
+    pub doing: RwSignal<Option<Gesture>>,
+    /// In the window.
+    pub at: RwSignal<Point>,
+    pub carried: RwSignal<HashSet<String>>,
+    pub carried_by: RwSignal<Point>,
+    pub aim: RwSignal<Option<Aim>>,
+    pub splice_target: RwSignal<Option<Link>>,
+    /// The area that is being drawn, and the stages that letting go would select.
+    pub area: RwSignal<Option<Rect>>,
+    pub within: RwSignal<Vec<String>>,
+    /// Where in the window the pointer is, while it is over the canvas.
+    pub hover: StoredValue<Option<Point>>,
+    pressed: StoredValue<Option<(Gesture, Press)>>,
+    is_panning: StoredValue<bool>,
+}
 
-    /// Takes the keyboard, which also lets an input in the dock finish its edit before the selection changes.
-    pub fn focus(self) {
-        self.viewport.frame.get_untracked().and_then(|frame| frame.focus().ok());
-    }
-
-    pub fn press(self, part: Part, at: Point) {
-        self.focus();
-        match part.clone() {
-            Part::Stage(stage) => {
-                let corner = self.viewport.scene.read_untracked().cards.get(&stage).map(|card| card.corner);
-                let grip = self.viewport.to_scene(at) - corner.unwrap_or_default();
-                self.editor.selection.set(Some(part));
-                self.begin(Gesture::Move { stage, grip }, at);
-            }
-            Part::Output(from) => self.begin(Gesture::Link { from }, at),
-            Part::Link(_) => self.editor.selection.set(Some(part)),
-        }
-    }
-
-    pub fn begin(self, gesture: Gesture, at: Point) {
-        self.drag.set(Some(Drag { gesture, start: at, at, has_moved: false }));
-    }
-
-    pub fn move_to(self, at: Point) {
-        let Some(drag) = self.drag.get_untracked() else { return };
-        if !drag.has_moved && drag.start.distance_to(at) < CLICK_SLACK {
-            return;
-        }
-        match &drag.gesture {
-            Gesture::Pan => self.viewport.pan(at - drag.at),
-            Gesture::Move { stage, grip } => {
-                let corner = (self.viewport.to_scene(at) - *grip).on_grid();
-                self.carried.set(Some((stage.clone(), corner.into())));
-            }
-            Gesture::Link { .. } | Gesture::Place { .. } => {}
-        }
-        self.drag.set(Some(Drag { at, has_moved: true, ..drag }));
-    }
-
-    pub fn release(self) {
-        let Some(Drag { gesture, at, has_moved, .. }) = self.drag.get_untracked() else { return };
-        match gesture {
-            Gesture::Pan if !has_moved => self.editor.selection.set(None),
-            Gesture::Move { .. } => {
-                if let Some((stage, corner)) = self.carried.get_untracked() {
-                    self.editor.edit(|document, _| document.layout.insert(stage, corner.on_grid()));
-                }
-            }
-            Gesture::Link { from } => {
-                if let Some(Aim { stage, .. }) = untrack(|| self.aim()) {
-                    self.link(from, &stage);
-                }
-            }
-            Gesture::Place { definition } if self.viewport.area().contains(at) => {
-                let corner = self.viewport.to_scene(at) - CARD_SIZE.scaled(0.5);
-                let id = self.editor.edit(|document, _| document.add_stage(&definition, corner.on_grid()));
-                self.focus();
-                self.editor.select_stage(Some(id));
-            }
-            Gesture::Pan | Gesture::Place { .. } => {}
-        }
-        self.cancel();
+impl Hand {
+    pub fn is_busy(self) -> bool {
+        self.pressed.read_value().is_some()
     }
 
     pub fn cancel(self) {
-        self.drag.set(None);
-        self.carried.set(None);
+        self.pressed.set_value(None);
+        put(self.doing, None);
+        put(self.carried, HashSet::new());
+        put(self.carried_by, Point::default());
+        put(self.aim, None);
+        put(self.splice_target, None);
+        put(self.area, None);
+        put(self.within, Vec::new());
+    }
+}
+
+fn put<T: PartialEq + Send + Sync + 'static>(signal: RwSignal<T>, value: T) {
+    if *signal.read_untracked() != value {
+        signal.set(value);
+    }
+}
+
+impl Board {
+    /// With no part, the background was pressed. `adds` is for a press that adds to the selection.
+    pub(super) fn press(self, part: Option<Part>, at: Point, adds: bool) {
+        self.focus();
+        if matches!(*self.hand.doing.read_untracked(), Some(Gesture::Link { .. })) {
+            return self.move_to(at);
+        }
+        let pan = Gesture::Pan { from_background: part.is_none() };
+        let starts_link = |port: &Port| !self.is_read_only() && self.scene.read_untracked().own_port(port).is_some();
+        let gesture = match part {
+            None if adds => Gesture::SelectArea,
+            None => pan,
+            Some(Part::Output(from)) if starts_link(&from) => Gesture::Link { from },
+            Some(Part::Stage(id) | Part::Output(Port { stage: id, .. })) if adds => return self.toggle(&id),
+            Some(Part::Stage(id) | Part::Output(Port { stage: id, .. })) => {
+                // One of several stays among them until it is let go, so that all can be carried.
+                if self.is_read_only() || !self.is_selected(&id) {
+                    self.editor.select_stage(Some(id.clone()));
+                }
+                if self.is_read_only() { pan } else { Gesture::Move { grip: id } }
+            }
+            Some(Part::Link(link)) => {
+                self.editor.select_link(link);
+                pan
+            }
+        };
+        self.begin(gesture, at);
     }
 
-    pub fn aim(self) -> Option<Aim> {
-        let Drag { gesture: Gesture::Link { from }, at, has_moved: true, .. } = self.drag.get()? else { return None };
-        let (scene, reach) = (self.viewport.scene.read(), SNAP_REACH / self.viewport.camera().zoom);
-        let stage = scene.link_target(self.viewport.to_scene(at), reach).filter(|stage| *stage != from.stage)?;
-        let refusal = self.editor.document.read().check_link(&self.editor.catalog.read(), &from, stage).err();
-        Some(Aim { stage: stage.to_owned(), refusal })
+    pub(super) fn begin(self, gesture: Gesture, at: Point) {
+        self.hand.cancel();
+        let press = Press { in_window: at, in_scene: self.viewport.to_scene(at), is_down: true };
+        self.hand.pressed.set_value(Some((gesture, press)));
+        self.hand.at.set(at);
     }
 
-    fn link(self, from: Port, to: &str) {
-        if let Err(refusal) = self.editor.edit(|document, catalog| document.link(catalog, from, to)) {
-            self.toasts.error(refusal);
+    pub(super) fn move_to(self, at: Point) {
+        let Some((gesture, press)) = self.hand.pressed.get_value() else { return };
+        if self.hand.doing.read_untracked().is_none() {
+            if press.in_window.distance_to(at) < CLICK_SLACK {
+                return;
+            }
+            if matches!(gesture, Gesture::Move { .. }) {
+                let selected = self.editor.selected_stages.get_untracked();
+                self.hand.carried.set(self.scene.read_untracked().with_contents(&selected));
+            }
+            self.hand.doing.set(Some(gesture.clone()));
+        }
+        if matches!(gesture, Gesture::Pan { .. }) {
+            self.viewport.pan(at - self.hand.at.get_untracked());
+        }
+        self.hand.at.set(at);
+        self.follow(&gesture, press);
+        if !self.hand.is_panning.get_value() {
+            self.pan_at_edge();
         }
     }
 
-    /// Adds a stage and links it to an open output: the selected stage's if it has one, or else the newest.
-    pub fn append(self, definition: &StageDefinition) {
-        let scene = self.viewport.scene.get_untracked();
-        let source = self.open_output(&scene).filter(|_| definition.role != Role::Origin);
-        let wanted = match (&source, scene.bounds()) {
-            (Some(port), _) => scene.cards[&port.stage].corner + APPEND_STEP,
-            (None, Some(bounds)) if definition.role == Role::Origin => bounds.corner - APPEND_STEP,
-            (None, Some(bounds)) => Point::new(bounds.far_corner().x - CARD_SIZE.x, bounds.corner.y) + APPEND_STEP,
-            (None, None) => Point::default(),
+    /// Brings up to date what the gesture would do, after the pointer or the camera has moved.
+    fn follow(self, gesture: &Gesture, press: Press) {
+        let (hand, scene) = (self.hand, self.scene.read_untracked());
+        let (point, reach) = (self.viewport.to_scene(hand.at.get_untracked()), self.viewport.length_of(SNAP_REACH));
+        // Zoomed far out, the reach on the screen would span several rows.
+        let link_near = |point| scene.link_near(point, reach.min(CARD_SIZE.y)).cloned();
+        match gesture {
+            Gesture::Pan { .. } => {}
+            Gesture::Move { grip } => {
+                let Some(area) = scene.area_of(grip) else { return };
+                let by = self.snapped(area.corner + point - press.in_scene) - area.corner;
+                put(hand.carried_by, by);
+                put(hand.splice_target, self.loose_stage().and_then(|_| link_near(area.centre() + by)));
+            }
+            Gesture::Link { from } => {
+                let card = scene.link_target(point, reach).filter(|card| *card != from.stage);
+                if card != hand.aim.read_untracked().as_ref().map(|aim| aim.card.as_str()) {
+                    let (document, catalog) =
+                        (self.editor.document.read_untracked(), self.editor.catalog.read_untracked());
+                    let refusal =
+                        |card| document.check_link(&catalog, &scene.own_port(from)?, scene.own_stage(card)).err();
+                    hand.aim.set(card.map(|card| Aim { card: card.to_owned(), refusal: refusal(card) }));
+                }
+            }
+            Gesture::SelectArea => {
+                let area = Rect::between(press.in_scene, point);
+                let touched = scene.cards.iter().filter(|(_, card)| card.area().overlaps(area));
+                let mut within: Vec<_> = touched.map(|(id, _)| scene.own_stage(id).to_owned()).collect();
+                within.dedup();
+                hand.area.set(Some(area));
+                put(hand.within, within);
+            }
+            Gesture::Place(definition) => {
+                let can_splice = passes_records(definition) && self.viewport.area().contains(hand.at.get_untracked());
+                put(hand.splice_target, can_splice.then(|| link_near(point)).flatten());
+            }
+        }
+    }
+
+    /// On the grid, or in line with a card that is not.
+    fn snapped(self, corner: Point) -> Point {
+        let (scene, carried) = (self.scene.read_untracked(), self.hand.carried.read_untracked());
+        let others = || scene.cards.iter().filter(|(id, _)| !carried.contains(*id)).map(|(_, card)| card.corner);
+        let along = |axis: fn(Point) -> f64| {
+            let in_line = others().map(axis).find(|other| (other - axis(corner)).abs() <= ALIGN_REACH);
+            in_line.unwrap_or_else(|| axis(corner.on_grid().into()))
         };
-        let id = self.editor.edit(|document, _| {
-            let id = document.add_stage(definition, scene.free_place(wanted).on_grid());
-            document.stage_mut(&id).into_iter().for_each(|stage| stage.inputs.extend(source.clone()));
-            id
-        });
-        self.editor.select_stage(Some(id));
-        self.viewport.keep_fit();
+        Point::new(along(|point| point.x), along(|point| point.y))
     }
 
-    fn open_output(self, scene: &Scene) -> Option<Port> {
-        let selected = self.editor.selected_stage.get_untracked();
-        selected.iter().chain(scene.cards.keys().rev()).find_map(|stage| {
-            let mut ports = scene.cards.get(stage)?.outputs.iter().map(|output| Port::new(stage, output));
-            ports.find(|port| !scene.links.keys().any(|link| link.from == *port))
-        })
+    /// The selected stage, if it passes records on and has no links, so that it could go on one.
+    fn loose_stage(self) -> Option<String> {
+        let (id, scene) = (self.editor.selected_stage.get_untracked()?, self.scene.read_untracked());
+        let is_linked = scene.links.keys().any(|link| link.to == id || link.from.stage == id);
+        let card = scene.cards.get(&id)?;
+        (card.face.role == Some(Role::Processor) && !card.outputs.is_empty() && !is_linked).then_some(id)
     }
 
-    pub fn nudge_selection(self, by: Point) {
-        let Some(id) = self.editor.selected_stage.get_untracked() else { return };
-        self.editor.edit(|document, _| document.layout.get_mut(&id).map(|at| *at = (Point::from(*at) + by).on_grid()));
-        self.viewport.show(&id);
+    /// Pans once a frame for as long as a drag stays near the edge, and faster the nearer it is.
+    fn pan_at_edge(self) {
+        let Some(pressed) = self.hand.pressed.try_get_value() else { return };
+        self.hand.is_panning.set_value(false);
+        let Some((gesture, press)) = pressed else { return };
+        let (frame, at) = (self.viewport.area(), self.hand.at.get_untracked());
+        let push = |near: f64, far: f64| {
+            let depth = |gap: f64| (1.0 - gap / EDGE).clamp(0.0, 1.0);
+            (EDGE_SPEED * (depth(near) - depth(far))).round()
+        };
+        let (near, far) = (at - frame.corner, frame.far_corner() - at);
+        let by = Point::new(push(near.x, far.x), push(near.y, far.y));
+        let pans = !matches!(gesture, Gesture::Pan { .. } | Gesture::Place(_)) && (press.is_down || frame.contains(at));
+        if pans && by != Point::default() && self.hand.doing.read_untracked().is_some() {
+            self.viewport.pan(by);
+            self.follow(&gesture, press);
+            self.hand.is_panning.set_value(true);
+            request_animation_frame(move || self.pan_at_edge());
+        }
     }
 
-    pub fn arrange(self) {
-        self.editor.edit(|document, _| document.arrange());
-        self.viewport.fit();
+    pub(super) fn release(self) {
+        let hand = self.hand;
+        let Some((gesture, press)) = hand.pressed.get_value() else { return };
+        let (at, is_click) = (hand.at.get_untracked(), hand.doing.read_untracked().is_none());
+        let on_link = hand.splice_target.get_untracked();
+        match gesture {
+            Gesture::Pan { from_background: true } if is_click => self.editor.select_stage(None),
+            Gesture::Move { grip } if is_click => self.editor.select_stage(Some(grip)),
+            Gesture::Move { .. } => self.put_down(hand.carried_by.get_untracked(), on_link),
+            Gesture::Link { .. } if is_click => {
+                hand.pressed.set_value(Some((gesture.clone(), Press { is_down: false, ..press })));
+                return hand.doing.set(Some(gesture));
+            }
+            Gesture::Link { from } => self.end_link(&from, at, press),
+            Gesture::SelectArea => self.add_to_selection(hand.within.get_untracked()),
+            Gesture::Place(definition) if !is_click && self.viewport.area().contains(at) => {
+                self.focus();
+                let join = on_link.map_or(Join::Nothing, Join::On);
+                self.add(&Addition::Stage(definition), &join, Some(self.corner_under(at)));
+            }
+            Gesture::Pan { .. } | Gesture::Place(_) => {}
+        }
+        hand.cancel();
+    }
+
+    fn end_link(self, from: &Port, at: Point, press: Press) {
+        let Some(port) = self.scene.read_untracked().own_port(from) else { return };
+        let point = self.viewport.to_scene(at);
+        let is_back_home = self.scene.read_untracked().area_of(&from.stage).is_some_and(|area| area.contains(point))
+            || point.distance_to(press.in_scene) < self.viewport.length_of(SNAP_REACH);
+        match self.hand.aim.get_untracked() {
+            Some(aim) => {
+                let to = self.scene.read_untracked().own_stage(&aim.card).to_owned();
+                self.link(port, &to);
+            }
+            None if !is_back_home && self.viewport.area().contains(at) => {
+                self.offer_stages(Join::After(port), None, at, Some(point - Point::new(0.0, CARD_SIZE.y / 2.0)));
+            }
+            None => {}
+        }
     }
 }

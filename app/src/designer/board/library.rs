@@ -1,12 +1,20 @@
-//! The stages that the authoring engine offers, by role.
+//! The stages that the authoring engine offers, and the published fragments.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use icondata_lu::LuChevronRight;
 use leptos::prelude::*;
-use millrace_model::{Role, StageDefinition};
+use millrace_model::{PipelineKind, Role, StageDefinition};
 use web_sys::{MouseEvent, PointerEvent};
 
-use super::{Board, Gesture};
+use super::Board;
+use super::adding::Addition;
+use super::gesture::Gesture;
+use super::offers::in_order;
 use crate::canvas::{StageIcon, pointer_of};
+use crate::designer::commands::rank;
+use crate::designer::fragments::FragmentShelf;
 use crate::kit::{Icon, Loading, SearchField};
 
 const GROUPS: [(Role, &str); 4] = [
@@ -15,64 +23,107 @@ const GROUPS: [(Role, &str); 4] = [
     (Role::Destination, "Destinations"),
     (Role::Executor, "Executors"),
 ];
+const FRAGMENTS: &str = "Fragments";
 
 #[component]
 pub fn Library(board: Board, #[prop(into)] loading: Signal<bool>) -> impl IntoView {
-    let search = RwSignal::new(String::new());
+    let editor = board.editor;
+    // An empty filter lets everything through.
+    let [search, heading, library] = [(); 3].map(|()| RwSignal::new(String::new()));
+    let passes = |filter: RwSignal<String>, value: &str| filter.with(|chosen| chosen.is_empty() || chosen == value);
+    let takes_fragments = Memo::new(move |_| editor.document.read().kind == PipelineKind::Pipeline);
+    let headings = Memo::new(move |_| {
+        let all = GROUPS.iter().map(|(_, heading)| *heading).chain(takes_fragments.get().then_some(FRAGMENTS));
+        all.map(str::to_owned).collect()
+    });
+    let libraries = Memo::new(move |_| {
+        let names: BTreeSet<_> = editor.catalog.read().stages.iter().map(|stage| stage.library.clone()).collect();
+        names.into_iter().collect()
+    });
+    let has_shelf =
+        Memo::new(move |_| takes_fragments.get() && passes(heading, FRAGMENTS) && library.read().is_empty());
     let groups = move || {
         if loading.get() {
             return view! { <Loading label="Asking the engine" /> }.into_any();
         }
-        let (catalog, search) = (board.editor.catalog.get(), search.read().to_lowercase());
-        let mut found: Vec<_> = catalog.stages.iter().filter(|definition| matches(definition, &search)).collect();
-        // Stages that are named as sought come first, and those for trying things out last.
-        found
-            .sort_by_key(|stage| (!stage.label.to_lowercase().contains(&search), stage.library == "dev", &stage.label));
-        if found.is_empty() {
+        let (catalog, search) = (editor.catalog.get(), search.get());
+        let ranked = in_order(&catalog).filter(|stage| passes(library, &stage.library)).filter_map(|stage| {
+            Some((rank(&search, &stage.label, &format!("{} {}", stage.summary, stage.stage_type))?, stage))
+        });
+        let mut found: Vec<_> = ranked.collect();
+        found.sort_by_key(|(rank, _)| *rank);
+        let shown = GROUPS.into_iter().filter(|(_, name)| passes(heading, name));
+        let groups: Vec<_> = shown.filter_map(|(role, name)| group(board, name, role, &found)).collect();
+        if groups.is_empty() && *heading.read() != FRAGMENTS {
             return view! { <p class="library-empty">"No stage matches. Another engine may offer more."</p> }
                 .into_any();
         }
-        let group = |(role, heading): (Role, &'static str)| {
-            let members = found.iter().filter(|definition| definition.role == role);
-            let entries: Vec<_> =
-                members.map(|&definition| view! { <Entry board definition=definition.clone() /> }).collect();
-            let count = entries.len();
-            (count > 0).then(|| {
-                view! {
-                    <details open aria-label=heading>
-                        <summary><Icon icon=LuChevronRight /><h3>{heading}</h3>{count}</summary>
-                        {entries}
-                    </details>
-                }
-            })
-        };
-        GROUPS.into_iter().map(group).collect_view().into_any()
+        groups.into_any()
     };
+    let sought: Signal<String> = search.into();
+    let on_pick = Callback::new(move |used| board.append(&Addition::Fragment(Box::new(used))));
     view! {
         <aside class="library" aria-label="Stage library">
             <SearchField label="Search stages" value=search />
-            <div class="library-groups" class:searching=move || !search.read().is_empty()>{groups}</div>
+            <div class="library-filters">
+                <Filter label="Stage type" everything="All types" options=headings chosen=heading />
+                <Filter label="Library" everything="All libraries" options=libraries chosen=library />
+            </div>
+            <div class="library-groups" class:searching=move || !search.read().is_empty()>
+                {groups}
+                <Show when=move || has_shelf.get()><FragmentShelf search=sought on_pick /></Show>
+            </div>
         </aside>
     }
     .into_any()
 }
 
-fn matches(definition: &StageDefinition, search: &str) -> bool {
-    let text = format!("{} {} {}", definition.label, definition.summary, definition.stage_type).to_lowercase();
-    search.split_whitespace().all(|word| text.contains(word))
+#[component]
+fn Filter(
+    label: &'static str,
+    everything: &'static str,
+    options: Memo<Vec<String>>,
+    chosen: RwSignal<String>,
+) -> impl IntoView {
+    // Another engine may lack the library that was chosen.
+    Effect::new(move |_| {
+        if !options.read().contains(&chosen.read_untracked()) && !chosen.read_untracked().is_empty() {
+            chosen.set(String::new());
+        }
+    });
+    view! {
+        <select class="input" aria-label=label on:change=move |event| chosen.set(event_target_value(&event))>
+            <option value="">{everything}</option>
+            <For each=move || options.get() key=Clone::clone children=|name| view! { <option>{name}</option> } />
+        </select>
+    }
+    .into_any()
+}
+
+fn group(board: Board, heading: &'static str, role: Role, found: &[(usize, &StageDefinition)]) -> Option<AnyView> {
+    let members = found.iter().map(|(_, stage)| *stage).filter(|stage| stage.role == role);
+    let entries: Vec<_> = members.map(|stage| view! { <Entry board definition=Arc::new(stage.clone()) /> }).collect();
+    let count = Some(entries.len()).filter(|count| *count > 0)?;
+    let group = view! {
+        <details open aria-label=heading>
+            <summary><Icon icon=LuChevronRight /><h3>{heading}</h3>{count}</summary>
+            {entries}
+        </details>
+    };
+    Some(group.into_any())
 }
 
 #[component]
-fn Entry(board: Board, definition: StageDefinition) -> impl IntoView {
-    let StageDefinition { label, summary, icon, role, .. } = definition.clone();
-    let definition = StoredValue::new(definition);
+fn Entry(board: Board, definition: Arc<StageDefinition>) -> impl IntoView {
+    let (label, summary) = (definition.label.clone(), definition.summary.clone());
+    let (icon, role, definition) = (definition.icon.clone(), definition.role, StoredValue::new(definition));
     let pick_up = move |event: PointerEvent| {
         if event.button() == 0 {
-            board.begin(Gesture::Place { definition: Box::new(definition.get_value()) }, pointer_of(&event));
+            board.begin(Gesture::Place(definition.get_value()), pointer_of(&event));
         }
     };
     let append = move |event: MouseEvent| {
-        board.append(&definition.read_value());
+        board.append(&Addition::Stage(definition.get_value()));
         // Someone who works by keyboard stays in the library.
         if event.detail() > 0 {
             board.focus();
