@@ -28,11 +28,12 @@ impl Catalog {
         self.functions.iter().find(|function| function.name == name)
     }
 
-    /// A stage's role, if this catalog or the import that kept the stage tells it.
+    /// A stage's role, if this catalog or the import that kept the stage tells it. A box has its fragment's.
     pub fn role_of(&self, stage: &Stage) -> Option<Role> {
-        match &stage.foreign {
-            Some(foreign) => Some(foreign.role),
-            None => self.stage(&stage.stage_type).map(|definition| definition.role),
+        match (&stage.fragment, &stage.foreign) {
+            (Some(fragment), _) => Some(fragment.role(self)),
+            (None, Some(foreign)) => Some(foreign.role),
+            (None, None) => self.stage(&stage.stage_type).map(|definition| definition.role),
         }
     }
 }
@@ -239,6 +240,12 @@ pub enum Scope {
     Field,
     /// A record, and the fields that a Field Mapper sends to one path: `fields`, `sum` and so on.
     Aggregation,
+    /// No record, but the figure that a metric rule watches: `value()`.
+    Metric,
+    /// A record, and those before it on a link: the `drift:` functions.
+    Drift,
+    /// The record that raised an alert, and what was found: `alert:info()`.
+    Alert,
 }
 
 impl Scope {
@@ -250,12 +257,16 @@ impl Scope {
             Scope::PathTemplate => "a directory template",
             Scope::Field => "an expression about one field",
             Scope::Aggregation => "a Field Mapper's aggregation",
+            Scope::Metric => "a metric rule",
+            Scope::Drift => "a drift rule's condition",
+            Scope::Alert => "the alert text of a data or drift rule",
         }
     }
 
     /// Whether a function that needs `needed` can be called in this scope.
     pub fn provides(self, needed: Scope) -> bool {
-        needed == self || needed == Scope::Start || (needed == Scope::Record && self != Scope::Start)
+        let has_record = !matches!(self, Scope::Start | Scope::Metric);
+        needed == self || needed == Scope::Start || (needed == Scope::Record && has_record)
     }
 }
 

@@ -14,7 +14,7 @@ pub const LIFETIME_MILLIS: i64 = 60_000;
 pub enum Grant {
     /// Definitions, explicit validation and preview.
     Author,
-    /// The error records of one job.
+    /// The error records, snapshots and rules of one job.
     Monitor { job: String },
 }
 

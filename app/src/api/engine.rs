@@ -4,37 +4,80 @@
 use std::time::Duration;
 
 use futures_util::FutureExt;
-use gloo_net::http::Method;
+use gloo_net::http::{Method, RequestBuilder};
 use leptos::prelude::{document, window};
 use millrace_model::{Catalog, Verdict};
 use millrace_protocol::ticket::Grant;
-use millrace_protocol::{Preview, PreviewRequest, StoredError, ValidateRequest};
+use millrace_protocol::{
+    DEFAULT_PREVIEW_MILLIS, NewSnapshot, Preview, PreviewRequest, RuleStatus, Snapshot, SnapshotInfo, StoredError,
+    ValidateRequest,
+};
 use serde::de::DeserializeOwned;
 use wasm_bindgen::JsValue;
-use web_sys::{Storage, Url};
+use web_sys::{AbortSignal, RequestMode, Storage, Url};
 
 use super::http::{Request, api_path, json, parse};
 use super::{Call, Error, Result};
 
-const HEALTH_TIMEOUT: Duration = Duration::from_secs(5);
+pub const HEALTH_TIMEOUT: Duration = Duration::from_secs(5);
 const READ_TIMEOUT: Duration = Duration::from_secs(10);
-/// Validation and preview wait for the systems that the pipeline reads.
+/// Validation and preview wait for the systems that the pipeline reads. A preview has its own time limit on top.
 const WORK_TIMEOUT: Duration = Duration::from_secs(60);
 
 pub fn catalog(engine: &str) -> Call<Catalog> {
-    call(engine, &Grant::Author, &["catalog"], None)
+    call(engine, &Grant::Author, &["catalog"], Ask::Get(READ_TIMEOUT))
 }
 
 pub fn validate(engine: &str, request: &ValidateRequest) -> Call<Verdict> {
-    call(engine, &Grant::Author, &["validate"], Some(json(request)))
+    call(engine, &Grant::Author, &["validate"], Ask::Post(json(request), WORK_TIMEOUT))
 }
 
 pub fn preview(engine: &str, request: &PreviewRequest) -> Call<Preview> {
-    call(engine, &Grant::Author, &["preview"], Some(json(request)))
+    let limit = Duration::from_millis(request.time_limit_millis.unwrap_or(DEFAULT_PREVIEW_MILLIS).into());
+    call(engine, &Grant::Author, &["preview"], Ask::Post(json(request), limit + WORK_TIMEOUT))
 }
 
 pub fn job_errors(engine: &str, job: &str) -> Call<Vec<StoredError>> {
-    call(engine, &Grant::Monitor { job: job.to_owned() }, &["jobs", job, "errors"], None)
+    monitor(engine, job, &["errors"], Ask::Get(READ_TIMEOUT))
+}
+
+/// Answers at once, with a snapshot that is pending until the job's next batch.
+pub fn capture_snapshot(engine: &str, job: &str, request: &NewSnapshot) -> Call<SnapshotInfo> {
+    monitor(engine, job, &["snapshots"], Ask::Post(json(request), READ_TIMEOUT))
+}
+
+/// Newest first.
+pub fn snapshots(engine: &str, job: &str) -> Call<Vec<SnapshotInfo>> {
+    monitor(engine, job, &["snapshots"], Ask::Get(READ_TIMEOUT))
+}
+
+pub fn snapshot(engine: &str, job: &str, id: &str) -> Call<Snapshot> {
+    monitor(engine, job, &["snapshots", id], Ask::Get(WORK_TIMEOUT))
+}
+
+/// Also cancels one that is pending.
+pub fn delete_snapshot(engine: &str, job: &str, id: &str) -> Call<()> {
+    monitor(engine, job, &["snapshots", id], Ask::Delete)
+}
+
+pub fn rules(engine: &str, job: &str) -> Call<Vec<RuleStatus>> {
+    monitor(engine, job, &["rules"], Ask::Get(READ_TIMEOUT))
+}
+
+pub fn acknowledge_alert(engine: &str, job: &str, rule: &str) -> Call<()> {
+    monitor(engine, job, &["rules", rule, "alert"], Ask::Delete)
+}
+
+/// Whether anything answers at `url`, even if this page may not read the answer.
+pub fn answers_at_all(url: &str) -> Call<bool> {
+    let url = url.to_owned();
+    async move {
+        check_allowed(&url)?;
+        let deadline = AbortSignal::timeout_with_f64(HEALTH_TIMEOUT.as_secs_f64() * 1000.0);
+        let request = RequestBuilder::new(&route(&url, "/healthz")).mode(RequestMode::NoCors);
+        Ok(request.abort_signal(Some(&deadline)).send().await.is_ok())
+    }
+    .boxed_local()
 }
 
 /// Whether this browser can reach the engine whose public URL is `url`.
@@ -56,25 +99,50 @@ pub fn reload_for(url: &str) {
     }
 }
 
-/// Posts `body` if there is one, and gets otherwise.
-fn call<T: DeserializeOwned + 'static>(engine: &str, grant: &Grant, path: &[&str], body: Option<JsValue>) -> Call<T> {
+/// A method, with its body and how long to wait for the answer.
+enum Ask {
+    Get(Duration),
+    Post(JsValue, Duration),
+    Delete,
+}
+
+fn monitor<T: DeserializeOwned + 'static>(engine: &str, job: &str, path: &[&str], ask: Ask) -> Call<T> {
+    call(engine, &Grant::Monitor { job: job.to_owned() }, &[&["jobs", job], path].concat(), ask)
+}
+
+fn call<T: DeserializeOwned + 'static>(engine: &str, grant: &Grant, path: &[&str], ask: Ask) -> Call<T> {
+    answer(engine, grant, path, ask).map(|text| parse(&text?)).boxed_local()
+}
+
+/// Not generic, so that the WASM holds it once.
+fn answer(engine: &str, grant: &Grant, path: &[&str], ask: Ask) -> Call<String> {
     let (ticket, path) = (super::engines::ticket(engine, grant), api_path(path));
     async move {
         let ticket = ticket.await?;
-        let (request, timeout) = match body {
-            Some(body) => (open(&ticket.url, Method::POST, &path)?.body("application/json", body), WORK_TIMEOUT),
-            None => (open(&ticket.url, Method::GET, &path)?, READ_TIMEOUT),
+        let open = |method| open(&ticket.url, method, &path);
+        let (request, timeout) = match ask {
+            Ask::Get(timeout) => (open(Method::GET)?, timeout),
+            Ask::Post(body, timeout) => (open(Method::POST)?.body("application/json", body), timeout),
+            Ask::Delete => (open(Method::DELETE)?, READ_TIMEOUT),
         };
-        parse(&send(&ticket.url, request.header("authorization", &format!("Bearer {}", ticket.token)), timeout).await?)
+        send(&ticket.url, request.header("authorization", &format!("Bearer {}", ticket.token)), timeout).await
     }
     .boxed_local()
 }
 
 fn open(url: &str, method: Method, path: &str) -> Result<Request> {
+    check_allowed(url).map(|()| Request::new(method, &route(url, path)))
+}
+
+fn route(url: &str, path: &str) -> String {
+    format!("{}{path}", url.trim_end_matches('/'))
+}
+
+fn check_allowed(url: &str) -> Result<()> {
     if is_allowed(url) {
         // If this engine is one day unknown again, a reload will help again.
         let _ = tab_storage().map(|storage| storage.remove_item(&reload_key(url)));
-        Ok(Request::new(method, &format!("{}{path}", url.trim_end_matches('/'))))
+        Ok(())
     } else if needs_reload(url) {
         Err(Error::NeedsReload { url: url.to_owned() })
     } else {

@@ -4,9 +4,9 @@ use std::io;
 
 use anyhow::Result;
 use clap::Args;
-use millrace_model::{Catalog, MAIN_OUTPUT, Pipeline};
+use millrace_model::{Catalog, MAIN_OUTPUT, Pipeline, Previewed};
 use millrace_protocol::MAX_PREVIEW_RECORDS;
-use millrace_runtime::Runtime;
+use millrace_runtime::{PreviewError, PreviewOptions, Runtime};
 use tokio_util::sync::CancellationToken;
 
 use super::{PipelineFile, check};
@@ -20,6 +20,12 @@ pub struct Preview {
     /// How many records to read [default: 10, or 100 with --json]
     #[arg(long, value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_PREVIEW_RECORDS)))]
     records: Option<u32>,
+    /// Read the pipeline's test origin in place of its origin
+    #[arg(long)]
+    test_origin: bool,
+    /// Let destinations and executors really act. The source is still left as it is
+    #[arg(long)]
+    write: bool,
     /// Print the result as JSON, with types and header attributes
     #[arg(long)]
     json: bool,
@@ -31,28 +37,37 @@ impl Preview {
         let launch = self.file.open_one(&runtime)?;
         let records = self.records.unwrap_or(if self.json { 100 } else { 10 });
         let name = &launch.pipeline.name;
-        let preview = match runtime.preview(&launch, records as usize, &CancellationToken::new()) {
+        let (test_origin, write) = (self.test_origin, self.write);
+        let options = PreviewOptions { records: records as usize, test_origin, write, ..PreviewOptions::default() };
+        let preview = match runtime.preview(&launch, &options, &CancellationToken::new()) {
             Ok(preview) => preview,
-            Err(verdict) => {
+            Err(PreviewError::Invalid(verdict)) => {
                 if self.json {
                     output::json(&check::as_json(name, &verdict))?;
                 }
                 return Err(InvalidPipeline { message: format!("“{name}” cannot be previewed"), verdict }.into());
             }
+            Err(other) => return Err(other.into()),
         };
         if self.json {
             output::json(&preview)?;
         } else {
-            show(&preview, &launch.pipeline, runtime.registry().catalog())?;
+            let catalog = runtime.registry().catalog();
+            show(&preview, &Previewed::of(&launch.pipeline, catalog, test_origin).pipeline, catalog, write)?;
         }
         preview.failure.map_or(Ok(Exit::Done), |failure| Err(anyhow::anyhow!("a run would stop at {failure}")))
     }
 }
 
-fn show(preview: &millrace_protocol::Preview, pipeline: &Pipeline, catalog: &Catalog) -> io::Result<()> {
+fn show(
+    preview: &millrace_protocol::Preview,
+    pipeline: &Pipeline,
+    catalog: &Catalog,
+    has_written: bool,
+) -> io::Result<()> {
     for (stage, shown) in preview.stages.iter().filter_map(|(id, shown)| Some((pipeline.stage(id)?, shown))) {
-        let unwritten =
-            if shown.outputs.is_empty() && preview.failure.is_none() { ": a preview writes nothing" } else { "" };
+        let is_unwritten = shown.outputs.is_empty() && preview.failure.is_none() && !has_written;
+        let unwritten = if is_unwritten { ": a preview writes nothing" } else { "" };
         output::line(format_args!("{}{unwritten}", stage.title()))?;
         for (name, records) in pipeline.outputs_of(catalog, stage).iter().zip(&shown.outputs) {
             let label = if name == MAIN_OUTPUT { String::new() } else { format!("{name}: ") };

@@ -6,7 +6,7 @@ use std::time::Instant;
 use anyhow::{Context, Result, bail};
 use clap::Args;
 use indicatif::HumanCount;
-use millrace_protocol::{Counts, Outcome};
+use millrace_protocol::{Counts, Outcome, RuleStatus};
 use millrace_runtime::{ERRORS_FOLDER, Progress, RunOptions, Runtime};
 use serde_json::json;
 use tokio::sync::watch;
@@ -25,7 +25,7 @@ pub struct Run {
     /// Finish as soon as the origin has no more data
     #[arg(long)]
     until_idle: bool,
-    /// Print the outcome and each stage's counts and timings as JSON
+    /// Print the outcome, each stage's counts and timings, and what rules found, as JSON
     #[arg(long)]
     json: bool,
 }
@@ -34,7 +34,7 @@ impl Run {
     pub async fn run(self) -> Result<Exit> {
         let runtime = Runtime::new(built_in::all_stages());
         let launch = self.file.open_one(&runtime)?;
-        let verdict = runtime.validate_explicitly(&launch);
+        let verdict = runtime.validate_run(&launch);
         if !verdict.is_valid() {
             return Err(InvalidPipeline { message: format!("“{}” cannot run", launch.pipeline.name), verdict }.into());
         }
@@ -51,6 +51,7 @@ impl Run {
         if millrace_runtime::has_checkpoint(&state_dir) {
             output::note(format_args!("Resuming from {}. Delete it to read from the beginning.", state_dir.display()));
         }
+        let watch = runtime.watch(&state_dir);
         let errors_dir = state_dir.join(ERRORS_FOLDER);
         let run = uuid::Uuid::new_v4().to_string();
         let options = RunOptions { run, state_dir, until_idle: self.until_idle, ..RunOptions::default() };
@@ -60,8 +61,16 @@ impl Run {
         let (ending, ()) = tokio::join!(running, progress::show(progress.clone()));
 
         let counts = progress.borrow().counts.clone();
+        let rules = watch.rules.statuses().unwrap_or_default();
         if self.json {
-            output::json(&json!({ "outcome": ending.outcome, "records": counts.records, "stages": counts.stages }))?;
+            let Counts { records, stages } = &counts;
+            output::json(&json!({ "outcome": ending.outcome, "records": records, "stages": stages, "rules": rules }))?;
+        }
+        for RuleStatus { label, failed, failure, .. } in &rules {
+            if let Some(failure) = failure {
+                let times = if *failed == 1 { "once".to_owned() } else { format!("{} times", HumanCount(*failed)) };
+                output::note(format_args!("warning: the condition of the rule “{label}” failed {times}: {failure}"));
+            }
         }
         output::note(format_args!(
             "{} in {:.1} s.",

@@ -5,22 +5,22 @@ use serde_json::{Value, json};
 use crate::{Desk, Process, free_port, wait_until};
 
 impl Desk {
-    fn hub(&self) -> Process {
+    pub fn hub(&self) -> Process {
         let hub = self.spawn(&["hub", "--data-dir", "hub", "--port", &self.port]);
         wait_until("the hub answers", || self.run(&["job", "list"]).code == 0);
         hub
     }
 
-    fn engine_token(&self) -> String {
+    pub fn engine_token(&self) -> String {
         self.json(&["token", "create", "--engine"])["token"].as_str().unwrap().to_owned()
     }
 
-    fn engine(&self, token: &str) -> Process {
+    pub fn engine(&self, token: &str) -> Process {
         self.spawn(&["engine", "--hub", &self.url(), "--token", token, "--name", "one", "--data-dir", "engine"])
     }
 
     /// Imports, publishes and starts `copy.yaml`, and gives the job's id.
-    fn start_job(&self, options: &[&str]) -> String {
+    pub fn start_job(&self, options: &[&str]) -> String {
         let id = |value: &Value| value["id"].as_str().unwrap().to_owned();
         let pipeline = id(&self.json(&["pipeline", "import", "copy.yaml"])[0]);
         self.json(&["pipeline", "publish", &pipeline, "-m", "First"]);
@@ -33,11 +33,11 @@ impl Desk {
         self.json(&["job", "status", job])
     }
 
-    fn records_read(&self, job: &str) -> u64 {
+    pub fn records_read(&self, job: &str) -> u64 {
         self.status(job)["records"]["input"].as_u64().unwrap()
     }
 
-    fn wait_until_inactive(&self, job: &str) {
+    pub fn wait_until_inactive(&self, job: &str) {
         wait_until("the job is inactive", || self.status(job)["status"] == "INACTIVE");
     }
 }

@@ -126,3 +126,23 @@ fn a_whole_file_that_is_refused_outlives_the_deletion_of_its_source() {
     let contents = [folder.join("a.txt"), desk.path("out/a.txt")].map(|file| std::fs::read_to_string(file).unwrap());
     assert_eq!((contents, desk.path("in/a.txt").exists()), (["new", "old"].map(String::from), false));
 }
+
+#[test]
+fn a_run_logs_its_alerts_and_refuses_a_fragment() {
+    let desk = Desk::new();
+    desk.copying(3, 0);
+    let copy = std::fs::read_to_string(desk.path("copy.yaml")).unwrap();
+    let rules = "rules:
+  - {id: read, kind: metric, enabled: true, condition: '${value() > 2}', alert: '${value()} are in', settings: {metric: input_records}}
+  - {id: odd, kind: drift, enabled: true, on: read, condition: '${drift:size(\"/id\", true)}'}";
+    desk.write("watched.yaml", &format!("{copy}{rules}"));
+    let answer = desk.run(&["run", "watched.yaml", "--until-idle", "--json"]);
+    assert!(answer.err.contains("3 are in") && answer.err.contains("“odd” failed 3 times"), "{}", answer.err);
+    let rules = &serde_json::from_str::<serde_json::Value>(&answer.out).unwrap()["rules"];
+    assert_eq!((answer.code, &rules[0]["alert"]["text"]), (0, &json!("3 are in")));
+
+    desk.write("fragment.yaml", &format!("{copy}kind: fragment"));
+    let refused = desk.run(&["run", "fragment.yaml", "--until-idle"]);
+    assert!(refused.code == 3 && refused.err.contains("A fragment cannot run by itself"), "{}", refused.err);
+    desk.assert_copied(3);
+}

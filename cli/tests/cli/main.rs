@@ -1,9 +1,11 @@
 //! The binary as its users run it: real processes, on loopback, in a folder of their own.
 
 mod bad_input;
+mod engine_api;
 mod fleet;
 mod layers;
 mod local;
+mod repository;
 
 use std::fs;
 use std::net::TcpListener;

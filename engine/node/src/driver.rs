@@ -2,26 +2,36 @@
 
 use std::io;
 use std::path::Path;
+use std::sync::Arc;
 
 use async_trait::async_trait;
-use millrace_model::{Catalog, Verdict};
+use millrace_model::{Catalog, EngineType, Verdict};
 use millrace_protocol::{Preview, StoredError};
-use millrace_runtime::{Ending, Launch, Progress, RunOptions, Runtime};
+use millrace_runtime::{Ending, Launch, PreviewError, PreviewOptions, Progress, RunOptions, Runtime, Watch};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 /// All but `run` may block.
 #[async_trait]
 pub trait Driver: Send + Sync {
+    fn engine_type(&self) -> EngineType;
+
     fn catalog(&self) -> &Catalog;
 
     fn libraries(&self) -> Vec<String>;
 
     fn validate_explicitly(&self, launch: &Launch) -> Verdict;
 
-    fn preview(&self, launch: &Launch, records: usize, stop: &CancellationToken) -> Result<Preview, Verdict>;
+    fn preview(
+        &self,
+        launch: &Launch,
+        options: &PreviewOptions,
+        stop: &CancellationToken,
+    ) -> Result<Preview, PreviewError>;
 
     fn recent_errors(&self, state_dir: &Path, limit: usize) -> io::Result<Vec<StoredError>>;
+
+    fn watch(&self, state_dir: &Path) -> Arc<Watch>;
 
     async fn run(
         &self,
@@ -34,6 +44,10 @@ pub trait Driver: Send + Sync {
 
 #[async_trait]
 impl Driver for Runtime {
+    fn engine_type(&self) -> EngineType {
+        EngineType::Collector
+    }
+
     fn catalog(&self) -> &Catalog {
         self.registry().catalog()
     }
@@ -46,12 +60,21 @@ impl Driver for Runtime {
         Runtime::validate_explicitly(self, launch)
     }
 
-    fn preview(&self, launch: &Launch, records: usize, stop: &CancellationToken) -> Result<Preview, Verdict> {
-        Runtime::preview(self, launch, records, stop)
+    fn preview(
+        &self,
+        launch: &Launch,
+        options: &PreviewOptions,
+        stop: &CancellationToken,
+    ) -> Result<Preview, PreviewError> {
+        Runtime::preview(self, launch, options, stop)
     }
 
     fn recent_errors(&self, state_dir: &Path, limit: usize) -> io::Result<Vec<StoredError>> {
         millrace_runtime::recent_errors(state_dir, limit)
+    }
+
+    fn watch(&self, state_dir: &Path) -> Arc<Watch> {
+        Runtime::watch(self, state_dir)
     }
 
     async fn run(

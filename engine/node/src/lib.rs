@@ -78,7 +78,14 @@ pub async fn serve(
     let engine = Arc::new(Engine {
         hub,
         token,
-        profile: EngineProfile { name, version, public_url, labels, libraries: driver.libraries() },
+        profile: EngineProfile {
+            name,
+            version,
+            public_url,
+            labels,
+            libraries: driver.libraries(),
+            engine_type: driver.engine_type(),
+        },
         data_dir: DataDir::open(&data_dir)?,
         resources_dir,
         driver,

@@ -1,5 +1,6 @@
 //! Exchanges the references in a document for the secrets that the hub keeps.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use millrace_model::secrets::{self, Slot};
@@ -11,15 +12,24 @@ use crate::Engine;
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 
-/// Puts the secrets in place. A pipeline that cannot run here is given none, and fails validation as it would anyway.
-pub async fn redeem(engine: &Engine, pipeline: &mut Pipeline, on_behalf_of: &Principal) -> Result<(), Verdict> {
-    let catalog = engine.driver.catalog();
-    if !millrace_model::validate(pipeline, catalog).unsupported.is_empty() {
+/// Puts in place the secrets that are in `used`, which is what will be built of the pipeline. One that cannot run here
+/// is given none, and fails validation as it would anyway.
+pub async fn redeem(
+    engine: &Engine,
+    pipeline: &mut Pipeline,
+    used: Pipeline,
+    on_behalf_of: &Principal,
+) -> Result<(), Verdict> {
+    let (catalog, used) = (engine.driver.catalog(), Pipeline { test_origin: None, ..used });
+    if !millrace_model::validate(&used, catalog).unsupported.is_empty() {
         return Ok(());
     }
+    let is_read = |slot: &Slot| !slot.field.starts_with("unsupported[") && !slot.field.starts_with("rules[");
+    let wanted: HashSet<_> =
+        secrets::slots(&used, catalog).into_iter().filter(is_read).map(|slot| slot.value).collect();
     let (mut values, mut issues) = (Vec::new(), Vec::new());
     for slot in secrets::slots(pipeline, catalog) {
-        match redeem_slot(engine, &slot, on_behalf_of).await {
+        match redeem_slot(engine, &slot, &wanted, on_behalf_of).await {
             Ok(value) => values.push(value),
             Err(message) => {
                 issues.push(Issue { stage: slot.stage, field: Some(slot.field), code: "secret".into(), message })
@@ -34,10 +44,16 @@ pub async fn redeem(engine: &Engine, pipeline: &mut Pipeline, on_behalf_of: &Pri
     Ok(())
 }
 
-/// Gives nothing for a slot that holds its secret in plain text, or that no run reads.
-async fn redeem_slot(engine: &Engine, slot: &Slot, on_behalf_of: &Principal) -> Result<Option<String>, String> {
-    let is_read = !slot.field.starts_with("unsupported[") && !slot.field.starts_with("rules[");
-    let Some(secret) = secrets::referenced_id(&slot.value).filter(|_| is_read) else { return Ok(None) };
+/// Gives nothing for a slot that holds its secret in plain text, or that is not wanted.
+async fn redeem_slot(
+    engine: &Engine,
+    slot: &Slot,
+    wanted: &HashSet<String>,
+    on_behalf_of: &Principal,
+) -> Result<Option<String>, String> {
+    let Some(secret) = secrets::referenced_id(&slot.value).filter(|_| wanted.contains(&slot.value)) else {
+        return Ok(None);
+    };
     let request =
         Redeem { secret: secret.to_owned(), address: slot.address.clone(), on_behalf_of: on_behalf_of.clone() };
     let failed =

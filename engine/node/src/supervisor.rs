@@ -131,13 +131,14 @@ async fn execute(
     progress: watch::Sender<Progress>,
 ) -> Outcome {
     let Assignment { job, job_name, run, generation, epoch, mut document, checkpoint, .. } = assignment;
-    if let Err(verdict) = secrets::redeem(&engine, &mut document, &Principal::Run(run.clone())).await
+    let (shown, used) = (Some(document.clone()), document.expanded(engine.driver.catalog()));
+    if let Err(verdict) = secrets::redeem(&engine, &mut document, used, &Principal::Run(run.clone())).await
         && let Some(issue) = verdict.issues.into_iter().next()
     {
         return failed(issue.stage, &issue.code, issue.message);
     }
     let state_dir = engine.data_dir.job(&job);
-    let options = RunOptions { run, state_dir, generation, epoch, offered: checkpoint, until_idle: false };
+    let options = RunOptions { run, state_dir, generation, epoch, offered: checkpoint, until_idle: false, shown };
     let facts = Facts {
         engine_id: engine.trust.engine_id(),
         pipeline_id: assignment.pipeline,

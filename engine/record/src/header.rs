@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use compact_str::CompactString;
+use serde::{Deserialize, Serialize};
 
 use crate::Attributes;
 
@@ -20,7 +21,7 @@ pub struct Source {
 }
 
 /// Why a record was set aside, for the `record:error…` functions.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct ErrorDetails {
     pub code: String,
     pub message: String,

@@ -19,7 +19,7 @@ pub use header::{ErrorDetails, Header, Source};
 pub use map::{Attributes, Map};
 pub use millrace_model::path::PathError;
 pub use path::{FieldPath, PathPattern, SetError, Step};
-pub use preview::Preview;
+pub use preview::{Misfit, Preview};
 pub use record::{FieldAttribute, Record};
 pub use text::store_text;
 pub use value::{Type, Value};

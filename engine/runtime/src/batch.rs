@@ -4,13 +4,16 @@ use std::time::{Duration, Instant};
 
 use millrace_model::{Feed, OnError};
 use millrace_protocol::{Counts, StageCounts};
-use millrace_record::{ErrorDetails, Record};
+use millrace_record::Record;
 use millrace_stage::{Encoded, ErrorRecords, Finish, Output, Processor, Rejected, StageError};
 
 use crate::fault::Fault;
 use crate::growth::Growth;
 use crate::originals::Originals;
 use crate::plan::Node;
+use crate::rules::Sighting;
+use crate::tap::Tap;
+use crate::watch::Capture;
 
 /// The origin's index among the nodes.
 pub const ORIGIN: usize = 0;
@@ -26,8 +29,14 @@ pub struct Batch {
     pub counts: Vec<StageCounts>,
     pub errors: Vec<Failed>,
     pub finish: Option<Finish>,
-    /// In a preview, a copy of each finished stage's outputs.
-    pub tapped: Option<Vec<Vec<Vec<Record>>>>,
+    /// What the rules on its links took from it.
+    pub sightings: Vec<Sighting>,
+    /// In a preview or a snapshot, a copy of each finished stage's outputs.
+    pub tap: Option<Tap>,
+    /// The snapshot that it is read for.
+    pub capture: Option<Capture>,
+    /// In a preview, the error records of the stages that are not run.
+    pub given_errors: Vec<Record>,
 }
 
 /// A record that was sent to error.
@@ -50,7 +59,21 @@ impl Batch {
             counts: nodes.iter().map(counts).collect(),
             errors: Vec::new(),
             finish: None,
-            tapped: None,
+            sightings: Vec::new(),
+            tap: None,
+            capture: None,
+            given_errors: Vec::new(),
+        }
+    }
+
+    pub fn tapped(nodes: &[Node]) -> Self {
+        Self { tap: Some(Tap::new(nodes)), ..Self::new(nodes) }
+    }
+
+    /// Stores the batch as its snapshot, if it has one, once it has gone as far as it will.
+    pub fn finish_capture(&mut self, nodes: &[Node], fault: Option<&Fault>) {
+        if let Some(capture) = self.capture.take() {
+            capture.finish(nodes, self, fault);
         }
     }
 
@@ -139,7 +162,8 @@ impl Batch {
     pub fn fed(&self, nodes: &[Node], feed: Feed) -> Vec<Record> {
         if feed == Feed::Errors {
             let passed_on = self.errors.iter().filter(|failed| !nodes[failed.node].follows_errors);
-            return passed_on.map(|failed| failed.to_record(&nodes[failed.node])).collect();
+            let passed_on = passed_on.map(|failed| failed.to_record(&nodes[failed.node]));
+            return self.given_errors.iter().cloned().chain(passed_on).collect();
         }
         self.lifecycle.iter().filter(|(carried, _)| *carried == feed).map(|(_, event)| event.clone()).collect()
     }
@@ -168,9 +192,11 @@ impl Batch {
         if node.signs_records {
             lanes.iter_mut().flatten().for_each(|record| record.header.pass_through(&node.id));
         }
-        if let Some(tapped) = &mut self.tapped {
-            tapped.resize(at + 1, vec![Vec::new(); lanes.len()]);
-            tapped[at].iter_mut().zip(&lanes).for_each(|(copy, lane)| copy.extend_from_slice(lane));
+        if let Some(tap) = &mut self.tap {
+            tap.copy(at, &lanes);
+        }
+        for rule in &node.rules {
+            self.sightings.extend(rule.look_at(&lanes[rule.lane]));
         }
         for (records, readers) in lanes.into_iter().zip(&node.readers) {
             // The last reader takes the records themselves, so a plain link copies nothing.
@@ -223,10 +249,7 @@ impl Failed {
     fn to_record(&self, node: &Node) -> Record {
         let Rejected { record, error } = &self.rejected;
         let original = self.original.as_ref().filter(|_| node.error_records == ErrorRecords::Original);
-        let mut record = original.unwrap_or(record).clone();
-        let (code, message, time) = (error.code.to_owned(), error.to_string(), jiff::Timestamp::now().as_millisecond());
-        record.header.set_error(ErrorDetails { code, message, time, ..node.blame.clone() });
-        record
+        node.error_record(original.unwrap_or(record).clone(), error.code, &error.message)
     }
 }
 

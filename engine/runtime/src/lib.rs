@@ -13,23 +13,29 @@ mod lifecycle;
 mod originals;
 mod plan;
 mod preview;
+mod rules;
 mod run;
 mod store;
+mod tap;
 mod view;
+mod watch;
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use millrace_model::{Pipeline, Verdict};
 use millrace_stage::Registry;
 use tokio::sync::Semaphore;
 
 pub use millrace_record::expression::{Facts, Job};
+pub use preview::{PreviewError, PreviewOptions};
 pub use run::{Ending, Progress, RunOptions};
 pub use store::{ERRORS_FOLDER, has_checkpoint, recent_errors};
+pub use watch::{Board, Snapshots, Watch, WatchError};
 
 use crate::cores::Cores;
 use crate::plan::{Placement, Purpose};
+use crate::watch::Watches;
 
 /// The memory that the batches of all of an engine's pipelines may take together.
 const BUDGET_BYTES: usize = 64 * 1024 * 1024;
@@ -40,6 +46,7 @@ pub struct Runtime {
     registry: Registry,
     bytes: Arc<Semaphore>,
     cores: Arc<Cores>,
+    watches: Arc<Watches>,
 }
 
 /// A pipeline, with its parameter values and secrets in place, and the circumstances that it runs in.
@@ -54,7 +61,12 @@ pub struct Launch {
 
 impl Runtime {
     pub fn new(registry: Registry) -> Self {
-        Self { registry, bytes: Arc::new(Semaphore::new(BUDGET_BYTES)), cores: Arc::new(Cores::new()) }
+        Self {
+            registry,
+            bytes: Arc::new(Semaphore::new(BUDGET_BYTES)),
+            cores: Arc::new(Cores::new()),
+            watches: Arc::default(),
+        }
     }
 
     pub fn registry(&self) -> &Registry {
@@ -71,4 +83,19 @@ impl Runtime {
     pub fn validate_explicitly(&self, launch: &Launch) -> Verdict {
         plan::build(&self.registry, launch, Purpose::ValidateExplicitly, Placement::default()).verdict
     }
+
+    /// What a run would find at its start: [`Self::validate_explicitly`], and that a fragment cannot run. It blocks.
+    pub fn validate_run(&self, launch: &Launch) -> Verdict {
+        plan::build(&self.registry, launch, Purpose::Run, Placement::default()).verdict
+    }
+}
+
+/// A panic fails its own run, and must not take what others share with it.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// In milliseconds since the epoch.
+fn now() -> i64 {
+    jiff::Timestamp::now().as_millisecond()
 }

@@ -1,11 +1,13 @@
 //! Extractors that let a request through only with a ticket.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use axum::extract::FromRequestParts;
+use axum::extract::{FromRequestParts, Path};
 use axum::http::request::Parts;
 use axum::http::{StatusCode, header};
 use millrace_protocol::ticket::{Claims, Grant};
+use serde::Deserialize;
 
 use super::refusal::Refusal;
 use crate::trust::BadTicket;
@@ -20,8 +22,14 @@ pub struct Holder {
 /// Someone whose ticket allows authoring.
 pub struct Author(pub Holder);
 
+/// Someone whose ticket allows monitoring the job that the path names.
+pub struct Monitor {
+    pub user: String,
+    pub state_dir: PathBuf,
+}
+
 impl Holder {
-    pub fn require(&self, grant: &Grant) -> Result<(), Refusal> {
+    fn require(&self, grant: &Grant) -> Result<(), Refusal> {
         let refusal = || Refusal::new(StatusCode::FORBIDDEN, "forbidden", "The ticket does not allow this.");
         (self.claims.grant == *grant).then_some(()).ok_or_else(refusal)
     }
@@ -50,5 +58,22 @@ impl FromRequestParts<Arc<Engine>> for Author {
         let holder = Holder::from_request_parts(parts, engine).await?;
         holder.require(&Grant::Author)?;
         Ok(Self(holder))
+    }
+}
+
+impl FromRequestParts<Arc<Engine>> for Monitor {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(parts: &mut Parts, engine: &Arc<Engine>) -> Result<Self, Refusal> {
+        #[derive(Deserialize)]
+        struct Named {
+            job: String,
+        }
+        let holder = Holder::from_request_parts(parts, engine).await?;
+        let path = Path::<Named>::from_request_parts(parts, engine).await;
+        let Named { job } = path.map_err(|rejection| Refusal::bad_request("job", rejection.body_text()))?.0;
+        let state_dir = engine.data_dir.job(&job);
+        holder.require(&Grant::Monitor { job })?;
+        Ok(Self { user: holder.claims.user_name, state_dir })
     }
 }

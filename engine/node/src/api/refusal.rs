@@ -8,6 +8,7 @@ use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use millrace_model::Verdict;
 use millrace_protocol::ApiError;
+use millrace_runtime::{PreviewError, WatchError};
 
 pub struct Refusal(StatusCode, ApiError);
 
@@ -16,8 +17,11 @@ impl Refusal {
         Self(status, ApiError::new(code, message))
     }
 
-    pub fn at_field(self, field: &str) -> Self {
-        Self(self.0, ApiError { field: Some(field.to_owned()), ..self.1 })
+    pub fn bad_request(field: &str, message: impl Into<String>) -> Self {
+        Self(
+            StatusCode::BAD_REQUEST,
+            ApiError { field: Some(field.to_owned()), ..ApiError::new("bad_request", message) },
+        )
     }
 
     pub fn internal(error: impl Display) -> Self {
@@ -35,6 +39,27 @@ impl From<JsonRejection> for Refusal {
 impl From<Verdict> for Refusal {
     fn from(verdict: Verdict) -> Self {
         Self(StatusCode::UNPROCESSABLE_ENTITY, ApiError::invalid_pipeline("The pipeline cannot run as it is.", verdict))
+    }
+}
+
+impl From<PreviewError> for Refusal {
+    fn from(error: PreviewError) -> Self {
+        match error {
+            PreviewError::Invalid(verdict) => verdict.into(),
+            PreviewError::Given { field, message } => Self::bad_request(&field, message),
+            PreviewError::Scratch(_) => Self::internal(error),
+        }
+    }
+}
+
+impl From<WatchError> for Refusal {
+    fn from(error: WatchError) -> Self {
+        match error {
+            WatchError::NotFound(message) => Self::new(StatusCode::NOT_FOUND, "not_found", message),
+            WatchError::BadRequest { field, message } => Self::bad_request(field, message),
+            WatchError::Conflict { code, message } => Self::new(StatusCode::CONFLICT, code, message),
+            WatchError::Disk(error) => Self::new(StatusCode::INTERNAL_SERVER_ERROR, error.code, error.message),
+        }
     }
 }
 

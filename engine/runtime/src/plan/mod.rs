@@ -1,34 +1,36 @@
 //! From a document to stages that are built, ordered and wired.
 
+mod rules;
 mod wiring;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use jiff::tz::TimeZone;
-use millrace_model::{Graph, Issue, Stage, Verdict, codes};
+use millrace_model::{Graph, Issue, Pipeline, PipelineKind, Previewed, Stage, Verdict, codes};
 use millrace_record::expression::{Environment, Facts};
-use millrace_record::java;
-use millrace_stage::{Context, Form, Logic, PipelineSettings, Registry, SettingError};
+use millrace_record::{Record, java};
+use millrace_stage::{Context, Form, Logic, Output, PipelineSettings, Processor, Registry, SettingError};
 use tokio_util::sync::CancellationToken;
 
+pub use self::rules::gauges;
 pub use self::wiring::{Node, Plan};
-use crate::Launch;
 use crate::gate::Gate;
+use crate::{Launch, PreviewOptions};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Purpose {
+#[derive(Clone, Copy)]
+pub enum Purpose<'a> {
     Validate,
     ValidateExplicitly,
-    /// Open outputs are allowed, and destinations are not looked at.
-    Preview,
+    /// Open outputs are allowed, rules are left out, and destinations are looked at only if they are to write.
+    Preview(&'a PreviewOptions),
     Run,
     /// Only to close what an earlier run left open, so a missing source is no obstacle.
     Close,
 }
 
 /// What a run adds to its stages' context. Validation has none of it.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Placement {
     pub state_dir: PathBuf,
     pub epoch: i64,
@@ -42,41 +44,101 @@ pub struct Built {
 }
 
 pub fn build(registry: &Registry, launch: &Launch, purpose: Purpose, placement: Placement) -> Built {
-    let pipeline = &launch.pipeline;
-    let mut verdict = millrace_model::validate(pipeline, registry.catalog());
-    if purpose == Purpose::Preview {
-        verdict.issues.retain(|issue| issue.code != codes::OPEN_OUTPUT);
-    }
-    let (shared, settings) = match shared_context(launch, placement) {
-        Ok(found) => found,
-        Err(error) => {
-            if !verdict.blockers().any(|issue| issue.stage.is_none() && issue.field.as_ref() == Some(&error.field)) {
-                verdict.issues.push(issue_of(error));
-            }
-            return Built { verdict, plan: None };
+    let (document, catalog) = (&launch.pipeline, registry.catalog());
+    let builder = Builder { registry, launch, purpose };
+    match purpose {
+        Purpose::Preview(options) => {
+            let previewed = Previewed::of(document, catalog, options.test_origin);
+            let verdict = previewed.unfiled_verdict(catalog, |id| options.given.contains_key(id));
+            let mut built = builder.build(&previewed.pipeline, verdict, placement);
+            previewed.refile(&mut built.verdict);
+            built
         }
-    };
-    // Every stage that can be built is, so that one validation reports all there is to find.
-    let mut built = Vec::new();
-    for stage in Graph::of(pipeline).order().into_iter().map(|at| &pipeline.stages[at]) {
-        if !verdict.blockers().any(|issue| spoils(issue, stage)) {
-            match build_stage(registry, stage, &shared, purpose) {
-                Ok((gate, logic)) => built.push((stage, gate, logic)),
-                Err(error) => verdict.issues.push(issue_of(error).in_stage(&stage.id)),
-            }
+        Purpose::Run | Purpose::Close if document.kind == PipelineKind::Fragment => {
+            let message = "A fragment cannot run by itself. Add it to a pipeline, and run that.";
+            let issues = vec![Issue::new(codes::BAD_VALUE, message).at_field("kind")];
+            Built { verdict: Verdict { issues, ..Verdict::default() }, plan: None }
         }
+        _ => builder.build(&document.expanded(catalog), millrace_model::validate(document, catalog), placement),
     }
-    let plan = verdict.is_valid().then(|| wiring::wire(registry, pipeline, built, shared, settings));
-    Built { verdict, plan }
 }
 
-/// Whether building the stage would only find this issue again, or one that follows from it.
-fn spoils(issue: &Issue, stage: &Stage) -> bool {
-    let is_about_links = [codes::OPEN_OUTPUT, codes::NO_INPUT, codes::BAD_LINK].contains(&issue.code.as_str());
-    match &issue.stage {
-        Some(id) => *id == stage.id && !is_about_links,
-        None => issue.field.as_ref().is_some_and(|field| field.starts_with("parameters.")),
+struct Builder<'a> {
+    registry: &'a Registry,
+    launch: &'a Launch,
+    purpose: Purpose<'a>,
+}
+
+impl Builder<'_> {
+    /// `pipeline` has no boxes, and `verdict` is what implicit validation found.
+    fn build(&self, pipeline: &Pipeline, mut verdict: Verdict, placement: Placement) -> Built {
+        let (shared, settings) = match shared_context(self.launch, pipeline, placement) {
+            Ok(found) => found,
+            Err(error) => {
+                if !verdict.blockers().any(|issue| issue.stage.is_none() && issue.field.as_ref() == Some(&error.field))
+                {
+                    verdict.issues.push(issue_of(error));
+                }
+                return Built { verdict, plan: None };
+            }
+        };
+        // Every stage that can be built is, so that one validation reports all there is to find.
+        let mut built = Vec::new();
+        for stage in Graph::of(pipeline).order().into_iter().map(|at| &pipeline.stages[at]) {
+            if !verdict.blockers().any(|issue| self.spoils(issue, stage)) {
+                match self.build_stage(stage, &shared) {
+                    Ok((gate, logic)) => built.push((stage, gate, logic)),
+                    Err(error) => verdict.issues.push(issue_of(error).in_stage(&stage.id)),
+                }
+            }
+        }
+        if !verdict.is_valid() {
+            return Built { verdict, plan: None };
+        }
+        let mut plan = wiring::wire(self.registry, pipeline, built, shared, settings);
+        let (own, catalog) = (self.launch.pipeline.rules.len(), self.registry.catalog());
+        verdict.issues.extend(rules::attach(pipeline, own, catalog, &plan.context.environment, &mut plan.nodes));
+        Built { plan: verdict.is_valid().then_some(plan), verdict }
     }
+
+    /// Whether building the stage would only find this issue again, or one that follows from it.
+    fn spoils(&self, issue: &Issue, stage: &Stage) -> bool {
+        let is_about_links = [codes::OPEN_OUTPUT, codes::NO_INPUT, codes::BAD_LINK].contains(&issue.code.as_str());
+        match &issue.stage {
+            Some(id) => (*id == stage.id || self.launch.pipeline.box_of(&stage.id) == Some(id)) && !is_about_links,
+            None => issue.field.as_ref().is_some_and(|field| field.starts_with("parameters.")),
+        }
+    }
+
+    fn build_stage(&self, stage: &Stage, shared: &Context) -> Result<(Gate, Logic), SettingError> {
+        if matches!(self.purpose, Purpose::Preview(options) if options.given.contains_key(&stage.id)) {
+            return Ok((Gate::default(), Logic::Processor(Box::new(NotRun))));
+        }
+        let context = Context {
+            stage_id: stage.id.clone(),
+            private_dir: shared.private_dir.join(&stage.id),
+            wants_events: stage.events,
+            ..shared.clone()
+        };
+        let unknown = || SettingError::new("type", format!("There is no stage type `{}`.", stage.stage_type));
+        let entry = self.registry.get(&stage.stage_type).ok_or_else(unknown)?;
+        let (gate, logic) = (Gate::compile(stage, &context)?, (entry.build)(&stage.settings, &context)?);
+        match (&logic, self.purpose) {
+            (_, Purpose::Validate | Purpose::Close) | (Logic::Processor(_), _) => {}
+            (Logic::Destination(_), Purpose::Preview(options)) if !options.write => {}
+            (Logic::Origin(origin), _) => origin.check()?,
+            (Logic::StatefulProcessor(processor), _) => processor.check()?,
+            (Logic::Destination(destination), _) => destination.check()?,
+        }
+        Ok((gate, logic))
+    }
+}
+
+/// Holds the place of a stage whose outputs a preview is given.
+struct NotRun;
+
+impl Processor for NotRun {
+    fn process(&self, _: Record, _: &mut Output) {}
 }
 
 fn issue_of(error: SettingError) -> Issue {
@@ -84,18 +146,22 @@ fn issue_of(error: SettingError) -> Issue {
     if error.field.is_empty() { issue } else { issue.at_field(error.field) }
 }
 
-fn shared_context(launch: &Launch, placement: Placement) -> Result<(Context, PipelineSettings), SettingError> {
+fn shared_context(
+    launch: &Launch,
+    pipeline: &Pipeline,
+    placement: Placement,
+) -> Result<(Context, PipelineSettings), SettingError> {
     let facts = Facts {
-        pipeline_title: launch.pipeline.name.clone(),
+        pipeline_title: pipeline.name.clone(),
         host_name: gethostname::gethostname().to_string_lossy().into_owned(),
         ..launch.facts.clone()
     };
-    let parameters = Arc::new(launch.pipeline.parameters.clone());
+    let parameters = Arc::new(pipeline.parameters.clone());
     let environment = Environment { parameters, facts: Arc::new(facts), ..Environment::default() };
     let Placement { state_dir, epoch, stop } = placement;
     let (base_dir, private_dir) = (launch.base_dir.clone(), state_dir.join("stages"));
     let mut context = Context { environment, epoch, base_dir, private_dir, stop, ..Context::default() };
-    let settings = PipelineSettings::from_settings(&launch.pipeline.settings, &context)?;
+    let settings = PipelineSettings::from_settings(&pipeline.settings, &context)?;
     context.environment.time_zone = time_zone(&settings.time_zone)?;
     context.environment.lenient = settings.lenient_expressions;
     Ok((context, settings))
@@ -107,28 +173,4 @@ fn time_zone(name: &str) -> Result<TimeZone, SettingError> {
     }
     let unknown = || format!("`{name}` is not a time zone. Use a name such as UTC or Europe/Berlin, or `system`.");
     java::time_zone(name).map_err(|_| SettingError::new("time_zone", unknown()))
-}
-
-fn build_stage(
-    registry: &Registry,
-    stage: &Stage,
-    shared: &Context,
-    purpose: Purpose,
-) -> Result<(Gate, Logic), SettingError> {
-    let context = Context {
-        stage_id: stage.id.clone(),
-        private_dir: shared.private_dir.join(&stage.id),
-        wants_events: stage.events,
-        ..shared.clone()
-    };
-    let entry = registry.get(&stage.stage_type).expect("validation reports a stage type that is not registered");
-    let (gate, logic) = (Gate::compile(stage, &context)?, (entry.build)(&stage.settings, &context)?);
-    match (&logic, purpose) {
-        (_, Purpose::Validate | Purpose::Close) | (Logic::Processor(_), _) => {}
-        (Logic::Destination(_), Purpose::Preview) => {}
-        (Logic::Origin(origin), _) => origin.check()?,
-        (Logic::StatefulProcessor(processor), _) => processor.check()?,
-        (Logic::Destination(destination), _) => destination.check()?,
-    }
-    Ok((gate, logic))
 }

@@ -1,12 +1,15 @@
 //! Puts built stages in the order of execution, and tells each where its records come from and go to.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use millrace_model::{Feed, OnError, Pipeline, Role, Stage};
-use millrace_record::ErrorDetails;
+use millrace_record::{ErrorDetails, Record};
 use millrace_stage::{Context, ErrorRecords, Logic, PipelineSettings, Registry};
 
 use crate::gate::Gate;
+use crate::now;
+use crate::rules::LinkRule;
 
 /// The origin is first, and the stages that error records reach are last.
 pub struct Plan {
@@ -43,6 +46,17 @@ pub struct Node {
     /// What its error records say of it, and in which form they are passed on.
     pub blame: ErrorDetails,
     pub error_records: ErrorRecords,
+    /// The enabled rules on its outputs.
+    pub rules: Vec<Arc<LinkRule>>,
+}
+
+impl Node {
+    /// Marks a record as one that this stage sent to error.
+    pub fn error_record(&self, mut record: Record, code: &str, message: &str) -> Record {
+        let (code, message) = (code.to_owned(), format!("{code} - {message}"));
+        record.header.set_error(ErrorDetails { code, message, time: now(), ..self.blame.clone() });
+        record
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -65,7 +79,8 @@ pub fn wire(
             after_errors.insert(&stage.id);
         }
     }
-    built.sort_by_key(|(stage, _, logic)| (after_errors.contains(&stage.id), !matches!(logic, Logic::Origin(_))));
+    let is_origin = |stage: &Stage| registry.catalog().role_of(stage) == Some(Role::Origin);
+    built.sort_by_key(|(stage, ..)| (after_errors.contains(&stage.id), !is_origin(stage)));
     // Keeping the path costs an allocation for each record, so only a pipeline that reads it pays.
     let signs_records = serde_json::to_string(pipeline).is_ok_and(|text| text.contains("record:path"));
     let (mut nodes, mut all_logic) = (Vec::<Node>::new(), Vec::new());
@@ -96,6 +111,7 @@ pub fn wire(
             signs_records,
             blame: blame(stage, &context),
             error_records: settings.error_records,
+            rules: Vec::new(),
         });
         all_logic.push(logic);
     }

@@ -2,6 +2,7 @@
 
 mod backoff;
 mod blocking;
+mod metrics;
 mod ordered;
 mod reader;
 mod throttle;
@@ -11,6 +12,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use millrace_model::Pipeline;
 use millrace_protocol::link::{Checkpoint, CheckpointPosition, Retry};
 use millrace_protocol::{Counts, Outcome};
 use millrace_stage::{Extent, Logic};
@@ -19,13 +21,14 @@ use tokio_util::sync::CancellationToken;
 
 use self::backoff::Backoff;
 use self::blocking::{Blocking, blocking};
-use self::ordered::OrderedStages;
+pub use self::ordered::OrderedStages;
 use self::reader::{Reader, Source, Unordered};
 use self::writer::Writer;
 use crate::fault::Fault;
 use crate::plan::{self, Placement, Plan, Purpose};
+use crate::rules::{Gauge, Meters, Tallies};
 use crate::store::{Snapshot, Store, Stored};
-use crate::{Launch, Runtime};
+use crate::{Launch, Runtime, Watch};
 
 #[derive(Debug, Clone, Default)]
 pub struct RunOptions {
@@ -39,6 +42,8 @@ pub struct RunOptions {
     pub offered: Option<Checkpoint>,
     /// Finish as soon as the origin has no more data.
     pub until_idle: bool,
+    /// The pipeline as snapshots show it, with references in place of secrets. Without it, none can be taken.
+    pub shown: Option<Pipeline>,
 }
 
 /// A run as of its last checkpoint.
@@ -76,11 +81,17 @@ impl Runtime {
         stop: CancellationToken,
         progress: watch::Sender<Progress>,
     ) -> Ending {
-        let state_dir = options.state_dir.clone();
+        let (runtime, launch, options) = (self.clone(), Arc::new(launch), Arc::new(options));
+        let open = move || {
+            let (store, watch) = (Arc::new(Store::open(&options.state_dir)?), runtime.watch(&options.state_dir));
+            let expanded = launch.pipeline.expanded(runtime.registry.catalog());
+            watch.rules.begin(&options.run, &expanded);
+            let gauges = plan::gauges(&launch, &expanded);
+            Ok((Run { runtime, launch, options, store, watch, meters: None, stop, progress }, gauges))
+        };
         let ended = async {
-            let store = Arc::new(blocking(move || Ok(Store::open(&state_dir)?)).await?);
-            let (launch, options) = (Arc::new(launch), Arc::new(options));
-            Run { runtime: self.clone(), launch, options, store, stop, progress }.run().await
+            let (run, gauges) = blocking(open).await?;
+            run.run(gauges).await
         };
         match ended.await {
             Ok(outcome) => Ending { outcome, detail: None },
@@ -95,12 +106,15 @@ struct Run {
     launch: Arc<Launch>,
     options: Arc<RunOptions>,
     store: Arc<Store>,
+    watch: Arc<Watch>,
+    /// Only if a metric rule is enabled.
+    meters: Option<Arc<Meters>>,
     stop: CancellationToken,
     progress: watch::Sender<Progress>,
 }
 
 impl Run {
-    async fn run(self) -> Result<Outcome, Fault> {
+    async fn run(self, gauges: Vec<Gauge>) -> Result<Outcome, Fault> {
         let local = self.load().await?;
         if local.position.generation < self.options.generation
             && local.snapshot.offset.is_some()
@@ -118,6 +132,11 @@ impl Run {
         if self.stop.is_cancelled() {
             return self.close(stored, None).await.map(|()| Outcome::Stopped);
         }
+        let _live = self.options.shown.clone().map(|shown| self.watch.snapshots.go_live(shown));
+        if gauges.is_empty() { self.see_through(stored).await } else { self.see_through_measured(stored, gauges).await }
+    }
+
+    async fn see_through(&self, stored: Stored) -> Result<Outcome, Fault> {
         let ended = self.persevere(stored).await;
         if let Err(fault) = &ended {
             self.close_after(Some(fault)).await;
@@ -183,10 +202,13 @@ impl Run {
             stored.snapshot =
                 Snapshot { run: run.clone(), counts: Counts::default(), outcome: None, ..stored.snapshot };
         }
+        if stored.tallies.run != *run {
+            stored.tallies = Tallies::of(run);
+        }
         Ok(stored)
     }
 
-    async fn plan(&self, purpose: Purpose) -> Result<Plan, Fault> {
+    async fn plan(&self, purpose: Purpose<'static>) -> Result<Plan, Fault> {
         let Run { runtime, launch, options, stop, .. } = self.clone();
         blocking(move || {
             let placement = Placement { state_dir: options.state_dir.clone(), epoch: options.epoch, stop };

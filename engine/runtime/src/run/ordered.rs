@@ -23,7 +23,19 @@ pub struct PreparedStages {
     pub states: IndexMap<String, Json>,
     pub error_log: Json,
     /// Each with the id of its stage, if it is a stage's.
-    pub flushes: Vec<(Option<String>, Flush)>,
+    flushes: Vec<(Option<String>, Flush)>,
+}
+
+impl PreparedStages {
+    /// Makes the states durable.
+    pub fn flush(self) -> Result<(), Fault> {
+        self.flushes.into_iter().try_for_each(|(stage, flush)| {
+            flush().map_err(|error| match stage {
+                Some(stage) => Fault::of_stage(&stage, error),
+                None => error.into(),
+            })
+        })
+    }
 }
 
 impl OrderedStages {

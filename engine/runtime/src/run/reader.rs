@@ -9,13 +9,15 @@ use tokio::sync::{OwnedSemaphorePermit, mpsc};
 use tokio::time::Instant;
 
 use super::Run;
-use super::blocking::Blocking;
+use super::blocking::{Blocking, blocking};
 use super::throttle::Throttle;
 use crate::batch::Batch;
 use crate::cores::Pending;
 use crate::fault::Fault;
 use crate::plan::Node;
+use crate::rules::{Meters, Underway};
 use crate::store::Offset;
+use crate::watch::Capture;
 
 const BATCH_RECORDS: usize = 1_000;
 const BATCH_BYTES: u32 = 2 * 1024 * 1024;
@@ -34,6 +36,7 @@ pub struct Processed {
     pub extent: Option<Extent>,
     /// Its share of the engine's budget, which is given back when it is dropped.
     pub memory: Option<OwnedSemaphorePermit>,
+    pub underway: Option<Underway>,
 }
 
 /// Work on a batch that can be done on any core.
@@ -76,7 +79,7 @@ impl Reader {
     }
 
     async fn read_batches(&self) -> Result<Outcome, Fault> {
-        let Run { runtime, stop, options, .. } = &self.run;
+        let Run { runtime, stop, options, watch, .. } = &self.run;
         let mut throttle = Throttle::new(self.rate_limit, Instant::now());
         // The throttle has to know how many records were read, and text that is still unparsed does not tell.
         let (records, may_defer) = (throttle.batch_records(BATCH_RECORDS), self.rate_limit == 0);
@@ -90,12 +93,15 @@ impl Reader {
             let Some((place, mut memory)) = stop.run_until_cancelled(room).await.flatten() else {
                 return Ok(Outcome::Stopped);
             };
+            let capture = if watch.snapshots.is_wanted() { self.claim_snapshot().await? } else { None };
+            let limit = capture.as_ref().map_or(limit, |capture| self.limit_for(capture));
             let reading = self.source.call(move |source| source.read(limit)).await?;
             let (supply, records) = (reading.supply, reading.output.count());
             let used = memory.split(reading.output.bytes().min(memory.num_permits()));
             drop(memory);
+            let capture = capture.filter(|_| records > 0);
             if !reading.output.is_empty() || reading.has_moved {
-                place.send(Arrival::Batch(self.process(reading, used)));
+                place.send(Arrival::Batch(self.process(reading, used, capture)));
             } else {
                 drop(place);
             }
@@ -113,13 +119,33 @@ impl Reader {
         }
     }
 
-    fn process(&self, reading: Reading, memory: Option<OwnedSemaphorePermit>) -> Pending<Processed> {
+    async fn claim_snapshot(&self) -> Result<Option<Capture>, Fault> {
+        let snapshots = self.run.watch.snapshots.clone();
+        blocking(move || Ok(snapshots.claim())).await
+    }
+
+    /// Under a rate limit, a snapshot gets one second's records at most.
+    fn limit_for(&self, capture: &Capture) -> BatchLimit {
+        let allowed = usize::try_from(self.rate_limit).ok().filter(|&rate| rate > 0).unwrap_or(usize::MAX);
+        BatchLimit { records: capture.records.min(allowed), bytes: BATCH_BYTES as usize, may_defer: false }
+    }
+
+    fn process(
+        &self,
+        reading: Reading,
+        memory: Option<OwnedSemaphorePermit>,
+        capture: Option<Capture>,
+    ) -> Pending<Processed> {
+        let underway = self.run.meters.as_ref().map(Meters::begin_batch);
         let (nodes, unordered) = (self.nodes.clone(), self.unordered.clone());
         self.run.runtime.cores.spawn(move || {
-            let mut batch = Batch::new(&nodes);
-            batch.receive(&nodes, reading.output, reading.busy)?;
-            unordered.iter().try_for_each(|(at, work)| work.apply(&mut batch, &nodes, *at))?;
-            Ok(Processed { batch, offset: reading.offset, extent: reading.extent, memory })
+            let mut batch = if capture.is_some() { Batch::tapped(&nodes) } else { Batch::new(&nodes) };
+            batch.capture = capture;
+            let received = batch.receive(&nodes, reading.output, reading.busy);
+            received
+                .and_then(|()| unordered.iter().try_for_each(|(at, work)| work.apply(&mut batch, &nodes, *at)))
+                .inspect_err(|fault| batch.finish_capture(&nodes, Some(fault)))?;
+            Ok(Processed { batch, offset: reading.offset, extent: reading.extent, memory, underway })
         })
     }
 }

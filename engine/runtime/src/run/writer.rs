@@ -154,14 +154,14 @@ impl Writer {
     }
 
     async fn take(&mut self, processed: Processed) -> Result<(), Fault> {
-        let Processed { batch, offset, extent, memory } = processed;
+        let Processed { batch, offset, extent, memory, underway } = processed;
         if self.stores_offset_first {
             self.finish_checkpoint().await?;
             self.next.snapshot.offset = Some(offset.clone());
             self.checkpoint(false).await?;
         }
         self.apply(batch, None).await?;
-        drop(memory);
+        drop((memory, underway));
         (self.next.snapshot.offset, self.extent, self.wanted_at) = (Some(offset), extent, Some(self.last_begun));
         Ok(())
     }
@@ -174,13 +174,19 @@ impl Writer {
 
     async fn apply(&mut self, mut batch: Batch, tick: Option<bool>) -> Result<(), Fault> {
         let mut counts = std::mem::take(&mut self.next.snapshot.counts);
+        let mut tallies = std::mem::take(&mut self.next.tallies);
+        let (watch, meters) = (self.run.watch.clone(), self.run.meters.clone());
         let apply = move |stages: &mut OrderedStages| {
-            stages.apply(&mut batch, tick)?;
+            let applied = stages.apply(&mut batch, tick);
+            batch.finish_capture(&stages.nodes, applied.as_ref().err());
+            applied?;
             batch.add_to(&stages.nodes, &mut counts);
-            Ok((counts, batch.finish))
+            batch.sightings.drain(..).for_each(|sighting| tallies.add(sighting, &watch.rules));
+            meters.iter().for_each(|meters| meters.note(&stages.nodes, &batch));
+            Ok((counts, tallies, batch.finish))
         };
-        let (counts, finish) = self.stages.call(apply).await?;
-        (self.next.snapshot.counts, self.finish) = (counts, self.finish.or(finish));
+        let (counts, tallies, finish) = self.stages.call(apply).await?;
+        (self.next.snapshot.counts, self.next.tallies, self.finish) = (counts, tallies, self.finish.or(finish));
         Ok(())
     }
 
@@ -192,21 +198,16 @@ impl Writer {
 
     async fn begin_checkpoint(&mut self, closing: bool) -> Result<(), Fault> {
         self.apply(Batch::new(&self.nodes), Some(closing)).await?;
-        let prepared = self.stages.call(move |stages| stages.prepare(closing)).await?;
+        let mut prepared = self.stages.call(move |stages| stages.prepare(closing)).await?;
         (self.wanted_at, self.last_begun) = (None, Instant::now());
         self.next.position.sequence += 1;
-        self.next.error_log = prepared.error_log;
-        self.next.snapshot.states = prepared.states;
+        self.next.error_log = prepared.error_log.take();
+        self.next.snapshot.states = std::mem::take(&mut prepared.states);
         self.next.snapshot.closed = closing;
         self.next.snapshot.has_read |= self.next.snapshot.offset.is_some();
         let (store, stored) = (self.run.store.clone(), self.next.clone());
         self.storing = Some(tokio::task::spawn_blocking(move || {
-            for (stage, flush) in prepared.flushes {
-                flush().map_err(|error| match stage {
-                    Some(stage) => Fault::of_stage(&stage, error),
-                    None => error.into(),
-                })?;
-            }
+            prepared.flush()?;
             store.save(&stored)?;
             Ok(stored)
         }));

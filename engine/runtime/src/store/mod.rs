@@ -10,9 +10,12 @@ use indexmap::IndexMap;
 use millrace_protocol::link::{Checkpoint, CheckpointPosition};
 use millrace_protocol::{Counts, Outcome};
 use millrace_stage::{Json, StageError};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 pub use errors::{ERRORS_FOLDER, ErrorLog, recent_errors};
+
+use crate::rules::Tallies;
 
 const FORMAT: u32 = 1;
 const CHECKPOINT_FILE: &str = "checkpoint.json";
@@ -48,6 +51,9 @@ pub struct Stored {
     pub snapshot: Snapshot,
     /// The error log stays on this engine, so its state is not part of the snapshot.
     pub error_log: Json,
+    /// So does what rules have found, which quotes records.
+    #[serde(default)]
+    pub tallies: Tallies,
 }
 
 impl Default for Stored {
@@ -57,6 +63,7 @@ impl Default for Stored {
             position: CheckpointPosition::default(),
             snapshot: Snapshot::default(),
             error_log: Json::Null,
+            tallies: Tallies::default(),
         }
     }
 }
@@ -104,32 +111,52 @@ impl Store {
     }
 
     pub fn load(&self) -> Result<Stored, StageError> {
-        let path = self.dir.join(CHECKPOINT_FILE);
-        let bytes = match fs::read(&path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Stored::default()),
-            other => other.map_err(|error| trouble(&path, &error))?,
-        };
-        serde_json::from_slice(&bytes).ok().filter(|stored: &Stored| stored.format == FORMAT).ok_or_else(|| {
-            let remedy = "Restore it, or delete it to read from the beginning.";
-            StageError::new(
-                "bad_checkpoint",
-                format!("{} is damaged or from a newer Millrace. {remedy}", path.display()),
-            )
-        })
+        load(&self.dir)
     }
 
-    /// Atomic and durable.
     pub fn save(&self, stored: &Stored) -> Result<(), StageError> {
-        let (path, draft) = (self.dir.join(CHECKPOINT_FILE), self.dir.join("checkpoint.new"));
-        let write = || {
-            let mut file = File::create(&draft)?;
-            file.write_all(&serde_json::to_vec(stored)?)?;
-            file.sync_data()?;
-            fs::rename(&draft, &path)?;
-            sync_folder(&self.dir)
-        };
-        write().map_err(|error| trouble(&path, &error))
+        write_json(&self.dir.join(CHECKPOINT_FILE), stored)
     }
+}
+
+/// The last checkpoint. A run may be storing the next.
+pub fn load(state_dir: &Path) -> Result<Stored, StageError> {
+    let path = state_dir.join(CHECKPOINT_FILE);
+    let bytes = match fs::read(&path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Stored::default()),
+        other => other.map_err(|error| trouble(&path, &error))?,
+    };
+    serde_json::from_slice(&bytes).ok().filter(|stored: &Stored| stored.format == FORMAT).ok_or_else(|| {
+        let remedy = "Restore it, or delete it to read from the beginning.";
+        StageError::new("bad_checkpoint", format!("{} is damaged or from a newer Millrace. {remedy}", path.display()))
+    })
+}
+
+/// For a file that no run depends on.
+pub fn read_or_default<T: DeserializeOwned + Default>(path: &Path) -> T {
+    fs::read(path).and_then(|bytes| Ok(serde_json::from_slice(&bytes)?)).unwrap_or_else(|error| {
+        if error.kind() != io::ErrorKind::NotFound {
+            tracing::warn!(path = %path.display(), %error, "a file cannot be read, and is taken to be empty");
+        }
+        T::default()
+    })
+}
+
+pub fn write_json(path: &Path, content: &impl Serialize) -> Result<(), StageError> {
+    write(path, &serde_json::to_vec(content).map_err(|error| trouble(path, &error.into()))?)
+}
+
+/// Atomic and durable.
+pub fn write(path: &Path, bytes: &[u8]) -> Result<(), StageError> {
+    let draft = path.with_extension("new");
+    let write = || {
+        let mut file = File::create(&draft)?;
+        file.write_all(bytes)?;
+        file.sync_data()?;
+        fs::rename(&draft, path)?;
+        path.parent().map_or(Ok(()), sync_folder)
+    };
+    write().map_err(|error| trouble(path, &error))
 }
 
 /// Whether a run in this state folder would resume.
@@ -142,7 +169,7 @@ fn sync_folder(dir: &Path) -> io::Result<()> {
     if cfg!(unix) { File::open(dir)?.sync_all() } else { Ok(()) }
 }
 
-fn trouble(path: &Path, error: &io::Error) -> StageError {
+pub fn trouble(path: &Path, error: &io::Error) -> StageError {
     let remedy = "Check the folder's permissions and free space.";
     StageError::new("state_io", format!("Cannot keep the pipeline's state in {}: {error}. {remedy}", path.display()))
 }

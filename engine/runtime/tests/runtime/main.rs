@@ -1,17 +1,23 @@
 //! The runtime's behaviour, with small stages whose every step can be watched and made to fail.
 
+mod boxes;
 mod checkpoints;
 mod failures;
 mod feeds;
 mod flow;
+mod given;
 mod preview;
+mod rules;
+mod snapshots;
 mod stages;
 
 use std::path::Path;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use millrace_model::Pipeline;
-use millrace_protocol::{Counts, Outcome};
-use millrace_runtime::{Ending, Facts, Launch, Progress, RunOptions, Runtime};
+use millrace_protocol::{Counts, Outcome, Preview, RuleStatus};
+use millrace_runtime::{Ending, Facts, Launch, PreviewError, PreviewOptions, Progress, RunOptions, Runtime, Watch};
 use tempfile::TempDir;
 use tokio::sync::watch;
 use tokio::task::JoinHandle;
@@ -52,6 +58,29 @@ impl Bench {
 
     fn options(&self, run: &str) -> RunOptions {
         RunOptions { run: run.into(), state_dir: self.path().join("state"), until_idle: true, ..RunOptions::default() }
+    }
+
+    fn endless(&self, run: &str) -> RunOptions {
+        RunOptions { until_idle: false, ..self.options(run) }
+    }
+
+    fn preview(&self, yaml: &str, options: &PreviewOptions) -> Result<Preview, PreviewError> {
+        self.runtime.preview(&self.launch(yaml), options, &CancellationToken::new())
+    }
+
+    fn watch(&self) -> Arc<Watch> {
+        self.runtime.watch(&self.path().join("state"))
+    }
+
+    fn rules(&self) -> Vec<RuleStatus> {
+        self.watch().rules.statuses().unwrap()
+    }
+
+    /// Adds lines of JSON, all at once, to what the `tail` origin reads.
+    fn append(&self, rows: &str) {
+        let (path, draft) = (self.path().join("rows"), self.path().join("rows.new"));
+        std::fs::write(&draft, std::fs::read_to_string(&path).unwrap_or_default() + rows.trim() + "\n").unwrap();
+        std::fs::rename(draft, path).unwrap();
     }
 
     fn start(&self, yaml: &str, options: RunOptions) -> Running {
@@ -106,6 +135,17 @@ impl Ran {
     fn failure(&self) -> (Option<&str>, &str) {
         let Outcome::Failed(failure) = &self.outcome else { panic!("the run ended as {:?}", self.outcome) };
         (failure.stage.as_deref(), &failure.code)
+    }
+}
+
+async fn until<T>(mut found: impl FnMut() -> Option<T>) -> T {
+    let deadline = Instant::now() + Duration::from_secs(60);
+    loop {
+        if let Some(found) = found() {
+            return found;
+        }
+        assert!(Instant::now() < deadline, "gave up waiting");
+        tokio::time::sleep(Duration::from_millis(10)).await;
     }
 }
 

@@ -7,13 +7,15 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use millrace_record::expression::Expression;
-use millrace_record::{FieldPath, Header, Record, RecordError, Source, Value};
+use millrace_record::{FieldPath, Header, Preview, Record, RecordError, Source, Value};
 use millrace_stage::streamsets::Translation;
 use millrace_stage::*;
 
 pub fn registry() -> Registry {
     Registry::new([
         Entry::of::<Count>(),
+        Entry::of::<Tail>(),
+        Entry::of::<Wait>(),
         Entry::of::<Route>(),
         Entry::of::<Trip>(),
         Entry::of::<Sum>(),
@@ -121,6 +123,71 @@ impl Origin for Counter {
     }
 }
 
+/// Follows the lines of JSON in the file `rows`, and makes the file `looked` after each look.
+#[derive(Form)]
+struct Tail {
+    /// The most records in a batch.
+    #[setting(default = 1000)]
+    batch: usize,
+}
+
+struct Follower {
+    batch: usize,
+    next: usize,
+    dir: PathBuf,
+}
+
+stage_type!(Tail, "tail", Origin, |settings, context| Logic::Origin(Box::new(Follower {
+    batch: settings.batch,
+    next: 0,
+    dir: context.base_dir.clone()
+})));
+
+impl Origin for Follower {
+    fn restore(&mut self, offset: Option<&Json>) -> Result<(), StageError> {
+        self.next = offset.map_or(0, |offset| offset.as_u64().unwrap() as usize);
+        Ok(())
+    }
+
+    fn read(&mut self, output: &mut Output) -> Result<Supply, StageError> {
+        for line in fs::read_to_string(self.dir.join("rows")).unwrap_or_default().lines().skip(self.next) {
+            if output.is_full() || output.count() == self.batch {
+                return Ok(Supply::More);
+            }
+            let (types, attributes, field_attributes) = Default::default();
+            let preview = Preview { value: line.parse().unwrap(), types, attributes, field_attributes };
+            output.emit(Record::from_preview(&preview, Header::default()).unwrap());
+            self.next += 1;
+        }
+        File::create(self.dir.join("looked")).unwrap();
+        Ok(Supply::Idle(Duration::from_millis(20)))
+    }
+
+    fn offset(&self) -> Json {
+        json!(self.next)
+    }
+}
+
+/// Holds each batch until it is told to stop.
+#[derive(Form)]
+struct Wait {}
+
+struct Waiter(Context);
+
+stage_type!(Wait, "wait", Processor, |_settings, context| Logic::StatefulProcessor(Box::new(Waiter(context.clone()))));
+
+impl StatefulProcessor for Waiter {
+    fn process(&mut self, records: Vec<Record>, output: &mut Output) -> Result<(), StageError> {
+        while !self.0.stop.is_cancelled() {
+            std::thread::sleep(Duration::from_millis(5));
+        }
+        output.lanes[0] = records;
+        Ok(())
+    }
+}
+
+impl Checkpointed for Waiter {}
+
 /// Sends each record to the first route that it meets.
 #[derive(Form)]
 struct Route {
@@ -175,7 +242,7 @@ impl Transform for Trip {
         if self.rejects.contains(&n) {
             return Err(RecordError::new("TRIP_00", format!("{n} is bad")));
         }
-        record.value = self::record(n + self.adds).value;
+        record.set(&FieldPath::parse("/n").unwrap(), Value::Long(n + self.adds)).unwrap();
         Ok(())
     }
 }

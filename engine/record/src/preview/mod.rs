@@ -1,9 +1,12 @@
 //! A record as previews and snapshots show it.
 
+mod restore;
+
 use indexmap::IndexMap;
 use jiff::tz::TimeZone;
 use serde_json::Value as Json;
 
+pub use self::restore::Misfit;
 use crate::java::{self, ZonedPattern};
 use crate::{FieldPath, Record, Value};
 
@@ -14,6 +17,8 @@ pub struct Preview {
     /// The name of each field's type, by listed path.
     pub types: IndexMap<String, String>,
     pub attributes: IndexMap<String, String>,
+    /// By listed path, and then by name.
+    pub field_attributes: IndexMap<String, IndexMap<String, String>>,
 }
 
 impl Record {
@@ -23,7 +28,11 @@ impl Record {
             types.insert(FieldPath::from(steps).to_string(), value.value_type().to_string());
         });
         let attributes = self.header.attributes().into_iter().map(|(name, value)| (name.into(), value.into()));
-        Preview { value: json(&self.value), types, attributes: attributes.collect() }
+        let mut field_attributes = IndexMap::<_, IndexMap<_, _>>::new();
+        for (path, name, value) in self.all_field_attributes() {
+            field_attributes.entry(path.to_string()).or_default().insert(name.to_owned(), value.to_owned());
+        }
+        Preview { value: json(&self.value), types, attributes: attributes.collect(), field_attributes }
     }
 }
 

@@ -1,0 +1,83 @@
+//! Definitions, explicit validation and preview. The engine keeps nothing of them.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Json;
+use axum::extract::State;
+use axum::extract::rejection::JsonRejection;
+use millrace_model::{Catalog, Pipeline, Previewed, Verdict};
+use millrace_protocol::link::Principal;
+use millrace_protocol::{
+    DEFAULT_PREVIEW_MILLIS, DEFAULT_PREVIEW_RECORDS, MAX_PREVIEW_MILLIS, MAX_PREVIEW_RECORDS, Preview, PreviewRequest,
+    ValidateRequest,
+};
+use millrace_runtime::{Facts, Launch, PreviewOptions};
+
+use super::access::Author;
+use super::refusal::Refusal;
+use super::{TIME_LIMIT, within};
+use crate::{Engine, secrets, trust};
+
+pub async fn catalog(_: Author, State(engine): State<Arc<Engine>>) -> Json<Catalog> {
+    Json(engine.driver.catalog().clone())
+}
+
+pub async fn validate(
+    author: Author,
+    State(engine): State<Arc<Engine>>,
+    request: Result<Json<ValidateRequest>, JsonRejection>,
+) -> Result<Json<Verdict>, Refusal> {
+    let document = request?.0.document;
+    let used = document.expanded(engine.driver.catalog());
+    match launch(&engine, author, document, used).await {
+        Ok(launch) => within(TIME_LIMIT, move |_| engine.driver.validate_explicitly(&launch)).await.map(Json),
+        Err(verdict) => Ok(Json(verdict)),
+    }
+}
+
+pub async fn preview(
+    author: Author,
+    State(engine): State<Arc<Engine>>,
+    request: Result<Json<PreviewRequest>, JsonRejection>,
+) -> Result<Json<Preview>, Refusal> {
+    let PreviewRequest { document, records, time_limit_millis, test_origin, given, write } = request?.0;
+    let (records, millis) =
+        (records.unwrap_or(DEFAULT_PREVIEW_RECORDS), time_limit_millis.unwrap_or(DEFAULT_PREVIEW_MILLIS));
+    if !(1..=MAX_PREVIEW_RECORDS).contains(&records) {
+        return Err(Refusal::bad_request(
+            "records",
+            format!("A preview reads from 1 to {MAX_PREVIEW_RECORDS} records."),
+        ));
+    }
+    if !(1..=MAX_PREVIEW_MILLIS).contains(&millis) {
+        let message = format!("A preview's time limit is from 1 to {MAX_PREVIEW_MILLIS} milliseconds.");
+        return Err(Refusal::bad_request("time_limit_millis", message));
+    }
+    let mut used = Previewed::of(&document, engine.driver.catalog(), test_origin).pipeline;
+    used.stages.iter_mut().filter(|stage| given.contains_key(&stage.id)).for_each(|stage| stage.settings.clear());
+    let launch = launch(&engine, author, document, used).await?;
+    let limit = Duration::from_millis(millis.into());
+    let options = PreviewOptions { records: records as usize, time_limit: Some(limit), test_origin, given, write };
+    // Only a stage that cannot be interrupted keeps a preview from answering at its own limit.
+    Ok(Json(within(limit + TIME_LIMIT, move |stop| engine.driver.preview(&launch, &options, stop)).await??))
+}
+
+/// `used` is what will be built of `pipeline`.
+async fn launch(
+    engine: &Engine,
+    Author(holder): Author,
+    mut pipeline: Pipeline,
+    used: Pipeline,
+) -> Result<Launch, Verdict> {
+    secrets::redeem(engine, &mut pipeline, used, &Principal::Ticket(holder.ticket)).await?;
+    let facts = Facts {
+        engine_id: holder.claims.engine,
+        pipeline_id: "preview".to_owned(),
+        user: holder.claims.user_name,
+        start_time: trust::now(),
+        resources_dir: Some(engine.resources_dir.clone()),
+        ..Facts::default()
+    };
+    Ok(Launch { pipeline, facts, base_dir: engine.data_dir.files() })
+}

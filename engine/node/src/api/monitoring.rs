@@ -1,0 +1,75 @@
+//! One job's error records, snapshots and rules.
+
+use std::sync::Arc;
+
+use axum::Json;
+use axum::extract::rejection::JsonRejection;
+use axum::extract::{Path, State};
+use axum::http::StatusCode;
+use millrace_protocol::{NewSnapshot, RuleStatus, Snapshot, SnapshotInfo, StoredError};
+use millrace_runtime::{Watch, WatchError};
+
+use super::access::Monitor;
+use super::refusal::Refusal;
+use super::{TIME_LIMIT, within};
+use crate::Engine;
+
+const ERRORS_SHOWN: usize = 100;
+
+pub async fn errors(monitor: Monitor, State(engine): State<Arc<Engine>>) -> Result<Json<Vec<StoredError>>, Refusal> {
+    let errors = within(TIME_LIMIT, move |_| engine.driver.recent_errors(&monitor.state_dir, ERRORS_SHOWN)).await?;
+    errors.map(Json).map_err(Refusal::internal)
+}
+
+pub async fn capture_snapshot(
+    monitor: Monitor,
+    State(engine): State<Arc<Engine>>,
+    request: Result<Json<NewSnapshot>, JsonRejection>,
+) -> Result<(StatusCode, Json<SnapshotInfo>), Refusal> {
+    let (request, user) = (request?.0, monitor.user.clone());
+    let info = ask(engine, monitor, move |watch| watch.snapshots.request(&request, &user)).await?;
+    Ok((StatusCode::CREATED, Json(info)))
+}
+
+pub async fn snapshots(
+    monitor: Monitor,
+    State(engine): State<Arc<Engine>>,
+) -> Result<Json<Vec<SnapshotInfo>>, Refusal> {
+    ask(engine, monitor, |watch| Ok(watch.snapshots.list())).await.map(Json)
+}
+
+pub async fn snapshot(
+    monitor: Monitor,
+    State(engine): State<Arc<Engine>>,
+    Path((_, id)): Path<(String, String)>,
+) -> Result<Json<Snapshot>, Refusal> {
+    ask(engine, monitor, move |watch| watch.snapshots.get(&id)).await.map(Json)
+}
+
+pub async fn delete_snapshot(
+    monitor: Monitor,
+    State(engine): State<Arc<Engine>>,
+    Path((_, id)): Path<(String, String)>,
+) -> Result<StatusCode, Refusal> {
+    ask(engine, monitor, move |watch| watch.snapshots.delete(&id)).await.map(|()| StatusCode::NO_CONTENT)
+}
+
+pub async fn rules(monitor: Monitor, State(engine): State<Arc<Engine>>) -> Result<Json<Vec<RuleStatus>>, Refusal> {
+    ask(engine, monitor, |watch| watch.rules.statuses()).await.map(Json)
+}
+
+pub async fn acknowledge_alert(
+    monitor: Monitor,
+    State(engine): State<Arc<Engine>>,
+    Path((_, rule)): Path<(String, String)>,
+) -> Result<StatusCode, Refusal> {
+    ask(engine, monitor, move |watch| watch.rules.acknowledge(&rule)).await.map(|()| StatusCode::NO_CONTENT)
+}
+
+async fn ask<R: Send + 'static>(
+    engine: Arc<Engine>,
+    monitor: Monitor,
+    question: impl FnOnce(&Watch) -> Result<R, WatchError> + Send + 'static,
+) -> Result<R, Refusal> {
+    Ok(within(TIME_LIMIT, move |_| question(&engine.driver.watch(&monitor.state_dir))).await??)
+}
