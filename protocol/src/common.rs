@@ -63,4 +63,5 @@ pub enum Subject {
     Engine,
     Token,
     User,
+    Organization,
 }

@@ -7,6 +7,7 @@ use crate::error::{Error, Result};
 pub const MAX_NAME_CHARS: usize = 255;
 const MAX_PROSE_CHARS: usize = 20_000;
 const MAX_LABELS: usize = 100;
+const MAX_LISTED: usize = 10;
 
 /// A line that may not be blank, without the space around it.
 pub fn name(field: &str, text: &str) -> Result<String> {
@@ -69,6 +70,14 @@ pub fn origin(text: &str) -> Option<String> {
 /// Names in quotes, for a message.
 pub fn quoted(names: &[String]) -> String {
     names.iter().map(|name| format!("“{name}”")).collect::<Vec<_>>().join(", ")
+}
+
+/// The first few of what may be many, for a message.
+pub fn some_of(things: &[String]) -> String {
+    match things.split_at_checked(MAX_LISTED) {
+        Some((first, rest)) if !rest.is_empty() => format!("{} and {} more", first.join(", "), rest.len()),
+        _ => things.join(", "),
+    }
 }
 
 #[cfg(test)]

@@ -9,7 +9,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::error::Result;
 use crate::events::Notice;
-use crate::{Hub, engines, events, jobs, secrets, security};
+use crate::{Hub, engines, events, jobs, pipelines, secrets, security};
 
 const LEASE_CHECK: Duration = Duration::from_secs(1);
 /// Jobs are steered whenever an engine comes or goes. This is for whatever that missed.
@@ -56,6 +56,7 @@ pub async fn prune(hub: &Hub, shutdown: &CancellationToken) {
 async fn prune_once(hub: &Hub) -> Result<()> {
     let now = hub.store.now().await?;
     events::prune(&hub.store, now).await?;
+    pipelines::prune_trash(&hub.store, &hub.vault, now).await?;
     secrets::prune(&hub.store, now).await?;
     security::prune_sessions(&hub.store, now).await
 }

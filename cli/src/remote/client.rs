@@ -4,13 +4,15 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 use millrace_protocol::{API, ApiError, Page};
-use reqwest::{Method, RequestBuilder, StatusCode};
+use reqwest::{Method, RequestBuilder, Response, StatusCode};
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 use url::Url;
 
 use crate::output::{BadUsage, InvalidPipeline};
 
 const TIMEOUT: Duration = Duration::from_secs(60);
+const PAGE_SIZE: usize = 500;
 const TOKEN_REMEDY: &str =
     "set MILLRACE_TOKEN to an API token, such as the content of admin.token in the hub's data folder";
 
@@ -44,9 +46,15 @@ impl Client {
 
     /// Every page of a list.
     pub async fn list<T: DeserializeOwned>(&self, path: &str) -> Result<Vec<T>> {
+        self.list_where(path, &()).await
+    }
+
+    /// Every page of what `filters` keep.
+    pub async fn list_where<T: DeserializeOwned>(&self, path: &str, filters: &impl Serialize) -> Result<Vec<T>> {
         let mut items = Vec::new();
         loop {
-            let page: Page<T> = self.send(self.request(Method::GET, &[path]).query(&[("offset", items.len())])).await?;
+            let request = self.request(Method::GET, &[path]).query(filters);
+            let page: Page<T> = self.send(request.query(&[("offset", items.len()), ("limit", PAGE_SIZE)])).await?;
             let is_last = page.items.is_empty() || (items.len() + page.items.len()) as u64 >= page.total;
             items.extend(page.items);
             if is_last {
@@ -56,21 +64,31 @@ impl Client {
     }
 
     pub async fn send<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T> {
+        let response = self.succeed(request).await?;
+        let status = response.status();
+        response.json().await.ok().with_context(|| self.not_a_hub(status))
+    }
+
+    /// The answer, unless it is a refusal.
+    pub async fn succeed(&self, request: RequestBuilder) -> Result<Response> {
         let url = &self.url;
         let response = request.send().await.map_err(|error| {
             let cause = anyhow::Error::from(error).root_cause().to_string();
             anyhow!("cannot reach the hub at {url}: {cause}; start it, or set MILLRACE_URL to its address")
         })?;
         let status = response.status();
-        let not_a_hub = || format!("{url} answered {status}, but not as a Millrace hub does; check MILLRACE_URL");
         if status.is_success() {
-            return response.json().await.ok().with_context(not_a_hub);
+            return Ok(response);
         }
-        let ApiError { message, verdict, .. } = response.json().await.ok().with_context(not_a_hub)?;
+        let ApiError { message, verdict, .. } = response.json().await.ok().with_context(|| self.not_a_hub(status))?;
         Err(match verdict {
             Some(verdict) => InvalidPipeline { message, verdict: *verdict }.into(),
             None if status == StatusCode::UNAUTHORIZED => anyhow!("the hub does not know this token; {TOKEN_REMEDY}"),
             None => anyhow!(message),
         })
+    }
+
+    fn not_a_hub(&self, status: StatusCode) -> String {
+        format!("{} answered {status}, but not as a Millrace hub does; check MILLRACE_URL", self.url)
     }
 }

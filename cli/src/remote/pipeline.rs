@@ -1,83 +1,171 @@
 //! `millrace pipeline`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
-use clap::Subcommand;
-use millrace_protocol::{ImportReport, PipelineDetail, PipelineSummary, Publish, Version};
+use anyhow::{Context, Result};
+use clap::{Args, Subcommand};
+use millrace_model::PipelineKind;
+use millrace_protocol::{
+    Export, ImportReport, ImportedPipeline, PipelineDetail, PipelineQuery, PipelineSort, PipelineSummary, Publish,
+    ToExport, Version, VersionDetail,
+};
 use reqwest::{Method, header};
+use serde_json::json;
 
 use super::{Client, Verb};
+use crate::output::BadUsage;
 use crate::{local, output};
 
 #[derive(Subcommand)]
 pub enum PipelineVerb {
-    /// Import a Millrace pipeline or a StreamSets export as drafts
+    /// Import a pipeline, or an export of Millrace or StreamSets, as drafts
     Import { file: PathBuf },
-    /// Publish a pipeline's draft as its next version
+    /// Publish a pipeline's draft as its current version
     Publish {
         id: String,
         /// What changed
         #[arg(short, long)]
         message: String,
     },
-    /// List the pipelines
-    List,
-    /// Print a pipeline's working copy as YAML, with references in place of its secrets
-    Export { id: String },
+    /// List the pipelines, by name
+    List(Filters),
+    /// Write pipelines to a file without their credentials, or print one as YAML
+    Export(Exporting),
+}
+
+#[derive(Args)]
+pub struct Filters {
+    /// Only those whose name holds this text
+    #[arg(long, value_name = "TEXT")]
+    search: Option<String>,
+    /// Only those with this label
+    #[arg(long)]
+    label: Option<String>,
+    /// Only those that have a version
+    #[arg(long)]
+    published: bool,
+    /// Only those that have a draft
+    #[arg(long)]
+    drafts: bool,
+    /// List the fragments instead
+    #[arg(long)]
+    fragments: bool,
+}
+
+#[derive(Args)]
+pub struct Exporting {
+    #[arg(required = true, value_name = "ID")]
+    ids: Vec<String>,
+    /// The file to write: JSON for one pipeline, a zip for several. Without it, one pipeline is printed as YAML, with
+    /// references in place of its secrets
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// The version to take, by number or tag, instead of the working copy
+    #[arg(long)]
+    version: Option<String>,
+    /// Take the current version instead of the working copy
+    #[arg(long, conflicts_with = "version")]
+    published: bool,
 }
 
 impl Verb for PipelineVerb {
     async fn run(self, hub: &Client, json: bool) -> Result<()> {
         match self {
-            Self::Import { file } => {
-                let request = hub.request(Method::POST, &["pipelines", "import"]).body(local::read_file(&file)?);
-                let report: ImportReport =
-                    hub.send(request.header(header::CONTENT_TYPE, "application/octet-stream")).await?;
-                report.refused.iter().for_each(|member| output::note(format_args!("warning: skipped {member}")));
-                if json {
-                    return Ok(output::json(&report.pipelines)?);
-                }
-                for pipeline in report.pipelines {
-                    output::line(format_args!(
-                        "{}  {}{}",
-                        pipeline.id,
-                        pipeline.name,
-                        output::findings(&pipeline.verdict)
-                    ))?;
-                }
-            }
+            Self::Import { file } => import(hub, &file, json).await,
             Self::Publish { id, message } => {
                 let request = hub.request(Method::POST, &["pipelines", &id, "versions"]);
-                let version: Version = hub.send(request.json(&Publish { message, revision: None })).await?;
-                if json {
-                    output::json(&version)
-                } else {
-                    output::line(format_args!("Published v{}.", version.number))
-                }?;
+                let version: Version = hub.send(request.json(&Publish { message, ..Publish::default() })).await?;
+                let summary = format!("Published v{}.", version.number);
+                Ok(if json { output::json(&version) } else { output::line(summary) }?)
             }
-            Self::List => {
-                let pipelines: Vec<PipelineSummary> = hub.list("pipelines").await?;
-                if json {
-                    output::json(&pipelines)
-                } else {
-                    output::table(["ID", "VERSION", "NAME"], pipelines.into_iter().map(row))
-                }?;
-            }
-            Self::Export { id } => {
-                let PipelineDetail { document, .. } = hub.get(&["pipelines", &id]).await?;
-                if json { output::json(&document) } else { output::exact(document.to_yaml()) }?;
-            }
+            Self::List(filters) => filters.list(hub, json).await,
+            Self::Export(exporting) => exporting.export(hub, json).await,
         }
-        Ok(())
     }
 }
 
-fn row(pipeline: PipelineSummary) -> [String; 3] {
+async fn import(hub: &Client, file: &Path, json: bool) -> Result<()> {
+    let request = hub.request(Method::POST, &["pipelines", "import"]).body(local::read_file(file)?);
+    let report: ImportReport = hub.send(request.header(header::CONTENT_TYPE, "application/octet-stream")).await?;
+    report.refused.iter().for_each(|member| output::note(format_args!("warning: skipped {member}")));
+    if json {
+        return Ok(output::json(&report.pipelines)?);
+    }
+    for ImportedPipeline { id, kind, name, secrets_needed, verdict, .. } in
+        report.pipelines.iter().chain(&report.fragments)
+    {
+        let kind = if *kind == PipelineKind::Fragment { " (fragment)" } else { "" };
+        let secrets: String = secrets_needed.iter().map(|place| format!("\n  secret: {place}")).collect();
+        output::line(format_args!("{id}  {name}{kind}{secrets}{}", output::findings(verdict)))?;
+    }
+    Ok(())
+}
+
+impl Filters {
+    async fn list(self, hub: &Client, json: bool) -> Result<()> {
+        let query = PipelineQuery {
+            search: self.search,
+            kind: Some(if self.fragments { PipelineKind::Fragment } else { PipelineKind::Pipeline }),
+            label: self.label,
+            published: self.published.then_some(true),
+            has_draft: self.drafts.then_some(true),
+            sort: Some(PipelineSort::Name),
+            ..PipelineQuery::default()
+        };
+        let pipelines: Vec<PipelineSummary> = hub.list_where("pipelines", &query).await?;
+        if json {
+            return Ok(output::json(&pipelines)?);
+        }
+        Ok(output::table(["ID", "VERSION", "NAME", "LABELS"], pipelines.into_iter().map(row))?)
+    }
+}
+
+impl Exporting {
+    async fn export(self, hub: &Client, json: bool) -> Result<()> {
+        if self.output.is_none() && self.ids.len() > 1 {
+            return Err(BadUsage("several pipelines make a zip; name its file with --output".to_owned()).into());
+        }
+        let mut pipelines = Vec::new();
+        for id in &self.ids {
+            pipelines.push(ToExport { id: id.clone(), version: self.version_of(hub, id).await? });
+        }
+        let Some(path) = &self.output else { return print(hub, &pipelines[0], json).await };
+        let request = hub.request(Method::POST, &["pipelines", "export"]).json(&Export { pipelines, published: false });
+        let file = hub.succeed(request).await?.bytes().await?;
+        std::fs::write(path, file).with_context(|| format!("cannot write {}", path.display()))?;
+        let summary = format!("Wrote {}.", path.display());
+        Ok(if json { output::json(&json!({"file": path.to_string_lossy()})) } else { output::line(summary) }?)
+    }
+
+    /// The id of the version that was asked for, if one was. A number comes before a tag that looks like it.
+    async fn version_of(&self, hub: &Client, id: &str) -> Result<Option<String>> {
+        if self.version.is_none() && !self.published {
+            return Ok(None);
+        }
+        let versions: Vec<Version> = hub.get(&["pipelines", id, "versions"]).await?;
+        let found = match &self.version {
+            None => versions.first().with_context(|| format!("{id} has no version yet; publish it first")),
+            Some(wanted) => (versions.iter().find(|version| version.number == wanted.trim_start_matches('v')))
+                .or_else(|| versions.iter().find(|version| version.tags.contains(wanted)))
+                .with_context(|| format!("{id} has no version with the number or tag `{wanted}`")),
+        };
+        Ok(Some(found?.id.clone()))
+    }
+}
+
+async fn print(hub: &Client, ToExport { id, version }: &ToExport, json: bool) -> Result<()> {
+    let document = match version {
+        Some(version) => hub.get::<VersionDetail>(&["pipelines", id, "versions", version]).await?.document,
+        None => hub.get::<PipelineDetail>(&["pipelines", id]).await?.document,
+    };
+    Ok(if json { output::json(&document) } else { output::exact(document.to_yaml()) }?)
+}
+
+fn row(pipeline: PipelineSummary) -> [String; 4] {
     let version = match (pipeline.published, pipeline.has_draft) {
         (Some(version), true) => format!("v{} and a draft", version.number),
         (Some(version), false) => format!("v{}", version.number),
         (None, _) => "draft".to_owned(),
     };
-    [pipeline.id, version, pipeline.name]
+    [pipeline.id, version, pipeline.name, pipeline.labels.join(", ")]
 }

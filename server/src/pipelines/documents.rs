@@ -1,30 +1,34 @@
-//! Stored documents. Each is already sealed, and keeps the secrets that it refers to alive.
+//! Stored documents. Each is already sealed, keeps the secrets that it refers to alive, and has its fragments noted.
 
 use millrace_model::Pipeline;
 use sea_orm::ActiveValue::Set;
 use sea_orm::IntoActiveModel;
 
 use super::entities::document;
+use super::uses;
 use crate::error::{Error, Result};
 use crate::secrets::Vault;
 use crate::store::{Tx, decode};
 
-pub async fn load(tx: &Tx, owner: &str) -> Result<Pipeline> {
-    decode(&tx.get(document::Entity, owner).await?.ok_or_else(|| Error::not_found("pipeline"))?.body)
+/// Its owner has just been read, so a document is missing only if another transaction has deleted both since.
+pub async fn load(tx: &Tx, id: &str) -> Result<Pipeline> {
+    decode(&tx.get(document::Entity, id).await?.ok_or(Error::Raced)?.body)
 }
 
-pub async fn insert(tx: &Tx, vault: &Vault, owner: &str, sealed: &Pipeline) -> Result<()> {
-    let row = document::Model { id: owner.to_owned(), organization_id: tx.organization(), body: tx.encode(sealed)? };
-    tx.insert(row.into_active_model()).await?;
-    vault.hold(tx, owner, sealed).await
+/// Adds or replaces the document `id`, which belongs to `pipeline`.
+pub async fn put(tx: &Tx, vault: &Vault, pipeline: &str, id: &str, sealed: &Pipeline) -> Result<()> {
+    let body = tx.encode(sealed)?;
+    let values = document::ActiveModel { body: Set(body.clone()), ..Default::default() };
+    if tx.update(id, values).exec(tx).await?.rows_affected == 0 {
+        tx.insert(document::Model { id: id.to_owned(), organization_id: tx.organization(), body }.into_active_model())
+            .await?;
+    }
+    uses::note(tx, pipeline, id, sealed).await?;
+    vault.hold(tx, id, sealed).await
 }
 
-pub async fn replace(tx: &Tx, vault: &Vault, owner: &str, sealed: &Pipeline) -> Result<()> {
-    tx.swap(tx.update(owner, document::ActiveModel { body: Set(tx.encode(sealed)?), ..Default::default() })).await?;
-    vault.hold(tx, owner, sealed).await
-}
-
-pub async fn delete(tx: &Tx, vault: &Vault, owner: &str) -> Result<()> {
-    tx.delete(document::Entity, owner).exec(tx).await?;
-    vault.release(tx, owner).await
+pub async fn delete(tx: &Tx, vault: &Vault, id: &str) -> Result<()> {
+    tx.delete(document::Entity, id).exec(tx).await?;
+    uses::forget(tx, id).await?;
+    vault.release(tx, id).await
 }

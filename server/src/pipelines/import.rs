@@ -1,26 +1,29 @@
-//! Turning an uploaded file into pipelines.
+//! Turning an uploaded file into pipelines and fragments.
 
 use axum::body::Bytes;
-use millrace_model::Pipeline;
+use millrace_model::{Issue, Pipeline, PipelineKind, Portable, secrets};
 use millrace_protocol::{ImportReport, ImportedPipeline};
 
-use super::drafts;
+use super::{creation, filing};
 use crate::error::{Error, Result};
-use crate::secrets::Vault;
 use crate::store::{Actor, Tx};
 use crate::{Hub, Opened, text};
 
-/// Stores each pipeline in a transaction of its own, so that a bad one does not stop the rest.
+/// Stores each member in a transaction of its own, so that a bad one does not stop the rest.
 pub async fn import(hub: &Hub, actor: &Actor, file: Bytes) -> Result<ImportReport> {
     let system = hub.system.clone();
     let opened = tokio::task::spawn_blocking(move || system.import(&file)).await.map_err(Error::internal)?;
-    let Opened { pipelines, refused } = opened.map_err(|reason| unreadable(&reason))?;
-    let mut report = ImportReport { pipelines: Vec::new(), refused };
-    for document in &pipelines {
-        match hub.store.write(actor, async |tx| store(tx, &hub.vault, document).await).await {
-            Ok(imported) => report.pipelines.push(imported),
+    let Opened { pipelines: members, refused } = opened.map_err(|reason| unreadable(&reason))?;
+    let mut report = ImportReport { refused, ..ImportReport::default() };
+    for (member, is_embedded) in in_filing_order(&members) {
+        let work = async |tx: &Tx| match is_embedded {
+            true => Ok((publish(tx, hub, member).await?, Vec::new())),
+            false => draft(tx, hub, member).await,
+        };
+        match hub.store.write(actor, work).await {
+            Ok((imported, fragments)) => add(&mut report, imported, fragments),
             Err(Error::Refused(_, refusal)) => {
-                let name: String = document.name.chars().take(text::MAX_NAME_CHARS).collect();
+                let name: String = member.pipeline.name.chars().take(text::MAX_NAME_CHARS).collect();
                 report.refused.push(format!("{name}: {}", refusal.message));
             }
             Err(error) => return Err(error),
@@ -33,10 +36,66 @@ pub async fn import(hub: &Hub, actor: &Actor, file: Bytes) -> Result<ImportRepor
     }
 }
 
-async fn store(tx: &Tx, vault: &Vault, document: &Pipeline) -> Result<ImportedPipeline> {
-    let created = drafts::create(tx, vault, document, None).await?;
-    let verdict = vault.validate(tx, &created.document).await?;
-    Ok(ImportedPipeline { id: created.summary.id, name: created.summary.name, verdict })
+/// Each member, and whether it is a fragment that another embeds. Those come first, for the others to find them.
+fn in_filing_order(members: &[Portable]) -> Vec<(&Portable, bool)> {
+    let stages = members.iter().flat_map(|member| &member.pipeline.stages);
+    let copies: Vec<_> = stages.filter_map(|stage| stage.fragment.as_ref()).collect();
+    let is_embedded = |fragment: &Pipeline| {
+        fragment.kind == PipelineKind::Fragment && copies.iter().any(|used| filing::is_same(&used.document, fragment))
+    };
+    let mut ordered: Vec<_> = members.iter().map(|member| (member, is_embedded(&member.pipeline))).collect();
+    ordered.sort_by_key(|(_, is_embedded)| !is_embedded);
+    ordered
+}
+
+/// A fragment is reported once, however many members embed it.
+fn add(report: &mut ImportReport, imported: ImportedPipeline, fragments: Vec<ImportedPipeline>) {
+    for fragment in fragments {
+        if report.pipelines.iter().chain(&report.fragments).all(|known| known.id != fragment.id) {
+            report.fragments.push(fragment);
+        }
+    }
+    report.pipelines.push(imported);
+}
+
+async fn publish(tx: &Tx, hub: &Hub, member: &Portable) -> Result<ImportedPipeline> {
+    let filed = filing::file(tx, &hub.vault, &member.pipeline, None, &member.labels).await?;
+    let report = describe(tx, hub, &filed.version.source.id, &filed.version.document, &member.secrets_needed).await?;
+    Ok(ImportedPipeline { is_reused: filed.is_reused, ..report })
+}
+
+/// Gives the member's report, and those of the fragments in it.
+async fn draft(tx: &Tx, hub: &Hub, member: &Portable) -> Result<(ImportedPipeline, Vec<ImportedPipeline>)> {
+    let (mut document, mut fragments) = (member.pipeline.clone(), Vec::new());
+    for stage in &mut document.stages {
+        let Some(used) = &mut stage.fragment else { continue };
+        let likely = used.source.as_ref().map(|source| source.version.as_str());
+        let filing::Filed { version, is_reused } = filing::file(tx, &hub.vault, &used.document, likely, &[]).await?;
+        let needed = secrets::needed(&version.document, hub.system.catalog());
+        let report = describe(tx, hub, &version.source.id, &version.document, &needed).await?;
+        fragments.push(ImportedPipeline { is_reused, ..report });
+        (used.source, used.document) = (Some(version.source), version.document);
+    }
+    let (row, sealed) = creation::insert(tx, &hub.vault, document, &member.labels, None).await?;
+    Ok((describe(tx, hub, &row.id, &sealed, &member.secrets_needed).await?, fragments))
+}
+
+async fn describe(tx: &Tx, hub: &Hub, id: &str, stored: &Pipeline, lacking: &[Issue]) -> Result<ImportedPipeline> {
+    let mut verdict = hub.vault.validate(tx, stored).await?;
+    // A fragment that the hub already had brings its secrets along.
+    let (held, left_out) = (secrets::slots(stored, hub.system.catalog()), secrets::left_out(stored));
+    let is_held = |issue: &Issue| {
+        held.iter().any(|slot| slot.stage == issue.stage && issue.field.as_ref() == Some(&slot.field))
+            && !left_out.iter().any(|other| is_same_place(issue, other))
+    };
+    let secrets_needed: Vec<_> = lacking.iter().filter(|issue| !is_held(issue)).cloned().collect();
+    verdict.issues.retain(|issue| !secrets_needed.iter().any(|needed| is_same_place(issue, needed)));
+    let (id, name) = (id.to_owned(), stored.name.clone());
+    Ok(ImportedPipeline { id, kind: stored.kind, name, is_reused: false, secrets_needed, verdict })
+}
+
+fn is_same_place(one: &Issue, other: &Issue) -> bool {
+    (&one.stage, &one.field) == (&other.stage, &other.field)
 }
 
 fn unreadable(reason: &str) -> Error {

@@ -1,8 +1,8 @@
-//! Searching and paging.
+//! Searching, sorting and paging.
 
 use millrace_protocol::{ListQuery, Page};
-use sea_orm::sea_query::LikeExpr;
-use sea_orm::{ColumnTrait, EntityTrait, PaginatorTrait, QueryFilter, QuerySelect, Select};
+use sea_orm::sea_query::{Expr, LikeExpr};
+use sea_orm::{ColumnTrait, EntityTrait, Order, PaginatorTrait, QueryFilter, QueryOrder, QuerySelect, Select};
 
 use super::Tx;
 use crate::error::Result;
@@ -31,4 +31,10 @@ where
     let limit = query.limit.unwrap_or(DEFAULT_LIMIT).min(MAX_LIMIT);
     let items = rows.offset(u64::from(query.offset.unwrap_or(0))).limit(u64::from(limit)).all(tx).await?;
     Ok(Page { items, total })
+}
+
+/// Ties go by id, so that no row is on two pages.
+pub fn sorted<E: EntityTrait>(rows: Select<E>, column: E::Column, descending: bool) -> Select<E> {
+    let order = if descending { Order::Desc } else { Order::Asc };
+    rows.order_by(column, order.clone()).order_by(Expr::col("id"), order)
 }

@@ -17,7 +17,7 @@ use sea_orm::{
 use serde::de::DeserializeOwned;
 use tokio::sync::Notify;
 
-pub use list::page_of;
+pub use list::{page_of, sorted};
 pub use tx::Tx;
 
 use crate::error::{Error, Result};

@@ -56,7 +56,7 @@ async fn the_openapi_document_is_complete() {
         let in_path =
             operation["parameters"].as_array().into_iter().flatten().filter(|parameter| parameter["in"] == "path");
         assert_eq!(in_path.count(), path.matches('{').count(), "{method} {path}");
-        let is_command = ["/start", "/stop", "/reset-origin"].iter().any(|verb| path.ends_with(verb));
+        let is_command = ["/start", "/stop", "/reset-origin", "/restore"].iter().any(|verb| path.ends_with(verb));
         let takes_body = (method == Method::POST || method == Method::PUT) && !is_command;
         assert_eq!(operation["requestBody"].is_object(), takes_body, "{method} {path}");
     }

@@ -1,13 +1,17 @@
 //! One organization sees and touches nothing of another's.
 
-use millrace_protocol::{Change, Engine, Job, Page, PipelineSummary, Token};
+use millrace_protocol::{Change, Engine, Job, Page, PipelineSummary, Sample, Token};
 use ring::digest::{SHA256, digest};
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::harness::{Client, ScriptedEngine, World, copying, on_every_database, profile, uploading};
+use crate::harness::{Client, ScriptedEngine, World, copying, on_every_database, profile, sending, uploading, using};
 use crate::secrets::{redemption, remote_engine, ticket};
 
-on_every_database!(rows_are_invisible_to_outsiders, engines_and_secrets_serve_their_own_organization);
+on_every_database!(
+    rows_are_invisible_to_outsiders,
+    the_repository_is_closed_to_outsiders,
+    engines_and_secrets_serve_their_own_organization
+);
 
 /// A user of a second organization, which no route can create.
 async fn outsider(world: &World) -> Client {
@@ -35,10 +39,10 @@ async fn rows_are_invisible_to_outsiders(world: World) {
     let (pipeline, engine) = (format!("/pipelines/{}", job.pipeline.id), format!("/engines/{engine}"));
     let job_route = format!("/jobs/{}", job.id);
 
-    for tail in ["", "/versions", &format!("/versions/{}", job.version.id)] {
+    for tail in ["", "/versions", "/dependents", &format!("/versions/{}", job.version.id)] {
         outsider.get(&format!("{pipeline}{tail}")).await.refused(404);
     }
-    for tail in ["", "/runs", "/metrics"] {
+    for tail in ["", "/runs", "/metrics", "/document"] {
         outsider.get(&format!("{job_route}{tail}")).await.refused(404);
     }
     for verb in ["start", "stop", "reset-origin"] {
@@ -52,13 +56,47 @@ async fn rows_are_invisible_to_outsiders(world: World) {
     outsider.put(&format!("{pipeline}/authoring-engine"), json!({"engine": null})).await.refused(404);
     outsider.post("/jobs", json!({"name": "Theirs", "pipeline": job.pipeline.id})).await.refused(404);
     outsider.post(&format!("{engine}/tickets"), json!({"allow": "author"})).await.refused(404);
+    outsider.put(&format!("{job_route}/version"), json!({})).await.refused(404);
+    outsider.post(&format!("{pipeline}/draft-run"), json!({})).await.refused(404);
 
+    assert_eq!(outsider.get("/draft-runs").await.ok::<Page<Job>>().total, 0);
     assert_eq!(outsider.get("/pipelines").await.ok::<Page<PipelineSummary>>().total, 0);
     assert_eq!(outsider.get("/jobs").await.ok::<Page<Job>>().total, 0);
     assert_eq!(outsider.get("/engines").await.ok::<Vec<Engine>>(), []);
     assert_eq!(outsider.get("/tokens").await.ok::<Vec<Token>>().len(), 1);
     let own = outsider.import(&copying("Theirs")).await;
     assert_eq!(live.receive::<Change>().await.unwrap().id, own, "the first change that they hear of is their own");
+}
+
+async fn the_repository_is_closed_to_outsiders(world: World) {
+    let (admin, outsider) = (&world.admin, outsider(&world).await);
+    let id = admin.published(&using("Ours", &sending("files.test", "ours alone"))).await;
+    let (route, version) = (format!("/pipelines/{id}"), admin.versions(&id).await.remove(0).id);
+    admin.put(&format!("{route}/sample"), json!({"is_sample": true})).await.ok::<Value>();
+    admin.post(&format!("{route}/labels"), json!({"add": ["ours"]})).await.ok::<Value>();
+    admin.delete(&format!("/pipelines/{}", admin.import(&copying("Deleted")).await)).await.done();
+    let entry = admin.trash().await.remove(0);
+
+    for (tail, body) in
+        [("duplicate", json!({"name": "x"})), ("labels", json!({})), ("draft", json!({"version": version}))]
+    {
+        outsider.post(&format!("{route}/{tail}"), body).await.refused(404);
+    }
+    for gone in [format!("{route}/draft"), format!("{route}/versions/{version}"), format!("/trash/{}", entry.id)] {
+        outsider.delete(&gone).await.refused(404);
+    }
+    outsider.put(&format!("{route}/sample"), json!({"is_sample": false})).await.refused(404);
+    outsider.put(&format!("{route}/versions/{version}/tags"), json!({"tags": []})).await.refused(404);
+    outsider.post("/pipelines/export", json!({"pipelines": [{"id": id}]})).await.refused(404);
+    outsider.get(&format!("/samples/{id}")).await.refused(404);
+    outsider.restore(&entry).await.refused(404);
+    assert_eq!(outsider.trash().await, []);
+    assert_eq!(outsider.get("/pipelines/labels").await.ok::<Vec<String>>(), [""; 0]);
+    assert!(outsider.get("/samples").await.ok::<Vec<Sample>>().iter().all(|sample| sample.is_system));
+
+    let theirs = outsider.import(&copying("Theirs")).await;
+    outsider.edit(&theirs, &admin.pipeline(&id).await.document).await;
+    assert!(outsider.publish(&theirs).await.text.contains("no published version of a fragment"));
 }
 
 async fn engines_and_secrets_serve_their_own_organization(world: World) {

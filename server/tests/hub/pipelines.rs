@@ -1,23 +1,21 @@
-//! Drafts, versions, imports and lists.
+//! Creating pipelines, and saving their drafts.
 
 use futures_util::future::join_all;
-use millrace_model::{Pipeline, Stage};
-use millrace_protocol::{ImportReport, Job, Page, PipelineDetail, PipelineSummary, Sample, Version, VersionDetail};
-use serde_json::json;
+use millrace_model::{Pipeline, PipelineKind, Stage};
+use millrace_protocol::{Page, PipelineDetail, PipelineSummary, Sample, SampleDetail, Version, VersionDetail};
+use serde_json::{Value, json};
 
-use crate::harness::{Backend, ScriptedEngine, World, copying, on_every_database, profile};
+use crate::harness::{Backend, ScriptedEngine, World, copying, on_every_database, profile, sending, uploading};
 
 on_every_database!(
     a_half_drawn_pipeline_saves_but_does_not_publish,
-    has_draft_says_whether_there_is_something_to_publish,
+    a_draft_lasts_until_it_is_published,
     of_concurrent_saves_and_publications_one_wins,
-    a_pipeline_in_use_cannot_be_deleted,
-    deleting_a_pipeline_and_creating_its_job_cannot_both_succeed,
-    search_ignores_case_and_takes_wildcards_literally,
     unfit_text_is_refused_alike,
     a_large_document_is_kept_whole_or_refused,
-    an_import_keeps_what_it_can,
     the_authoring_engine_is_forgotten_when_it_is_removed,
+    a_pipeline_starts_from_a_bundled_sample_or_a_marked_one,
+    a_duplicate_has_the_labels_and_secrets_but_no_history,
 );
 
 async fn a_half_drawn_pipeline_saves_but_does_not_publish(world: World) {
@@ -37,26 +35,29 @@ async fn a_half_drawn_pipeline_saves_but_does_not_publish(world: World) {
     assert!(unpublished.message.contains("Publish it first"));
 }
 
-async fn has_draft_says_whether_there_is_something_to_publish(world: World) {
+async fn a_draft_lasts_until_it_is_published(world: World) {
     let (admin, first, second) = (&world.admin, copying("First"), copying("Second"));
     let id = admin.published(&first).await;
     let save = async |revision, document| {
         let saved: PipelineDetail = admin.save(&id, revision, document).await.ok();
         (saved.revision, saved.summary.has_draft)
     };
-    assert_eq!(save(1, &first).await, (1, false));
+    assert_eq!(save(1, &first).await, (2, false), "what has just been published is no change");
     assert!(admin.publish(&id).await.refused(409).message.contains("Nothing has changed since v1"));
-    assert_eq!(save(1, &second).await, (2, true));
-    assert_eq!(save(1, &second).await, (2, true), "a repeated save does no harm");
-    assert_eq!(save(2, &first).await, (3, false));
-    assert_eq!(save(3, &second).await, (4, true));
+    admin.save(&id, 1, &second).await.refused(409);
+    assert_eq!(save(2, &second).await, (3, true));
+    assert_eq!(save(2, &second).await, (3, true), "a repeated save does no harm");
+    assert_eq!(save(3, &first).await, (4, true), "undoing every edit does not end the draft");
+    assert_eq!(save(4, &second).await, (5, true));
+    let fragment = Pipeline { kind: PipelineKind::Fragment, ..second.clone() };
+    assert_eq!(admin.save(&id, 5, &fragment).await.bad_field(), "kind");
 
     let route = format!("/pipelines/{id}/versions");
-    admin.post(&route, json!({"message": "Stale", "revision": 3})).await.refused(409);
-    let newest: Version = admin.post(&route, json!({"message": "Renamed", "revision": 4})).await.ok();
-    assert_eq!(admin.pipeline(&id).await.summary.published, Some(newest));
-    let versions: Vec<Version> = admin.get(&route).await.ok();
-    assert_eq!(versions.iter().map(|version| version.number.as_str()).collect::<Vec<_>>(), ["2", "1"]);
+    admin.post(&route, json!({"message": "Stale", "revision": 4})).await.refused(409);
+    let newest: Version = admin.post(&route, json!({"message": "Renamed", "revision": 5})).await.ok();
+    let PipelineDetail { summary, revision, document, .. } = admin.pipeline(&id).await;
+    assert_eq!((summary.published, summary.has_draft, revision, document), (Some(newest), false, 6, second));
+    let versions = admin.versions(&id).await;
     assert_eq!(admin.get(&format!("{route}/{}", versions[1].id)).await.ok::<VersionDetail>().document, first);
     let other = admin.import(&first).await;
     admin.get(&format!("/pipelines/{other}/versions/{}", versions[1].id)).await.refused(404);
@@ -79,57 +80,6 @@ async fn of_concurrent_saves_and_publications_one_wins(world: World) {
     assert_eq!(admin.get("/pipelines").await.ok::<Page<PipelineSummary>>().total, 13);
 }
 
-async fn a_pipeline_in_use_cannot_be_deleted(world: World) {
-    let job = world.admin.job(&world.admin.new_job(&[]).await).await;
-    let route = format!("/pipelines/{}", job.pipeline.id);
-    assert!(world.admin.delete(&route).await.refused(409).message.contains("“Nightly”"));
-    world.admin.delete(&format!("/jobs/{}", job.id)).await.done();
-    world.admin.delete(&route).await.done();
-    world.admin.get(&route).await.refused(404);
-    assert!(world.database.column("pipeline_documents", "id").await.is_empty());
-}
-
-async fn deleting_a_pipeline_and_creating_its_job_cannot_both_succeed(world: World) {
-    for _ in 0..8 {
-        let id = world.admin.published(&copying("Contested")).await;
-        let route = format!("/pipelines/{id}");
-        let (created, deleted) = tokio::join!(
-            world.admin.post("/jobs", json!({"name": "Rival", "pipeline": id})),
-            world.admin.delete(&route)
-        );
-        assert!(
-            matches!((created.status, deleted.status), (200, 409) | (404, 204)),
-            "{} {}",
-            created.text,
-            deleted.text
-        );
-    }
-    world.admin.get("/jobs").await.ok::<Page<Job>>();
-}
-
-async fn search_ignores_case_and_takes_wildcards_literally(world: World) {
-    for name in ["ÜBER taxi", "uber Taxi", "100% a_b!", r"back\slash"] {
-        world.admin.import(&copying(name)).await;
-    }
-    let found = async |query: &str| {
-        let page: Page<PipelineSummary> = world.admin.get(&format!("/pipelines?{query}")).await.ok();
-        (page.items.into_iter().map(|item| item.name).collect::<Vec<_>>().join(", "), page.total)
-    };
-    let table = [
-        ("search=TAXI", "uber Taxi, ÜBER taxi", 2),
-        ("search=über", "ÜBER taxi", 1),
-        ("search=%25", "100% a_b!", 1),
-        ("search=_b!", "100% a_b!", 1),
-        ("search=%5C", r"back\slash", 1),
-        ("search='--", "", 0),
-        ("offset=1&limit=2", "100% a_b!, uber Taxi", 4),
-        ("offset=4294967295", "", 4),
-    ];
-    for (query, names, total) in table {
-        assert_eq!(found(query).await, (names.to_owned(), total), "{query}");
-    }
-}
-
 async fn unfit_text_is_refused_alike(world: World) {
     let admin = &world.admin;
     let id = admin.published(&copying(&"🚚".repeat(255))).await;
@@ -139,7 +89,7 @@ async fn unfit_text_is_refused_alike(world: World) {
             admin.post("/pipelines", json!({"name": "x", "description": text})).await.bad_field(),
             "description"
         );
-        assert_eq!(admin.save(&id, 1, &copying(&text)).await.bad_field(), "name");
+        assert_eq!(admin.save(&id, 2, &copying(&text)).await.bad_field(), "name");
         assert_eq!(
             admin.post(&format!("/pipelines/{id}/versions"), json!({"message": text})).await.bad_field(),
             "message"
@@ -149,11 +99,14 @@ async fn unfit_text_is_refused_alike(world: World) {
             admin.post("/jobs", json!({"name": "x", "pipeline": id, "labels": [text]})).await.bad_field(),
             "labels"
         );
+        assert_eq!(admin.post(&format!("/pipelines/{id}/labels"), json!({"add": [text]})).await.bad_field(), "labels");
+        assert_eq!(admin.post(&format!("/pipelines/{id}/duplicate"), json!({"name": text})).await.bad_field(), "name");
         assert_eq!(admin.post("/tokens", json!({"name": text, "kind": "api"})).await.bad_field(), "name");
         assert_eq!(admin.post("/session", json!({"email": text, "password": text})).await.bad_field(), "email");
         admin.post("/jobs", json!({"name": "x", "pipeline": text})).await.refused(404);
     }
     assert_eq!(admin.get("/pipelines?search=%00").await.bad_field(), "search");
+    assert_eq!(admin.get("/pipelines?label=a%00").await.bad_field(), "label");
     for near_miss in ["%00".to_owned(), id.to_uppercase(), format!("{id}%20")] {
         admin.get(&format!("/pipelines/{near_miss}")).await.refused(404);
     }
@@ -167,16 +120,6 @@ async fn a_large_document_is_kept_whole_or_refused(world: World) {
     if world.database.backend == Backend::Mariadb {
         document.stages[0].description = "x".repeat(17 << 20);
         assert!(world.admin.save(&id, 1, &document).await.refused(413).message.contains("max_allowed_packet"));
-    }
-}
-
-async fn an_import_keeps_what_it_can(world: World) {
-    let archive = json!([copying("Good"), "rubbish", copying("nul \0"), Pipeline::new("Empty")]);
-    let report: ImportReport = world.admin.post("/pipelines/import", archive).await.ok();
-    let outcomes: Vec<_> = report.pipelines.iter().map(|item| (item.name.as_str(), item.verdict.is_valid())).collect();
-    assert_eq!((outcomes, report.refused.len()), (vec![("Good", true), ("Empty", false)], 2));
-    for (file, reason) in [(json!(7), "not a list"), (json!([]), "holds no pipeline"), (json!([7]), "a member is no")] {
-        assert!(world.admin.post("/pipelines/import", file).await.refused(400).message.contains(reason));
     }
 }
 
@@ -194,12 +137,64 @@ async fn the_authoring_engine_is_forgotten_when_it_is_removed(world: World) {
 }
 
 #[tokio::test]
-async fn a_pipeline_starts_from_a_sample() {
+async fn an_authoring_engine_is_of_the_pipelines_type_or_the_system_engine_while_that_is_on() {
     let world = World::new().await;
-    let sample = world.admin.get("/samples").await.ok::<Vec<Sample>>().remove(0);
-    let reply = world.admin.post("/pipelines", json!({"name": "Mine", "sample": sample.id})).await;
-    assert!(!reply.text.contains("s3cret"));
-    let PipelineDetail { summary, .. } = reply.ok();
-    assert_eq!((summary.name.as_str(), summary.description, summary.stage_count), ("Mine", sample.description, 2));
-    assert_eq!(world.admin.post("/pipelines", json!({"name": "Mine", "sample": "other"})).await.bad_field(), "sample");
+    let create = async |new| world.admin.post("/pipelines", new).await;
+    let on_system = json!({"name": "Light", "authoring_engine": "system"});
+    let created: PipelineDetail = create(on_system.clone()).await.ok();
+    assert_eq!(created.summary.authoring_engine.as_deref(), Some("system"));
+    let other_type = create(json!({"name": "x", "engine_type": "transformer", "authoring_engine": "system"})).await;
+    assert!(other_type.refused(409).message.contains("Choose a Transformer one"));
+    world.admin.put("/organization/settings", json!({"system_engine": false})).await.ok::<Value>();
+    assert!(create(on_system).await.refused(409).message.contains("turned off"));
+}
+
+async fn a_pipeline_starts_from_a_bundled_sample_or_a_marked_one(world: World) {
+    let admin = &world.admin;
+    let samples = async || admin.get("/samples").await.ok::<Vec<Sample>>();
+    let start = async |sample: &str| admin.post("/pipelines", json!({"name": "Mine", "sample": sample})).await;
+    let bundled = samples().await.remove(0);
+    let (shown, started) = (admin.get(&format!("/samples/{}", bundled.id)).await, start(&bundled.id).await);
+    assert!(bundled.is_system && !shown.text.contains("s3cret") && !started.text.contains("s3cret"));
+    assert_eq!(shown.ok::<SampleDetail>().sample, bundled);
+    let PipelineDetail { summary, .. } = started.ok();
+    assert_eq!((summary.name.as_str(), summary.description, summary.stage_count), ("Mine", bundled.description, 2));
+
+    let mark = async |id: &str, is_sample| {
+        admin.put(&format!("/pipelines/{id}/sample"), json!({"is_sample": is_sample})).await
+    };
+    let (id, fragment) = (admin.import(&copying("Ours")).await, admin.published(&sending("a.test", "x")).await);
+    assert!(mark(&id, true).await.refused(409).message.contains("Publish it first"));
+    assert!(mark(&fragment, true).await.refused(409).message.contains("fragment"));
+    admin.publish(&id).await.ok::<Version>();
+    assert_eq!(start(&id).await.bad_field(), "sample");
+    assert!(mark(&id, true).await.ok::<PipelineSummary>().is_sample);
+    admin.edit(&id, &uploading("unfinished")).await;
+    let own = samples().await.remove(1);
+    assert_eq!((own.id.as_str(), own.name.as_str(), own.is_system), (id.as_str(), "Ours", false), "not its draft");
+    assert_eq!(start(&id).await.ok::<PipelineDetail>().document, copying("Mine"));
+
+    admin.delete(&format!("/pipelines/{id}")).await.done();
+    admin.get(&format!("/samples/{id}")).await.refused(404);
+    admin.restore(&admin.trash().await[0]).await.ok::<Value>();
+    assert_eq!(samples().await.len(), 2);
+    admin.delete(&format!("/pipelines/{id}/versions/{}", admin.versions(&id).await[0].id)).await.done();
+    assert!(samples().await.len() == 1 && !admin.pipeline(&id).await.summary.is_sample);
+}
+
+async fn a_duplicate_has_the_labels_and_secrets_but_no_history(world: World) {
+    let admin = &world.admin;
+    let new = json!({"name": "Original", "document": uploading("s3cret"), "labels": ["b", "a"], "authoring_engine": "system"});
+    let PipelineDetail { summary: PipelineSummary { id, .. }, document, .. } = admin.post("/pipelines", new).await.ok();
+    let version: Version = admin.publish(&id).await.ok();
+    admin.edit(&id, &copying("Original")).await;
+    let duplicate =
+        async |request| admin.post(&format!("/pipelines/{id}/duplicate"), request).await.ok::<PipelineDetail>();
+    assert_eq!(duplicate(json!({"name": "Of the draft"})).await.document, copying("Of the draft"));
+
+    let copy = duplicate(json!({"name": "Of v1", "version": version.id})).await;
+    assert_eq!(copy.document, Pipeline { name: "Of v1".to_owned(), ..document });
+    assert_eq!((copy.summary.labels, copy.summary.published), (vec!["a".to_owned(), "b".to_owned()], None));
+    assert_eq!(copy.summary.authoring_engine.as_deref(), Some("system"));
+    assert_eq!(admin.publish(&copy.summary.id).await.ok::<Version>().number, "1");
 }

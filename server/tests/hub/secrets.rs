@@ -52,7 +52,7 @@ async fn no_stored_document_holds_a_secret(world: World) {
 
     let foreign = json!({"id": "x", "type": "unknown", "settings": {"conf.password": "foreign s3cret"}});
     document.stages.push(serde_json::from_value(foreign).unwrap());
-    admin.save(&id, 2, &document).await.ok::<Value>();
+    admin.edit(&id, &document).await;
     for (table, column, rows) in
         [("pipeline_documents", "body", 2), ("jobs", "parameters", 1), ("secrets", "sealed", 4)]
     {
@@ -104,23 +104,23 @@ async fn a_secret_does_not_follow_a_change_of_address(world: World) {
     let job = json!({"name": "x", "pipeline": id, "parameters": {"HOST": "elsewhere.test"}});
     let mut document = admin.pipeline(&id).await.document;
     document.parameters["HOST"] = "elsewhere.test".to_owned();
-    admin.save(&id, 1, &document).await.ok::<Value>();
+    admin.edit(&id, &document).await;
     for reply in [admin.post("/jobs", job).await, admin.publish(&id).await] {
         let issue = reply.refused(422).verdict.unwrap().issues.remove(0);
         assert!(issue.to_string().starts_with("write, login: This secret was saved for another address"), "{issue}");
     }
     document.stages[1].settings["login"] = json!(SECRET);
-    admin.save(&id, 2, &document).await.ok::<Value>();
+    admin.edit(&id, &document).await;
     admin.publish(&id).await.ok::<Value>();
 }
 
 async fn secrets_that_nothing_refers_to_are_pruned(world: World) {
     let id = world.admin.published(&uploading("published")).await;
-    for (revision, typed) in (1..).zip(["t", "ty", "typed"]) {
-        world.admin.save(&id, revision, &uploading(typed)).await.ok::<Value>();
+    for typed in ["t", "ty", "typed"] {
+        world.admin.edit(&id, &uploading(typed)).await;
     }
     world.database.execute("UPDATE secrets SET touched_at = 0").await;
-    world.admin.save(&id, 4, &uploading("retyped")).await.ok::<Value>();
+    world.admin.edit(&id, &uploading("retyped")).await;
     let world = world.restart().await;
     // What remains: the version's, the draft's, and the one that undo could bring back.
     eventually("two orphans to go", async || world.database.column("secrets", "id").await.len() == 3).await;

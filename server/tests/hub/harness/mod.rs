@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use millrace_model::Pipeline;
-use millrace_protocol::{CreatedToken, ImportReport, Job, JobStatus, PipelineDetail, User, Version};
+use millrace_protocol::{CreatedToken, ImportReport, Job, JobStatus, Page, PipelineDetail, TrashEntry, User, Version};
 use millrace_server::{Hub, HubConfig, StartError};
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -17,10 +17,10 @@ use tokio::net::TcpListener;
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
-pub use client::{Client, Socket};
+pub use client::{Client, Reply, Socket};
 pub use database::{Backend, Database};
 pub use engine::{ScriptedEngine, checkpoint, counts, profile};
-pub use system::{copying, uploading};
+pub use system::{copying, sending, uploading, using};
 
 pub const EMAIL: &str = "admin@example.test";
 pub const PASSWORD: &str = "correct horse battery";
@@ -140,11 +140,34 @@ impl Client {
         self.get(&format!("/pipelines/{id}")).await.ok()
     }
 
-    pub async fn save(&self, id: &str, revision: i64, document: &Pipeline) -> client::Reply {
+    pub async fn save(&self, id: &str, revision: i64, document: &Pipeline) -> Reply {
         self.put(&format!("/pipelines/{id}/draft"), json!({"revision": revision, "document": document})).await
     }
 
-    pub async fn publish(&self, id: &str) -> client::Reply {
+    /// Saves over whatever the working copy is.
+    pub async fn edit(&self, id: &str, document: &Pipeline) -> PipelineDetail {
+        self.save(id, self.pipeline(id).await.revision, document).await.ok()
+    }
+
+    /// Edits and publishes.
+    pub async fn revise(&self, id: &str, document: &Pipeline) -> Version {
+        self.edit(id, document).await;
+        self.publish(id).await.ok()
+    }
+
+    pub async fn versions(&self, id: &str) -> Vec<Version> {
+        self.get(&format!("/pipelines/{id}/versions")).await.ok()
+    }
+
+    pub async fn trash(&self) -> Vec<TrashEntry> {
+        self.get("/trash").await.ok::<Page<TrashEntry>>().items
+    }
+
+    pub async fn restore(&self, entry: &TrashEntry) -> Reply {
+        self.post(&format!("/trash/{}/restore", entry.id), Value::Null).await
+    }
+
+    pub async fn publish(&self, id: &str) -> Reply {
         self.post(&format!("/pipelines/{id}/versions"), json!({"message": "Ready"})).await
     }
 
@@ -166,7 +189,7 @@ impl Client {
     }
 
     /// `start`, `stop` or `reset-origin`.
-    pub async fn command(&self, id: &str, verb: &str) -> client::Reply {
+    pub async fn command(&self, id: &str, verb: &str) -> Reply {
         self.post(&format!("/jobs/{id}/{verb}"), Value::Null).await
     }
 

@@ -1,7 +1,7 @@
 //! A system engine with three stages, and pipelines made of them.
 
-use millrace_model::{Catalog, Pipeline};
-use millrace_server::{Opened, SystemEngine};
+use millrace_model::{Catalog, Pipeline, Portable, secrets};
+use millrace_server::{Exported, Opened, SystemEngine};
 use serde_json::{Value, from_value, json};
 
 pub struct FakeSystem(Catalog);
@@ -34,19 +34,36 @@ impl SystemEngine for FakeSystem {
         &self.0
     }
 
-    /// An "archive" is a JSON list of documents.
+    /// An "archive" is a JSON list of documents, each of which may have `labels`.
     fn import(&self, file: &[u8]) -> Result<Opened, String> {
         assert_ne!(file, b"panic", "the importer was told to fail");
         let members: Vec<Value> =
             serde_json::from_slice(file).map_err(|_| "it is not a list of pipelines".to_owned())?;
         let mut opened = Opened::default();
-        for member in members {
+        for mut member in members {
+            let labels = member.as_object_mut().and_then(|member| member.remove("labels"));
+            let labels = labels.map(|labels| from_value(labels).unwrap()).unwrap_or_default();
             match from_value(member) {
-                Ok(pipeline) => opened.pipelines.push(pipeline),
+                Ok(pipeline) => {
+                    let secrets_needed = secrets::needed(&pipeline, &self.0);
+                    opened.pipelines.push(Portable { pipeline, labels, secrets_needed });
+                }
                 Err(_) => opened.refused.push("a member is no pipeline".to_owned()),
             }
         }
         Ok(opened)
+    }
+
+    fn export(&self, pipelines: Vec<Portable>) -> Exported {
+        let file_name = format!("{}.json", pipelines[0].pipeline.name);
+        let member = |Portable { mut pipeline, labels, .. }| {
+            secrets::replace(&mut pipeline, &self.0, |_| Some(secrets::LEFT_OUT.to_owned()));
+            let mut member = json!(pipeline);
+            member["labels"] = json!(labels);
+            member
+        };
+        let bytes = pipelines.into_iter().map(member).collect::<Value>().to_string().into();
+        Exported { file_name, media_type: "application/json", bytes }
     }
 
     fn samples(&self) -> Vec<(String, Pipeline)> {
@@ -70,5 +87,19 @@ pub fn uploading(login: &str) -> Pipeline {
     pipeline.parameters.insert("HOST".to_owned(), "files.test".to_owned());
     pipeline.stages[1].stage_type = "upload".to_owned();
     pipeline.stages[1].settings = from_value(json!({"host": "${HOST}", "login": login})).unwrap();
+    pipeline
+}
+
+/// A valid fragment whose one stage logs in to `host`.
+pub fn sending(host: &str, login: &str) -> Pipeline {
+    let stages = json!([{"id": "send", "type": "upload", "settings": {"host": host, "login": login}}]);
+    from_value(json!({"format": 1, "name": "Send", "kind": "fragment", "stages": stages})).unwrap()
+}
+
+/// A pipeline that ends in a box of `fragment`, which no hub has filed yet.
+pub fn using(name: &str, fragment: &Pipeline) -> Pipeline {
+    let mut pipeline = copying(name);
+    let stage = json!({"id": "write", "type": "fragment", "inputs": ["read"], "fragment": {"document": fragment}});
+    pipeline.stages[1] = from_value(stage).unwrap();
     pipeline
 }

@@ -1,0 +1,44 @@
+//! Gathering pipelines for a file.
+
+use millrace_model::Portable;
+use millrace_protocol::{Export, MAX_EXPORTED, ToExport};
+
+use super::{documents, find, labels, versions};
+use crate::error::{Error, Result};
+use crate::store::{Actor, Tx};
+use crate::{Exported, Hub};
+
+/// All of an export's documents are in memory at once.
+const MAX_BYTES: usize = 128 << 20;
+
+pub async fn export(hub: &Hub, actor: &Actor, request: &Export) -> Result<Exported> {
+    if !(1..=MAX_EXPORTED).contains(&request.pipelines.len()) {
+        return Err(Error::bad_request(format!("An export takes 1 to {MAX_EXPORTED} pipelines.")).at("pipelines"));
+    }
+    let pipelines = gather(&hub.store.read(actor).await?, request).await?;
+    let system = hub.system.clone();
+    tokio::task::spawn_blocking(move || system.export(pipelines)).await.map_err(Error::internal)
+}
+
+async fn gather(tx: &Tx, request: &Export) -> Result<Vec<Portable>> {
+    let (mut pipelines, mut bytes) = (Vec::new(), 0);
+    for (at, wanted) in request.pipelines.iter().enumerate() {
+        let portable =
+            load(tx, wanted, request.published).await.map_err(|error| error.at(format!("pipelines[{at}]")))?;
+        bytes += tx.encode(&portable.pipeline)?.len();
+        if bytes > MAX_BYTES {
+            return Err(Error::too_large(format!("These hold over {} MiB. Export fewer at a time.", MAX_BYTES >> 20)));
+        }
+        pipelines.push(portable);
+    }
+    Ok(pipelines)
+}
+
+async fn load(tx: &Tx, ToExport { id, version }: &ToExport, published: bool) -> Result<Portable> {
+    let document = if published || version.is_some() {
+        versions::get(tx, id, version.as_deref()).await?.document
+    } else {
+        documents::load(tx, find(tx, id).await?.working_copy_id()).await?
+    };
+    Ok(Portable { labels: labels::of(tx, id).await?, ..document.into() })
+}

@@ -1,0 +1,42 @@
+//! Pipelines to and from files.
+
+use axum::extract::State;
+use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
+use axum::response::{IntoResponse, Response};
+use millrace_protocol::{Export, ImportReport};
+use utoipa_axum::routes;
+
+use crate::Hub;
+use crate::error::Result;
+use crate::http::{Json, Routes, Upload};
+use crate::pipelines::{export, import};
+use crate::security::Caller;
+
+pub fn routes() -> Routes {
+    Routes::new().routes(routes!(import_pipelines)).routes(routes!(export_pipelines))
+}
+
+/// Creates a pipeline or fragment for each that a file holds: a Millrace document, or an export as JSON or zip.
+#[utoipa::path(
+    post, path = "/pipelines/import", tag = "pipelines",
+    request_body(content_type = "application/octet-stream", description = "The file's bytes"),
+    responses((status = OK, body = ImportReport))
+)]
+async fn import_pipelines(caller: Caller, State(hub): State<Hub>, Upload(file): Upload) -> Result<Json<ImportReport>> {
+    import::import(&hub, &caller.actor, file).await.map(Json)
+}
+
+/// Gives pipelines as a file, with the stage definitions that they use and without credentials.
+#[utoipa::path(
+    post, path = "/pipelines/export", tag = "pipelines",
+    responses((
+        status = OK, description = "`<name>.json` for one pipeline, and `pipelines.zip` for several",
+        content(("application/json"), ("application/zip"))
+    ))
+)]
+async fn export_pipelines(caller: Caller, State(hub): State<Hub>, Json(request): Json<Export>) -> Result<Response> {
+    let file = export::export(&hub, &caller.actor, &request).await?;
+    let name = url::form_urlencoded::byte_serialize(file.file_name.as_bytes()).collect::<String>().replace('+', "%20");
+    let disposition = format!("attachment; filename*=UTF-8''{name}");
+    Ok(([(CONTENT_TYPE, file.media_type.to_owned()), (CONTENT_DISPOSITION, disposition)], file.bytes).into_response())
+}
