@@ -1,10 +1,14 @@
 // Creating, running and watching jobs.
 
+import { execFile } from "node:child_process";
 import { mkdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { promisify } from "node:util";
 import { expect, type Millrace, refusedWith, test } from "../support";
 import { button, chooseFromMenu, confirm, jobStatus, jobTotals, row } from "../support/pages";
 import { numbers } from "../support/pipelines";
+import { review } from "../support/review";
+import { captureSnapshot, MARKUP, orders, watched, writeOrders } from "../support/test-runs";
 
 async function createJob(millrace: Millrace, document: { name: string }, labels: string[] = []): Promise<string> {
   const pipeline = await millrace.publishPipeline(document);
@@ -32,7 +36,7 @@ test("a job runs with its own parameters, and shows its counts and error records
   await page.locator(".error-record summary").first().click();
   await expect(page.locator(".error-record pre").first()).toContainText('"id": 1196');
 
-  await page.getByRole("tab", { name: "Error records" }).press("ArrowRight");
+  await page.getByRole("tab", { name: "Runs" }).click();
   await expect(row(page, "#1")).toContainText("Finished");
   await page.keyboard.press("ArrowRight");
   await expect(page.getByRole("tabpanel")).toContainText("EVERY4");
@@ -129,4 +133,76 @@ test("a job that is retrying says why, and carries on once the cause is gone", a
   await expect(jobTotals(page)).toHaveText(["1", "1", "0"]);
   await expect(jobStatus(page)).toHaveText("Inactive");
   await expect(page.getByText("Retrying")).toBeHidden();
+});
+
+test("a running job is upgraded without losing its place, and moved back", async ({ page, millrace }) => {
+  const first = orders(millrace, MARKUP);
+  await writeOrders(millrace, 1, 100);
+  const pipeline = await millrace.publishPipeline({ ...first, parameters: { ...first.parameters, OLD: "a" } });
+  const parameters = { EVERY: "5", OLD: "b" };
+  const job = await millrace.api<{ id: string }>("POST", "/jobs", { name: "Nightly", pipeline, parameters });
+  await millrace.api("POST", `/jobs/${job.id}/start`);
+  await page.goto("/jobs");
+  const nightly = row(page, "Nightly");
+  await expect(nightly.getByRole("cell").nth(4)).toHaveText("100");
+  await expect(button(nightly, "Upgrade Nightly")).toBeHidden();
+
+  const { revision } = await millrace.api<{ revision: number }>("GET", `/pipelines/${pipeline}`);
+  const stages = first.stages.map((stage) => (stage.id === "bin" ? { ...stage, name: "New bin" } : stage));
+  await millrace.api("PUT", `/pipelines/${pipeline}/draft`, { revision, document: { ...first, stages } });
+  await millrace.api("POST", `/pipelines/${pipeline}/versions`, { message: MARKUP });
+  await button(nightly, "Upgrade Nightly").click();
+  await expect(page.getByRole("dialog")).toContainText("This version has no OLD");
+  await review(page, "jobs-upgrade");
+  await confirm(page, "Upgrade Job");
+  await expect(nightly).toContainText("v2");
+  await expect(nightly.getByRole("cell").nth(4)).toHaveText("0");
+
+  await writeOrders(millrace, 101, 120);
+  await page.goto(`/jobs/${job.id}`);
+  await expect(jobTotals(page)).toHaveText(["20", "16", "4"]);
+  await expect(jobStatus(page)).toHaveText("Running");
+  await expect(row(page, "New bin")).toBeVisible();
+
+  await chooseFromMenu(page, "More actions", "Change version");
+  await page.getByRole("dialog").getByLabel("Version").selectOption({ label: "v1 · First version" });
+  await confirm(page, "Change Version");
+  await expect(page.getByText("v2 is available")).toBeVisible();
+  await expect(button(page, "Upgrade Job")).toBeVisible();
+  await expect(row(page, "New bin")).toBeHidden();
+  await page.getByRole("tab", { name: "Runs" }).click();
+  const runs = page.getByRole("table", { name: "Runs" }).locator("tbody tr");
+  await expect(runs).toContainText([/#3v1In progress/, /#2v2Stopped/, /#1v1Stopped/]);
+  await review(page, "jobs-page");
+
+  const { token } = await millrace.api<{ token: string }>("POST", "/tokens", { name: "Script", kind: "api" });
+  const env = { MILLRACE_URL: millrace.url, MILLRACE_TOKEN: token };
+  const upgrade = (...options: string[]) =>
+    promisify(execFile)(process.env.MILLRACE ?? "", ["job", "upgrade", job.id, ...options], { env });
+  await expect(upgrade("--version", "7")).rejects.toThrow("has no version 7; it has 2, 1");
+  expect((await upgrade()).stdout).toContain("Nightly  v2");
+  await expect(runs.first()).toContainText("#4v2In progress");
+  expect((await upgrade("--version", "1")).stdout).toContain("Nightly  v1");
+});
+
+test("a job's page shows its alerts and its snapshots", async ({ page, millrace }) => {
+  await page.goto(`/jobs/${await createJob(millrace, watched(numbers("Watched")))}`);
+  await button(page, "Start").click();
+  await page.getByRole("tab", { name: "Alerts 1 raised" }).click();
+  await expect(page.getByRole("article", { name: "Sevens" }).getByRole("alert")).toContainText(`Saw 7 ${MARKUP}`);
+
+  await page.getByRole("tab", { name: "Snapshots" }).click();
+  await button(page, "Capture Snapshot").click();
+  await captureSnapshot(page, MARKUP, 30);
+  await expect(button(row(page, MARKUP), "View")).toBeEnabled();
+  await page.reload();
+  await page.getByRole("tab", { name: "Snapshots" }).click();
+  await button(row(page, MARKUP), "View").click();
+  const snapshot = page.getByRole("dialog", { name: MARKUP });
+  await expect(snapshot.locator(".record-card")).toHaveCount(20);
+  await button(snapshot, "Show more records").click();
+  await expect(snapshot.locator(".record-card")).toHaveCount(30);
+  await snapshot.getByLabel("Stage").selectOption("Bin");
+  await expect(snapshot.getByRole("heading", { level: 3 })).toHaveText(["Input 30 records", "Errors 3 records"]);
+  await review(page, "jobs-snapshot");
 });

@@ -1,4 +1,4 @@
-//! Jobs, their runs and their counts.
+//! Jobs and draft runs, their runs and their counts.
 
 use indexmap::IndexMap;
 use millrace_model::Parameters;
@@ -20,23 +20,51 @@ pub struct NewJob {
     pub parameters: Parameters,
 }
 
+/// Moves a job to another version of its pipeline, newer or older.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct SetVersion {
+    /// A version's id. The current one, unless given.
+    pub version: Option<String>,
+}
+
+/// Starts a test run of a pipeline's draft, as it is now.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(default)]
+pub struct StartDraftRun {
+    /// The id of the authoring engine. The pipeline's own, unless given.
+    pub engine: Option<String>,
+    /// If given, the answer is 409 unless this is still the draft's revision.
+    pub revision: Option<i64>,
+    /// Reads from the beginning, rather than from where the last test run left off.
+    pub reset_origin: bool,
+    /// Overrides of the pipeline's defaults, for this run alone.
+    #[schema(value_type = Object)]
+    pub parameters: Parameters,
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Job {
     pub id: String,
     pub name: String,
     pub pipeline: Named,
-    /// The version's id, and its number as the name.
+    /// The version's id, and its number as the name. A draft run has [`Job::DRAFT`], and a name such as `2-DRAFT`.
     pub version: Named,
+    /// The pipeline's current version, if the job is on another.
+    pub newer_version: Option<Named>,
     pub labels: Vec<String>,
     #[schema(value_type = Object)]
     pub parameters: Parameters,
     pub status: JobStatus,
     pub status_since: i64,
+    /// It is stopping only to start again on the version that it was moved to.
+    pub is_restarting: bool,
     /// Why the job needs attention: it is waiting for an engine, its engine is away, it is retrying, or its
     /// last run failed.
     pub problem: Option<String>,
     /// The engines that hold the job now.
     pub engines: Vec<Named>,
+    /// The engine that held it last, which keeps its error records, snapshots and alerts.
+    pub last_engine: Option<Named>,
     /// Of the current run, or else the last.
     pub records: Totals,
     pub created_at: i64,
@@ -45,6 +73,12 @@ pub struct Job {
 impl Job {
     /// Starts the problem of a job whose run has failed, and will start again by itself.
     pub const RETRYING: &str = "Retrying";
+    /// Stands for the version's id in a draft run.
+    pub const DRAFT: &str = "draft";
+
+    pub fn is_draft_run(&self) -> bool {
+        self.version.id == Self::DRAFT
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -69,11 +103,26 @@ pub struct Run {
     pub id: String,
     /// Counts a job's runs from 1.
     pub number: i64,
+    /// The version that it ran, which may have been deleted since.
+    pub version: Named,
     pub engine: Option<Named>,
     pub started_at: i64,
     pub ended_at: Option<i64>,
     pub outcome: Option<Outcome>,
     pub records: Totals,
+}
+
+/// All that is kept of a run.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct RunSummary {
+    pub run: Run,
+    pub started_by: String,
+    /// The value of every parameter, with references in place of secrets.
+    #[schema(value_type = Object)]
+    pub parameters: Parameters,
+    /// The stages that it ran, those inside fragments included, with the titles that they had then.
+    pub stages: Vec<Named>,
+    pub counts: Counts,
 }
 
 /// How a run ended.

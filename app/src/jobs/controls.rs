@@ -4,7 +4,7 @@ use icondata_lu::{LuPlay, LuSquare};
 use leptos::prelude::*;
 use millrace_protocol::{Job, JobStatus, Subject};
 
-use super::is_busy;
+use super::{is_busy, is_retrying};
 use crate::api::{self, Live, Submission};
 use crate::kit::{Icon, StatusPill, Toasts, Tone};
 use crate::page::ConfirmDialog;
@@ -20,6 +20,7 @@ pub fn JobStatusPill(job: Memo<Job>) -> impl IntoView {
             (JobStatus::Active, false) => (Tone::Success, true, "Running"),
             (JobStatus::Active, true) if is_retrying(job) => (Tone::Warning, true, "Retrying"),
             (JobStatus::Active, true) => (Tone::Warning, false, "Out of touch"),
+            (JobStatus::Deactivating, _) if job.is_restarting => (Tone::Accent, true, "Restarting"),
             (JobStatus::Deactivating, _) => (Tone::Neutral, true, "Stopping"),
         })
     });
@@ -27,10 +28,6 @@ pub fn JobStatusPill(job: Memo<Job>) -> impl IntoView {
         let (tone, live, label) = look.get();
         view! { <StatusPill tone live>{label}</StatusPill> }
     }
-}
-
-fn is_retrying(job: &Job) -> bool {
-    job.problem.as_ref().is_some_and(|problem| problem.starts_with(Job::RETRYING))
 }
 
 #[component]
@@ -51,7 +48,7 @@ pub fn StartStopButton(job: Memo<Job>, #[prop(optional)] small: bool) -> impl In
             class="btn start-stop"
             class:small=small
             class:primary=move || !small && !stops.get()
-            disabled=move || job.read().status == JobStatus::Deactivating
+            disabled=move || job.with(|job| job.status == JobStatus::Deactivating && !job.is_restarting)
             on:click=press
         >
             {face}

@@ -2,10 +2,11 @@
 
 use icondata_lu::LuWorkflow;
 use leptos::prelude::*;
-use millrace_model::Parameters;
-use millrace_protocol::{Engine, ListQuery, NewJob, Version, VersionDetail};
+use millrace_model::{Parameters, PipelineKind};
+use millrace_protocol::{Engine, NewJob, PipelineQuery};
 
-use super::job_path;
+use super::upgrade::version_option;
+use super::{ParameterFields, job_path};
 use crate::api::{self, Remote, Submission};
 use crate::engines::{parse_labels, use_engines};
 use crate::kit::*;
@@ -18,9 +19,12 @@ const PIPELINE_CHOICES: u32 = 500;
 #[component]
 pub fn CreateJobDialog(
     #[prop(into, optional)] pipeline_id: Option<String>,
+    /// The id of the version to offer first.
+    #[prop(into, optional)]
+    version: Option<String>,
     #[prop(into)] on_close: Callback<()>,
 ) -> impl IntoView {
-    let form = Form::new(pipeline_id.clone().unwrap_or_default(), on_close);
+    let form = Form::new(pipeline_id.clone().unwrap_or_default(), version.unwrap_or_default(), on_close);
     let content = match pipeline_id {
         Some(_) => view! { <JobFields form /> }.into_any(),
         None => view! { <PipelineChoice form /> }.into_any(),
@@ -53,10 +57,10 @@ struct Form {
 }
 
 impl Form {
-    fn new(pipeline: String, on_close: Callback<()>) -> Self {
+    fn new(pipeline: String, version: String, on_close: Callback<()>) -> Self {
         Self {
             pipeline: RwSignal::new(pipeline),
-            version: RwSignal::default(),
+            version: RwSignal::new(version),
             name: RwSignal::default(),
             labels: RwSignal::default(),
             overrides: RwSignal::default(),
@@ -89,10 +93,14 @@ impl Form {
 
 #[component]
 fn PipelineChoice(form: Form) -> impl IntoView {
-    let query = ListQuery { limit: Some(PIPELINE_CHOICES), ..ListQuery::default() };
+    let query = PipelineQuery {
+        kind: Some(PipelineKind::Pipeline),
+        published: Some(true),
+        limit: Some(PIPELINE_CHOICES),
+        ..PipelineQuery::default()
+    };
     loaded(Remote::new(move || api::pipelines::list(&query)), move |page| {
-        let published = page.get().items.into_iter().filter(|pipeline| pipeline.published.is_some());
-        let options: Vec<_> = published.map(|pipeline| (pipeline.id, pipeline.name)).collect();
+        let options: Vec<_> = page.get().items.into_iter().map(|pipeline| (pipeline.id, pipeline.name)).collect();
         let Some((first, _)) = options.first() else { return nothing_published() };
         form.pipeline.set(first.clone());
         let fields = move || {
@@ -119,10 +127,11 @@ fn JobFields(form: Form) -> impl IntoView {
         let Some(newest) = versions.read().first().map(|version| version.id.clone()) else {
             return nothing_published();
         };
-        form.version.set(newest);
+        if versions.read().iter().all(|version| version.id != *form.version.read()) {
+            form.version.set(newest);
+        }
         form.name.set(String::new());
-        let option = |Version { id, number, message, .. }| (id, format!("v{number} · {message}"));
-        let options: Vec<_> = versions.get().into_iter().map(option).collect();
+        let options: Vec<_> = versions.get().into_iter().map(version_option).collect();
 
         let detail = Remote::new(move || api::pipelines::version(&pipeline.read_value(), &form.version.read()));
         Effect::new(move || {
@@ -136,6 +145,10 @@ fn JobFields(form: Form) -> impl IntoView {
             Signal::derive(move || detail.with(|detail| detail.version.id.clone()) != Some(form.version.get()));
         let (engines, busy) = (use_engines(), form.submission.busy);
         let placement = move || engines.with(|engines| placement(engines, &parse_labels(&form.labels.read())));
+        let parameters = move || {
+            let defaults = detail.with(|detail| detail.document.parameters.clone())?;
+            Some(view! { <ParameterFields defaults overrides=form.overrides /> })
+        };
         view! {
             <SelectField label="Version" value=form.version options />
             <TextField label="Name" value=form.name required=true error=form.submission.field_error("name") />
@@ -143,7 +156,7 @@ fn JobFields(form: Form) -> impl IntoView {
                 <TextField label="Engine labels" value=form.labels placeholder="Any engine" />
                 <p class="field-note" role="status">{placement}</p>
             </div>
-            {move || detail.value.get().map(|detail| view! { <ParameterFields detail overrides=form.overrides /> })}
+            {parameters}
             <ErrorBanner message=detail.message() on_retry=move || detail.reload() />
             <ErrorBanner message=form.submission.message() />
             <DialogActions on_cancel=form.on_close>
@@ -171,24 +184,4 @@ fn placement(engines: &[Engine], labels: &[String]) -> String {
         1..=3 => format!("Separate labels with commas. Matches {}.", names.join(", ")),
         count => format!("Separate labels with commas. Matches {count} engines."),
     }
-}
-
-#[component]
-fn ParameterFields(detail: VersionDetail, overrides: RwSignal<Parameters>) -> impl IntoView {
-    let defaults = detail.document.parameters;
-    // What was typed for another version carries over where the names agree.
-    overrides.write().retain(|name, _| defaults.contains_key(name));
-    let field = move |(name, default): (String, String)| {
-        let value = RwSignal::new(overrides.read_untracked().get(&name).unwrap_or(&default).clone());
-        let label = name.clone();
-        Effect::new(move |_| match value.get() {
-            text if text == default => overrides.write().shift_remove(&name),
-            text => overrides.write().insert(name.clone(), text),
-        });
-        view! { <TextField label value /> }
-    };
-    (!defaults.is_empty()).then(|| {
-        let fields = defaults.into_iter().map(field).collect_view();
-        view! { <fieldset class="field parameters"><legend>"Parameters"</legend>{fields}</fieldset> }
-    })
 }

@@ -3,22 +3,22 @@
 use std::sync::Arc;
 
 use futures_util::future::try_join;
-use futures_util::{FutureExt, TryFutureExt};
-use icondata_lu::{LuChevronRight, LuCompass, LuEllipsis, LuRotateCcw, LuTrash2};
+use icondata_lu::LuCompass;
 use leptos::prelude::*;
+use leptos_router::components::Redirect;
 use leptos_router::hooks::use_params_map;
-use millrace_protocol::{Job, JobMetrics, JobStatus, Subject, Totals};
+use millrace_model::{Catalog, Pipeline};
+use millrace_protocol::{Job, JobMetrics, JobStatus, Snapshot, Subject};
 
-use super::chart::ThroughputChart;
-use super::controls::{DeleteJobDialog, JobStatusPill, StartStopButton};
-use super::errors::ErrorRecords;
-use super::{engine_names, is_busy, tables};
+use super::header::JobHeader;
+use super::monitor::*;
+use super::parameters::parameter_value;
+use super::{draft_run_path, is_busy};
 use crate::api::{self, Live, Remote};
 use crate::canvas::PipelineView;
-use crate::engines::{admit_new_engines, use_engines};
+use crate::engines::badges;
 use crate::kit::*;
-use crate::page::{ConfirmDialog, loaded, use_go};
-use crate::pipelines::pipeline_path;
+use crate::page::{loaded, use_go};
 
 #[component]
 pub fn JobPage() -> impl IntoView {
@@ -57,143 +57,113 @@ fn JobLoader(id: String) -> impl IntoView {
         false => loaded(state, |state| {
             let job = Memo::new(move |_| state.read().0.clone());
             let metrics = Memo::new(move |_| state.read().1.clone());
+            if job.read().is_draft_run() {
+                return view! { <Redirect path=draft_run_path(&job.read()) options=crate::replacing() /> }.into_any();
+            }
             view! { <JobHeader job /> <Monitor job metrics /> }.into_any()
         }),
     };
     view! { <div class="page">{content}</div> }
 }
 
-#[derive(Clone, Copy)]
-enum Task {
-    ResetOrigin,
-    Delete,
-}
-
-#[component]
-fn JobHeader(job: Memo<Job>) -> impl IntoView {
-    let Job { name, pipeline, version, .. } = job.get_untracked();
-    set_title(&name);
-    let (go, toasts, task) = (use_go(), Toasts::expect(), RwSignal::new(None));
-    // The job may move to an engine that is newer than this page, and its error records are fetched from there.
-    admit_new_engines(use_engines(), move || task.read().is_none());
-    let on_close = move || task.set(None);
-    let dialog = move |task| match task {
-        Task::ResetOrigin => view! {
-            <ConfirmDialog
-                title="Reset the origin?".to_owned()
-                consequence="The job forgets how far it has read. Its next run starts from the beginning, so \
-                             destinations may get records a second time."
-                action="Reset origin"
-                request=move || api::jobs::reset_origin(&job.read().id).map_ok(drop).boxed_local()
-                on_done=move || toasts.success("The next run starts from the beginning.")
-                on_close
-            />
-        }
-        .into_any(),
-        Task::Delete => {
-            view! { <DeleteJobDialog job=job.get_untracked() on_done=move || go.run("/jobs".to_owned()) on_close /> }
-                .into_any()
-        }
-    };
-    let disabled = Signal::derive(move || is_busy(&job.read()));
-    let since = Memo::new(move |_| job.read().status_since);
-    let problem = Memo::new(move |_| job.read().problem.clone().map(|text| (disabled.get(), text)));
-    let banner = |(busy, text): (bool, String)| {
-        view! { <Banner tone=if busy { Tone::Warning } else { Tone::Danger }><p>{text}</p></Banner> }
-    };
-    view! {
-        <header class="page-header">
-            <div>
-                <div class="title-line">
-                    <a class="crumb" href="/jobs">"Jobs"</a>
-                    <Icon icon=LuChevronRight />
-                    <h1 class="truncate">{name}</h1>
-                    <span role="status" aria-label="Job status"><JobStatusPill job /></span>
-                </div>
-                <p class="facts">
-                    <span><a href=pipeline_path(&pipeline.id)>{pipeline.name}</a> " v" {version.name}</span>
-                    {move || engine_names(&job.read()).map(|names| view! { <span>"On " {names}</span> })}
-                    <span>"Status changed " {move || view! { <RelativeTime ms=since.get() /> }}</span>
-                </p>
-            </div>
-            <div class="row">
-                <StartStopButton job />
-                <Menu label="More actions" class="btn icon-only" trigger=|| view! { <Icon icon=LuEllipsis /> }>
-                    <MenuItem icon=LuRotateCcw disabled on_click=move || task.set(Some(Task::ResetOrigin))>
-                        "Reset origin"
-                    </MenuItem>
-                    <MenuItem icon=LuTrash2 disabled danger=true on_click=move || task.set(Some(Task::Delete))>
-                        "Delete job"
-                    </MenuItem>
-                </Menu>
-            </div>
-        </header>
-        {move || problem.get().map(banner)}
-        {move || task.get().map(dialog)}
-    }
-    .into_any()
-}
-
 #[derive(Clone, Copy, PartialEq)]
 enum Tab {
     Stages,
     Errors,
+    Alerts,
+    Snapshots,
     Runs,
     Settings,
 }
 
+const TABS: [(Tab, &str); 6] = [
+    (Tab::Stages, "Stages"),
+    (Tab::Errors, "Error records"),
+    (Tab::Alerts, "Alerts"),
+    (Tab::Snapshots, "Snapshots"),
+    (Tab::Runs, "Runs"),
+    (Tab::Settings, "Settings"),
+];
+
 #[component]
 fn Monitor(job: Memo<Job>, metrics: Memo<JobMetrics>) -> impl IntoView {
-    let Job { id, pipeline, version, .. } = job.get_untracked();
-    let live = Live::expect();
-    let drawing =
-        Remote::new(move || try_join(api::pipelines::version(&pipeline.id, &version.id), api::system_catalog()));
-    let runs = Remote::new(move || {
-        live.track(Subject::Job);
-        api::jobs::runs(&id)
+    let ids = Memo::new(move |_| job.with(|job| (job.pipeline.id.clone(), job.version.id.clone())));
+    let drawing = Remote::new(move || {
+        let (pipeline, version) = ids.get();
+        try_join(api::pipelines::version(&pipeline, &version), api::system_catalog())
     });
     let counts = Signal::derive(move || metrics.read().counts.clone());
     let running = Signal::derive(move || job.read().status == JobStatus::Active);
 
     loaded(drawing, move |drawing| {
-        let (version, catalog) = drawing.get();
-        let (pipeline, catalog) = (version.document, Arc::new(catalog));
-        let document = StoredValue::new(pipeline.clone());
-        let tab = RwSignal::new(Tab::Stages);
-        let tabs =
-            [(Tab::Stages, "Stages"), (Tab::Errors, "Error records"), (Tab::Runs, "Runs"), (Tab::Settings, "Settings")];
-        let tabs = tabs.map(|(tab, label)| (tab, Signal::stored(label.to_owned()))).to_vec();
+        let catalog = StoredValue::new(Arc::new(drawing.read().1.clone()));
+        let document = Memo::new(move |_| drawing.read().0.document.clone());
+        let expanded = Memo::new(move |_| document.read().expanded(&catalog.read_value()));
+        let (rules, tab) =
+            (Rules::watch(Signal::derive(move || Some(job.get())), expanded), RwSignal::new(Tab::Stages));
+        let tabs = TABS.map(|(tab, label)| (tab, Signal::stored(label.to_owned()))).to_vec();
+        let mark = Callback::new(move |tab| (tab == Tab::Alerts).then(|| rules.mark()).into_any());
         let panel = move || match tab.get() {
-            Tab::Stages => tables::stages(document, counts),
-            Tab::Errors => view! { <ErrorRecords job runs document /> }.into_any(),
-            Tab::Runs => tables::runs(job, runs),
-            Tab::Settings => tables::settings(&job.get_untracked(), &document.read_value()),
+            Tab::Stages => {
+                view! { <StageTable stages=Signal::derive(move || titles(&expanded.read())) counts /> }.into_any()
+            }
+            Tab::Errors => view! { <ErrorRecords job document=expanded /> }.into_any(),
+            Tab::Alerts => view! { <Alerts rules document=expanded /> }.into_any(),
+            Tab::Snapshots => snapshots(job, catalog),
+            Tab::Runs => view! { <RunHistory job /> }.into_any(),
+            Tab::Settings => (move || settings(&job.read_untracked(), &document.read())).into_any(),
         };
+        let picture =
+            move || view! { <PipelineView pipeline=document.get() catalog=catalog.get_value() counts running /> };
         view! {
-            <section class="card job-canvas"><PipelineView pipeline catalog counts running /></section>
+            <section class="card job-canvas">{picture}</section>
             <section class="card job-numbers">
                 <TotalsPanel records=Signal::derive(move || metrics.read().counts.records) />
                 <ThroughputChart metrics running />
             </section>
             <section class="card">
-                <Tabs label="Details" tabs selected=tab />
-                <div class="job-panel" role="tabpanel">{panel}</div>
+                <Tabs label="Details" tabs selected=tab mark />
+                <div class="job-panel monitor" role="tabpanel">{panel}</div>
             </section>
         }
         .into_any()
     })
 }
 
-#[component]
-fn TotalsPanel(records: Signal<Totals>) -> impl IntoView {
-    let total = move |label: &'static str, read: fn(Totals) -> u64| {
-        view! { <div><dt>{label}</dt><dd>{move || format::count(read(records.get()))}</dd></div> }
+fn snapshots(job: Memo<Job>, catalog: StoredValue<Arc<Catalog>>) -> AnyView {
+    let viewed = RwSignal::new(None::<Snapshot>);
+    let dialog = move |snapshot| {
+        view! { <SnapshotDialog snapshot catalog=catalog.get_value() on_close=move || viewed.set(None) /> }
     };
     view! {
-        <dl class="totals">
-            {total("Records in", |records| records.input)}
-            {total("To destinations", |records| records.output)}
-            {total("Error records", |records| records.error)}
+        <Snapshots job capturing=RwSignal::new(false) on_view=move |snapshot| viewed.set(Some(snapshot)) />
+        {move || viewed.get().map(dialog)}
+    }
+    .into_any()
+}
+
+fn settings(job: &Job, document: &Pipeline) -> AnyView {
+    let parameter = |(name, default): (&String, &String)| {
+        let own = job.parameters.get(name);
+        view! {
+            <dt class="mono">{name.clone()}</dt>
+            <dd class="row">
+                {parameter_value(own.unwrap_or(default))}
+                {own.is_none().then(|| view! { <Badge>"Default"</Badge> })}
+            </dd>
+        }
+    };
+    let labels = if job.labels.is_empty() { "Any engine".into_any() } else { badges(&job.labels) };
+    view! {
+        <dl class="definitions">
+            <dt>"Job id"</dt>
+            <dd class="mono">{job.id.clone()}</dd>
+            <dt>"Created"</dt>
+            <dd>{format::date_time(job.created_at)}</dd>
+            <dt>"Engine labels"</dt>
+            <dd>{labels}</dd>
+            {document.parameters.iter().map(parameter).collect_view()}
         </dl>
     }
+    .into_any()
 }

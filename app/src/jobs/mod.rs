@@ -1,28 +1,43 @@
-//! Jobs: creating, starting and watching them.
+//! Jobs and draft runs: creating, starting and watching them.
 
-mod chart;
 mod controls;
 mod create;
 mod detail;
-mod errors;
+mod draft_runs;
+mod header;
 mod list;
-mod tables;
+pub mod monitor;
+mod parameters;
+mod upgrade;
 
+pub use controls::JobStatusPill;
 pub use create::CreateJobDialog;
 pub use detail::JobPage;
+pub use draft_runs::DraftRunsPage;
 use leptos::prelude::*;
 pub use list::JobsPage;
 use millrace_protocol::{Job, JobStatus, Totals};
+pub use parameters::ParameterFields;
 
 use crate::kit::format;
+use crate::pipelines::pipeline_path;
 
 fn job_path(id: &str) -> String {
     format!("/jobs/{id}")
 }
 
+/// A draft run is watched in the designer.
+fn draft_run_path(job: &Job) -> String {
+    format!("{}?panel=monitor", pipeline_path(&job.pipeline.id))
+}
+
 /// Whether its numbers may be changing.
-fn is_busy(job: &Job) -> bool {
+pub fn is_busy(job: &Job) -> bool {
     job.status != JobStatus::Inactive
+}
+
+fn is_retrying(job: &Job) -> bool {
+    job.problem.as_ref().is_some_and(|problem| problem.starts_with(Job::RETRYING))
 }
 
 fn engine_names(job: &Job) -> Option<String> {

@@ -99,10 +99,10 @@ impl Link<'_> {
     }
 
     async fn store_report(&mut self, runs: &[RunReport]) -> Result<()> {
-        let lease = self.lease;
+        let (hub, lease) = (self.hub, self.lease);
         let store = async |tx: &Tx| {
             lease.renew(tx).await?;
-            jobs::store_reports(tx, &lease.engine, runs).await
+            jobs::store_reports(tx, hub, &lease.engine, runs).await
         };
         self.hub.store.write(self.actor, store).await
     }

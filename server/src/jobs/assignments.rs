@@ -1,14 +1,12 @@
 //! What an engine should hold.
 
 use millrace_model::Pipeline;
-use millrace_protocol::VersionDetail;
 use millrace_protocol::link::{Assignment, Wish};
+use millrace_protocol::{JobStatus, Named};
 
-use super::entities::job;
-use super::phase::Phase;
+use super::entities::{job, run};
 use super::{checkpoints, held_by, runs};
-use crate::error::{Error, Result};
-use crate::pipelines::versions;
+use crate::error::Result;
 use crate::security::users;
 use crate::store::{Tx, decode};
 
@@ -29,7 +27,7 @@ pub async fn assignments(tx: &Tx, engine: &str) -> Result<Vec<Assignment>> {
     let mut assignments = Vec::new();
     for job in held_by(tx, engine).await? {
         let run = runs::latest(tx, &job).await?;
-        let VersionDetail { version, document } = with_parameters(tx, &job).await?;
+        let document = with_parameters(tx, &job, &run).await?;
         let user = users::names(tx, [run.started_by].into()).await?.into_values().next().unwrap_or_default();
         assignments.push(Assignment {
             wish: wish(&job),
@@ -40,7 +38,7 @@ pub async fn assignments(tx: &Tx, engine: &str) -> Result<Vec<Assignment>> {
             generation: job.generation,
             epoch: job.epoch,
             pipeline: job.pipeline_id,
-            version: version.number,
+            version: decode::<Named>(&run.version)?.name,
             document,
             user,
             started_at: run.started_at,
@@ -52,17 +50,15 @@ pub async fn assignments(tx: &Tx, engine: &str) -> Result<Vec<Assignment>> {
 /// What the run executes, if it is assigned to this engine.
 pub async fn document_of_run(tx: &Tx, engine: &str, run: &str) -> Result<Option<Pipeline>> {
     match held_by(tx, engine).await?.iter().find(|job| job.run_id.as_deref() == Some(run)) {
-        Some(job) => Ok(Some(with_parameters(tx, job).await?.document)),
+        Some(job) => with_parameters(tx, job, &runs::latest(tx, job).await?).await.map(Some),
         None => Ok(None),
     }
 }
 
-async fn with_parameters(tx: &Tx, job: &job::Model) -> Result<VersionDetail> {
-    let mut detail = versions::get(tx, &job.pipeline_id, Some(&job.version_id)).await?;
-    detail.document.set_parameters(&decode(&job.parameters)?).map_err(Error::internal)?;
-    Ok(detail)
+async fn with_parameters(tx: &Tx, job: &job::Model, run: &run::Model) -> Result<Pipeline> {
+    Ok(Pipeline { parameters: decode(&run.parameters)?, ..runs::document(tx, job).await? })
 }
 
 fn wish(job: &job::Model) -> Wish {
-    if job.phase == Phase::Stopping { Wish::Stop } else { Wish::Run }
+    if job.phase.status() == JobStatus::Deactivating { Wish::Stop } else { Wish::Run }
 }

@@ -1,11 +1,13 @@
 //! Where each job has got to. A stored checkpoint only ever moves forward, until its origin is reset.
 
+use millrace_protocol::Subject;
 use millrace_protocol::link::{Checkpoint, CheckpointPosition};
 use sea_orm::{ActiveModelTrait, ColumnTrait, IntoActiveModel, QueryFilter, QuerySelect};
 
 use super::entities::checkpoint::{self, Column};
 use super::entities::job;
 use crate::error::Result;
+use crate::events;
 use crate::store::{Tx, decode};
 
 pub async fn load(tx: &Tx, job: &job::Model) -> Result<Option<Checkpoint>> {
@@ -40,6 +42,15 @@ pub async fn advance(tx: &Tx, job: &job::Model, offered: &Checkpoint) -> Result<
         checkpoint::Model { id: job.id.clone(), organization_id: tx.organization(), generation, epoch, sequence, body };
     let row = row.into_active_model().reset_all();
     if stored.is_some() { tx.swap(tx.update(&job.id, row)).await } else { tx.insert(row).await }
+}
+
+/// Saves the job with a higher generation, which outranks any checkpoint that an engine still has.
+pub async fn reset(tx: &Tx, job: &mut job::Model) -> Result<()> {
+    job.generation += 1;
+    job.home_engine_id = None;
+    job.save(tx).await?;
+    delete(tx, job).await?;
+    events::append(tx, Subject::Job, &job.id, "origin_reset").await
 }
 
 pub async fn delete(tx: &Tx, job: &job::Model) -> Result<()> {

@@ -1,68 +1,46 @@
 //! What users ask of jobs. Each command gives the job as it then stands.
 
-use std::collections::BTreeSet;
-
-use millrace_model::{Catalog, Parameters, Pipeline};
-use millrace_protocol::{Job, NewJob, Outcome, Subject, VersionDetail};
+use millrace_model::Parameters;
+use millrace_protocol::{Job, NewJob, Outcome, Subject};
 use sea_orm::IntoActiveModel;
 
 use super::entities::job;
 use super::phase::{Phase, Signal};
+use super::plan::Plan;
 use super::{checkpoints, find, runs, steering, views};
 use crate::error::{Error, Result};
-use crate::pipelines::versions;
 use crate::secrets::Vault;
-use crate::store::{Tx, new_id};
-use crate::{events, metrics, text};
+use crate::store::{Tx, decode};
+use crate::{Hub, events, metrics, pipelines, text};
 
-pub async fn create(tx: &Tx, vault: &Vault, catalog: &Catalog, new: &NewJob) -> Result<Job> {
-    let (name, labels) = (text::name("name", &new.name)?, text::labels("labels", &new.labels)?);
-    let VersionDetail { version, mut document } = versions::get(tx, &new.pipeline, new.version.as_deref()).await?;
-    document.set_parameters(&new.parameters).map_err(|unknown| {
-        Error::bad_request(format!("The job cannot be created: {unknown}.")).at(format!("parameters.{}", unknown.name))
-    })?;
-    let document = vault.seal(tx, document).await?;
-    let verdict = vault.validate(tx, &document).await?;
-    if !verdict.is_valid() {
-        return Err(Error::invalid_pipeline("With these parameter values the pipeline is not valid.", verdict));
-    }
-    let mut overrides: Parameters = document.parameters.clone();
-    overrides.retain(|name, _| new.parameters.contains_key(name));
-    let job = job::Model {
-        id: new_id(),
-        organization_id: tx.organization(),
-        folded_name: name.to_lowercase(),
-        name,
-        pipeline_id: new.pipeline.clone(),
-        version_id: version.id,
-        labels: tx.encode(&labels)?,
-        libraries: tx.encode(&libraries(&document, catalog))?,
-        parameters: tx.encode(&overrides)?,
-        created_at: tx.now,
-        revision: 0,
-        phase: Phase::Inactive,
-        status_since: tx.now,
-        problem: None,
-        run_id: None,
-        run_count: 0,
-        engine_id: None,
-        home_engine_id: None,
-        generation: 0,
-        epoch: 0,
-    };
+pub async fn create(tx: &Tx, hub: &Hub, new: &NewJob) -> Result<Job> {
+    let mut job = job::Model::new(tx, &new.pipeline);
+    job.set_name(text::name("name", &new.name)?);
+    job.labels = tx.encode(&text::labels("labels", &new.labels)?)?;
+    pipelines::claim(tx, &new.pipeline).await?;
+    let plan = Plan::of_version(tx, &new.pipeline, new.version.as_deref()).await?;
+    plan.with_values(tx, hub, &new.parameters).await?.give_to(tx, hub, &mut job).await?;
     tx.insert(job.clone().into_active_model()).await?;
-    vault.hold(tx, &job.id, &document).await?;
     events::append(tx, Subject::Job, &job.id, "created").await?;
     views::describe_one(tx, job).await
 }
 
-pub async fn start(tx: &Tx, id: &str) -> Result<Job> {
+pub async fn start(tx: &Tx, hub: &Hub, id: &str) -> Result<Job> {
     let mut job = find(tx, id).await?;
+    if job.draft_of.is_some() {
+        return Err(Error::conflict("This is a draft run. Start a test run of its pipeline instead."));
+    }
     if job.signal(Signal::Start, tx.now)? {
-        runs::open(tx, &mut job).await?;
-        steering::steer(tx, &mut job).await?;
+        launch(tx, hub, &mut job, tx.user()?).await?;
     }
     views::describe_one(tx, job).await
+}
+
+/// Gives a job that has just been queued a run of its version, and an engine if one fits.
+pub async fn launch(tx: &Tx, hub: &Hub, job: &mut job::Model, user: String) -> Result<()> {
+    let plan = Plan::of_job(tx, job).await?;
+    runs::open(tx, hub, job, &plan, user).await?;
+    steering::steer(tx, job).await
 }
 
 pub async fn stop(tx: &Tx, id: &str) -> Result<Job> {
@@ -79,14 +57,36 @@ pub async fn stop(tx: &Tx, id: &str) -> Result<Job> {
     views::describe_one(tx, job).await
 }
 
-/// Raises the generation, which outranks any checkpoint that an engine still has.
+/// The job is on the new version at once. A run in progress has its own document, and is stopped and then replaced.
+pub async fn set_version(tx: &Tx, hub: &Hub, id: &str, version: Option<&str>) -> Result<Job> {
+    let mut job = find(tx, id).await?;
+    if job.draft_of.is_some() {
+        return Err(Error::conflict("A draft run always runs the draft. Create a job to run a version."));
+    }
+    pipelines::claim(tx, &job.pipeline_id).await?;
+    let plan = Plan::of_version(tx, &job.pipeline_id, version).await.map_err(|error| error.at("version"))?;
+    if job.version_id.as_ref() == Some(&plan.version.id) {
+        return views::describe_one(tx, job).await;
+    }
+    let mut values: Parameters = decode(&job.parameters)?;
+    values.retain(|name, _| plan.document.parameters.contains_key(name));
+    plan.with_values(tx, hub, &values).await?.give_to(tx, hub, &mut job).await?;
+    job.signal(Signal::Switch, tx.now)?;
+    job.save(tx).await?;
+    events::append(tx, Subject::Job, id, "version_changed").await?;
+    if job.phase == Phase::Queued {
+        // No engine has the run yet, so there is no report to wait for.
+        runs::close(tx, &mut job, &Outcome::Stopped).await?;
+        launch(tx, hub, &mut job, tx.user()?).await?;
+    } else {
+        steering::steer(tx, &mut job).await?;
+    }
+    views::describe_one(tx, job).await
+}
+
 pub async fn reset_origin(tx: &Tx, id: &str) -> Result<Job> {
     let mut job = find_inactive(tx, id, "reset its origin").await?;
-    job.generation += 1;
-    job.home_engine_id = None;
-    job.save(tx).await?;
-    checkpoints::delete(tx, &job).await?;
-    events::append(tx, Subject::Job, id, "origin_reset").await?;
+    checkpoints::reset(tx, &mut job).await?;
     views::describe_one(tx, job).await
 }
 
@@ -95,7 +95,7 @@ pub async fn delete(tx: &Tx, vault: &Vault, id: &str) -> Result<()> {
     // Wins or loses against a start before anything is gone.
     job.save(tx).await?;
     checkpoints::delete(tx, &job).await?;
-    runs::delete_through(tx, &job, job.run_count).await?;
+    runs::delete_all(tx, vault, &job).await?;
     metrics::clear(tx, id).await?;
     vault.release(tx, id).await?;
     tx.delete(job::Entity, id).exec(tx).await?;
@@ -108,9 +108,4 @@ async fn find_inactive(tx: &Tx, id: &str, purpose: &str) -> Result<job::Model> {
         return Err(Error::conflict(format!("This job is not inactive. Stop it before you {purpose}.")));
     }
     Ok(job)
-}
-
-fn libraries<'a>(document: &Pipeline, catalog: &'a Catalog) -> BTreeSet<&'a str> {
-    let definitions = document.stages.iter().filter_map(|stage| catalog.stage(&stage.stage_type));
-    definitions.map(|definition| definition.library.as_str()).collect()
 }

@@ -15,6 +15,8 @@ pub enum Phase {
     Running,
     /// Its engine has yet to report it ended.
     Stopping,
+    /// As `Stopping`, but another run follows.
+    Restarting,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -23,6 +25,8 @@ pub enum Signal {
     Start,
     /// A user wants it stopped.
     Stop,
+    /// A user has changed what it should run.
+    Switch,
     /// An engine was chosen.
     Placed,
     /// Its engine reports it running.
@@ -39,7 +43,9 @@ impl Phase {
             (Self::Queued, Signal::Placed) => Self::Starting,
             (Self::Queued, Signal::Stop) => Self::Inactive,
             (Self::Starting, Signal::Began) => Self::Running,
-            (Self::Starting | Self::Running, Signal::Stop) => Self::Stopping,
+            (Self::Starting | Self::Running | Self::Restarting, Signal::Stop) => Self::Stopping,
+            (Self::Starting | Self::Running, Signal::Switch) => Self::Restarting,
+            (Self::Restarting, Signal::Ended) => Self::Queued,
             (Self::Starting | Self::Running | Self::Stopping, Signal::Ended) => Self::Inactive,
             (Self::Stopping, Signal::Start) => return Err("This job is still stopping. Start it once it is inactive."),
             _ => self,
@@ -51,7 +57,7 @@ impl Phase {
             Self::Inactive => JobStatus::Inactive,
             Self::Queued | Self::Starting => JobStatus::Activating,
             Self::Running => JobStatus::Active,
-            Self::Stopping => JobStatus::Deactivating,
+            Self::Stopping | Self::Restarting => JobStatus::Deactivating,
         }
     }
 }
@@ -63,13 +69,14 @@ mod tests {
 
     #[test]
     fn every_phase_answers_every_signal() {
-        let signals = [Start, Stop, Placed, Began, Ended];
+        let signals = [Start, Stop, Switch, Placed, Began, Ended];
         let table = [
-            (Inactive, [Some(Queued), Some(Inactive), Some(Inactive), Some(Inactive), Some(Inactive)]),
-            (Queued, [Some(Queued), Some(Inactive), Some(Starting), Some(Queued), Some(Queued)]),
-            (Starting, [Some(Starting), Some(Stopping), Some(Starting), Some(Running), Some(Inactive)]),
-            (Running, [Some(Running), Some(Stopping), Some(Running), Some(Running), Some(Inactive)]),
-            (Stopping, [None, Some(Stopping), Some(Stopping), Some(Stopping), Some(Inactive)]),
+            (Inactive, [Queued, Inactive, Inactive, Inactive, Inactive, Inactive].map(Some)),
+            (Queued, [Queued, Inactive, Queued, Starting, Queued, Queued].map(Some)),
+            (Starting, [Starting, Stopping, Restarting, Starting, Running, Inactive].map(Some)),
+            (Running, [Running, Stopping, Restarting, Running, Running, Inactive].map(Some)),
+            (Stopping, [None, Some(Stopping), Some(Stopping), Some(Stopping), Some(Stopping), Some(Inactive)]),
+            (Restarting, [Restarting, Stopping, Restarting, Restarting, Restarting, Queued].map(Some)),
         ];
         for (phase, expected) in table {
             assert_eq!(signals.map(|signal| phase.after(signal).ok()), expected, "from {phase:?}");

@@ -60,8 +60,14 @@ mod tests {
 
     fn engine(name: &str, labels: &str, libraries: &str, online: bool, active_jobs: u32) -> Engine {
         let (labels, libraries) = (words(labels), words(libraries));
-        let profile =
-            EngineProfile { name: name.into(), version: "1".into(), public_url: String::new(), labels, libraries };
+        let profile = EngineProfile {
+            name: name.into(),
+            engine_type: Default::default(),
+            version: "1".into(),
+            public_url: String::new(),
+            labels,
+            libraries,
+        };
         Engine { id: name.into(), profile, online, last_seen_at: 0, active_jobs }
     }
 

@@ -1,23 +1,28 @@
 //! Taking in what engines say about their runs.
 
 use millrace_protocol::link::{Retry, RunReport, RunState};
-use millrace_protocol::{Counts, Job, Subject};
+use millrace_protocol::{Counts, Job, Outcome, Subject};
 
 use super::entities::job;
-use super::phase::Signal;
-use super::{checkpoints, held_by, runs};
+use super::phase::{Phase, Signal};
+use super::{checkpoints, commands, held_by, runs};
 use crate::error::Result;
 use crate::store::{Tx, decode};
-use crate::{events, metrics, text};
+use crate::{Hub, events, metrics, text};
 
 /// Stores the reports on runs that the engine holds now. Any other is late or foreign, and is ignored.
-pub async fn store_reports(tx: &Tx, engine: &str, reports: &[RunReport]) -> Result<()> {
+pub async fn store_reports(tx: &Tx, hub: &Hub, engine: &str, reports: &[RunReport]) -> Result<()> {
     for mut job in held_by(tx, engine).await? {
         let is_current = |report: &&RunReport| {
             report.job == job.id && job.run_id.as_ref() == Some(&report.run) && report.epoch == job.epoch
         };
         if let Some(report) = reports.iter().find(is_current) {
             store(tx, &mut job, report).await?;
+            // In the same transaction as the end of the last run, so that the wish to restart cannot be lost.
+            if job.phase == Phase::Queued {
+                let user = runs::latest(tx, &job).await?.started_by;
+                commands::launch(tx, hub, &mut job, user).await?;
+            }
         }
     }
     Ok(())
@@ -38,6 +43,10 @@ async fn store(tx: &Tx, job: &mut job::Model, report: &RunReport) -> Result<()> 
             }
         }
         RunState::Ended { outcome } => {
+            // Finished work is not done again on another version.
+            if *outcome == Outcome::Finished {
+                job.signal(Signal::Stop, tx.now)?;
+            }
             job.signal(Signal::Ended, tx.now)?;
             runs::close(tx, job, outcome).await?;
         }

@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::store::{Actor, Store, Tx, decode};
 use crate::{engines, events, metrics};
 
-const UNDER_WAY: [Phase; 4] = [Phase::Queued, Phase::Starting, Phase::Running, Phase::Stopping];
+const UNDER_WAY: [Phase; 5] = [Phase::Queued, Phase::Starting, Phase::Running, Phase::Stopping, Phase::Restarting];
 
 enum Step {
     Place(Named),
@@ -61,6 +61,8 @@ pub(super) async fn steer(tx: &Tx, job: &mut job::Model) -> Result<()> {
         }
         Some(Step::Abandon) => {
             let message = "The engine was removed while it held this job.".to_owned();
+            // Like any job whose engine is removed, one that was to restart is left for a user to look at.
+            job.signal(Signal::Stop, tx.now)?;
             job.signal(Signal::Ended, tx.now)?;
             runs::close(tx, job, &Outcome::Failed(Failure { stage: None, code: "engine_removed".to_owned(), message }))
                 .await
@@ -92,7 +94,7 @@ fn next_step(job: &job::Model, fleet: &[Engine]) -> Result<Option<Step>> {
                 Err(reason) => Some(reason),
             }
         }
-        Phase::Starting | Phase::Running | Phase::Stopping => {
+        Phase::Starting | Phase::Running | Phase::Stopping | Phase::Restarting => {
             let Some(engine) = fleet.iter().find(|engine| job.engine_id.as_ref() == Some(&engine.id)) else {
                 return Ok(Some(Step::Abandon));
             };
@@ -107,15 +109,20 @@ fn next_step(job: &job::Model, fleet: &[Engine]) -> Result<Option<Step>> {
 }
 
 fn absence(engine: &str, phase: Phase) -> String {
-    let outlook = if phase == Phase::Stopping { "stops" } else { "carries on" };
+    let outlook = match phase {
+        Phase::Stopping => "stops",
+        Phase::Restarting => "restarts",
+        _ => "carries on",
+    };
     format!("The engine “{engine}” is offline. The job {outlook} when it is back; if it is gone for good, remove it.")
 }
 
-async fn place(tx: &Tx, job: &mut job::Model, engine: Named) -> Result<()> {
+pub(super) async fn place(tx: &Tx, job: &mut job::Model, engine: Named) -> Result<()> {
     job.signal(Signal::Placed, tx.now)?;
     job.epoch += 1;
     job.problem = None;
     job.engine_id = Some(engine.id.clone());
+    job.last_engine = Some(tx.encode(&engine)?);
     if job.home_engine_id.is_some() {
         job.home_engine_id = Some(engine.id.clone());
     }

@@ -1,5 +1,7 @@
 //! Jobs, from the wish to the report.
 
+mod versions;
+
 use futures_util::future::join_all;
 use millrace_protocol::link::{Assignment, Retry, RunReport, RunState, Wish};
 use millrace_protocol::{Failure, Job, JobMetrics, JobStatus, Outcome, Run};

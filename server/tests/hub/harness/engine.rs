@@ -21,6 +21,7 @@ pub struct ScriptedEngine {
 pub fn profile(name: &str, labels: &[&str]) -> EngineProfile {
     EngineProfile {
         name: name.to_owned(),
+        engine_type: Default::default(),
         version: "1.0".to_owned(),
         public_url: format!("http://{name}.test:9000"),
         labels: labels.iter().map(|label| (*label).to_owned()).collect(),

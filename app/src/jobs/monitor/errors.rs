@@ -3,42 +3,51 @@
 use icondata_lu::{LuChevronRight, LuCircleCheck, LuRefreshCw};
 use leptos::prelude::*;
 use millrace_model::Pipeline;
-use millrace_protocol::{Job, Named, RecordView, Run, StoredError};
+use millrace_protocol::{Job, Named, RecordView, StoredError};
 
+use super::title_of;
 use crate::api::{self, Remote};
+use crate::jobs::is_busy;
 use crate::kit::*;
 use crate::page::loaded;
 
+/// Shows `only` those of these stages, unless it names none.
 #[component]
-pub fn ErrorRecords(job: Memo<Job>, runs: Remote<Vec<Run>>, document: StoredValue<Pipeline>) -> impl IntoView {
-    loaded(runs, move |runs| {
-        let engine = Memo::new(move |_| runs.read().iter().find_map(|run| run.engine.clone()));
-        let content = move || match engine.get() {
-            Some(engine) => view! { <EngineErrors engine job document /> }.into_any(),
-            None => none(),
-        };
-        content.into_any()
-    })
+pub fn ErrorRecords(
+    job: Memo<Job>,
+    document: Memo<Pipeline>,
+    #[prop(into, optional)] only: Signal<Vec<Named>>,
+) -> impl IntoView {
+    let engine = Memo::new(move |_| job.read().last_engine.clone());
+    let content = move || match engine.get() {
+        Some(engine) => view! { <EngineErrors engine job document only /> }.into_any(),
+        None => none(),
+    };
+    content.into_any()
 }
 
 #[component]
-fn EngineErrors(engine: Named, job: Memo<Job>, document: StoredValue<Pipeline>) -> impl IntoView {
-    // The list follows the job up to its first error. After that it holds still, so that it can be read.
-    let has_errors = Memo::new(move |_| job.read().records.error > 0);
+fn EngineErrors(engine: Named, job: Memo<Job>, document: Memo<Pipeline>, only: Signal<Vec<Named>>) -> impl IntoView {
+    // The list follows a run up to its first error, and at its end. In between it holds still, so that it can be read.
+    let progress = Memo::new(move |_| job.with(|job| (job.records.error > 0, is_busy(job))));
     let errors = Remote::new(move || {
-        has_errors.track();
+        progress.track();
         api::engine::job_errors(&engine.id, &job.read_untracked().id)
     });
-    let list = move |errors: &Vec<StoredError>| match errors.is_empty() {
-        true => none(),
-        false => errors.iter().map(|error| error_record(error, &document.read_value())).collect_view().into_any(),
+    let list = move |mut errors: Vec<StoredError>| {
+        let (only, document) = (only.read(), document.read());
+        errors.retain(|error| only.is_empty() || only.iter().any(|stage| stage.id == error.stage));
+        match errors.is_empty() {
+            true => none(),
+            false => errors.iter().map(|error| error_record(error, &document)).collect_view().into_any(),
+        }
     };
     view! {
         <div class="card-header">
             <p class="muted">"The latest, straight from the engine “" {engine.name} "”."</p>
             <button class="btn small" on:click=move |_| errors.reload()><Icon icon=LuRefreshCw />"Refresh"</button>
         </div>
-        {loaded(errors, move |errors| (move || errors.with(list)).into_any())}
+        {loaded(errors, move |errors| (move || list(errors.get())).into_any())}
     }
 }
 
@@ -48,7 +57,7 @@ fn none() -> AnyView {
 }
 
 fn error_record(StoredError { at, stage, error, original }: &StoredError, document: &Pipeline) -> AnyView {
-    let stage = document.stage(stage).map_or(stage.as_str(), |stage| stage.title()).to_owned();
+    let stage = title_of(document, stage);
     let code = error.code.clone();
     let form = |caption: Option<&'static str>, record: &RecordView| {
         let caption = caption.map(|caption| view! { <figcaption>{caption}</figcaption> });

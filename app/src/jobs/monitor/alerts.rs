@@ -1,0 +1,149 @@
+//! What a run's rules have found, as its engine tells it.
+
+use icondata_lu::{LuBellOff, LuBellRing, LuChevronRight};
+use leptos::prelude::*;
+use millrace_model::{Pipeline, Port};
+use millrace_protocol::{Job, RecordView, RuleStatus};
+
+use super::{is_live, title_of};
+use crate::api::{self, Remote, Submission};
+use crate::designer::RecordCard;
+use crate::kit::*;
+use crate::page::{loaded, rows};
+
+/// The state of a job's enabled rules, kept current while it runs.
+#[derive(Clone, Copy)]
+pub struct Rules {
+    statuses: Remote<Vec<RuleStatus>>,
+    /// The ids of the engine to ask and of the job. A pipeline with no enabled rule has nobody to ask.
+    source: Memo<Option<(String, String)>>,
+    /// How many alerts stand.
+    pub raised: Memo<usize>,
+}
+
+impl Rules {
+    pub fn watch(job: Signal<Option<Job>>, document: Memo<Pipeline>) -> Self {
+        let source = Memo::new(move |_| {
+            let (job, has_rules) = (job.get()?, document.read().rules.iter().any(|rule| rule.enabled));
+            Some((job.last_engine?.id, job.id)).filter(|_| has_rules)
+        });
+        let status = Memo::new(move |_| job.read().as_ref().map(|job| (job.status, job.status_since)));
+        let statuses = Remote::new(move || {
+            status.track();
+            let call = source.get().map(|(engine, job)| api::engine::rules(&engine, &job));
+            async move { if let Some(call) = call { call.await } else { Ok(Vec::new()) } }
+        });
+        statuses.poll_while(move || source.read().is_some() && job.read().as_ref().is_some_and(is_live));
+        let raised = Memo::new(move |_| {
+            statuses.with(|all| all.iter().filter(|status| status.alert.is_some()).count()).unwrap_or(0)
+        });
+        Self { statuses, source, raised }
+    }
+
+    /// The number of alerts that stand, if any do.
+    pub fn mark(self) -> AnyView {
+        let mark = |raised| view! { <span class="alert-count">{raised}<span class="sr-only">" raised"</span></span> };
+        (move || Some(self.raised.get()).filter(|raised| *raised > 0).map(mark)).into_any()
+    }
+}
+
+#[component]
+pub fn Alerts(rules: Rules, document: Memo<Pipeline>) -> impl IntoView {
+    let none = || {
+        let text =
+            "Enable a metric, data or drift rule in the pipeline. Its alerts appear here from the next start on.";
+        view! { <EmptyState icon=LuBellOff title="No rules are being watched" text /> }
+    };
+    loaded(rules.statuses, move |statuses| {
+        let alerts_first = Memo::new(move |_| {
+            let mut statuses = statuses.get();
+            statuses.sort_by_key(|status| status.alert.is_none());
+            statuses
+        });
+        view! {
+            <Show when=move || !statuses.read().is_empty() fallback=none>
+                {rows(alerts_first, |status| &status.rule, move |status| rule(status, rules, document))}
+            </Show>
+        }
+        .into_any()
+    })
+}
+
+fn rule(status: Memo<RuleStatus>, rules: Rules, document: Memo<Pipeline>) -> AnyView {
+    let (id, submission) = (StoredValue::new(status.read().rule.clone()), Submission::default());
+    let acknowledge = move |_| {
+        let Some((engine, job)) = rules.source.get() else { return };
+        submission
+            .run(api::engine::acknowledge_alert(&engine, &job, &id.read_value()), move |()| rules.statuses.reload());
+    };
+    let label = Memo::new(move |_| status.read().label.clone());
+    let alert = Memo::new(move |_| status.read().alert.clone());
+    let raised = move || {
+        alert.get().map(|alert| {
+            view! {
+                <div class="rule-alert" role="alert">
+                    <Icon icon=LuBellRing />
+                    <p>{alert.text}</p>
+                    <time class="muted">{format::date_time(alert.raised_at)}</time>
+                    <button type="button" class="btn small" on:click=acknowledge>"Acknowledge"</button>
+                </div>
+            }
+        })
+    };
+    let place = move || {
+        let document = document.read();
+        let Port { stage, output } = document.rules.iter().find(|rule| rule.id == *id.read_value())?.on.as_ref()?;
+        let output = if output == millrace_model::MAIN_OUTPUT { String::new() } else { format!(" ({output})") };
+        Some(format!("after {}{output}", title_of(&document, stage)))
+    };
+    view! {
+        <article class="watched-rule" aria-label=label>
+            <header>
+                <strong>{label}</strong>
+                <Badge>{move || status.read().kind.label()}</Badge>
+                <span class="muted">{place}</span>
+                <span class="rule-tally">{move || tally(&status.read())}</span>
+            </header>
+            {raised}
+            {move || trouble(&status.read()).map(|text| view! { <p class="has-errors">{text}</p> })}
+            <ErrorBanner message=submission.message() />
+            <Samples status />
+        </article>
+    }
+    .into_any()
+}
+
+fn tally(status: &RuleStatus) -> String {
+    match (status.value, &status.on) {
+        (Some(value), _) => format!("Latest value {}", format::compact(value)),
+        (None, None) => "No value yet".to_owned(),
+        (None, Some(_)) => format!("Matched {} of {}", format::count(status.matched), format::count(status.evaluated)),
+    }
+}
+
+fn trouble(status: &RuleStatus) -> Option<String> {
+    let times = format::plural(status.failed as usize, "time");
+    status.failure.as_ref().map(|failure| format!("The condition could not be evaluated {times}. {failure}"))
+}
+
+/// The records are taken when the list is opened, and then hold still, so that they can be read.
+#[component]
+fn Samples(status: Memo<RuleStatus>) -> impl IntoView {
+    let shown = RwSignal::new(Vec::<RecordView>::new());
+    let toggle = move |event: web_sys::Event| {
+        let is_open = event_target::<web_sys::Element>(&event).has_attribute("open");
+        if let Some(status) = status.try_get_untracked() {
+            shown.set(if is_open { status.samples } else { Vec::new() });
+        }
+    };
+    let cards = move || shown.get().into_iter().map(|record| view! { <RecordCard record /> }).collect_view();
+    view! {
+        <Show when=move || !status.read().samples.is_empty()>
+            <details class="rule-samples" on:toggle=toggle>
+                <summary><Icon icon=LuChevronRight />"Sample records"</summary>
+                <div class="record-cards">{cards}</div>
+            </details>
+        </Show>
+    }
+    .into_any()
+}
