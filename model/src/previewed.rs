@@ -20,7 +20,7 @@ impl Previewed {
         let mut pipeline = document.expanded(catalog);
         pipeline.kind = PipelineKind::Pipeline;
         pipeline.rules.clear();
-        let origin = pipeline.stages.iter().position(|stage| catalog.role_of(stage) == Some(Role::Origin));
+        let origin = origin_of(&pipeline, catalog, document.kind);
         let is_wanted = wants_test_origin || (origin.is_none() && document.kind == PipelineKind::Fragment);
         let lack = |code, message: String| Some(Issue::new(code, message).at_field(TEST_ORIGIN));
         let (test_origin, lack) = match pipeline.test_origin.take() {
@@ -79,6 +79,13 @@ impl Previewed {
             }
         }
     }
+}
+
+/// In a pipeline, a stage with no input that the catalog lacks must be the origin. A fragment's need not be.
+fn origin_of(pipeline: &Pipeline, catalog: &Catalog, kind: PipelineKind) -> Option<usize> {
+    let known = pipeline.stages.iter().position(|stage| catalog.role_of(stage) == Some(Role::Origin));
+    let is_unknown = |stage: &Stage| stage.inputs.is_empty() && catalog.role_of(stage).is_none();
+    known.or_else(|| pipeline.stages.iter().position(is_unknown).filter(|_| kind == PipelineKind::Pipeline))
 }
 
 fn replace_origin(pipeline: &mut Pipeline, catalog: &Catalog, at: usize, test: Stage) -> String {

@@ -12,6 +12,7 @@ use crate::{Desk, wait_until};
 
 /// Gives the status and the body, which is null if there is none.
 fn send(method: Method, url: &str, token: &str, body: &Value) -> (u16, Value) {
+    #[expect(deprecated, reason = "it is the provider that the binary is built with")]
     let _ = rustls::crypto::ring::default_provider().install_default();
     let request = reqwest::Client::builder().no_proxy().build().unwrap().request(method, url).bearer_auth(token);
     let request = if body.is_null() { request } else { request.json(body) };
