@@ -4,6 +4,7 @@ import type { Page } from "@playwright/test";
 import { ADMIN, CONNECTION_LOST, expect, refusedWith, test } from "../support";
 import { button, chooseFromMenu, confirm, jobStatus, jobTotals, row } from "../support/pages";
 import { numbers } from "../support/pipelines";
+import { checkIn } from "../support/versions";
 
 async function signIn(page: Page, password = ADMIN.password) {
   await page.getByLabel("Email").fill(ADMIN.email);
@@ -24,9 +25,7 @@ test.describe("a new hub", () => {
     await createAdministrator(page, ADMIN.password);
     await button(page, "Open the sample").click();
 
-    await button(page, "Check In").click();
-    await page.getByLabel("Message").fill("First version");
-    await confirm(page, "Check In");
+    await checkIn(page, "First version", "Publish and Update");
     await confirm(page, "Create Job");
     await confirm(page, "Create and start");
 
@@ -75,13 +74,15 @@ test("when a session ends, signing in again keeps what was typed", async ({ page
   await page.goto("/pipelines");
   await button(page, "New pipeline").click();
   await page.getByLabel("Name").fill("Kept");
+  await confirm(page, "Next");
+  await expect(button(page.getByRole("dialog"), "Create")).toBeEnabled();
   await context.clearCookies();
-  await confirm(page, "Create pipeline");
+  await confirm(page, "Create");
 
   await expect(page.getByRole("dialog", { name: "Your session has ended" })).toBeVisible();
   await signIn(page);
   await expect(page.getByRole("dialog", { name: "Your session has ended" })).toBeHidden();
-  await confirm(page, "Create pipeline");
+  await confirm(page, "Create");
   await expect(page.getByRole("heading", { name: "Kept" })).toBeVisible();
 });
 

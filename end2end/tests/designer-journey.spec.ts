@@ -7,6 +7,8 @@ import type { Page } from "@playwright/test";
 import { expect, test } from "../support";
 import { Designer } from "../support/designer";
 import { button, confirm, jobStatus, jobTotals } from "../support/pages";
+import { createPipeline } from "../support/repository";
+import { checkIn } from "../support/versions";
 
 /** Found in every record, and nowhere in the pipeline. */
 const MARKER = "zq7marker";
@@ -47,9 +49,7 @@ test("a pipeline is drawn, previewed and run, and no record reaches the hub", as
 
   await test.step("draw", async () => {
     await page.goto("/pipelines");
-    await button(page, "New pipeline").first().click();
-    await page.getByLabel("Name").fill("Large orders");
-    await confirm(page, "Create pipeline");
+    await createPipeline(page, "Large orders");
     await expect(designer.canvas).toContainText("Start with an origin");
     await designer.place("Directory", 140, 180);
     await designer.place("Field Type Converter", 390, 180);
@@ -100,9 +100,7 @@ test("a pipeline is drawn, previewed and run, and no record reaches the hub", as
   });
 
   await test.step("check in and run", async () => {
-    await button(page, "Check In").click();
-    await page.getByLabel("Message").fill("Keep the large orders");
-    await confirm(page, "Check In");
+    await checkIn(page, "Keep the large orders", "Publish and Update");
     await expect(page.getByRole("dialog")).toContainText("Published as v1");
     await expect(button(page.getByRole("dialog"), "Create Job")).toBeFocused();
     await confirm(page, "Create Job");

@@ -10,7 +10,8 @@ use crate::kit::{Dialog, DialogActions, ErrorBanner, SubmitButton, TextField};
 
 /// The address of the sign-in page that leads back to the current one.
 pub fn sign_in_path() -> String {
-    match window().location().pathname().unwrap_or_default().as_str() {
+    let location = window().location();
+    match (location.pathname().unwrap_or_default() + &location.search().unwrap_or_default()).as_str() {
         "/" | "/pipelines" => "/sign-in".to_owned(),
         path => format!("/sign-in?next={}", js_sys::encode_uri_component(path)),
     }
@@ -43,7 +44,7 @@ pub fn SignInPage() -> impl IntoView {
 
 /// Anyone can make a link with `next`, so it must not lead to another site.
 fn is_own_path(path: &str) -> bool {
-    let plain = path.chars().all(|c| c.is_ascii_alphanumeric() || "/-_".contains(c));
+    let plain = path.chars().all(|c| c.is_ascii_alphanumeric() || "/-_?=&".contains(c));
     plain && path.starts_with('/') && !path.starts_with("//")
 }
 

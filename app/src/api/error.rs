@@ -22,6 +22,11 @@ impl Error {
         matches!(self, Self::Unreachable(_))
     }
 
+    /// Whether the same request could succeed later: once the hub is back, say, or the user has signed in again.
+    pub fn may_pass(&self) -> bool {
+        matches!(self.status(), None | Some(401 | 408 | 409 | 429 | 500..))
+    }
+
     pub fn status(&self) -> Option<u16> {
         match self {
             Self::Refused { status, .. } => Some(*status),

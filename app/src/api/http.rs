@@ -3,13 +3,14 @@
 use std::time::Duration;
 
 use futures_util::FutureExt;
-use gloo_net::http::{Method, RequestBuilder};
+use gloo_net::http::{Method, RequestBuilder, Response};
+use js_sys::{Array, Uint8Array};
 use leptos::prelude::*;
 use millrace_protocol::{API, ApiError};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use wasm_bindgen::JsValue;
-use web_sys::AbortSignal;
+use web_sys::{AbortSignal, Blob};
 
 use super::{Call, Error, Result};
 
@@ -56,26 +57,43 @@ impl Request {
     }
 
     pub fn call<T: DeserializeOwned + 'static>(self) -> Call<T> {
+        async move { parse(&self.ask_hub().await?.text().await.map_err(silence(HUB_UNREACHABLE))?) }.boxed_local()
+    }
+
+    /// The name and the content of a file that the hub offers.
+    pub fn file(self) -> Call<(String, Blob)> {
         async move {
-            let answer = self.send(HUB_TIMEOUT, HUB_UNREACHABLE).await;
-            if answer.as_ref().is_err_and(|error| error.status() == Some(401)) {
-                session_ended().set(true);
-            }
-            parse(&answer?)
+            let response = self.ask_hub().await?;
+            let bytes = response.binary().await.map_err(silence(HUB_UNREACHABLE))?;
+            let unreadable = |what: &str| Error::Malformed(what.to_owned());
+            let name = file_name(&response).ok_or_else(|| unreadable("the file has no name"))?;
+            let blob = Blob::new_with_u8_array_sequence(&Array::of1(&Uint8Array::from(bytes.as_slice())));
+            Ok((name, blob.map_err(|_| unreadable("the file is too large"))?))
         }
         .boxed_local()
     }
 
     /// The text of a successful answer. `unreachable` is the message for when there is no answer.
     pub async fn send(self, timeout: Duration, unreachable: &str) -> Result<String> {
-        let deadline = AbortSignal::timeout_with_f64(timeout.as_secs_f64() * 1000.0);
-        let silence = |_| Error::Unreachable(unreachable.to_owned());
-        let request = self.builder.abort_signal(Some(&deadline)).body(self.body).map_err(silence)?;
-        let response = request.send().await.map_err(silence)?;
-        let (status, text) = (response.status(), response.text().await.map_err(silence)?);
-        if response.ok() {
-            return Ok(text);
+        self.response(timeout, unreachable).await?.text().await.map_err(silence(unreachable))
+    }
+
+    async fn ask_hub(self) -> Result<Response> {
+        let answer = self.response(HUB_TIMEOUT, HUB_UNREACHABLE).await;
+        if answer.as_ref().is_err_and(|error| error.status() == Some(401)) {
+            session_ended().set(true);
         }
+        answer
+    }
+
+    async fn response(self, timeout: Duration, unreachable: &str) -> Result<Response> {
+        let deadline = AbortSignal::timeout_with_f64(timeout.as_secs_f64() * 1000.0);
+        let request = self.builder.abort_signal(Some(&deadline)).body(self.body).map_err(silence(unreachable))?;
+        let response = request.send().await.map_err(silence(unreachable))?;
+        if response.ok() {
+            return Ok(response);
+        }
+        let (status, text) = (response.status(), response.text().await.map_err(silence(unreachable))?);
         Err(match serde_json::from_str(&text) {
             Ok(body) => Error::Refused { status, body },
             // A proxy is speaking for a server that it cannot reach.
@@ -85,6 +103,16 @@ impl Request {
             }
         })
     }
+}
+
+fn silence(message: &str) -> impl Fn(gloo_net::Error) -> Error {
+    |_| Error::Unreachable(message.to_owned())
+}
+
+fn file_name(response: &Response) -> Option<String> {
+    let disposition = response.headers().get("content-disposition")?;
+    let (_, encoded) = disposition.split_once("filename*=UTF-8''")?;
+    js_sys::decode_uri_component(encoded).ok().map(String::from)
 }
 
 /// Ids may come from the address bar, so each segment is escaped.

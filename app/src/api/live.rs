@@ -13,7 +13,8 @@ use millrace_protocol::{Change, Subject};
 
 use super::http::api_path;
 
-const SUBJECTS: [Subject; 5] = [Subject::Pipeline, Subject::Job, Subject::Engine, Subject::Token, Subject::User];
+const SUBJECTS: [Subject; 6] =
+    [Subject::Pipeline, Subject::Job, Subject::Engine, Subject::Token, Subject::User, Subject::Organization];
 /// Changes that arrive this close together cause one refresh.
 const BURST: Duration = Duration::from_millis(150);
 const RECONNECT_DELAY: Duration = Duration::from_secs(2);
@@ -21,14 +22,19 @@ const RECONNECT_DELAY: Duration = Duration::from_secs(2);
 #[derive(Clone, Copy)]
 pub struct Live {
     changes: [(Subject, Trigger); SUBJECTS.len()],
+    /// For views that care about one thing alone, by its id.
+    watchers: StoredValue<Vec<(String, Trigger)>>,
     interrupted: RwSignal<bool>,
 }
 
 impl Live {
     /// Listens, and reconnects, for as long as the calling component is mounted.
     pub fn provide() -> Self {
-        let live =
-            Self { changes: SUBJECTS.map(|subject| (subject, Trigger::new())), interrupted: RwSignal::new(false) };
+        let live = Self {
+            changes: SUBJECTS.map(|subject| (subject, Trigger::new())),
+            watchers: StoredValue::default(),
+            interrupted: RwSignal::new(false),
+        };
         provide_context(live);
         spawn_local_scoped_with_cancellation(async move {
             loop {
@@ -51,6 +57,16 @@ impl Live {
         self.changes.iter().filter(|(own, _)| *own == subject).for_each(|(_, trigger)| trigger.track());
     }
 
+    /// Fires whenever the thing with this id changes, for as long as the calling component is mounted.
+    pub fn about(self, id: String) -> Trigger {
+        let trigger = Trigger::new();
+        self.watchers.update_value(|watchers| {
+            watchers.retain(|(_, trigger)| !trigger.is_disposed());
+            watchers.push((id, trigger));
+        });
+        trigger
+    }
+
     /// Whether the connection is down, so that what is on screen may be out of date.
     pub fn is_interrupted(self) -> bool {
         self.interrupted.get()
@@ -63,6 +79,12 @@ impl Live {
 
     pub fn refresh_all(self) {
         SUBJECTS.into_iter().for_each(|subject| self.refresh(subject));
+        self.refresh_watchers(|_| true);
+    }
+
+    fn refresh_watchers(self, is_changed: impl Fn(&str) -> bool) {
+        let watchers = self.watchers.get_value();
+        watchers.iter().filter(|(id, _)| is_changed(id)).for_each(|(_, trigger)| trigger.notify());
     }
 
     async fn listen(self) -> Option<()> {
@@ -81,6 +103,7 @@ impl Live {
                     && let Ok(change) = serde_json::from_str::<Change>(&text)
                 {
                     self.refresh(change.subject);
+                    self.refresh_watchers(|id| id == change.id);
                 }
             }
             sleep(BURST).await;

@@ -1,59 +1,76 @@
-//! The pipeline designer. It knows no particular stage: the authoring engine's definitions describe them all.
+//! The designer of pipelines and fragments. It knows no particular stage: the authoring engine describes them all.
 //!
-//! [`Editor`] holds the document, [`Draft`] saves it, and [`Authoring`] keeps in touch with the engine. The board, the
-//! properties and the preview are views on those three.
+//! [`Editor`] holds the document, [`Saver`] keeps it in step with the hub, and [`Authoring`] keeps in touch with the
+//! engine. The board, the dock and the toolbar are views on those three.
 
 mod authoring;
 mod board;
 mod check_in;
+mod commands;
 mod dock;
 mod draft;
 mod editor;
 mod forms;
+mod fragments;
 mod history;
 mod issues;
 mod preview;
 mod properties;
 mod prose;
+mod rules;
 mod saving;
+mod test_run;
 mod toolbar;
+mod versions;
+mod yaml;
 
 use std::sync::Arc;
 
 use authoring::{Authoring, Contact, EngineNotice};
 use board::{Board, BoardView, Library};
+use commands::{CommandPalette, Commands};
 use dock::Dock;
-use draft::Draft;
-use editor::Editor;
-use futures_util::future::try_join;
+use draft::{Draft, Saver};
+use editor::{Editor, Panel};
+use futures_util::future::{OptionFuture, try_join3};
 use icondata_lu::LuWorkflow;
 use leptos::prelude::*;
-use leptos_router::hooks::use_params_map;
+use leptos_router::hooks::{use_params_map, use_query_map};
 use millrace_model::Catalog;
-use millrace_protocol::PipelineDetail;
+use millrace_protocol::{PipelineDetail, VersionDetail};
 use preview::Previewer;
+pub use preview::RecordCard;
 use saving::SaveNotice;
+use test_run::TestRun;
 use toolbar::Toolbar;
+use versions::{VersionNotice, Versions};
 
 use crate::api::{self, Remote};
+use crate::canvas::place_if_unplaced;
 use crate::kit::{EmptyState, Loading};
 
+/// Shows the working copy, or the version that `?version=` names.
 #[component]
 pub fn DesignerPage() -> impl IntoView {
-    let parameters = use_params_map();
-    let id = Memo::new(move |_| parameters.read().get("id"));
-    view! { <For each=move || id.get() key=Clone::clone children=|id| view! { <Opening id /> } /> }
+    let (parameters, query) = (use_params_map(), use_query_map());
+    let address = Memo::new(move |_| Some((parameters.read().get("id")?, query.read().get("version"))));
+    view! { <For each=move || address.get() key=Clone::clone children=|(id, version)| view! { <Opening id version /> } /> }
 }
 
 #[component]
-fn Opening(id: String) -> impl IntoView {
-    let opened = Remote::new(move || try_join(api::pipelines::get(&id), api::system_catalog()));
-    move || match (opened.value.get(), opened.error.get()) {
-        (Some((detail, system_catalog)), _) => view! { <Designer detail system_catalog /> }.into_any(),
+fn Opening(id: String, version: Option<String>) -> impl IntoView {
+    let opened = Remote::new(move || {
+        let pinned = OptionFuture::from(version.as_ref().map(|version| api::pipelines::version(&id, version)));
+        try_join3(api::pipelines::get(&id), async { pinned.await.transpose() }, api::system_catalog())
+    });
+    move || {
+        match (opened.value.get(), opened.error.get()) {
+        (Some((detail, pinned, system_catalog)), _) => view! { <Designer detail pinned system_catalog /> }.into_any(),
         (None, Some(error)) => view! {
             <div class="centred">
                 <EmptyState icon=LuWorkflow title="This pipeline could not be opened" text=error.to_string()>
                     <a class="btn" href="/pipelines">"Go to pipelines"</a>
+                    {(error.status() == Some(404)).then(|| view! { <a class="btn" href="/trash">"Look in the trash"</a> })}
                     <button type="button" class="btn" on:click=move |_| opened.reload()>"Try again"</button>
                 </EmptyState>
             </div>
@@ -61,31 +78,55 @@ fn Opening(id: String) -> impl IntoView {
         .into_any(),
         (None, None) => view! { <Loading /> }.into_any(),
     }
+    }
 }
 
 #[component]
-fn Designer(detail: PipelineDetail, system_catalog: Catalog) -> impl IntoView {
-    let authoring = Authoring::new(detail.summary.authoring_engine.clone(), Arc::new(system_catalog));
-    let draft = Draft::open(detail);
-    let editor = Editor::new(draft.document.clone().into(), authoring.catalog.into());
-    let (previewer, board, library_open) = (Previewer::new(editor, authoring), Board::new(editor), RwSignal::new(true));
-    provide_context(authoring);
-    provide_context(editor);
-    provide_context(previewer);
+fn Designer(detail: PipelineDetail, pinned: Option<VersionDetail>, system_catalog: Catalog) -> impl IntoView {
+    let (summary, system_catalog) = (detail.summary.clone(), Arc::new(system_catalog));
+    let draft = Draft::open(detail, Arc::clone(&system_catalog));
+    let (pinned, document, read_only) = match pinned {
+        Some(VersionDetail { version, mut document, .. }) => {
+            place_if_unplaced(&mut document);
+            (Some(version), RwSignal::new(document), Signal::stored(true))
+        }
+        None => {
+            let own = draft.clone();
+            (None, draft.document.clone().into(), Memo::new(move |_| !own.is_editable()).into())
+        }
+    };
+
+    let id = summary.id;
+    let authoring = provided(Authoring::new(id.clone(), summary.authoring_engine, summary.engine_type, system_catalog));
+    let editor = provided(Editor::new(document, authoring.catalog.into(), read_only));
+    provided(Commands::new());
+    let saver = provided(Saver::new(draft, editor));
+    provided(Versions::new(saver, pinned));
+    let previewer = provided(Previewer::new(editor, authoring, id));
+    let test_run = provided(TestRun::new(editor, authoring, saver));
+    let board = provided(Board::new(editor));
+
+    let library_open = RwSignal::new(true);
+    let is_monitoring = Memo::new(move |_| editor.panel.get() == Panel::Monitor);
+    let counts = Memo::new(move |_| if is_monitoring.get() { test_run.counts() } else { previewer.counts() });
+    let flowing = Signal::derive(move || test_run.is_running());
+    let loading = Memo::new(move |_| *authoring.contact.read() == Contact::Connecting);
     view! {
         <div class="designer">
-            <Toolbar draft=draft.clone() library_open />
-            <div class="designer-notices"><SaveNotice draft=draft.clone() /><EngineNotice draft /></div>
+            <Toolbar library_open />
+            <div class="designer-notices"><SaveNotice /><VersionNotice /><EngineNotice /></div>
             <div class="designer-body">
-                <Show when=move || library_open.get()>
-                    <Library board loading=Memo::new(move |_| *authoring.contact.read() == Contact::Connecting) />
-                </Show>
-                <div class="designer-work">
-                    <BoardView board counts=Memo::new(move |_| previewer.counts()) />
-                    <Dock />
-                </div>
+                <Show when=move || library_open.get() && !read_only.get()><Library board loading /></Show>
+                <div class="designer-work"><BoardView board counts flowing /></div>
             </div>
+            <Dock />
+            <CommandPalette />
         </div>
     }
     .into_any()
+}
+
+fn provided<T: Copy + Send + Sync + 'static>(context: T) -> T {
+    provide_context(context);
+    context
 }
