@@ -21,8 +21,7 @@ pub enum DocumentError {
 impl Pipeline {
     /// Reads YAML or JSON. A pipeline that is only half drawn is read too.
     pub fn from_text(text: &str) -> Result<Self, DocumentError> {
-        let text = text.trim_start_matches('\u{feff}');
-        Self::from_value(serde_json::from_str(text).or_else(|_| yaml_value(text))?)
+        Self::from_value(text_value(text).map_err(|error| DocumentError::Syntax(with_remedy(&error)))?)
     }
 
     pub fn from_value(value: Value) -> Result<Self, DocumentError> {
@@ -45,14 +44,16 @@ impl Pipeline {
     }
 }
 
-fn yaml_value(text: &str) -> Result<Value, DocumentError> {
+/// What a YAML or JSON text holds.
+pub(crate) fn text_value(text: &str) -> Result<Value, Box<serde_saphyr::Error>> {
+    let text = text.trim_start_matches('\u{feff}');
     // `no` and `007` stay text. No snippet is quoted, since the line at fault may hold a password.
     let options = serde_saphyr::options! { strict_booleans: true, leading_zero_numbers_as_strings: true, allow_numeric_underscores: false, with_snippet: false };
-    serde_saphyr::from_str_with_options(text, options).map_err(|error| DocumentError::Syntax(with_remedy(&error)))
+    serde_json::from_str(text).or_else(|_| serde_saphyr::from_str_with_options(text, options).map_err(Box::new))
 }
 
 /// The parsers name the cause. For the slips that are commonest in a hand-written file, this adds what to do.
-fn with_remedy(error: &impl std::fmt::Display) -> String {
+pub(crate) fn with_remedy(error: &impl std::fmt::Display) -> String {
     const REMEDIES: [(&str, &str); 4] = [
         ("unknown anchor", "put a value that starts with `*` in quotes"),
         ("mapping values are not allowed", "put a value that holds `: ` in quotes, and check the indentation"),

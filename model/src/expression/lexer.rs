@@ -36,7 +36,7 @@ pub(super) fn next_token(text: &str, start: usize) -> Result<(Token, Range<usize
 /// A token and its length, or an error with a span counted from the token's start.
 type Scanned = Result<(Token, usize), SyntaxError>;
 
-fn is_space(c: char) -> bool {
+pub(super) fn is_space(c: char) -> bool {
     matches!(c, ' ' | '\t' | '\n' | '\r')
 }
 
@@ -44,11 +44,15 @@ fn starts_name(c: char) -> bool {
     c.is_alphabetic() || c == '_' || c == '$'
 }
 
+pub(crate) fn continues_name(c: char) -> bool {
+    starts_name(c) || c.is_numeric()
+}
+
 fn name_length(text: &str) -> usize {
     if !text.starts_with(starts_name) {
         return 0;
     }
-    text.find(|c: char| !starts_name(c) && !c.is_numeric()).unwrap_or(text.len())
+    text.find(|c: char| !continues_name(c)).unwrap_or(text.len())
 }
 
 fn string(text: &str, quote: char) -> Scanned {

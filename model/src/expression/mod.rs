@@ -2,10 +2,13 @@
 
 mod lexer;
 mod parser;
+mod scan;
 mod tree;
 
 use std::ops::Range;
 
+pub(crate) use lexer::continues_name;
+pub(crate) use scan::{Lexeme, Piece, scan};
 pub use tree::{BinaryOperator, Literal, Node, NodeKind, UnaryOperator};
 
 const OPENER: &str = "${";
@@ -13,6 +16,11 @@ const OPENER: &str = "${";
 /// Whether the text has a part to evaluate, valid or not.
 pub fn contains_expression(text: &str) -> bool {
     text.contains(OPENER)
+}
+
+/// Whether an expression can refer to something by this name.
+pub fn is_name(text: &str) -> bool {
+    lexer::next_token(text, 0) == Ok((lexer::Token::Name, 0..text.len()))
 }
 
 /// Every span here is a range of bytes in the parsed text.
@@ -119,6 +127,22 @@ impl Template {
 /// Where the `${…}` that starts at `start` ends.
 pub(crate) fn end_of_part(text: &str, start: usize) -> Result<usize, SyntaxError> {
     parser::parse_part(text, start).map(|(_, end)| end)
+}
+
+/// Where the text names parameters and constants. Each `${…}` is read by itself, since data and code may also hold a
+/// `${` that starts no expression.
+pub(crate) fn name_spans(text: &str) -> Vec<Range<usize>> {
+    let mut spans = Vec::new();
+    let mut done = 0;
+    while let Some(start) = text[done..].find(OPENER).map(|found| done + found) {
+        done = start + OPENER.len();
+        if let Ok((node, end)) = parser::parse_part(text, start) {
+            let part = Template { parts: vec![Part::Expression(node)] };
+            spans.extend(part.names().into_iter().map(|name| name.span));
+            done = end;
+        }
+    }
+    spans
 }
 
 #[cfg(test)]

@@ -3,8 +3,9 @@
 use serde_json::Value;
 
 use super::Validator;
+use crate::assist::Syntax;
 use crate::expression::{Template, contains_expression};
-use crate::{Field, Kind, Scope, Settings, codes, path, scalar_text};
+use crate::{Field, Kind, Settings, codes, scalar_text};
 
 impl Validator<'_> {
     /// `prefix` is empty for a form, and like `routes[0].` for a row of a table.
@@ -78,24 +79,14 @@ impl Validator<'_> {
                 let values: Vec<_> = options.iter().map(|option| option.value.as_str()).collect();
                 self.bad_value(place, format!("`{text}` is not a choice here. Use one of: {}.", values.join(", ")));
             }
-            Kind::Expression { scope } => self.check_expression(place, text, *scope),
-            Kind::FieldPath if path::check(text).is_ok() && !text.starts_with("${") => {}
             // The error would quote the secret, and a password may well hold a stray `${`.
             Kind::Secret if Template::parse(text).is_err() => {}
-            Kind::Text | Kind::Secret | Kind::Integer { .. } | Kind::FieldPath if contains_expression(text) => {
-                self.check_expression(place, text, Scope::Start);
-            }
-            Kind::FieldPath => {
-                if let Err(error) = path::check(text) {
-                    self.bad_value(place, error.to_string());
-                }
-            }
-            Kind::Integer { .. } => {
+            Kind::Integer { .. } if !contains_expression(text) => {
                 if let Err(message) = kind.integer(text) {
                     self.bad_value(place, message);
                 }
             }
-            _ => {}
+            _ => Syntax::of(kind).into_iter().for_each(|syntax| self.check_syntax(place, text, syntax)),
         }
     }
 

@@ -5,8 +5,8 @@ use millrace_model::secrets::referenced_id;
 use millrace_model::{Field, Settings, Unsupported};
 use serde_json::Value;
 
-use super::Binding;
 use super::binding::text_of;
+use super::{Binding, read_only};
 use crate::kit::{Banner, Tone};
 
 #[component]
@@ -26,9 +26,10 @@ pub fn KeptSettings(settings: Settings) -> impl IntoView {
 #[component]
 pub fn UnknownSettings(binding: Binding, fields: Vec<Field>) -> impl IntoView {
     let unknown = Memo::new(move |_| {
-        let mut members = binding.members();
-        members.retain(|name, _| !fields.iter().any(|field| field.name == *name));
-        members
+        binding.with_members(|members| {
+            let unknown = members.iter().filter(|(name, _)| !fields.iter().any(|field| field.name == **name));
+            unknown.map(|(name, value)| (name.clone(), value.clone())).collect::<Settings>()
+        })
     });
     let entry = move |(name, value): (String, Value)| {
         let (place, text) = (binding.place_of(&name), format!("The authoring engine has no setting named “{name}”."));
@@ -69,7 +70,7 @@ fn Removable(
         <div class="removable" data-place=place>
             <Banner tone>
                 <p>{text}</p>
-                <button type="button" class="btn small" on:click=move |_| on_remove()>"Remove"</button>
+                <button type="button" class="btn small" disabled=read_only() on:click=move |_| on_remove()>"Remove"</button>
                 {original}
             </Banner>
         </div>

@@ -2,40 +2,37 @@
 
 use icondata_lu::LuX;
 use leptos::prelude::*;
-use millrace_model::{EVENT_OUTPUT, Feed, Pipeline, Port, Stage};
+use millrace_model::{Catalog, Feed, Graph, Pipeline, Port, Stage};
 use serde_json::Value;
 
-use crate::canvas::{feed_label, output_label};
+use crate::canvas::feed_label;
 use crate::designer::editor::Editor;
-use crate::designer::forms::{Binding, Issues};
+use crate::designer::forms::{Binding, Issues, descriptions_of, focus_place, read_only};
+use crate::designer::rules::port_name;
 use crate::kit::{IconButton, Toasts, unique_id};
 
 #[component]
 pub fn Inputs(stage: Memo<Stage>) -> impl IntoView {
-    let (editor, toasts, id) = (Editor::expect(), Toasts::expect(), unique_id("inputs"));
+    let (editor, toasts, read_only, id) = (Editor::expect(), Toasts::expect(), read_only(), unique_id("inputs"));
     let binding = Binding::new(Some(stage.read_untracked().id.clone()), "inputs", Value::default, drop);
     let linked = move |port: Port| {
-        let name = name_of(&port, &editor.document.read_untracked());
-        let unlink = move || editor.edit(|document, _| document.unlink(&port, &stage.read_untracked().id));
+        let name = name_of(&port, &editor.logic.read_untracked());
+        let unlink = move || {
+            let to = stage.get_untracked().id;
+            editor.edit(|document, _| document.unlink(&port, &to));
+            focus_place(binding.place());
+        };
         view! {
             <div class="list-entry">
                 <span class="linked-input truncate">{name.clone()}</span>
-                <IconButton icon=LuX label=format!("Unlink {name}") on_click=unlink />
+                <IconButton icon=LuX label=format!("Unlink {name}") disabled=read_only on_click=unlink />
             </div>
         }
     };
     let candidates = Memo::new(move |_| {
-        let (document, catalog, to) = (editor.logic.read(), editor.catalog.read(), stage.get().id);
-        let ports_of = |source: &Stage| {
-            document
-                .outputs_of(&catalog, source)
-                .into_iter()
-                .map(|output| Port::new(&source.id, output))
-                .collect::<Vec<_>>()
-        };
-        let ports = document.stages.iter().flat_map(ports_of).chain(Feed::ALL.map(Feed::port));
-        let ports = ports.filter(|port| document.check_link(&catalog, port, &to).is_ok());
-        ports.map(|port| (port.to_string(), name_of(&port, &document))).collect::<Vec<_>>()
+        let (to, document) = (stage.read().id.clone(), editor.logic.read());
+        let ports = linkable(&document, &editor.catalog.read(), &to).unwrap_or_default();
+        ports.iter().map(|port| (port.to_string(), name_of(port, &document))).collect::<Vec<_>>()
     });
     let link = move |event: web_sys::Event| {
         let select = event_target::<web_sys::HtmlSelectElement>(&event);
@@ -46,30 +43,52 @@ pub fn Inputs(stage: Memo<Stage>) -> impl IntoView {
         }
     };
     let option = |(value, name): (String, String)| view! { <option value=value>{name}</option> };
-    let inputs = Memo::new(move |_| stage.get().inputs);
+    let inputs = Memo::new(move |_| stage.read().inputs.clone());
     view! {
         <div class="setting" data-shape="list" data-place="inputs">
             <label for=id.clone()>"Inputs"</label>
             <div class="setting-control">
                 {move || inputs.get().into_iter().map(linked).collect_view()}
-                <select id=id.clone() class="input muted" disabled=move || candidates.read().is_empty() on:change=link>
+                <select
+                    id=id.clone()
+                    class="input muted"
+                    aria-describedby=descriptions_of(&id)
+                    disabled=move || read_only.get() || candidates.read().is_empty()
+                    on:change=link
+                >
                     <option value="">"Link from…"</option>
                     <For each=move || candidates.get() key=Clone::clone children=option />
                 </select>
-                <Issues binding />
+                <Issues binding control=id.clone() />
             </div>
-            <p class="setting-help">"Outputs of other stages, or the pipeline's error records, start event or stop event."</p>
+            <p id=format!("{id}-help") class="setting-help">
+                "Outputs of other stages, or the pipeline's error records, start event or stop event."
+            </p>
         </div>
     }
     .into_any()
 }
 
+/// The outputs that would make neither a cycle nor a second link. It is asked after each keystroke, so it walks the
+/// graph once rather than trying each link.
+fn linkable(document: &Pipeline, catalog: &Catalog, to: &str) -> Option<Vec<Port>> {
+    let (graph, target) = (Graph::of(document), document.stages.iter().position(|stage| stage.id == to)?);
+    let mut follows = vec![false; document.stages.len()];
+    follows[target] = true;
+    for at in graph.order() {
+        follows[at] |= graph.predecessors(at).iter().any(|&before| follows[before]);
+    }
+    let sources = document.stages.iter().zip(follows).filter(|(_, follows)| !follows);
+    let ports = sources.flat_map(|(source, _)| {
+        document.outputs_of(catalog, source).into_iter().map(|output| Port::new(&source.id, output))
+    });
+    let feeds = Feed::ALL.map(Feed::port).into_iter().filter(|feed| document.check_link(catalog, feed, to).is_ok());
+    Some(ports.filter(|port| !document.stages[target].inputs.contains(port)).chain(feeds).collect())
+}
+
 fn name_of(port: &Port, document: &Pipeline) -> String {
-    let title = document.stage(&port.stage).map_or(&*port.stage, Stage::title);
-    match (port.feed(), output_label(&port.output)) {
-        (Some(feed), _) => format!("The pipeline's {}", feed_label(feed).to_lowercase()),
-        (None, Some(EVENT_OUTPUT)) => format!("{title}, events"),
-        (None, Some(output)) => format!("{title}, output {output}"),
-        (None, None) => title.to_owned(),
+    match port.feed() {
+        Some(feed) => format!("The pipeline's {}", feed_label(feed).to_lowercase()),
+        None => port_name(port, document),
     }
 }

@@ -1,126 +1,76 @@
-//! The properties of the selected stage or, with none selected, of the pipeline.
+//! The properties of what is selected or, with nothing selected, of the pipeline.
 
+mod general;
 mod inputs;
 mod parameters;
 mod pipeline;
+mod sheet;
 mod stage;
+mod test_origin;
 
-use std::sync::Arc;
-
-use indexmap::IndexSet;
+pub use inputs::Inputs;
 use leptos::prelude::*;
-use millrace_model::{Field, Issue};
+pub use parameters::secret_places;
 use pipeline::PipelineProperties;
-use stage::StageProperties;
+pub use sheet::{Page, Sheet};
+pub use stage::lasting;
+use stage::{InnerProperties, StageProperties};
 
-use super::dock::DockHeader;
+use super::board::SelectionPanel;
 use super::editor::Editor;
-use super::forms::{Binding, Fields, IssueDot, UnknownSettings, focus_place, lies_within, tab_of};
-use crate::kit::Tabs;
+use super::fragments::FragmentProperties;
+use super::rules::LinkRules;
+use crate::canvas::Link;
 
 const GENERAL: &str = "General";
+
+#[derive(Clone, PartialEq)]
+enum Subject {
+    Pipeline,
+    Stage(String),
+    Box(String),
+    /// A stage of a fragment, by its expanded id.
+    Inner(String),
+    Several,
+    Link(Link),
+}
 
 #[component]
 pub fn Properties() -> impl IntoView {
     let editor = Editor::expect();
-    // The forms are built again only when what they describe changes, never when a value does.
     let subject = Memo::new(move |_| {
-        let id = editor.selected_stage.get()?;
-        let (document, catalog) = (editor.document.read(), editor.catalog.read());
-        let stage = document.stage(&id)?;
-        Some((id, catalog.stage(&stage.stage_type).filter(|_| stage.foreign.is_none()).cloned()))
-    });
-    let pipeline_fields = Memo::new(move |_| editor.catalog.read().pipeline_settings.clone());
-    move || match subject.get() {
-        Some((id, definition)) => view! { <StageProperties id definition /> }.into_any(),
-        None => view! { <PipelineProperties fields=pipeline_fields.get() /> }.into_any(),
-    }
-}
-
-/// A tab that is written by hand.
-struct Page {
-    name: &'static str,
-    /// The key of the document whose issues belong here. Those that belong nowhere else go to General.
-    key: Option<&'static str>,
-    content: ViewFn,
-}
-
-impl Page {
-    fn new<V: IntoView + 'static>(name: &'static str, content: impl Fn() -> V + Send + Sync + 'static) -> Self {
-        Self { name, key: None, content: ViewFn::from(move || content().into_any()) }
-    }
-
-    fn about(self, key: &'static str) -> Self {
-        Self { key: Some(key), ..self }
-    }
-}
-
-/// The tabs of `leading`, then those that `fields` name, then those of `trailing`.
-#[component]
-fn Sheet(
-    stage: Option<String>,
-    leading: Vec<Page>,
-    fields: Vec<Field>,
-    settings: Binding,
-    trailing: Vec<Page>,
-    /// The children go in the dock's header, before the tabs.
-    children: Children,
-) -> impl IntoView {
-    let editor = Editor::expect();
-    let names = |pages: &[Page]| pages.iter().map(|page| page.name.to_owned()).collect::<Vec<_>>();
-    let (before, after) = (names(&leading), names(&trailing));
-    let pages: Arc<[Page]> = leading.into_iter().chain(trailing).collect();
-    let (pages, fields, stage) = (StoredValue::new(pages), StoredValue::new(fields), StoredValue::new(stage));
-    let tabs = Memo::new(move |_| {
-        let (fields, values) = (fields.read_value(), settings.members());
-        let generated =
-            fields.iter().filter(|field| field.is_active(&fields, &values)).map(|field| tab_of(field).to_owned());
-        Vec::from_iter(before.iter().cloned().chain(generated).chain(after.iter().cloned()).collect::<IndexSet<_>>())
-    });
-    let tab_with = move |issue: &Issue| {
-        let holds = |outer: &str| issue.field.as_deref().is_some_and(|place| lies_within(place, outer));
-        let generated =
-            fields.read_value().iter().find(|field| holds(&field.name)).map(|field| tab_of(field).to_owned());
-        let page = pages.read_value().iter().find(|page| page.key.is_some_and(holds)).map(|page| page.name);
-        generated.unwrap_or_else(|| page.unwrap_or(GENERAL).to_owned())
-    };
-
-    // A stage opens on its own settings, which is where most of the work is.
-    let first_generated = fields.read_value().first().map(|field| tab_of(field).to_owned());
-    let current = RwSignal::new(first_generated.filter(|_| stage.read_value().is_some()).unwrap_or(GENERAL.to_owned()));
-    let shown =
-        Memo::new(move |_| Some(current.get()).filter(|tab| tabs.read().contains(tab)).unwrap_or(GENERAL.to_owned()));
-    Effect::new(move |_| {
-        let issue = editor.sought.get().filter(|issue| issue.stage == *stage.read_value())?;
-        editor.sought.set(None);
-        current.set(tab_with(&issue));
-        issue.field.map(focus_place)
-    });
-
-    let mark = Callback::new(move |tab: String| {
-        let has_issues =
-            move || editor.blockers_of(stage.read_value().as_deref()).iter().any(|issue| tab_with(issue) == tab);
-        view! { <IssueDot shown=Signal::derive(has_issues) /> }.into_any()
-    });
-    let tab_row = move || {
-        let tabs = tabs.get().into_iter().map(|tab| (tab.clone(), Signal::stored(tab))).collect();
-        view! { <Tabs label="Properties" tabs selected=current mark /> }
-    };
-    let panel = move |tab: String| {
-        let page = pages.read_value().iter().find(|page| page.name == tab).map(|page| page.content.clone());
-        let unknown =
-            (tab == GENERAL).then(|| view! { <UnknownSettings binding=settings fields=fields.get_value() /> });
-        view! {
-            <div class="dock-body form" role="tabpanel" aria-label=tab.clone()>
-                {unknown}
-                {page.map(|page| page.run())}
-                <Fields binding=settings fields=fields.get_value() tab=tab.clone() />
-            </div>
+        let (link, inner, stages) =
+            (editor.selected_link.get(), editor.selected_inner.get(), editor.selected_stages.get());
+        match (link, inner, stages.as_slice()) {
+            (Some(link), ..) => Subject::Link(link),
+            (None, Some(inner), _) => Subject::Inner(inner),
+            (None, None, []) => Subject::Pipeline,
+            (None, None, [id]) if editor.logic.read().fragment(id).is_some() => Subject::Box(id.clone()),
+            (None, None, [id]) => Subject::Stage(id.clone()),
+            (None, None, _) => Subject::Several,
         }
+    });
+    let content = |subject| match subject {
+        Subject::Pipeline => view! { <PipelineProperties /> }.into_any(),
+        Subject::Stage(id) => view! { <StageProperties id /> }.into_any(),
+        Subject::Box(id) => view! { <FragmentProperties id /> }.into_any(),
+        Subject::Inner(id) => view! { <InnerProperties id /> }.into_any(),
+        Subject::Several => view! { <SelectionPanel /> }.into_any(),
+        Subject::Link(link) => view! { <LinkRules link /> }.into_any(),
     };
-    view! {
-        <DockHeader>{children()} {tab_row}</DockHeader>
-        <For each=move || [shown.get()] key=Clone::clone children=panel />
-    }
-    .into_any()
+    afresh(subject, content)
+}
+
+/// Draws `content` anew whenever `source` changes, and only then. A plain closure would hand the old form's elements,
+/// with their folds and scrolling, to the new one, and would run again for whatever the form reads as it is built.
+fn afresh<T: Clone + Send + Sync + 'static>(
+    source: Memo<T>,
+    content: impl Fn(T) -> AnyView + Clone + Send + 'static,
+) -> AnyView {
+    let changes = Memo::new(move |before: Option<&u32>| {
+        source.track();
+        before.map_or(0, |before| before.wrapping_add(1))
+    });
+    let draw = move |_| untrack(|| content(source.get()));
+    view! { <For each=move || [changes.get()] key=|change| *change children=draw /> }.into_any()
 }

@@ -1,87 +1,71 @@
-//! The pipeline's own properties.
+//! The properties of the pipeline, or the fragment, as a whole.
 
-use icondata_lu::LuWorkflow;
+use icondata_lu::{LuPuzzle, LuWorkflow};
 use leptos::prelude::*;
-use millrace_model::{Field, Kind, Pipeline, Rule, RuleKind};
+use millrace_model::{Field, Kind, Pipeline, PipelineKind};
 use serde_json::Value;
 
 use super::parameters::Parameters;
-use super::{GENERAL, Page, Sheet};
+use super::test_origin::{TEST_ORIGIN, TestOrigin};
+use super::{GENERAL, Page, Sheet, afresh};
 use crate::designer::editor::Editor;
 use crate::designer::forms::{Binding, Setting, UnsupportedEntries, own_field};
-use crate::designer::issues::LooseIssues;
-use crate::kit::{Badge, Banner, Icon, Tone};
+use crate::designer::issues::{LooseIssues, kind_label};
+use crate::designer::rules::PipelineRules;
+use crate::designer::test_run::TestRunHistory;
+use crate::kit::Icon;
 
 #[component]
-pub fn PipelineProperties(fields: Vec<Field>) -> impl IntoView {
+pub fn PipelineProperties() -> impl IntoView {
     let editor = Editor::expect();
+    let kind = editor.logic.read_untracked().kind;
+    // A fragment never runs by itself.
+    let runs = kind == PipelineKind::Pipeline;
     let store = move |value: Value| {
         editor.edit(|document, _| document.settings = value.as_object().cloned().unwrap_or_default());
     };
-    let settings = Binding::new(None, "", move || editor.document.read().settings.clone().into(), store);
-    let leading = vec![Page::new(GENERAL, General), Page::new("Parameters", Parameters).about("parameters")];
-    let has_rules = !editor.document.read_untracked().rules.is_empty();
-    let trailing = Vec::from_iter(has_rules.then(|| Page::new("Rules", Rules).about("rules")));
-    view! {
-        <Sheet stage=None leading fields settings trailing>
-            <span class="stage-icon"><Icon icon=LuWorkflow /></span>
-            <h2>"Pipeline"</h2>
-        </Sheet>
-    }
+    let read = move || if runs { editor.logic.read().settings.clone().into() } else { Value::Null };
+    let settings = Binding::new(None, "", read, store);
+    let fields = Memo::new(move |_| if runs { editor.catalog.read().pipeline_settings.clone() } else { Vec::new() });
+    afresh(fields, move |fields| {
+        let leading = vec![
+            Page::new(GENERAL, move || view! { <General kind settings /> }),
+            Page::new("Parameters", Parameters).about("parameters"),
+        ];
+        let mut trailing = vec![
+            Page::new("Test Origin", TestOrigin).about(TEST_ORIGIN),
+            Page::new("Rules", PipelineRules).about("rules"),
+        ];
+        trailing.extend(runs.then(|| Page::new("Test Run History", TestRunHistory)));
+        view! {
+            <Sheet stage=None leading fields settings trailing>
+                <span class="stage-icon"><Icon icon=if runs { LuWorkflow } else { LuPuzzle } /></span>
+                <h2>{kind_label(kind)}</h2>
+            </Sheet>
+        }
+        .into_any()
+    })
 }
 
 #[component]
-fn General() -> impl IntoView {
+fn General(kind: PipelineKind, settings: Binding) -> impl IntoView {
     let editor = Editor::expect();
-    let text = move |field: Field, key: fn(&mut Pipeline) -> &mut String| {
-        let read = move || key(&mut editor.logic.get()).as_str().into();
+    let text = move |field: Field, get: fn(&Pipeline) -> &str, set: fn(&mut Pipeline, String)| {
+        let read = move || get(&editor.logic.read()).into();
         let store =
-            move |value: Value| editor.edit(|document, _| *key(document) = value.as_str().unwrap_or_default().into());
-        view! { <Setting binding=Binding::new(None, &field.name, read, store) field /> }
+            move |value: Value| editor.edit(|document, _| set(document, value.as_str().unwrap_or_default().into()));
+        view! { <Setting binding=settings.part(field.name.clone(), read, store) field literal=true /> }
     };
-    let entries = Memo::new(move |_| editor.document.read().unsupported.clone());
+    let entries = Memo::new(move |_| editor.logic.read().unsupported.clone());
     let on_remove = Callback::new(move |at| drop(editor.edit(|document, _| document.unsupported.remove(at))));
     let name = Field { required: true, ..own_field("name", "Name", "", Kind::Text) };
-    let description = own_field("description", "Description", "Shown in the list of pipelines.", Kind::LongText);
+    let help = format!("Shown in the list of {}s.", kind.noun());
+    let description = own_field("description", "Description", &help, Kind::LongText);
     view! {
         <LooseIssues stage=None />
         <UnsupportedEntries entries on_remove />
-        {text(name, |document| &mut document.name)}
-        <div class="description">{text(description, |document| &mut document.description)}</div>
+        {text(name, |document| &document.name, |document, name| document.name = name)}
+        {text(description, |document| &document.description, |document, text| document.description = text)}
     }
-}
-
-#[component]
-fn Rules() -> impl IntoView {
-    let editor = Editor::expect();
-    let row = |rule: Rule| {
-        let kind = match rule.kind {
-            RuleKind::Metric => "Metric",
-            RuleKind::Data => "Data",
-            RuleKind::Drift => "Drift",
-        };
-        let (tone, state) = if rule.enabled { (Tone::Warning, "Not evaluated") } else { (Tone::Neutral, "Off") };
-        view! {
-            <tr>
-                <td>{if rule.alert.is_empty() { rule.id } else { rule.alert }}</td>
-                <td>{kind}</td>
-                <td class="mono">{rule.condition}</td>
-                <td><Badge tone>{state}</Badge></td>
-            </tr>
-        }
-    };
-    let enabled_first = move || {
-        let mut rules = editor.logic.get().rules;
-        rules.sort_by_key(|rule| !rule.enabled);
-        rules
-    };
-    view! {
-        <Banner tone=Tone::Warning>
-            <p>"These rules are kept with the pipeline, but no engine evaluates them, so they raise no alerts."</p>
-        </Banner>
-        <table class="table rules">
-            <thead><tr><th>"Alert"</th><th>"Kind"</th><th>"Condition"</th><th>"State"</th></tr></thead>
-            <tbody>{move || enabled_first().into_iter().map(row).collect_view()}</tbody>
-        </table>
-    }
+    .into_any()
 }

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { expect, test } from "../support";
 import { Designer } from "../support/designer";
 import { button, confirm, jobStatus, jobTotals } from "../support/pages";
+import { checkIn } from "../support/versions";
 
 test("an event finishes a job whose error records go to a destination of their own", async ({ page, millrace }) => {
   const [directory, rejects] = [join(millrace.folder, "in"), join(millrace.folder, "rejects")];
@@ -51,9 +52,7 @@ test("an event finishes a job whose error records go to a destination of their o
   await designer.stage("Rejects").click();
   await expect(designer.preview.getByRole("article", { name: "Record 2, 1 of 2" })).toContainText("Graz");
 
-  await button(page, "Check In").click();
-  await page.getByLabel("Message").fill("Finish by itself");
-  await confirm(page, "Check In");
+  await checkIn(page, "Finish by itself", "Publish and Update");
   await confirm(page, "Create Job");
   await confirm(page, "Create and start");
   await expect(jobTotals(page)).toHaveText(["3", "4", "2"]);

@@ -1,0 +1,77 @@
+//! Editing an open document as YAML.
+
+mod colours;
+mod lines;
+mod placing;
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+pub use colours::coloured_lines;
+pub use lines::line_of;
+
+use crate::merge::Merge;
+use crate::text::{text_value, with_remedy};
+use crate::{Catalog, DocumentError, Pipeline};
+
+/// The whole text is read again after each pause in typing.
+pub const MAX_BYTES: usize = 8 << 20;
+
+/// Why a text cannot become the document.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Refusal {
+    /// From 1.
+    pub line: usize,
+    pub cause: String,
+}
+
+/// The document that the text describes, provided that it can take the place of `open`.
+pub fn read(text: &str, open: &Pipeline) -> Result<Pipeline, Refusal> {
+    if text.len() > MAX_BYTES {
+        return Err(Refusal { line: 1, cause: format!("the text is longer than {} MiB", MAX_BYTES >> 20) });
+    }
+    let refusal = |place: &str, cause: String| Refusal { line: line_of(text, place), cause };
+    let value = text_value(text).map_err(|error| Refusal {
+        line: error.location().map_or(1, |location| location.line() as usize).clamp(1, text.lines().count().max(1)),
+        cause: with_remedy(&error),
+    })?;
+    let written = Pipeline::from_value(value).map_err(|error| match error {
+        DocumentError::Shape { path, reason } => refusal(&path, reason),
+        other => refusal("format", other.to_string()),
+    })?;
+    let noun = open.kind.noun();
+    if written.kind != open.kind {
+        return Err(refusal("kind", format!("this is a {noun}, and its `kind` cannot be changed")));
+    }
+    if written.engine != open.engine {
+        let engine = open.engine.label();
+        return Err(refusal("engine", format!("this {noun} is for {engine}, and its `engine` cannot be changed")));
+    }
+    // Everything else finds a stage by its id.
+    let mut ids = HashSet::new();
+    match written.stages.iter().position(|stage| !ids.insert(&stage.id)) {
+        Some(at) => {
+            let cause = format!("two stages have the id `{}`; give this one another", written.stages[at].id);
+            Err(refusal(&format!("stages[{at}].id"), cause))
+        }
+        None => Ok(written),
+    }
+}
+
+/// `open`, with the changes that turned `earlier` into `written`. What has changed in `open` since the text said
+/// `earlier` stays, and each stage has a position.
+pub fn apply(open: &Pipeline, earlier: &Pipeline, written: &Pipeline, catalog: &Catalog) -> Pipeline {
+    let mut applied = Merge { base: earlier, mine: written, theirs: open, catalog }.document(&[]);
+    placing::place_stages(&mut applied, open);
+    applied
+}
+
+/// The least of `old` to replace so that it reads `new`, and what to put there.
+pub fn difference<'a>(old: &str, new: &'a str) -> (Range<usize>, &'a str) {
+    fn shared(pairs: impl Iterator<Item = (char, char)>) -> usize {
+        pairs.take_while(|(old, new)| old == new).map(|(same, _)| same.len_utf8()).sum()
+    }
+    let start = shared(old.chars().zip(new.chars()));
+    let end = shared(old[start..].chars().rev().zip(new[start..].chars().rev()));
+    (start..old.len() - end, &new[start..new.len() - end])
+}
