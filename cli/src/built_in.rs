@@ -1,12 +1,19 @@
 //! The stages and samples that this binary ships. To the hub, they are the system engine.
 
-use millrace_model::{Catalog, Pipeline};
-use millrace_server::{Opened, SystemEngine};
+use millrace_model::{Catalog, Pipeline, Portable};
+use millrace_server::{Exported, Opened, SystemEngine};
 use millrace_stage::Registry;
 
 use crate::output::BadUsage;
 
-const SAMPLES: [(&str, &str); 1] = [("orders", include_str!("../samples/orders.yaml"))];
+const SAMPLES: [(&str, &str); 6] = [
+    ("orders", include_str!("../samples/orders.yaml")),
+    ("web-log", include_str!("../samples/web-log.yaml")),
+    ("baskets", include_str!("../samples/baskets.yaml")),
+    ("contacts", include_str!("../samples/contacts.yaml")),
+    ("catalogue", include_str!("../samples/catalogue.yaml")),
+    ("takings", include_str!("../samples/takings.yaml")),
+];
 
 pub fn all_stages() -> Registry {
     Registry::new(millrace_stages_basic::stages())
@@ -34,9 +41,18 @@ impl SystemEngine for BuiltIn {
         Ok(Opened { pipelines: opened.pipelines, refused: opened.refused })
     }
 
+    fn export(&self, pipelines: Vec<Portable>) -> Exported {
+        let millrace_import::Exported { file_name, media_type, bytes } =
+            millrace_import::export(&pipelines, self.catalog());
+        Exported { file_name, media_type, bytes }
+    }
+
     fn samples(&self) -> Vec<(String, Pipeline)> {
-        let read =
-            |(id, text): (&str, &str)| (id.to_owned(), Pipeline::from_text(text).expect("a test reads each sample"));
+        let read = |(id, text): (&str, &str)| {
+            let mut sample = Pipeline::from_text(text).expect("a test runs each sample");
+            sample.arrange_if_needed();
+            (id.to_owned(), sample)
+        };
         SAMPLES.map(read).into()
     }
 }
