@@ -1,14 +1,9 @@
-// The Pipelines page: listing, creating, importing and deleting.
+// Files of any sort on the Pipelines page, and markup in every list.
 
 import { expect, refusedWith, test } from "../support";
 import { button, confirm, row } from "../support/pages";
 import { numbers } from "../support/pipelines";
-
-const file = (name: string, content: string | Buffer) => ({
-  name,
-  mimeType: "text/plain",
-  buffer: Buffer.from(content),
-});
+import { file, upload } from "../support/repository";
 
 /** A StreamSets export whose only stage is one that Millrace lacks. */
 const streamSetsExport = JSON.stringify({
@@ -27,61 +22,16 @@ const streamSetsExport = JSON.stringify({
   },
 });
 
-test("a new pipeline opens in the designer, on an engine that this browser reaches", async ({ page }) => {
-  await page.goto("/pipelines");
-  await button(page, "New pipeline").click();
-  await expect(page.getByRole("dialog").getByText("Reachable", { exact: true })).toBeVisible();
-  await page.keyboard.press("Escape");
-  await expect(button(page, "New pipeline")).toBeFocused();
-
-  await page.keyboard.press("Enter");
-  await expect(page.getByLabel("Name")).toBeFocused();
-  await page.keyboard.type("Customers");
-  await page.keyboard.press("Enter");
-  await expect(page.getByRole("heading", { name: "Customers" })).toBeVisible();
-  await page.getByRole("navigation", { name: "Main" }).getByRole("link", { name: "Pipelines" }).click();
-  await expect(row(page, "Customers")).toContainText("Draft");
-});
-
-test("the list follows the hub, and is searched, paged and deleted from", async ({ page, millrace }) => {
-  await page.goto("/pipelines");
-  for (let index = 0; index < 50; index++) await millrace.api("POST", "/pipelines", { name: `Filler ${index}` });
-  await millrace.publishPipeline(numbers("50% & more"));
-  await expect(page.getByRole("navigation", { name: "Pages" })).toHaveText("1–50 of 51");
-  await button(page, "Next page").click();
-  await expect(page.locator("tbody tr")).toHaveCount(1);
-
-  await page.getByRole("searchbox").fill("% & M");
-  await expect(page.locator("tbody tr")).toHaveText([/50% & more.*v1/]);
-  await button(page, "Delete 50% & more").click();
-  await confirm(page, "Delete");
-  await expect(page.getByRole("heading", { name: "No matches" })).toBeVisible();
-  await page.getByRole("searchbox").clear();
-  await expect(page.locator("tbody tr")).toHaveCount(50);
-});
-
-test("a pipeline that a job uses is not deleted, and the dialog says why", async ({ page, millrace, allowErrors }) => {
-  allowErrors(refusedWith(409));
-  const pipeline = await millrace.publishPipeline(numbers("In use"));
-  await millrace.api("POST", "/jobs", { name: "Its job", pipeline });
-  await page.goto("/pipelines");
-  await button(page, "Delete In use").click();
-  await confirm(page, "Delete");
-  await expect(page.getByRole("dialog").getByRole("alert")).toContainText("job");
-});
-
 test("an import reports on each file, and a bad one spoils no other", async ({ page, allowErrors }) => {
   allowErrors(refusedWith(400));
   await page.goto("/pipelines");
-  await button(page, "Import").click();
-  await page
-    .getByLabel("Drop files here")
-    .setInputFiles([
-      file("list.json", '{"shopping": ["tea"]}'),
-      file("huge.json", Buffer.alloc(33 * 1024 * 1024)),
-      file("export.json", streamSetsExport),
-      file("numbers.json", JSON.stringify(numbers("Numbers"))),
-    ]);
+  await upload(
+    page,
+    file("list.json", '{"shopping": ["tea"]}'),
+    file("huge.json", Buffer.alloc(33 * 1024 * 1024)),
+    file("export.json", streamSetsExport),
+    file("numbers.json", JSON.stringify(numbers("Numbers"))),
+  );
 
   const report = (name: string) => page.getByRole("region", { name });
   await expect(report("list.json").getByRole("alert")).toContainText("not a pipeline");

@@ -1,75 +1,51 @@
-//! Tables, and lists that the hub searches and pages.
+//! Lists that the hub searches, filters and pages.
 
-use icondata_lu::{LuChevronLeft, LuChevronRight, LuSearchX};
+use icondata_lu::{LuChevronLeft, LuChevronRight, LuFunnelX, LuSearchX};
 use leptos::prelude::*;
 use millrace_protocol::{ListQuery, Page, Subject};
 
-use super::loaded;
+use super::{Address, loaded};
 use crate::api::{Call, Live, Remote};
-use crate::kit::{EmptyState, IconButton, SearchField, format};
+use crate::kit::{Button, EmptyState, IconButton, SearchField, format};
 
 const PAGE_SIZE: u32 = 50;
+const SEARCH: &str = "search";
 
-/// Each column is a heading and its cells' class. The heading of an `actions` column is for screen readers only.
-pub fn table(label: &'static str, columns: &'static [(&'static str, &'static str)], rows: AnyView) -> AnyView {
-    let heading = |&(text, class): &(&'static str, &'static str)| {
-        view! { <th scope="col" class=class><span class:sr-only=class == "actions">{text}</span></th> }
-    };
-    view! {
-        <div class="table-scroll">
-            <table class="table" aria-label=label>
-                <thead><tr>{columns.iter().map(heading).collect_view()}</tr></thead>
-                <tbody>{rows}</tbody>
-            </table>
-        </div>
-    }
-    .into_any()
-}
-
-/// Builds each item's row once and updates it in place, so that a refresh keeps the focus and the selection.
-pub fn rows<T>(
-    items: impl Into<Signal<Vec<T>>>,
-    id: fn(&T) -> &str,
-    row: impl Fn(Memo<T>) -> AnyView + Clone + Send + 'static,
-) -> AnyView
-where
-    T: Clone + PartialEq + Send + Sync + 'static,
-{
-    let items = items.into();
-    let children = move |first: T| {
-        let item =
-            Memo::new(move |_| items.read().iter().find(|item| id(item) == id(&first)).unwrap_or(&first).clone());
-        untrack(|| row(item))
-    };
-    view! { <For each=move || items.get() key=move |item| id(item).to_owned() children /> }.into_any()
-}
-
-/// One page of a searchable list, kept current.
+/// One page of a searchable list, kept current. Its search, filters and page are in the address.
 pub struct Listing<T: 'static> {
-    /// The page, and the search that it answers.
-    pub remote: Remote<(Page<T>, String)>,
-    search: RwSignal<String>,
-    offset: RwSignal<u32>,
+    /// The page, and whether a search or a filter narrowed it.
+    pub remote: Remote<(Page<T>, bool)>,
+    address: Address,
+    filters: &'static [&'static str],
 }
 
 impl<T: Clone + PartialEq + Send + Sync + 'static> Listing<T> {
     pub fn new(subject: Subject, list: fn(&ListQuery) -> Call<Page<T>>) -> Self {
-        let (live, search, offset) = (Live::expect(), RwSignal::new(String::new()), RwSignal::new(0));
-        Effect::watch(move || search.track(), move |_, _, _| offset.set(0), false);
+        Self::filtered(subject, Address::new(), &[], move |query| list(&query))
+    }
+
+    /// `list` reads the parameters `filters`, and any order, from the address.
+    pub fn filtered(
+        subject: Subject,
+        address: Address,
+        filters: &'static [&'static str],
+        list: impl Fn(ListQuery) -> Call<Page<T>> + 'static,
+    ) -> Self {
+        let live = Live::expect();
         let remote = Remote::new(move || {
             live.track(subject);
-            let text = search.read().trim().to_owned();
-            let search = (!text.is_empty()).then(|| text.clone());
-            let page = list(&ListQuery { search, offset: Some(offset.get()), limit: Some(PAGE_SIZE) });
-            async move { Ok((page.await?, text)) }
+            let search = address.get(SEARCH).map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
+            let is_narrowed = search.is_some() || filters.iter().any(|key| address.get(key).is_some());
+            let offset = (address.page() - 1).saturating_mul(PAGE_SIZE);
+            let page = list(ListQuery { search, offset: Some(offset), limit: Some(PAGE_SIZE) });
+            async move { Ok((page.await?, is_narrowed)) }
         });
-        // The last entry of the last page was deleted.
-        Effect::new(move || {
-            if remote.with(|(page, _)| page.items.is_empty()) == Some(true) && offset.get_untracked() > 0 {
-                offset.update(|offset| *offset = offset.saturating_sub(PAGE_SIZE));
-            }
+        // The last entry of the last page was deleted, or the address names a page past the end.
+        Effect::new(move |_| {
+            let last = remote.with(|(page, _)| last_page(page.total))?;
+            (untrack(|| address.page()) > last).then(|| address.turn_to(last))
         });
-        Self { remote, search, offset }
+        Self { remote, address, filters }
     }
 
     /// `empty` is shown in place of everything while the list has no entries at all.
@@ -79,22 +55,43 @@ impl<T: Clone + PartialEq + Send + Sync + 'static> Listing<T> {
         empty: impl Fn() -> AnyView + Copy + Send + Sync + 'static,
         table: impl Fn(Signal<Vec<T>>) -> AnyView + Copy + Send + Sync + 'static,
     ) -> AnyView {
-        let Self { remote, search, offset } = self;
+        self.view_with(search_label, || ().into_any(), empty, table)
+    }
+
+    /// `controls` go beside the search.
+    pub fn view_with(
+        self,
+        search_label: &'static str,
+        controls: impl Fn() -> AnyView + Copy + Send + Sync + 'static,
+        empty: impl Fn() -> AnyView + Copy + Send + Sync + 'static,
+        table: impl Fn(Signal<Vec<T>>) -> AnyView + Copy + Send + Sync + 'static,
+    ) -> AnyView {
+        let Self { remote, address, filters } = self;
+        let search = address.bind(SEARCH);
+        let show_all =
+            move || address.narrow(&filters.iter().chain([&SEARCH]).map(|key| (*key, "")).collect::<Vec<_>>());
+        let no_matches = move || {
+            view! {
+                <EmptyState icon=LuSearchX title="No matches" text="Try other words, or fewer filters.">
+                    <Button icon=LuFunnelX label="Show all" on_click=show_all />
+                </EmptyState>
+            }
+            .into_any()
+        };
         loaded(remote, move |answer| {
             let total = Memo::new(move |_| answer.read().0.total);
-            let nothing_found = Memo::new(move |_| total.get() == 0);
-            let nothing_at_all = Memo::new(move |_| nothing_found.get() && answer.read().1.is_empty());
+            let nothing_found = Memo::new(move |_| answer.read().0.total == 0);
+            let nothing_at_all = Memo::new(move |_| answer.with(|(page, is_narrowed)| page.total == 0 && !is_narrowed));
             let results = move || match nothing_found.get() {
-                true => view! { <EmptyState icon=LuSearchX title="No matches" text="No name contains that text." /> }
-                    .into_any(),
+                true => no_matches(),
                 false => untrack(|| table(Signal::derive(move || answer.read().0.items.clone()))),
             };
             let content = move || match nothing_at_all.get() {
                 true => untrack(empty),
                 false => view! {
                     <div class="card-header">
-                        <SearchField label=search_label value=search />
-                        <Pager offset total />
+                        <div class="row"><SearchField label=search_label value=search /> {untrack(controls)}</div>
+                        <Pager address total />
                     </div>
                     {results}
                 }
@@ -105,11 +102,47 @@ impl<T: Clone + PartialEq + Send + Sync + 'static> Listing<T> {
     }
 }
 
+/// Sets the parameter `name` of the address. `options` are pairs of a value and its label; `any` is that of none.
 #[component]
-fn Pager(offset: RwSignal<u32>, total: Memo<u64>) -> impl IntoView {
-    let end = move || total.get().min((offset.get() + PAGE_SIZE).into());
+pub fn FilterSelect(
+    address: Address,
+    name: &'static str,
+    label: &'static str,
+    any: &'static str,
+    #[prop(into)] options: Signal<Vec<(String, String)>>,
+) -> impl IntoView {
+    let value = address.bind(name);
+    let all = move || {
+        let mut all = [vec![(String::new(), any.to_owned())], options.get()].concat();
+        // An old link may name what no entry has any more.
+        if all.iter().all(|(option, _)| *value.read() != *option) {
+            all.push((value.get(), value.get()));
+        }
+        all
+    };
+    let option = move |(option, label): (String, String)| {
+        let own = option.clone();
+        view! { <option value=option prop:selected=move || *value.read() == own>{label}</option> }
+    };
+    view! {
+        <select
+            class="input filter"
+            class:set=move || !value.read().is_empty()
+            aria-label=label
+            on:change=move |event| value.set(event_target_value(&event))
+        >
+            <For each=all key=Clone::clone children=option />
+        </select>
+    }
+    .into_any()
+}
+
+#[component]
+fn Pager(address: Address, total: Memo<u64>) -> impl IntoView {
     let range = move || {
-        let [first, last, total] = [u64::from(offset.get()) + 1, end(), total.get()].map(format::count);
+        let end = u64::from(address.page()) * u64::from(PAGE_SIZE);
+        let [first, last, total] =
+            [end + 1 - u64::from(PAGE_SIZE), total.get().min(end), total.get()].map(format::count);
         format!("{first}–{last} of {total}")
     };
     let paged = move || total.get() > PAGE_SIZE.into();
@@ -120,16 +153,20 @@ fn Pager(offset: RwSignal<u32>, total: Memo<u64>) -> impl IntoView {
                 <IconButton
                     icon=LuChevronLeft
                     label="Previous page"
-                    disabled=Signal::derive(move || offset.get() == 0)
-                    on_click=move || *offset.write() -= PAGE_SIZE
+                    disabled=Signal::derive(move || address.page() == 1)
+                    on_click=move || address.turn_to(address.page() - 1)
                 />
                 <IconButton
                     icon=LuChevronRight
                     label="Next page"
-                    disabled=Signal::derive(move || end() == total.get())
-                    on_click=move || *offset.write() += PAGE_SIZE
+                    disabled=Signal::derive(move || address.page() >= last_page(total.get()))
+                    on_click=move || address.turn_to(address.page() + 1)
                 />
             </nav>
         </Show>
     }
+}
+
+fn last_page(total: u64) -> u32 {
+    u32::try_from(total.div_ceil(PAGE_SIZE.into())).unwrap_or(u32::MAX).max(1)
 }

@@ -1,20 +1,32 @@
 //! What pages are made of: the parts that join the kit to the API client. Their looks are in `style/pages.css`.
 
+mod address;
+mod bulk;
 mod confirm;
 mod list;
+mod selection;
+mod table;
 
+pub use address::{Address, Order};
+pub use bulk::{BulkDialog, Outcome, outcomes};
 pub use confirm::ConfirmDialog;
 use leptos::prelude::*;
 use leptos_router::NavigateOptions;
 use leptos_router::hooks::use_navigate;
-pub use list::{Listing, rows, table};
+pub use list::{FilterSelect, Listing};
+pub use selection::Selection;
+pub use table::{Columns, rows, sortable_table, table};
 
 use crate::api::Remote;
 use crate::kit::{ErrorBanner, Loading, set_title};
 
 /// The heading of a page; the children are its main actions.
 #[component]
-pub fn PageHeader(title: &'static str, text: &'static str, children: Children) -> impl IntoView {
+pub fn PageHeader(
+    title: &'static str,
+    text: &'static str,
+    #[prop(optional)] children: Option<Children>,
+) -> impl IntoView {
     set_title(title);
     view! {
         <header class="page-header">
@@ -22,7 +34,7 @@ pub fn PageHeader(title: &'static str, text: &'static str, children: Children) -
                 <h1>{title}</h1>
                 <p class="muted">{text}</p>
             </div>
-            <div class="row">{children()}</div>
+            <div class="row">{children.map(|children| children())}</div>
         </header>
     }
 }

@@ -44,8 +44,8 @@ pub fn ImportDialog(#[prop(into)] on_close: Callback<()>) -> impl IntoView {
     let busy = move || pending.get() > 0;
     view! {
         <Dialog
-            title="Import pipelines"
-            description="Each pipeline becomes a draft, with a report of what it still needs."
+            title="Import"
+            description="Each pipeline or fragment becomes a draft, with a report of what it still needs."
             wide=true
             on_close
         >
@@ -59,7 +59,7 @@ pub fn ImportDialog(#[prop(into)] on_close: Callback<()>) -> impl IntoView {
             >
                 <Icon icon=LuFileUp />
                 <strong>"Drop files here, or choose them"</strong>
-                <span class="muted">"StreamSets exports (JSON or zip) and Millrace pipelines (YAML or JSON)"</span>
+                <span class="muted">"Exports of Millrace or StreamSets (JSON or zip), and pipelines as YAML"</span>
                 <input class="sr-only" type="file" multiple on:change=on_change />
             </label>
             <Show when=busy><Loading label="Importing…" /></Show>

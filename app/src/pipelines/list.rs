@@ -1,103 +1,146 @@
-//! The Pipelines page.
+//! The Pipelines and Pipeline Fragments pages.
 
-use icondata_lu::{LuPlus, LuSparkles, LuTrash2, LuUpload, LuWorkflow};
+use icondata_lu::{LuDownload, LuPlus, LuPuzzle, LuSparkles, LuTag, LuTrash2, LuUpload, LuWorkflow};
 use leptos::prelude::*;
-use millrace_protocol::{NewPipeline, PipelineSummary, Sample, Subject};
+use millrace_model::PipelineKind;
+use millrace_protocol::{Engine, ListQuery, NewPipeline, PipelineQuery, PipelineSort, PipelineSummary, Subject};
 
-use super::import::ImportDialog;
-use super::new::{NewPipelineDialog, Opening, default_engine};
-use super::pipeline_path;
-use crate::api::{self, Remote};
+use super::new::Opening;
+use super::row::{COLUMNS, row};
+use super::tasks::{Repository, Task};
+use super::{engine_type_named, engine_type_options, options};
+use crate::api::{self, Live, Remote};
 use crate::engines::{admit_new_engines, use_engines};
 use crate::kit::*;
-use crate::page::{ConfirmDialog, Listing, PageHeader, rows, table};
+use crate::page::{Address, FilterSelect, Listing, PageHeader, Selection, rows, sortable_table};
 
-const COLUMNS: &[(&str, &str)] =
-    &[("Name", ""), ("Version", ""), ("Type", ""), ("Stages", "number"), ("Last edited", ""), ("Actions", "actions")];
-
-#[derive(Clone)]
-enum Task {
-    Create,
-    Import,
-    Delete(Box<PipelineSummary>),
-}
+const STATUS: &str = "status";
+pub const LABEL: &str = "label";
+const ENGINE: &str = "engine";
+const STATUSES: &[(&str, &str)] =
+    &[("draft", "With a draft"), ("published", "Published"), ("unpublished", "Never published")];
 
 #[component]
 pub fn PipelinesPage() -> impl IntoView {
-    let listing = Listing::new(Subject::Pipeline, api::pipelines::list);
-    let (pipelines, engines, samples) = (listing.remote, use_engines(), Remote::new(api::pipelines::samples));
-    let task = RwSignal::new(None);
-    admit_new_engines(engines, move || task.read().is_none());
+    page(PipelineKind::Pipeline)
+}
 
+#[component]
+pub fn FragmentsPage() -> impl IntoView {
+    page(PipelineKind::Fragment)
+}
+
+fn page(kind: PipelineKind) -> AnyView {
+    let (title, text, new, search) = match kind {
+        PipelineKind::Pipeline => {
+            ("Pipelines", "Draw, preview and publish the flows that your jobs run.", "New pipeline", "Search pipelines")
+        }
+        PipelineKind::Fragment => (
+            "Pipeline Fragments",
+            "Groups of stages that you publish once and use in many pipelines.",
+            "New pipeline fragment",
+            "Search fragments",
+        ),
+    };
+    let (address, live, engines) = (Address::new(), Live::expect(), use_engines());
+    let labels = Remote::new(move || {
+        live.track(Subject::Pipeline);
+        api::pipelines::labels(kind)
+    });
+    let selection = Selection::new(|item: &PipelineSummary| &item.id);
+    let repository = Repository { kind, address, selection, labels, task: RwSignal::new(None) };
+    admit_new_engines(engines, move || repository.task.read().is_none() && selection.items().is_empty());
     // Held here, because the new pipeline can replace the welcome before its creation is answered.
     let opening = Opening::new();
-    let sample = Signal::derive(move || {
-        let Sample { id, name, description } = samples.with(|samples| samples.first().cloned())??;
-        Some(NewPipeline { name, description, sample: Some(id), authoring_engine: default_engine(engines) })
-    });
 
-    let on_close = move || task.set(None);
-    let dialog = move |task| match task {
-        Task::Create => view! { <NewPipelineDialog engines samples on_close /> }.into_any(),
-        Task::Import => view! { <ImportDialog on_close /> }.into_any(),
-        Task::Delete(pipeline) => view! {
-            <ConfirmDialog
-                title=format!("Delete “{}”?", pipeline.name)
-                consequence="Its draft and all of its published versions are deleted. This cannot be undone."
-                action="Delete"
-                request=move || api::pipelines::delete(&pipeline.id)
-                on_done=move || pipelines.reload()
-                on_close
-            />
-        }
-        .into_any(),
+    let listing = Listing::filtered(Subject::Pipeline, address, &[STATUS, LABEL, ENGINE], move |page| {
+        api::pipelines::list(&query(kind, address, page))
+    });
+    let empty = move || match kind {
+        PipelineKind::Pipeline => welcome(repository, opening, engines),
+        PipelineKind::Fragment => no_fragments(repository),
     };
-    let list = listing.view(
-        "Search pipelines",
-        move || welcome(sample, opening, task),
-        move |items| table("Pipelines", COLUMNS, rows(items, |item| &item.id, move |item| row(item, task))),
+    let list = listing.view_with(
+        search,
+        move || filters(repository),
+        empty,
+        move |items| {
+            let rows = rows(items, |item| &item.id, move |item| row(item, repository));
+            sortable_table(title, &COLUMNS, address, Some(selection.heading(items)), rows)
+        },
     );
+    let bulk_actions = move || {
+        view! {
+            <Button icon=LuTag label="Label" on_click=move || repository.start(Task::Label(selection.items())) />
+            <Button icon=LuDownload label="Export" on_click=move || repository.start(Task::Export(selection.items())) />
+            <Button icon=LuTrash2 label="Delete" on_click=move || repository.start(Task::Delete(selection.items())) />
+        }
+        .into_any()
+    };
     view! {
         <div class="page">
-            <PageHeader title="Pipelines" text="Draw, preview and publish the flows that your jobs run.">
-                <Button icon=LuUpload label="Import" on_click=move || task.set(Some(Task::Import)) />
-                <Button icon=LuPlus label="New pipeline" primary=true on_click=move || task.set(Some(Task::Create)) />
+            <PageHeader title text>
+                <Button icon=LuUpload label="Import" on_click=move || repository.start(Task::Import) />
+                <Button icon=LuPlus label=new primary=true on_click=move || repository.start(Task::Create) />
             </PageHeader>
             <ErrorBanner message=opening.submission.message() />
+            {selection.bar(bulk_actions)}
             {list}
         </div>
-        {move || task.get().map(dialog)}
+        {move || repository.task.get().map(|task| untrack(|| repository.dialog(task)))}
     }
     .into_any()
 }
 
-fn row(pipeline: Memo<PipelineSummary>, task: RwSignal<Option<Task>>) -> AnyView {
-    let cells = move || {
-        let PipelineSummary { id, name, description, published, has_draft, updated_at, .. } = pipeline.get();
-        let label = format!("Delete {name}");
-        let delete = move || task.set(Some(Task::Delete(Box::new(pipeline.get()))));
-        view! {
-            <td class="name wide">
-                <a class="row-link" href=pipeline_path(&id)>{name}</a>
-                <div class="detail truncate">{description}</div>
-            </td>
-            <td>
-                <div class="badges">
-                    {published.map(|version| view! { <Badge tone=Tone::Accent>"v" {version.number}</Badge> })}
-                    {has_draft.then(|| view! { <Badge>"Draft"</Badge> })}
-                </div>
-            </td>
-            <td class="muted">{pipeline.read().engine_type.label()}</td>
-            <td class="number">{pipeline.read().stage_count}</td>
-            <td><RelativeTime ms=updated_at /><div class="detail">{pipeline.get().updated_by}</div></td>
-            <td class="actions"><IconButton icon=LuTrash2 label on_click=delete /></td>
-        }
+fn query(kind: PipelineKind, address: Address, ListQuery { search, offset, limit }: ListQuery) -> PipelineQuery {
+    let (published, has_draft) = match address.get(STATUS).as_deref() {
+        Some("draft") => (None, Some(true)),
+        Some("published") => (Some(true), None),
+        Some("unpublished") => (Some(false), None),
+        _ => (None, None),
     };
-    view! { <tr>{cells}</tr> }.into_any()
+    let order = address.order();
+    let sort = order.as_ref().map(|order| match order.key.as_str() {
+        "name" => PipelineSort::Name,
+        "stages" => PipelineSort::Stages,
+        _ => PipelineSort::Updated,
+    });
+    PipelineQuery {
+        search,
+        kind: Some(kind),
+        engine_type: engine_type_named(address.get(ENGINE)),
+        label: address.get(LABEL),
+        published,
+        has_draft,
+        sort,
+        descending: order.map(|order| order.descending),
+        offset,
+        limit,
+    }
+}
+
+fn filters(Repository { address, labels, .. }: Repository) -> AnyView {
+    let labels = Signal::derive(move || {
+        labels.value.get().into_iter().flatten().map(|label| (label.clone(), label)).collect::<Vec<_>>()
+    });
+    view! {
+        <FilterSelect address name=STATUS label="Filter by status" any="Any status" options=options(STATUSES) />
+        <FilterSelect address name=LABEL label="Filter by label" any="Any label" options=labels />
+        <FilterSelect address name=ENGINE label="Filter by engine type" any="Any engine type" options=engine_type_options() />
+    }
+    .into_any()
 }
 
 /// What a new hub shows: the three ways to a first pipeline.
-fn welcome(sample: Signal<Option<NewPipeline>>, opening: Opening, task: RwSignal<Option<Task>>) -> AnyView {
+fn welcome(repository: Repository, opening: Opening, engines: Remote<Vec<Engine>>) -> AnyView {
+    let samples = Remote::new(api::pipelines::samples);
+    let sample = Signal::derive(move || {
+        let sample = samples.with(|samples| samples.first().cloned())??;
+        let fitting =
+            engines.value.get()?.into_iter().filter(|engine| engine.profile.engine_type == sample.engine_type);
+        let authoring_engine = fitting.min_by_key(|engine| !engine.online).map(|engine| engine.id);
+        Some(NewPipeline { name: sample.name, sample: Some(sample.id), authoring_engine, ..Default::default() })
+    });
     let text = "The sample comes with its own data: open it, check it in and start a job. Or bring what you have \
                 from StreamSets.";
     view! {
@@ -105,13 +148,24 @@ fn welcome(sample: Signal<Option<NewPipeline>>, opening: Opening, task: RwSignal
             <button
                 class="btn primary"
                 disabled=move || opening.submission.busy.get() || sample.read().is_none()
-                on:click=move |_| sample.get().iter().for_each(|sample| opening.create(sample))
+                on:click=move |_| sample.get().iter().for_each(|sample| opening.open(api::pipelines::create(sample)))
             >
                 <Icon icon=LuSparkles />
                 "Open the sample"
             </button>
-            <button class="btn" on:click=move |_| task.set(Some(Task::Create))>"Start from scratch"</button>
-            <button class="btn" on:click=move |_| task.set(Some(Task::Import))>"Import a file"</button>
+            <button class="btn" on:click=move |_| repository.start(Task::Create)>"Start from scratch"</button>
+            <button class="btn" on:click=move |_| repository.start(Task::Import)>"Import a file"</button>
+        </EmptyState>
+    }
+    .into_any()
+}
+
+fn no_fragments(repository: Repository) -> AnyView {
+    let text = "Start with a blank canvas, or select stages in a pipeline and choose Create Pipeline Fragment.";
+    view! {
+        <EmptyState icon=LuPuzzle title="No fragments yet" text>
+            <button class="btn" on:click=move |_| repository.start(Task::Create)>"Start from scratch"</button>
+            <button class="btn" on:click=move |_| repository.start(Task::Import)>"Import a file"</button>
         </EmptyState>
     }
     .into_any()

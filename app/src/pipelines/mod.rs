@@ -1,13 +1,71 @@
-//! The pipeline store: listing, creating and importing. Editing is the designer's job.
+//! The pipeline repository: its lists, and what is done to pipelines and fragments as wholes. Editing is the
+//! designer's job.
 
+mod duplicate;
+mod export;
 mod import;
+mod labels;
 mod list;
 mod new;
 mod report;
+mod row;
+mod sample_viewer;
+mod samples;
+mod tasks;
+mod trash;
 
-pub use list::PipelinesPage;
+pub use duplicate::DuplicateDialog;
+pub use export::ExportDialog;
+pub use import::ImportDialog;
+pub use list::{FragmentsPage, PipelinesPage};
+use millrace_model::{EngineType, PipelineKind};
+use millrace_protocol::Named;
+pub use samples::SamplesPage;
+pub use trash::TrashPage;
 
-/// Where a pipeline opens in the designer.
+use crate::kit::format;
+
+/// Each engine type, with its name in an address.
+const ENGINE_TYPES: [(&str, EngineType); 3] = [
+    ("collector", EngineType::Collector),
+    ("transformer", EngineType::Transformer),
+    ("snowflake", EngineType::Snowflake),
+];
+
+/// Where pipelines, or fragments, are listed.
+pub fn list_path(kind: PipelineKind) -> &'static str {
+    match kind {
+        PipelineKind::Pipeline => "/pipelines",
+        PipelineKind::Fragment => "/fragments",
+    }
+}
+
+/// Where a pipeline or a fragment opens in the designer.
+pub fn path_of(kind: PipelineKind, id: &str) -> String {
+    format!("{}/{id}", list_path(kind))
+}
+
 pub fn pipeline_path(id: &str) -> String {
-    format!("/pipelines/{id}")
+    path_of(PipelineKind::Pipeline, id)
+}
+
+/// `“Orders”`, or `3 pipelines`.
+fn subject(items: &[Named], noun: &str) -> String {
+    match items {
+        [only] => format!("“{}”", only.name),
+        _ => format::plural(items.len(), noun),
+    }
+}
+
+/// For a [`crate::page::FilterSelect`].
+fn options(pairs: &[(&str, &str)]) -> Vec<(String, String)> {
+    pairs.iter().map(|&(value, label)| (value.to_owned(), label.to_owned())).collect()
+}
+
+fn engine_type_options() -> Vec<(String, String)> {
+    options(&ENGINE_TYPES.map(|(name, engine_type)| (name, engine_type.label())))
+}
+
+fn engine_type_named(name: Option<String>) -> Option<EngineType> {
+    ENGINE_TYPES.into_iter().find(|(own, _)| Some(*own) == name.as_deref()).map(|(_, engine_type)| engine_type)
 }

@@ -3,10 +3,10 @@
 use icondata_lu::LuChevronRight;
 use indexmap::IndexMap;
 use leptos::prelude::*;
-use millrace_model::Issue;
+use millrace_model::{Issue, PipelineKind};
 use millrace_protocol::{ImportReport, ImportedPipeline};
 
-use super::pipeline_path;
+use super::path_of;
 use crate::kit::*;
 
 #[derive(Clone)]
@@ -17,11 +17,12 @@ pub struct FileOutcome {
 
 #[component]
 pub fn FileReport(outcome: FileOutcome) -> impl IntoView {
-    let ImportReport { pipelines, refused } =
-        outcome.result.unwrap_or_else(|reason| ImportReport { pipelines: Vec::new(), refused: vec![reason] });
-    let summary = match pipelines.len() {
-        0 => "Not imported".to_owned(),
-        count => format!("{} imported", format::plural(count, "pipeline")),
+    let ImportReport { pipelines, fragments, refused } =
+        outcome.result.unwrap_or_else(|reason| ImportReport { refused: vec![reason], ..Default::default() });
+    let summary = match (pipelines.len(), refused.len()) {
+        (0, _) => "Not imported".to_owned(),
+        (imported, 0) => format!("{imported} imported"),
+        (imported, skipped) => format!("{imported} imported, {skipped} skipped"),
     };
     let open = pipelines.len() == 1;
     let refusal = |reason: String| view! { <Banner tone=Tone::Danger><p>{reason}</p></Banner> };
@@ -33,31 +34,46 @@ pub fn FileReport(outcome: FileOutcome) -> impl IntoView {
             </header>
             {refused.into_iter().map(refusal).collect_view()}
             {pipelines.into_iter().map(|pipeline| pipeline_report(pipeline, open)).collect_view()}
+            {(!fragments.is_empty()).then(|| view! { <p class="detail">"Embedded fragments, which are published here"</p> })}
+            {fragments.into_iter().map(|fragment| pipeline_report(fragment, false)).collect_view()}
         </section>
     }
 }
 
-fn pipeline_report(ImportedPipeline { id, name, verdict }: ImportedPipeline, open: bool) -> AnyView {
-    let (tone, status) = match (verdict.unsupported_features().len(), verdict.issues.len()) {
-        (0, 0) => (Tone::Success, "Ready".to_owned()),
-        (0, issues) => (Tone::Warning, format::plural(issues, "issue")),
-        (features, _) => (Tone::Danger, format!("{features} unsupported")),
+fn pipeline_report(imported: ImportedPipeline, open: bool) -> AnyView {
+    let is_ready = imported.is_ready();
+    let ImportedPipeline { id, kind, name, is_reused, secrets_needed, verdict } = imported;
+    let (secrets, features, issues) =
+        (secrets_needed.len(), verdict.unsupported_features().len(), verdict.issues.len());
+    let statuses = [
+        (is_ready, Tone::Success, "Ready".to_owned()),
+        (secrets > 0, Tone::Warning, format!("Needs {}", format::plural(secrets, "secret"))),
+        (features > 0, Tone::Danger, format!("{features} unsupported")),
+        (issues > 0, Tone::Warning, format::plural(issues, "issue")),
+    ];
+    let status =
+        |(applies, tone, text): (bool, Tone, String)| applies.then(|| view! { <StatusPill tone>{text}</StatusPill> });
+    let remark = match (is_reused, is_ready && verdict.warnings.is_empty()) {
+        (true, _) => Some("This hub already had the same fragment, so no other was made."),
+        (false, true) => Some("Nothing in it needs mending."),
+        (false, false) => None,
     };
-    let clean = verdict.is_valid() && verdict.warnings.is_empty();
     view! {
-        <div class="import-pipeline">
+        <div class="import-pipeline" role="group" aria-label=name.clone()>
             <details open=open>
                 <summary>
                     <Icon icon=LuChevronRight />
                     <strong class="truncate">{name.clone()}</strong>
-                    <StatusPill tone>{status}</StatusPill>
+                    {(kind == PipelineKind::Fragment).then(|| view! { <Badge>"Fragment"</Badge> })}
+                    {statuses.map(status)}
                 </summary>
-                {clean.then(|| view! { <p class="muted">"Nothing in it needs mending."</p> })}
-                {findings("Not supported", Tone::Danger, &verdict.unsupported)}
+                {remark.map(|remark| view! { <p class="muted">{remark}</p> })}
+                {findings("Needs these secrets", Tone::Warning, &secrets_needed)}
+                {findings("Uses these unsupported things", Tone::Danger, &verdict.unsupported)}
                 {findings("To mend in the designer", Tone::Warning, &verdict.issues)}
                 {findings("Good to know", Tone::Neutral, &verdict.warnings)}
             </details>
-            <a class="btn small" href=pipeline_path(&id) aria-label=format!("Open {name}")>"Open"</a>
+            <a class="btn small" href=path_of(kind, &id) aria-label=format!("Open {name}")>"Open"</a>
         </div>
     }
     .into_any()
