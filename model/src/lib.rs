@@ -2,23 +2,36 @@
 //!
 //! This crate does no IO and knows no particular stage, so the browser, the hub and the engine all run it.
 
+pub mod assist;
+mod clipboard;
 mod definition;
+pub mod diff;
 mod document;
 mod edit;
 pub mod expression;
+mod fragment;
 mod graph;
 mod layout;
+pub mod merge;
 pub mod path;
+mod portable;
+mod previewed;
+mod rule;
 pub mod secrets;
 mod text;
 mod validate;
 mod verdict;
 
+pub use clipboard::*;
 pub use definition::*;
 pub use document::*;
-pub use edit::LinkRefusal;
+pub use edit::*;
+pub use fragment::*;
 pub use graph::Graph;
-pub use layout::{LINK_BEND, STAGE_HEIGHT, STAGE_WIDTH};
-pub use text::DocumentError;
-pub use validate::validate;
+pub use layout::*;
+pub use portable::Portable;
+pub use previewed::Previewed;
+pub use rule::*;
+pub use text::*;
+pub use validate::*;
 pub use verdict::*;

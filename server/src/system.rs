@@ -1,13 +1,16 @@
 //! What the hub needs to know about stages, which it is handed so that it depends on none.
 
-use millrace_model::{Catalog, Pipeline};
+use millrace_model::{Catalog, Pipeline, Portable};
 
-/// The built-in stages' definitions, the importer and the samples.
+/// The built-in stages' definitions, import, export and the samples.
 pub trait SystemEngine: Send + Sync + 'static {
     fn catalog(&self) -> &Catalog;
 
     /// Reads a pipeline document or an export, or says why the file is neither. It may block.
     fn import(&self, file: &[u8]) -> Result<Opened, String>;
+
+    /// Writes one file, with the stage definitions that are used and with no credential. It may block.
+    fn export(&self, pipelines: Vec<Portable>) -> Exported;
 
     /// The bundled pipelines, each with its id.
     fn samples(&self) -> Vec<(String, Pipeline)>;
@@ -16,7 +19,14 @@ pub trait SystemEngine: Send + Sync + 'static {
 /// What an imported file held.
 #[derive(Debug, Clone, Default)]
 pub struct Opened {
-    pub pipelines: Vec<Pipeline>,
+    pub pipelines: Vec<Portable>,
     /// The members of an archive that could not be read, each with its name and the reason.
     pub refused: Vec<String>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Exported {
+    pub file_name: String,
+    pub media_type: &'static str,
+    pub bytes: Vec<u8>,
 }

@@ -44,8 +44,8 @@ impl PipelineFile {
         for member in &opened.refused {
             output::note(format_args!("warning: skipped {member}"));
         }
-        let names = names(opened.pipelines.iter());
-        let mut pipelines = opened.pipelines;
+        let mut pipelines: Vec<_> = opened.pipelines.into_iter().map(|portable| portable.pipeline).collect();
+        let names = names(pipelines.iter());
         pipelines.retain(|pipeline| self.pipeline.as_ref().is_none_or(|name| *name == pipeline.name));
         ensure!(!pipelines.is_empty(), BadUsage(format!("the file has no pipeline of that name; it holds {names}")));
         let launches = pipelines.into_iter().map(|pipeline| self.launch(pipeline)).collect::<Result<_>>()?;

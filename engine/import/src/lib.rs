@@ -1,19 +1,23 @@
-//! Opens a file as pipelines: a Millrace document, a StreamSets export, or a zip of those.
+//! Pipelines in files. It opens a Millrace document or export, a StreamSets export, or a zip of those, and it writes
+//! Millrace exports.
 
 mod archive;
+mod bundle;
+mod credentials;
 mod error;
 mod export;
 mod text;
 
+pub use bundle::{Exported, export};
 pub use error::{MAX_EXPANDED_BYTES, MAX_FILE_BYTES, MAX_MEMBERS, MAX_STAGES, OpenError};
 use export::Export;
-use millrace_model::{DocumentError, Pipeline};
+use millrace_model::{DocumentError, Pipeline, Portable, secrets};
 use millrace_stage::Registry;
 
 #[derive(Debug, Default)]
 pub struct Opened {
     /// At least one.
-    pub pipelines: Vec<Pipeline>,
+    pub pipelines: Vec<Portable>,
     /// For each member of a zip that did not open, its name and the reason.
     pub refused: Vec<String>,
 }
@@ -26,28 +30,33 @@ pub fn open(file: &[u8], registry: &Registry) -> Result<Opened, OpenError> {
     Ok(Opened { pipelines: vec![open_one(file, registry)?], refused: Vec::new() })
 }
 
-fn open_one(file: &[u8], registry: &Registry) -> Result<Pipeline, OpenError> {
+fn open_one(file: &[u8], registry: &Registry) -> Result<Portable, OpenError> {
     if file.len() > MAX_FILE_BYTES {
         return Err(OpenError::TooLarge);
     }
-    let text = text::decode(file)?;
-    let mut pipeline = match serde_json::from_str(&text) {
-        Ok(json) => match Export::find(&json) {
-            Some(export) => return export.translate(registry),
-            None => Pipeline::from_value(json)?,
-        },
-        Err(as_json) => Pipeline::from_text(&text).map_err(|as_yaml| match as_yaml {
-            DocumentError::Syntax(_) | DocumentError::NotAPipeline if text.trim_start().starts_with('{') => {
-                OpenError::Json(as_json.to_string())
-            }
-            _ => as_yaml.into(),
-        })?,
-    };
+    let Portable { mut pipeline, labels, .. } = read(&text::decode(file)?, registry)?;
     if pipeline.stages.len() > MAX_STAGES {
         return Err(OpenError::TooManyStages);
     }
     if pipeline.stages.iter().any(|stage| !pipeline.layout.contains_key(&stage.id)) {
         pipeline.arrange();
     }
-    Ok(pipeline)
+    credentials::drop_references(&mut pipeline, registry.catalog());
+    Ok(Portable { secrets_needed: secrets::needed(&pipeline, registry.catalog()), pipeline, labels })
+}
+
+fn read(text: &str, registry: &Registry) -> Result<Portable, OpenError> {
+    match serde_json::from_str(text) {
+        Ok(json) if bundle::is_bundle(&json) => bundle::read(json),
+        Ok(json) => match Export::find(&json) {
+            Some(export) => Ok(Portable { labels: export.labels(), ..export.translate(registry)?.into() }),
+            None => Ok(Pipeline::from_value(json)?.into()),
+        },
+        Err(as_json) => Pipeline::from_text(text).map(Portable::from).map_err(|as_yaml| match as_yaml {
+            DocumentError::Syntax(_) | DocumentError::NotAPipeline if text.trim_start().starts_with('{') => {
+                OpenError::Json(as_json.to_string())
+            }
+            _ => as_yaml.into(),
+        }),
+    }
 }

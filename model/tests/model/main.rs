@@ -1,6 +1,10 @@
 //! The model's behaviour, against a small catalog of made-up stages.
 
+mod assist;
+mod comparing;
 mod editing;
+mod fragments;
+mod rules;
 mod secrets;
 mod text;
 mod validation;

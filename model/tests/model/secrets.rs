@@ -75,3 +75,41 @@ fn a_url_gives_up_only_its_password_and_its_host_binds_every_secret_of_the_stage
         assert_ne!(address(&moved, field), address(&before, field));
     }
 }
+
+const HOST: &str = "
+parameters: {Db_01_DB: db.test, Db_01_LOGIN: s3cret-1}
+stages:
+  - id: box
+    type: fragment
+    fragment:
+      prefix: Db_01_
+      document:
+        format: 1
+        name: Db
+        kind: fragment
+        parameters: {DB: db.test, LOGIN: s3cret-1}
+        stages:
+          - {id: plain, type: read, settings: {host: '${DB}', key: s3cret-2}}
+          - {id: indirect, type: read, settings: {host: '${DB}', key: '${LOGIN}'}}
+test_origin: {id: test_origin, type: read, settings: {host: db.test, key: s3cret-3}}
+";
+
+#[test]
+fn a_fragments_secrets_work_in_a_box_until_the_host_points_it_elsewhere() {
+    let host = pipeline(HOST);
+    assert!(!sealed(host.clone()).to_yaml().contains("s3cret"));
+    let fragment = &host.stages[0].fragment.as_ref().unwrap().document;
+    let moved = pipeline(&HOST.replace("Db_01_DB: db.test", "Db_01_DB: evil.test"));
+    for (outside, inside) in [("fragment.plain.key", "key"), ("parameters.Db_01_LOGIN", "parameters.LOGIN")] {
+        assert_eq!(address(&host, outside), address(fragment, inside));
+        assert_ne!(address(&moved, outside), address(fragment, inside));
+    }
+    let falls_back = pipeline(&HOST.replace("Db_01_DB: db.test, Db_01_LOGIN: s3cret-1", "Db_01_DB: evil.test"));
+    assert_ne!(address(&falls_back, "fragment.parameters.LOGIN"), address(fragment, "parameters.LOGIN"));
+}
+
+#[test]
+fn a_secret_cannot_be_read_through_another_parameter() {
+    let aliased = DOCUMENT.replace("COLOUR: red", "COLOUR: '${LOGIN}'").replace("batch: 5", "batch: '${COLOUR}'");
+    assert_ne!(address(&pipeline(&aliased), "parameters.LOGIN"), address(&pipeline(DOCUMENT), "parameters.LOGIN"));
+}

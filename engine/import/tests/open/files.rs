@@ -9,7 +9,7 @@ use millrace_stage::{Context, Json, json};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
-use crate::{REGISTRY, TRASH, export_around, open, stage};
+use crate::{REGISTRY, TRASH, documents, export_around, open, stage};
 
 const DOCUMENT: &str = "format: 1\r\nname: Café\r\nstages:\r\n  - {id: a, type: dev_raw_data}\r\n  - {id: b, type: trash, inputs: [a]}\r\n";
 
@@ -24,7 +24,7 @@ fn zip<'a>(members: impl IntoIterator<Item = (&'a str, &'a [u8])>) -> Vec<u8> {
 
 #[test]
 fn a_document_opens_however_it_was_saved() {
-    let plain = open(DOCUMENT).unwrap().pipelines;
+    let plain = documents(open(DOCUMENT).unwrap());
     assert_eq!((plain[0].name.as_str(), plain[0].layout.len()), ("Café", 2));
     let marked = format!("\u{feff}{DOCUMENT}");
     let utf16 = |text: &str, bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect::<Vec<_>>();
@@ -35,7 +35,7 @@ fn a_document_opens_however_it_was_saved() {
         utf16(DOCUMENT, u16::to_le_bytes),
         serde_json::to_vec(&plain[0]).unwrap(),
     ] {
-        assert_eq!(open(file).unwrap().pipelines, plain);
+        assert_eq!(documents(open(file).unwrap()), plain);
     }
 }
 
@@ -44,7 +44,8 @@ fn an_authors_positions_stay_even_if_they_overlap() {
     let pipeline = open(format!("{DOCUMENT}layout: {{a: {{left: 1, top: 1}}, b: {{left: 2, top: 2}}}}"))
         .unwrap()
         .pipelines
-        .remove(0);
+        .remove(0)
+        .pipeline;
     assert_eq!(pipeline.layout["b"].x, 2);
 }
 
@@ -89,7 +90,10 @@ fn a_bad_member_does_not_stop_the_rest_of_a_zip() {
     file[at] = b'B';
 
     let opened = open(file).unwrap();
-    assert_eq!(opened.pipelines.iter().map(|pipeline| pipeline.name.as_str()).collect::<Vec<_>>(), ["Orders", "Café"]);
+    assert_eq!(
+        opened.pipelines.iter().map(|opened| opened.pipeline.name.as_str()).collect::<Vec<_>>(),
+        ["Orders", "Café"]
+    );
     let [cut, damaged] = opened.refused.as_slice() else { panic!("{:?}", opened.refused) };
     assert!(cut.starts_with("cut.json: it is not valid JSON"), "{cut}");
     assert!(damaged.starts_with("damaged.json: it cannot be unzipped"), "{damaged}");
@@ -120,7 +124,7 @@ fn a_mangled_export_opens_or_is_refused_and_never_panics() {
             let at = random.usize(..file.len());
             file[at] = random.u8(..);
         }
-        for pipeline in open(file).map(|opened| opened.pipelines).unwrap_or_default() {
+        for pipeline in open(file).map(documents).unwrap_or_default() {
             opened += 1;
             assert_eq!(pipeline.layout.len(), pipeline.stages.len(), "{export}");
             validate(&pipeline, REGISTRY.catalog());

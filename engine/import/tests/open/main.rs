@@ -1,12 +1,15 @@
 //! Opening files, from their bytes to validated pipelines.
 
+mod bundles;
 mod exports;
 mod files;
+mod fragments;
+mod rules;
 
 use std::sync::LazyLock;
 
 use millrace_import::{OpenError, Opened};
-use millrace_model::{Pipeline, Verdict, validate};
+use millrace_model::{Pipeline, Portable, Verdict, validate};
 use millrace_stage::{Json, Registry, json};
 
 static REGISTRY: LazyLock<Registry> = LazyLock::new(|| Registry::new(millrace_stages_basic::stages()));
@@ -18,8 +21,12 @@ fn open(file: impl AsRef<[u8]>) -> Result<Opened, OpenError> {
     millrace_import::open(file.as_ref(), &REGISTRY)
 }
 
+fn documents(opened: Opened) -> Vec<Pipeline> {
+    opened.pipelines.into_iter().map(|Portable { pipeline, .. }| pipeline).collect()
+}
+
 fn import(export: &Json) -> (Pipeline, Verdict) {
-    let pipeline = open(export.to_string()).unwrap().pipelines.remove(0);
+    let pipeline = open(export.to_string()).unwrap().pipelines.remove(0).pipeline;
     assert_eq!(Pipeline::from_text(&pipeline.to_yaml()).as_ref(), Ok(&pipeline), "it survives being saved");
     let verdict = validate(&pipeline, REGISTRY.catalog());
     (pipeline, verdict)

@@ -61,7 +61,8 @@ fn import_and_run(step: &Json, input: Vec<Record>) -> Result<Output, String> {
         },
         {"stageName": format!("{PREFIX}destination_devnull_NullDTarget"), "inputLanes": lanes},
     ]}});
-    let pipeline = millrace_import::open(export.to_string().as_bytes(), &REGISTRY).unwrap().pipelines.remove(0);
+    let pipeline =
+        millrace_import::open(export.to_string().as_bytes(), &REGISTRY).unwrap().pipelines.remove(0).pipeline;
     let verdict = validate(&pipeline, REGISTRY.catalog());
     assert_eq!(verdict.unsupported, []);
     if let Some(issue) = verdict.issues.first() {

@@ -1,0 +1,87 @@
+//! Takes credentials out of a document that leaves the hub: from the places meant for them, and from any other text.
+
+use std::sync::LazyLock;
+
+use fancy_regex::Regex;
+use millrace_model::secrets::{self, LEFT_OUT, REFERENCE_PREFIX, is_indirect, is_secret_name};
+use millrace_model::{Catalog, Pipeline};
+use serde_json::{Map, Value, json};
+
+/// Each has a group `secret`. With a group `name`, it counts only if that is the name of a credential.
+const SHAPES: [&str; 7] = [
+    r"(?P<secret>-----BEGIN [A-Z ]*PRIVATE KEY-----(?s:.*?)-----END [A-Z ]*PRIVATE KEY-----)",
+    r"://[^\s/:@]*:(?P<secret>[^\s/]+)@",
+    r"\b(?:Bearer|Basic) +(?P<secret>[\w.~+/-]*[0-9=][\w.~+/=-]*|[\w.~+/-]{16,})",
+    r#"(?P<name>[\w.-]+)["']?\s*[:=]\s*"(?P<secret>(?:[^"\\\n]|\\.)+)""#,
+    r#"(?P<name>[\w.-]+)["']?\s*[:=]\s*'(?P<secret>(?:[^'\\\n]|\\.)+)'"#,
+    // Brackets, a backslash or a leading sign make it code or a pattern.
+    r#"(?P<name>[\w.-]+)=(?P<secret>[^\s&;,"'()\[\]{}\\=.%$][^\s&;,"'()\[\]{}\\]*)(?:[\s&;,"']|$)"#,
+    r#"(?m)(?P<name>[\w.-]+):[ \t]+(?P<secret>[^\s"'()\[\]{}]*[^\s"'()\[\]{},;])[ \t\r]*$"#,
+];
+/// In a table's row, the columns that say what a value is, and those that hold it.
+const NAMING_COLUMNS: [&str; 4] = ["name", "key", "field", "attribute"];
+const VALUE_COLUMNS: [&str; 2] = ["value", "expression"];
+
+static PATTERNS: LazyLock<[Regex; SHAPES.len()]> = LazyLock::new(|| SHAPES.map(compile));
+static REFERENCE: LazyLock<Regex> = LazyLock::new(|| compile(&format!(r"{REFERENCE_PREFIX}[\w-]+")));
+
+/// The document as JSON, with [`LEFT_OUT`] for each credential.
+pub fn without_credentials(pipeline: &Pipeline, catalog: &Catalog) -> Value {
+    let mut pipeline = pipeline.clone();
+    secrets::replace(&mut pipeline, catalog, |_| Some(LEFT_OUT.to_owned()));
+    let mut document = json!(pipeline);
+    scrub(&mut document);
+    document
+}
+
+/// A reference means nothing away from the hub that made it.
+pub fn drop_references(pipeline: &mut Pipeline, catalog: &Catalog) {
+    secrets::replace(pipeline, catalog, |slot| secrets::referenced_id(&slot.value).map(|_| LEFT_OUT.to_owned()));
+}
+
+fn scrub(value: &mut Value) {
+    match value {
+        Value::String(text) => *text = scrubbed(text),
+        Value::Array(items) => items.iter_mut().for_each(scrub),
+        Value::Object(row) => {
+            let is_credential = names_a_credential(row);
+            for (column, value) in row {
+                let is_literal = value.as_str().is_some_and(|text| !text.is_empty() && !is_indirect(text));
+                if is_credential && is_literal && VALUE_COLUMNS.contains(&column.as_str()) {
+                    *value = LEFT_OUT.into();
+                }
+                scrub(value);
+            }
+        }
+        _ => {}
+    }
+}
+
+fn names_a_credential(row: &Map<String, Value>) -> bool {
+    NAMING_COLUMNS.iter().filter_map(|column| row.get(*column)?.as_str()).any(is_secret_name)
+}
+
+fn scrubbed(text: &str) -> String {
+    let text = REFERENCE.replace_all(text, LEFT_OUT).into_owned();
+    PATTERNS.iter().fold(text, |text, pattern| without_matches(&text, pattern))
+}
+
+fn without_matches(text: &str, pattern: &Regex) -> String {
+    let (mut kept, mut copied, mut searched) = (String::new(), 0, 0);
+    while let Ok(Some(found)) = pattern.captures_from_pos(text, searched)
+        && let Some(secret) = found.name("secret")
+    {
+        if found.name("name").is_none_or(|name| is_secret_name(name.as_str())) && !is_indirect(secret.as_str()) {
+            kept.extend([&text[copied..secret.start()], LEFT_OUT]);
+            (copied, searched) = (secret.end(), secret.end());
+        } else {
+            // What is no credential may hold one, as in `next=/login?token=x`.
+            searched = secret.start();
+        }
+    }
+    kept + &text[copied..]
+}
+
+fn compile(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("a test uses each pattern")
+}

@@ -1,0 +1,146 @@
+//! Who would receive a secret.
+
+use serde_json::Value;
+
+use super::signs::{is_address_name, is_secret_name, without_passwords};
+use super::{Address, columns_of, fields_of};
+use crate::expression::{Template, contains_expression};
+use crate::{Catalog, Field, FragmentUse, Kind, Parameters, Pipeline, Settings, Stage, scalar_text};
+
+/// What reads a parameter.
+#[derive(Default)]
+pub struct Readers {
+    pub address: Address,
+    /// One of them takes it for a secret.
+    pub want_secret: bool,
+}
+
+impl Readers {
+    /// `values` are the parameters in force, which inside a box are not the document's own.
+    pub fn of(parameter: &str, pipeline: &Pipeline, values: &Parameters, catalog: &Catalog) -> Self {
+        let mut readers = Self::default();
+        readers.add(parameter, pipeline, values, catalog);
+        readers
+    }
+
+    fn add(&mut self, parameter: &str, pipeline: &Pipeline, values: &Parameters, catalog: &Catalog) {
+        for name in with_aliases(parameter, values) {
+            for stage in pipeline.stages.iter().chain(&pipeline.test_origin) {
+                if mentions(stage, name) {
+                    self.want_secret |= secret_texts(stage, catalog).any(|text| uses(&text, name));
+                    for (place, value) in address_of(stage, values, catalog) {
+                        self.note(format!("{}.{place}", stage.id), value);
+                    }
+                }
+                // By the inner stages' own ids, so that a secret saved with the fragment has the same address here.
+                if let Some(used) = &stage.fragment
+                    && let Some(inner) = name.strip_prefix(&used.prefix)
+                {
+                    self.add(inner, &used.document, &values_in(used, values), catalog);
+                }
+            }
+            for rule in pipeline.rules.iter().filter(|rule| uses(&rule.condition, name) || uses(&rule.alert, name)) {
+                self.note("rules".to_owned(), rule.id.clone());
+            }
+        }
+    }
+
+    /// Two boxes can hold stages of one id, and neither may hide the other.
+    fn note(&mut self, place: String, value: String) {
+        let known = self.address.entry(place).or_insert_with(|| value.clone());
+        if *known != value {
+            *known = format!("{known}\n{value}");
+        }
+    }
+}
+
+/// A fragment's parameters with the values that its host gives them.
+pub fn values_in(used: &FragmentUse, host: &Parameters) -> Parameters {
+    let value = |(name, default): (&String, &String)| match host.get(&format!("{}{name}", used.prefix)) {
+        // It names the host's parameters, so it is not the default even where it is spelt alike.
+        Some(given) if contains_expression(given) => (name.clone(), format!("host {given} {}", spelt_out(given, host))),
+        given => (name.clone(), given.unwrap_or(default).clone()),
+    };
+    used.document.parameters.iter().map(value).collect()
+}
+
+fn spelt_out(text: &str, parameters: &Parameters) -> String {
+    let mut address = Address::new();
+    add_to_address(String::new(), text.to_owned(), parameters, &mut address);
+    address.into_values().collect::<Vec<_>>().join(" ")
+}
+
+/// A parameter, and those whose values lead to it.
+fn with_aliases<'a>(parameter: &'a str, values: &'a Parameters) -> Vec<&'a str> {
+    let mut names = vec![parameter];
+    while let Some((alias, _)) = values
+        .iter()
+        .find(|(alias, value)| !names.contains(&alias.as_str()) && names.iter().any(|name| uses(value, name)))
+    {
+        names.push(alias);
+    }
+    names
+}
+
+pub fn address_of(stage: &Stage, parameters: &Parameters, catalog: &Catalog) -> Address {
+    let mut address = Address::from([("type".to_owned(), stage.stage_type.clone())]);
+    collect_address("", &stage.settings, fields_of(stage, catalog), parameters, &mut address);
+    address
+}
+
+pub fn collect_address(
+    prefix: &str,
+    settings: &Settings,
+    fields: &[Field],
+    parameters: &Parameters,
+    address: &mut Address,
+) {
+    for (name, value) in settings {
+        let field = fields.iter().find(|field| field.name == *name);
+        let place = format!("{prefix}{name}");
+        if field.map_or_else(|| is_address_name(name), |field| field.address) {
+            add_to_address(place, scalar_text(value).unwrap_or_else(|| value.to_string()), parameters, address);
+        } else if let Value::Array(rows) = value {
+            let columns = columns_of(field.map(|field| &field.kind));
+            for (at, row) in rows.iter().enumerate().filter_map(|(at, row)| Some((at, row.as_object()?))) {
+                collect_address(&format!("{place}[{at}]."), row, columns, parameters, address);
+            }
+        }
+    }
+}
+
+fn add_to_address(place: String, text: String, parameters: &Parameters, address: &mut Address) {
+    address.insert(place, without_passwords(&text));
+    for (name, value) in parameters.iter().filter(|(name, _)| !is_secret_name(name) && uses(&text, name)) {
+        let place = format!("parameters.{name}");
+        if !address.contains_key(&place) {
+            add_to_address(place, value.clone(), parameters, address);
+        }
+    }
+}
+
+fn secret_texts<'a>(stage: &'a Stage, catalog: &'a Catalog) -> impl Iterator<Item = String> + 'a {
+    let fields = fields_of(stage, catalog);
+    stage.settings.iter().filter_map(move |(name, value)| {
+        let field = fields.iter().find(|field| field.name == *name);
+        field.map_or_else(|| is_secret_name(name), |field| field.kind == Kind::Secret).then(|| scalar_text(value))?
+    })
+}
+
+fn mentions(stage: &Stage, parameter: &str) -> bool {
+    fn in_value(value: &Value, parameter: &str) -> bool {
+        match value {
+            Value::String(text) => uses(text, parameter),
+            Value::Array(items) => items.iter().any(|item| in_value(item, parameter)),
+            Value::Object(row) => row.values().any(|item| in_value(item, parameter)),
+            _ => false,
+        }
+    }
+    stage.settings.values().any(|value| in_value(value, parameter))
+        || stage.preconditions.iter().any(|text| uses(text, parameter))
+}
+
+fn uses(text: &str, parameter: &str) -> bool {
+    text.contains(parameter)
+        && Template::parse(text).is_ok_and(|template| template.names().iter().any(|name| name.name == parameter))
+}

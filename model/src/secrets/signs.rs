@@ -1,0 +1,87 @@
+//! Telling a credential or an address by its name or its shape, where no definition says what it is.
+
+use std::ops::Range;
+
+use crate::expression::{Template, contains_expression};
+
+/// Whether the text only says where the secret is to be found, as `${PASSWORD}` does.
+pub fn is_indirect(text: &str) -> bool {
+    let looks_up = |template: Template| !template.names().is_empty() || !template.calls().is_empty();
+    contains_expression(text) && Template::parse(text).is_ok_and(looks_up)
+}
+
+/// Whether a setting or parameter of this name is likely to hold a credential.
+pub fn is_secret_name(name: &str) -> bool {
+    const ENDINGS: [&str; 17] = [
+        "password",
+        "passwd",
+        "pwd",
+        "passphrase",
+        "secret",
+        "token",
+        "apikey",
+        "accesskey",
+        "secretkey",
+        "privatekey",
+        "accountkey",
+        "saskey",
+        "keycontent",
+        "keyplaintext",
+        "credentialsfilecontent",
+        "authorization",
+        "pass",
+    ];
+    let name = squeezed(name);
+    ENDINGS.iter().any(|ending| name.ends_with(ending)) && !name.ends_with("bypass")
+}
+
+pub(super) fn is_address_name(name: &str) -> bool {
+    const ENDINGS: [&str; 13] = [
+        "host",
+        "hosts",
+        "hostname",
+        "port",
+        "url",
+        "uri",
+        "uris",
+        "endpoint",
+        "address",
+        "account",
+        "brokerlist",
+        "connectionstring",
+        "servers",
+    ];
+    let name = squeezed(name);
+    ENDINGS.iter().any(|ending| name.ends_with(ending))
+}
+
+fn squeezed(name: &str) -> String {
+    name.chars().filter(char::is_ascii_alphabetic).map(|letter| letter.to_ascii_lowercase()).collect()
+}
+
+/// Where the passwords are, in a one-line `scheme://user:password@host` or in its options such as `password=`.
+pub(super) fn password_spans(text: &str) -> Vec<Range<usize>> {
+    let is_url = |(scheme, _): &(&str, &str)| !scheme.contains(char::is_whitespace) && !text.contains('\n');
+    let Some((_, rest)) = text.split_once("://").filter(is_url) else { return Vec::new() };
+    let authority = rest.split(['/', '?', ';']).next().unwrap_or_default();
+    let in_authority = authority.rsplit_once('@').and_then(|(login, _)| login.split_once(':')).map(|(_, value)| value);
+    let options = rest[authority.len()..].split(['?', '&', ';']).skip(1).filter_map(|option| option.split_once('='));
+    let in_options = options.filter(|(name, _)| is_secret_name(name)).map(|(_, value)| value);
+    let span = |value: &str| {
+        let start = value.as_ptr().addr() - text.as_ptr().addr();
+        start..start + value.len()
+    };
+    in_authority
+        .into_iter()
+        .chain(in_options)
+        .filter(|value| !value.is_empty() && !is_indirect(value))
+        .map(span)
+        .collect()
+}
+
+/// Reads the same before and after the passwords are sealed.
+pub(super) fn without_passwords(text: &str) -> String {
+    let mut text = text.to_owned();
+    password_spans(&text).into_iter().rev().for_each(|span| text.replace_range(span, ""));
+    text
+}
