@@ -7,6 +7,7 @@ mod designer;
 mod engines;
 mod jobs;
 mod kit;
+mod organization;
 mod page;
 mod pipelines;
 mod shell;
@@ -28,9 +29,15 @@ pub fn App() -> impl IntoView {
                     <Route path=path!("") view=|| view! { <Redirect path="/pipelines" options=replacing() /> } />
                     <Route path=path!("/pipelines") view=pipelines::PipelinesPage />
                     <Route path=path!("/pipelines/:id") view=designer::DesignerPage />
+                    <Route path=path!("/fragments") view=pipelines::FragmentsPage />
+                    <Route path=path!("/fragments/:id") view=designer::DesignerPage />
+                    <Route path=path!("/samples") view=pipelines::SamplesPage />
+                    <Route path=path!("/trash") view=pipelines::TrashPage />
+                    <Route path=path!("/draft-runs") view=jobs::DraftRunsPage />
                     <Route path=path!("/jobs") view=jobs::JobsPage />
                     <Route path=path!("/jobs/:id") view=jobs::JobPage />
                     <Route path=path!("/engines") view=engines::EnginesPage />
+                    <Route path=path!("/organization") view=organization::OrganizationPage />
                     <Route path=path!("/tokens") view=account::TokensPage />
                 </ParentRoute>
             </Routes>

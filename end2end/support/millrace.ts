@@ -21,6 +21,8 @@ export interface EngineOptions {
   libraries?: string[];
   /** A new token, unless given. */
   token?: string;
+  /** Where a browser should call it, given the port that it listens on. Its own address, unless given. */
+  publicUrl?: (port: number) => Promise<string>;
 }
 
 interface RegisteredEngine {
@@ -82,25 +84,26 @@ export class Millrace {
     const token =
       options.token ?? (await this.api<{ token: string }>("POST", "/tokens", { name, kind: "engine" })).token;
     const port = await freePort();
-    const url = `http://127.0.0.1:${port}`;
+    const own = `http://127.0.0.1:${port}`;
+    const url = (await options.publicUrl?.(port)) ?? own;
     const args = [
       ...["engine", "--hub", this.url, `--token=${token}`, "--name", name, "--port", `${port}`],
-      ...["--data-dir", join(this.folder, `engine-${port}`)],
+      ...["--data-dir", join(this.folder, `engine-${port}`), "--public-url", url],
       ...(options.labels ?? []).flatMap((label) => ["--label", label]),
       ...(options.libraries ?? []).flatMap((library) => ["--library", library]),
     ];
     let process = this.run(args);
-    const { id } = await this.untilOnline(process, url);
-    const start = async () => void (await this.untilOnline((process = this.run(args)), url));
+    const { id } = await this.untilOnline(process, own, url);
+    const start = async () => void (await this.untilOnline((process = this.run(args)), own, url));
     return { id, name, url, start, stop: () => process.stop() };
   }
 
-  /** Calls a route under /api/v1 as the administrator. A string body is sent as it is; any other as JSON. */
+  /** Calls a route under /api/v1 as the administrator. A string or a Blob is sent as it is; any other as JSON. */
   async api<T = unknown>(method: string, path: string, body?: object | string): Promise<T> {
     const response = await fetch(`${this.url}/api/v1${path}`, {
       method,
       headers: { authorization: `Bearer ${this.adminToken}`, "content-type": "application/json" },
-      body: typeof body === "object" ? JSON.stringify(body) : body,
+      body: typeof body === "object" && !(body instanceof Blob) ? JSON.stringify(body) : body,
     });
     const text = await response.text();
     if (!response.ok) throw new Error(`${method} ${path} answered ${response.status}: ${text}`);
@@ -131,9 +134,9 @@ export class Millrace {
     return process;
   }
 
-  private untilOnline(process: Process, url: string): Promise<RegisteredEngine> {
+  private untilOnline(process: Process, own: string, url = own): Promise<RegisteredEngine> {
     return process.until(`an online engine at ${url}`, async () => {
-      await fetch(`${url}/healthz`);
+      await fetch(`${own}/healthz`);
       const engines = await this.api<RegisteredEngine[]>("GET", "/engines");
       return engines.find((engine) => engine.online && engine.public_url === url);
     });

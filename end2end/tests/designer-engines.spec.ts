@@ -1,10 +1,17 @@
 // The designer and its authoring engine.
 
+import { readdir } from "node:fs/promises";
 import { join } from "node:path";
+import type { Page } from "@playwright/test";
 import { CONNECTION_LOST, expect, refusedWith, test } from "../support";
 import { Designer } from "../support/designer";
-import { button } from "../support/pages";
+import { announceEngine, SecureProxy } from "../support/network";
+import { button, confirm } from "../support/pages";
 import { numbers } from "../support/pipelines";
+import { freePort } from "../support/process";
+import { review } from "../support/review";
+
+const option = (page: Page, name: string) => page.getByRole("dialog").getByRole("radio", { name, exact: true });
 
 const toTrash = (name: string, origin: object, ...between: object[]) => {
   const stages = [origin, ...between, { type: "trash", name: "Bin" }];
@@ -21,9 +28,9 @@ test("two engines offer different stages, and the choice is remembered", async (
   await expect(designer.issues).toHaveText("No issues");
 
   await button(page, "Authoring engine").click();
-  const lean = page.getByRole("menuitemradio").filter({ hasText: "Lean" });
-  await expect(lean).toHaveText(/Reachable\s*v\d.*edge/);
-  await Promise.all([page.waitForResponse(/authoring-engine$/), lean.click()]);
+  await expect(option(page, "Lean")).toHaveAccessibleDescription(/Reachable\s*v\d.*edge/);
+  await option(page, "Lean").check();
+  await confirm(page, "Select");
   await expect(designer.stage("Numbers")).toContainText("Unavailable");
   await expect(button(designer.library, "Directory")).toBeVisible();
   await expect(button(designer.library, "Dev Data Generator")).toBeHidden();
@@ -49,7 +56,7 @@ test("an unreachable engine shows as such, and the draft is kept", async ({ page
   await millrace.api("PUT", `/pipelines/${id}/authoring-engine`, { engine: engine.id });
   const designer = await Designer.open(page, id);
   await engine.stop();
-  const notice = page.getByRole("status").filter({ hasText: "The engine “Fickle” is unreachable" });
+  const notice = page.getByRole("status").filter({ hasText: "The engine “Fickle” cannot be used" });
 
   await page.reload();
   await expect(notice).toContainText(engine.url);
@@ -90,30 +97,103 @@ test("what only the engine can find is marked on its field", async ({ page, mill
   await expect(designer.issues).toHaveText("No issues");
 });
 
-test("preview keeps long integers exact and markup as text, and marks what changed", async ({ page, millrace }) => {
-  const data = '{"id": 9007199254740993, "note": "<img src=x><b>bold</b>", "ship to": {"city": "Oslo"}, "tags": ["a"]}';
-  const fields = [{ field: "/'ship to'/zip", expression: "0150" }];
-  const attributes = [{ attribute: "table", expression: "t1" }];
-  const document = toTrash(
-    "Odd values",
-    { type: "dev_raw_data", name: "Raw", settings: { data } },
-    { type: "expression_evaluator", name: "Add", settings: { fields, header_attributes: attributes } },
-    { type: "field_remover", name: "Drop", settings: { fields: ["/tags"] } },
-  );
-  const designer = await Designer.open(page, await millrace.importPipeline(document));
+test("the chooser says why an engine cannot be chosen", async ({ page, millrace, allowErrors }) => {
+  allowErrors(CONNECTION_LOST, /ERR_CERT_AUTHORITY_INVALID/);
+  const proxy = await SecureProxy.start(millrace.folder);
+  try {
+    await millrace.addEngine("<b>Self-signed</b>", { publicUrl: (port) => Promise.resolve(proxy.serve(port)) });
+    await millrace.addEngine("Walled in", { publicUrl: async () => `http://127.0.0.1:${await freePort()}` });
+    await announceEngine(millrace, { name: "Antique", version: "0.0.9" });
+    await Designer.open(page, await millrace.importPipeline(numbers("Counting")));
+    await button(page, "Authoring engine").click();
+    for (const [name, reason] of [
+      ["<b>Self-signed</b>", /Untrusted certificate.*accept the certificate/],
+      ["Walled in", /Unreachable.*It is running, but/],
+      ["Antique", /Too old.*version 0\.0\.9/],
+    ] as const) {
+      await expect(option(page, name)).toHaveAccessibleDescription(reason);
+      await expect(option(page, name)).toBeDisabled();
+    }
+    await review(page, "engines-chooser");
+  } finally {
+    proxy.close();
+  }
+});
+
+test.describe("behind HTTPS", () => {
+  test.use({ ignoreHTTPSErrors: true });
+
+  test("an engine on plain HTTP is refused for its protocol", async ({ page, millrace, allowErrors }) => {
+    allowErrors(refusedWith(401), /CORS policy|ERR_FAILED|WebSocket connection/);
+    const proxy = await SecureProxy.start(millrace.folder);
+    try {
+      // The page never calls this address.
+      await millrace.addEngine("Plain", { publicUrl: (port) => Promise.resolve(`http://plain.invalid:${port}`) });
+      const id = await millrace.importPipeline(numbers("Counting"));
+      await page.goto(`${proxy.serve(Number(new URL(millrace.url).port))}/pipelines/${id}`);
+      await expect(page.getByRole("status").filter({ hasText: "answers only the hub's own address" })).toBeVisible();
+      await review(page, "engines-notice");
+      await button(page, "Choose another").click();
+      await expect(option(page, "Plain")).toHaveAccessibleDescription(/Other protocol.*This page uses HTTPS/);
+      await expect(option(page, "Plain")).toBeDisabled();
+      await expect(option(page, "System engine")).toBeChecked();
+    } finally {
+      proxy.close();
+    }
+  });
+});
+
+test("the system engine gives definitions and implicit validation, until it is turned off", async ({ page, millrace }) => {
+  const id = await millrace.importPipeline(numbers("Counting"));
+  const designer = await Designer.open(page, id);
+  await designer.chooseEngine("System engine");
+  await page.reload();
+  await expect(button(page, "Authoring engine")).toHaveText("System engine");
+  for (const command of ["Preview", "Validate"]) {
+    await expect(button(page, command)).toBeDisabled();
+    await expect(button(page, command)).toHaveAttribute("title", /The system engine cannot/);
+  }
+  await designer.place("Field Masker", 500, 60);
+  await expect(designer.issues).toHaveText(/\d issues/);
+  await expect(designer.saveState).toHaveText("Saved");
+
+  await page.getByRole("link", { name: "My Organization" }).click();
+  await page.getByLabel("Enable the system engine").uncheck();
+  await review(page, "organization");
+  await button(page, "Save").click();
+  await expect(page.getByText("The settings are saved.")).toBeVisible();
+  await page.reload();
+  await expect(page.getByLabel("Enable the system engine")).not.toBeChecked();
+  await Designer.open(page, id);
+  await button(page, "Authoring engine").click();
+  await expect(page.getByRole("dialog").getByRole("radio")).toHaveCount(1);
+  await expect(option(page, "System engine")).toBeHidden();
+});
+
+test("an engine keeps nothing of a preview or a validation", async ({ page, millrace }) => {
+  const engine = await millrace.addEngine("Clean");
+  const files = () => readdir(join(millrace.folder, `engine-${new URL(engine.url).port}`), { recursive: true });
+  const before = await files();
+  const sample = { name: "Orders", sample: "contacts", authoring_engine: engine.id };
+  const { summary } = await millrace.api<{ summary: { id: string } }>("POST", "/pipelines", sample);
+  const designer = await Designer.open(page, summary.id);
+  await button(page, "Validate").click();
+  await expect(page.getByText("The engine found no issues.")).toBeVisible();
   await button(page, "Preview").click();
-  await expect(designer.line(1, "Output", "/id")).toHaveText("id9007199254740993LONG");
-  await expect(designer.line(1, "Output", "/note")).toHaveText("note<img src=x><b>bold</b>STRING");
-  await expect(designer.line(1, "Output", "/tags[0]")).toHaveText("[0]aSTRING");
+  await expect(designer.record(1)).toContainText("Example.com");
+  expect(await files()).toEqual(before);
+});
 
-  await button(page, "Next stage").click();
-  await page.getByLabel("Changes only").check();
-  await expect(designer.record(1).locator(".line")).toHaveText(["zip0150STRING"]);
-  await page.getByLabel("Header attributes").check();
-  await expect(designer.line(1, "Output", "@table")).toHaveAttribute("data-difference", "added");
-  await button(page, "Next stage").click();
-  await expect(designer.line(1, "Input", "/tags")).toHaveAttribute("data-difference", "removed");
-
-  await designer.stage("Drop").press("Delete");
-  await expect(designer.preview).toContainText("The pipeline has changed since this preview");
+test("every bundled sample runs as it is", async ({ millrace }) => {
+  const samples = await millrace.api<{ id: string; name: string }[]>("GET", "/samples");
+  expect(samples.length).toBeGreaterThanOrEqual(6);
+  for (const { id: sample, name } of samples) {
+    const { summary } = await millrace.api<{ summary: { id: string } }>("POST", "/pipelines", { name, sample });
+    await millrace.api("POST", `/pipelines/${summary.id}/versions`, { message: "As it is" });
+    const job = await millrace.api<{ id: string }>("POST", "/jobs", { name, pipeline: summary.id });
+    await millrace.api("POST", `/jobs/${job.id}/start`);
+    const state = () => millrace.api<{ problem: string | null; records: { output: number } }>("GET", `/jobs/${job.id}`);
+    await expect.poll(async () => (await state()).records.output, name).toBeGreaterThan(0);
+    expect((await state()).problem, name).toBeNull();
+  }
 });

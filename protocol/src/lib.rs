@@ -12,23 +12,41 @@
 //! | `GET /session`, `DELETE /session` | | [`User`], nothing |
 //! | `GET /tokens`, `DELETE /tokens/{id}` | | [`Token`]s, nothing |
 //! | `POST /tokens` | [`NewToken`] | [`CreatedToken`] |
+//! | `GET /organization/settings`, `PUT /organization/settings` | [`OrganizationSettings`] | [`OrganizationSettings`] |
 //! | `GET /live` (WebSocket) | | [`Change`]s |
 //! | `GET /system-engine/catalog` | | [`millrace_model::Catalog`] |
-//! | `GET /samples` | | [`Sample`]s |
-//! | `GET /pipelines` | [`ListQuery`] | [`Page`] of [`PipelineSummary`] |
+//! | `GET /samples`, `GET /samples/{id}` | | [`Sample`]s, [`SampleDetail`] |
+//! | `GET /pipelines` | [`PipelineQuery`] | [`Page`] of [`PipelineSummary`] |
 //! | `POST /pipelines` | [`NewPipeline`] | [`PipelineDetail`] |
+//! | `GET /pipelines/labels` | [`LabelQuery`] | labels |
 //! | `POST /pipelines/import` | a file's bytes | [`ImportReport`] |
+//! | `POST /pipelines/export` | [`Export`] | a file's bytes |
 //! | `GET /pipelines/{id}`, `DELETE /pipelines/{id}` | | [`PipelineDetail`], nothing |
-//! | `PUT /pipelines/{id}/draft` | [`SaveDraft`] | [`PipelineDetail`] |
+//! | `POST /pipelines/{id}/duplicate` | [`Duplicate`] | [`PipelineDetail`] |
+//! | `POST /pipelines/{id}/labels` | [`Relabel`] | [`PipelineSummary`] |
+//! | `PUT /pipelines/{id}/sample` | [`MarkSample`] | [`PipelineSummary`] |
 //! | `PUT /pipelines/{id}/authoring-engine` | [`AuthoringEngine`] | nothing |
+//! | `POST /pipelines/{id}/draft` | [`OpenDraft`] | [`PipelineDetail`] |
+//! | `PUT /pipelines/{id}/draft`, `DELETE /pipelines/{id}/draft` | [`SaveDraft`], nothing | [`PipelineDetail`], nothing |
 //! | `GET /pipelines/{id}/versions` | | [`Version`]s, newest first |
 //! | `POST /pipelines/{id}/versions` | [`Publish`] | [`Version`] |
-//! | `GET /pipelines/{id}/versions/{version}` | | [`VersionDetail`] |
+//! | `GET /pipelines/{id}/versions/{version}`, `DELETE` the same | | [`VersionDetail`], nothing |
+//! | `PUT /pipelines/{id}/versions/{version}/tags` | [`Tags`] | [`Version`] |
+//! | `GET /pipelines/{id}/dependents` | | [`Dependents`] |
+//! | `POST /pipelines/{id}/update-fragment` | [`UpdateFragment`] | [`PipelineSummary`] |
+//! | `GET /trash` | [`TrashQuery`] | [`Page`] of [`TrashEntry`] |
+//! | `POST /trash/{id}/restore`, `DELETE /trash/{id}` | | [`Restored`], nothing |
 //! | `GET /jobs` | [`ListQuery`] | [`Page`] of [`Job`] |
 //! | `POST /jobs` | [`NewJob`] | [`Job`] |
 //! | `GET /jobs/{id}`, `DELETE /jobs/{id}` | | [`Job`], nothing |
 //! | `POST /jobs/{id}/start`, `/stop`, `/reset-origin` | | [`Job`] |
 //! | `GET /jobs/{id}/runs` | | [`Run`]s, newest first |
+//! | `GET /jobs/{id}/runs/{run}` | | [`RunSummary`] |
+//! | `PUT /jobs/{id}/version` | [`SetVersion`] | [`Job`] |
+//! | `GET /jobs/{id}/document` | | the [`millrace_model::Pipeline`] that its latest run started with |
+//! | `GET /draft-runs` | [`ListQuery`] | [`Page`] of [`Job`] |
+//! | `GET /pipelines/{id}/draft-run` | | [`Job`], or null |
+//! | `POST /pipelines/{id}/draft-run` | [`StartDraftRun`] | [`Job`] |
 //! | `GET /jobs/{id}/metrics` | | [`JobMetrics`] |
 //! | `GET /engines`, `DELETE /engines/{id}` | | [`Engine`]s, nothing |
 //! | `POST /engines/{id}/tickets` | [`ticket::Grant`] | [`ticket::Ticket`] |
@@ -43,6 +61,10 @@
 //! | `POST /validate` | [`ValidateRequest`] | [`millrace_model::Verdict`] |
 //! | `POST /preview` | [`PreviewRequest`] | [`Preview`] |
 //! | `GET /jobs/{id}/errors` | | [`StoredError`]s, newest first |
+//! | `GET /jobs/{id}/snapshots`, `POST /jobs/{id}/snapshots` | [`NewSnapshot`] | [`SnapshotInfo`]s, one |
+//! | `GET /jobs/{id}/snapshots/{snapshot}`, `DELETE` | | [`Snapshot`], nothing |
+//! | `GET /jobs/{id}/rules` | | [`RuleStatus`]es |
+//! | `DELETE /jobs/{id}/rules/{rule}/alert` | | nothing |
 //!
 //! Both answer `GET /healthz`, outside `/api/v1`, to anyone.
 
@@ -50,17 +72,21 @@ mod common;
 mod engines;
 mod jobs;
 pub mod link;
+mod organization;
 mod pipelines;
 mod preview;
 mod security;
 pub mod ticket;
+mod watch;
 
 pub use common::*;
 pub use engines::*;
 pub use jobs::*;
+pub use organization::*;
 pub use pipelines::*;
 pub use preview::*;
 pub use security::*;
+pub use watch::*;
 
 /// Where the versioned routes of hub and engine live.
 pub const API: &str = "/api/v1";

@@ -12,6 +12,7 @@ mod hub;
 mod jobs;
 mod keys;
 mod metrics;
+mod organization;
 mod pipelines;
 mod secrets;
 mod security;
@@ -22,4 +23,4 @@ mod upkeep;
 
 pub use error::StartError;
 pub use hub::{Hub, HubConfig};
-pub use system::{Opened, SystemEngine};
+pub use system::{Exported, Opened, SystemEngine};

@@ -13,7 +13,7 @@ mod submission;
 
 pub use error::Error;
 pub use http::session_ended;
-pub use hub::{engines, jobs, pipelines, session, system_catalog, tokens};
+pub use hub::{engines, jobs, organization, pipelines, session, system_catalog, tokens};
 pub use live::Live;
 pub use remote::Remote;
 pub use submission::Submission;

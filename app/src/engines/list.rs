@@ -5,7 +5,8 @@ use leptos::prelude::*;
 use millrace_protocol::Engine;
 
 use super::add::AddEngineDialog;
-use super::{Reachability, admit_new_engines, badges, use_engines};
+use super::fitness::{FitnessLabel, use_fitness};
+use super::{admit_new_engines, badges, use_engines};
 use crate::api;
 use crate::kit::*;
 use crate::page::{ConfirmDialog, PageHeader, loaded, rows, table};
@@ -78,6 +79,8 @@ fn row(engine: Memo<Engine>, removing: RwSignal<Option<Engine>>) -> AnyView {
         }
         .into_any(),
     };
+    let fitness = use_fitness(engine.into(), Trigger::new());
+    let reason = move || Some(fitness.get()?.err()?.explanation(&engine.read()));
     let label = format!("Remove {}", profile.read().name);
     view! {
         <tr>
@@ -86,7 +89,7 @@ fn row(engine: Memo<Engine>, removing: RwSignal<Option<Engine>>) -> AnyView {
                 <div class="detail mono">{move || profile.get().public_url}</div>
             </td>
             <td>{status}</td>
-            <td><Reachability engine /></td>
+            <td title=reason><FitnessLabel fitness /></td>
             <td>{move || badges(&profile.read().labels)}</td>
             <td>{move || badges(&profile.read().libraries)}</td>
             <td class="muted">{move || profile.get().version}</td>

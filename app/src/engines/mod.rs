@@ -1,13 +1,15 @@
 //! The engines that are registered with the hub.
 
 mod add;
+mod choice;
+mod fitness;
 mod list;
-mod reachability;
 
+pub use choice::{AuthoringChoice, SYSTEM_ENGINE_NAME};
+pub use fitness::{Unfit, test_engine};
 use leptos::prelude::*;
 pub use list::EnginesPage;
 use millrace_protocol::{Engine, Subject};
-pub use reachability::Reachability;
 
 use crate::api::{self, Live, Remote};
 use crate::kit::Badge;

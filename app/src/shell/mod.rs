@@ -3,7 +3,9 @@
 mod theme;
 mod user_menu;
 
-use icondata_lu::{LuActivity, LuCompass, LuServer, LuWifiOff, LuWorkflow};
+use icondata_lu::{
+    LuActivity, LuBookOpen, LuBuilding2, LuCompass, LuFlaskConical, LuPuzzle, LuServer, LuTrash2, LuWifiOff, LuWorkflow,
+};
 use leptos::prelude::*;
 use leptos_router::components::{A, Outlet};
 use leptos_router::hooks::{use_location, use_navigate};
@@ -14,8 +16,22 @@ use crate::account::{SessionEndedDialog, sign_in_path};
 use crate::api::{self, Live, Remote};
 use crate::kit::{EmptyState, ErrorBanner, Icon, Loading, set_title};
 
-const SECTIONS: [(&str, &str, icondata_core::Icon); 3] =
-    [("/pipelines", "Pipelines", LuWorkflow), ("/jobs", "Jobs", LuActivity), ("/engines", "Engines", LuServer)];
+/// A path, its name and its icon.
+type Destination = (&'static str, &'static str, icondata_core::Icon);
+
+const SECTIONS: [(&str, &[Destination]); 3] = [
+    (
+        "Pipeline Repository",
+        &[
+            ("/pipelines", "Pipelines", LuWorkflow),
+            ("/fragments", "Pipeline Fragments", LuPuzzle),
+            ("/samples", "Sample Pipelines", LuBookOpen),
+            ("/trash", "Trash", LuTrash2),
+        ],
+    ),
+    ("Run", &[("/jobs", "Jobs", LuActivity), ("/draft-runs", "Draft Runs", LuFlaskConical)]),
+    ("Manage", &[("/engines", "Engines", LuServer), ("/organization", "My Organization", LuBuilding2)]),
+];
 
 #[component]
 pub fn Shell() -> impl IntoView {
@@ -43,12 +59,20 @@ pub fn Shell() -> impl IntoView {
 #[component]
 fn Workspace(user: User) -> impl IntoView {
     api::session_ended().set(false);
+    provide_context(user.clone());
     let live = Live::provide();
     let path = use_location().pathname;
     // The designer needs the room.
-    let collapsed = move || path.read().strip_prefix("/pipelines/").is_some_and(|id| !id.is_empty());
-    let link = |(href, label, icon): (&'static str, &'static str, icondata_core::Icon)| {
+    let collapsed = move || {
+        let is_under = |list: &str| path.read().strip_prefix(list).is_some_and(|id| !id.is_empty());
+        is_under("/pipelines/") || is_under("/fragments/")
+    };
+    let link = |&(href, label, icon): &Destination| {
         view! { <A href attr:title=label><Icon icon /><span class="nav-label">{label}</span></A> }
+    };
+    let section = move |(name, destinations): (&'static str, &[Destination])| {
+        let links = destinations.iter().map(link).collect_view();
+        view! { <div role="group" aria-label=name><p class="nav-label" aria-hidden="true">{name}</p>{links}</div> }
     };
     let email = user.email.clone();
     view! {
@@ -58,7 +82,7 @@ fn Workspace(user: User) -> impl IntoView {
                     <img src="/logo.svg" alt="" width="24" height="24" />
                     <span class="nav-label">"Millrace"</span>
                 </a>
-                <nav aria-label="Main">{SECTIONS.map(link)}</nav>
+                <nav aria-label="Main">{SECTIONS.map(section)}</nav>
                 <Show when=move || live.is_interrupted()>
                     <p class="reconnecting" role="status" title="Reconnecting to the hub">
                         <Icon icon=LuWifiOff />

@@ -111,6 +111,7 @@ fn checked(profile: &EngineProfile) -> Result<EngineProfile> {
     })?;
     Ok(EngineProfile {
         name: text::name("name", &profile.name)?,
+        engine_type: profile.engine_type,
         version: text::name("version", &profile.version)?,
         public_url,
         labels: text::labels("labels", &profile.labels)?,

@@ -22,7 +22,7 @@ pub use socket::{Socket, Sockets, Upgrade};
 
 use crate::error::{Error, Result};
 use crate::security::{Audience, Guard};
-use crate::{Hub, engines, events, jobs, pipelines, secrets, security};
+use crate::{Hub, engines, events, jobs, organization, pipelines, secrets, security};
 
 pub type Routes = OpenApiRouter<Hub>;
 
@@ -39,6 +39,7 @@ pub fn router(hub: &Hub) -> Router {
             .merge(pipelines::routes().layer(DefaultBodyLimit::max(MAX_DOCUMENT_BYTES)))
             .merge(jobs::routes())
             .merge(engines::routes())
+            .merge(organization::routes())
             .merge(events::routes()),
     );
 

@@ -2,12 +2,18 @@
 //!
 //! Most tests run once on each database, so run them under `scripts/services`.
 
+mod draft_runs;
 mod engines;
+mod exchange;
+mod fragments;
 mod harness;
 mod http;
 mod jobs;
+mod lists;
 mod organizations;
 mod pipelines;
 mod secrets;
 mod security;
 mod startup;
+mod trash;
+mod versions;

@@ -55,6 +55,18 @@ pub mod tokens {
     }
 }
 
+pub mod organization {
+    use super::*;
+
+    pub fn settings() -> Call<OrganizationSettings> {
+        get(&["organization", "settings"]).call()
+    }
+
+    pub fn set_settings(settings: &OrganizationSettings) -> Call<OrganizationSettings> {
+        Request::hub(Method::PUT, &["organization", "settings"]).json(settings).call()
+    }
+}
+
 pub mod engines {
     use super::*;
 

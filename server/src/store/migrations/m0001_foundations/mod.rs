@@ -20,7 +20,7 @@ impl MigrationName for Migration {
 #[async_trait::async_trait]
 impl MigrationTrait for Migration {
     async fn up(&self, manager: &SchemaManager) -> Result<(), DbErr> {
-        let applications = [security, pipelines::tables, secrets, engines, jobs::tables, metrics, events];
+        let applications = [security, organization, pipelines::tables, secrets, engines, jobs::tables, metrics, events];
         let tables: Vec<_> = applications.into_iter().flat_map(|tables| tables(manager)).collect();
         for table in tables {
             table.create().await?;
@@ -51,6 +51,10 @@ fn security<'a>(manager: &'a SchemaManager<'a>) -> Vec<NewTable<'a>> {
             .columns(Number, &["created_at"])
             .unique(&["hash"]),
     ]
+}
+
+fn organization<'a>(manager: &'a SchemaManager<'a>) -> Vec<NewTable<'a>> {
+    vec![NewTable::owned(manager, "organization_settings").columns(Text, &["body"])]
 }
 
 fn secrets<'a>(manager: &'a SchemaManager<'a>) -> Vec<NewTable<'a>> {

@@ -1,0 +1,56 @@
+//! My Organization: the settings that hold for everyone in it.
+
+use leptos::prelude::*;
+use millrace_protocol::{OrganizationSettings, Subject};
+
+use crate::api::{self, Live, Remote, Submission};
+use crate::kit::{ErrorBanner, SubmitButton, Toasts};
+use crate::page::{PageHeader, loaded};
+
+/// The settings, kept current.
+pub fn use_settings() -> Remote<OrganizationSettings> {
+    let live = Live::expect();
+    Remote::new(move || {
+        live.track(Subject::Organization);
+        api::organization::settings()
+    })
+}
+
+#[component]
+pub fn OrganizationPage() -> impl IntoView {
+    view! {
+        <div class="page">
+            <PageHeader title="My Organization" text="Settings that hold for everyone in the organization." />
+            {loaded(use_settings(), |stored| view! { <Advanced stored /> }.into_any())}
+        </div>
+    }
+    .into_any()
+}
+
+#[component]
+fn Advanced(stored: Memo<OrganizationSettings>) -> impl IntoView {
+    let (submission, toasts) = (Submission::default(), Toasts::expect());
+    let system_engine = RwSignal::new(stored.read_untracked().system_engine);
+    let edited = move || OrganizationSettings { system_engine: system_engine.get() };
+    let save = move |event: web_sys::SubmitEvent| {
+        event.prevent_default();
+        submission
+            .run(api::organization::set_settings(&untrack(edited)), move |_| toasts.success("The settings are saved."));
+    };
+    view! {
+        <form class="card settings" on:submit=save>
+            <h2>"Advanced"</h2>
+            <label class="switch-row">
+                <input type="checkbox" bind:checked=system_engine />
+                <strong>"Enable the system engine"</strong>
+                <span class="muted">
+                    "Authors can then design with the hub's built-in stages where no registered engine is at hand. It \
+                     never reads or writes data."
+                </span>
+            </label>
+            <ErrorBanner message=submission.message() />
+            <SubmitButton busy=submission.busy disabled=Signal::derive(move || edited() == stored.get())>"Save"</SubmitButton>
+        </form>
+    }
+    .into_any()
+}
