@@ -169,7 +169,6 @@ pub struct Stage {
     pub foreign: Option<Foreign>,
     /// Present on a box: a stage of the type [`FRAGMENT_TYPE`], which stands for the stages of a fragment.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    #[schema(no_recursion)]
     pub fragment: Option<Box<FragmentUse>>,
 }
 
@@ -198,6 +197,7 @@ pub struct FragmentUse {
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub prefix: String,
     /// A copy, so that the pipeline runs by itself. Its parameters' names have no prefix.
+    #[schema(no_recursion)]
     pub document: Pipeline,
 }
 

@@ -44,8 +44,8 @@ pub fn AddFragmentDialog(
     };
     view! {
         <Dialog title="Add Fragment" description=name on_close on_submit>
-            <SelectField label="Version" value=version options />
             <TextField label="Parameter prefix" value=prefix placeholder="None" hint=PREFIX_HELP error=fault />
+            <SelectField label="Version" value=version options />
             {move || chosen.get().map(|used| view! { <Joining used /> })}
             <ErrorBanner message=failure on_retry=retry />
             <DialogActions on_cancel=on_close>

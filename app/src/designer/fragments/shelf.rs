@@ -62,7 +62,7 @@ fn Shelf(search: Signal<String>, on_pick: Callback<FragmentUse>) -> impl IntoVie
     };
     let dialog = move |fragment| view! { <AddFragmentDialog fragment on_pick on_close=move || adding.set(None) /> };
     view! {
-        <details open aria-label="Fragments" hidden=move || sought.read().is_some() && total.get() == Some(0)>
+        <details open class="fragment-shelf" aria-label="Fragments" hidden=move || sought.read().is_some() && total.get() == Some(0)>
             <summary><Icon icon=LuChevronRight /><h3>"Fragments"</h3>{total}</summary>
             <For
                 each=move || found.with(|page| page.items.clone()).unwrap_or_default()
