@@ -61,7 +61,7 @@ test("forms follow their definitions, and rows are added, moved and removed", as
 
   await button(page, "Add row to Fields").click();
   await expect(dock.cell(2, "Name")).toBeFocused();
-  await expect(designer.tab("Fields")).toHaveAccessibleName("Fields has issues");
+  await expect(designer.tab("Data")).toHaveAccessibleName("Data has issues");
   await page.keyboard.insertText(`${MARKUP}\n`);
   await button(dock.row(2), "Move row up").press("Enter");
   await expect(button(dock.row(1), "Move row down")).toBeFocused();
@@ -136,7 +136,7 @@ test("a parameter is renamed with its uses, asks before it goes, and can be a se
   await expect(page.getByText("Saved secret")).toBeVisible();
   await button(page, "Uses of FACTOR").click();
   await review(page, "properties-parameters");
-  await page.getByRole("menuitem", { name: "Route › Routes, row 1 › Condition" }).click();
+  await page.getByRole("menuitem", { name: "Route › Conditions, row 1 › Condition" }).click();
   await expect(designer.field("Condition")).toBeFocused();
   await expect(designer.field("Condition")).toHaveValue("${record:value('/total') > FACTOR}");
 
@@ -174,9 +174,7 @@ test("each validation error leads to its field, wherever that is folded away", a
   const id = await millrace.importPipeline({ format: 1, name: "Faulty", stages: [] });
   const { revision } = await millrace.api<{ revision: number }>("GET", `/pipelines/${id}`);
   await millrace.api("PUT", `/pipelines/${id}/draft`, { revision, document: { format: 1, name: "Faulty", stages, rules } });
-  await page.goto(`/pipelines/${id}`);
-  const designer = new Designer(page);
-  const dock = new Dock(page, designer);
+  const [designer, dock] = await open(page, id);
   await expect(designer.issues).toHaveText("5 issues");
   await expect(designer.tab("Rules")).toHaveAccessibleName("Rules has issues");
   await button(page, "Minimise Panel").click();
@@ -193,7 +191,7 @@ test("each validation error leads to its field, wherever that is folded away", a
   await length.fill("500");
 
   await dock.panel("YAML").click();
-  await dock.follow("Route › Routes, row 2 › Condition");
+  await dock.follow("Route › Conditions, row 2 › Condition");
   await expect(dock.cell(2, "Condition")).toBeFocused();
   await dock.cell(2, "Condition").fill("${false}");
 
@@ -218,7 +216,8 @@ test("each validation error leads to its field, wherever that is folded away", a
 });
 
 test("expressions complete previewed fields and underline their faults, beside the records", async ({ page, millrace }) => {
-  const id = await millrace.importPipeline(trips("Expressions"));
+  const rules = [{ id: "dear", kind: "data", label: "Dear", on: "total" }];
+  const id = await millrace.importPipeline({ ...trips("Expressions"), rules });
   await page.setViewportSize({ width: 1280, height: 720 });
   const [designer, dock] = await open(page, id);
   await designer.stage("Total").click();
@@ -233,12 +232,9 @@ test("expressions complete previewed fields and underline their faults, beside t
   await path.press("/");
   await expect(dock.suggestions.filter({ hasText: MARKUP })).toHaveCount(1);
   await page.keyboard.type("mil");
-  await expect(dock.suggestions).toHaveCount(0);
-  await path.fill("");
-  await page.keyboard.type("mil");
-  await expect(dock.suggestions).toHaveText([/^\/trip\/miles(INTEGER|LONG)$/]);
+  await expect(dock.suggestions).toHaveText(["/trip/milesINTEGER"]);
   await page.keyboard.press("Tab");
-  await expect(path).toHaveValue("mil");
+  await expect(path).toHaveValue("/mil");
   await expect(expression).toBeFocused();
   await path.fill("/total");
 
@@ -256,14 +252,14 @@ test("expressions complete previewed fields and underline their faults, beside t
   await page.keyboard.press("ArrowDown");
   await review(page, "properties-completion");
   await page.keyboard.press("Tab");
-  await dock.suggestions.filter({ hasText: "/größe" }).filter({ hasText: "STRING" }).click();
-  await page.keyboard.press("End");
+  await dock.suggestions.filter({ hasText: "/'größe'STRING" }).click();
+  await page.keyboard.press("ControlOrMeta+End");
   await page.keyboard.type("} ");
   await page.keyboard.press("Control+Space");
   await expect(dock.suggestions.first()).toContainText("RATEA parameter. By default: 2");
   await expect(dock.suggestions.filter({ hasText: "YYYY" })).toHaveCount(0);
   await page.keyboard.press("Enter");
-  const written = "😀é ${str:toUpper(record:value('/größe'))} ${RATE}";
+  const written = "😀é ${str:toUpper(record:value(\"/'größe'\"))} ${RATE}";
   await expect(expression).toHaveValue(written);
   await expect(total).toContainText("😀é XL 2");
   await expect(dock.form.locator("[data-ink=function]")).toHaveText(["str:toUpper", "record:value"]);
@@ -275,29 +271,44 @@ test("expressions complete previewed fields and underline their faults, beside t
   await expression.fill(written);
   await expect(dock.underlined).toHaveCount(0);
 
+  await dock.follow("Rule “Dear” › Condition");
+  await expect(dock.region.getByLabel("Condition", { exact: true })).toBeFocused();
+  await page.keyboard.type("${tota");
+  await expect(dock.suggestions).toHaveText(["/totalSTRING"]);
+  await page.keyboard.press("Escape");
+  await expect(dock.suggestions).toHaveCount(0);
+
   await dock.reloadOnceSaved();
   await designer.stage("Total").click();
   await expect(expression).toHaveValue(written);
 });
 
 test("the YAML view and the canvas edit one document", async ({ page, millrace }) => {
-  const document = { ...trips("Text"), description: MARKUP, parameters: { RATE: "2", DB_PASSWORD: "open sesame" } };
+  // So long that only some of its lines are drawn at a time.
+  const description = `${MARKUP}\n`.repeat(400);
+  const document = { ...trips("Text"), description, parameters: { RATE: "2", DB_PASSWORD: "open sesame" } };
   const id = await millrace.importPipeline(document);
   const reference = (await storedDocument(millrace, id)).parameters.DB_PASSWORD ?? "";
+  await page.clock.install();
   const [designer, dock] = await open(page, id);
   await page.keyboard.press("Alt+4");
   await expect(dock.yaml).toHaveValue(new RegExp(`DB_PASSWORD: "?${reference}`));
 
+  // With the clock held, these are one burst however slow the machine is.
   await dock.selectYaml("Bin");
-  await page.keyboard.insertText("Ru");
-  await expect(designer.stage("Ru")).toBeVisible();
+  await page.clock.pauseAt(Date.now() + 30_000);
+  for (const name of ["R", "Ru"]) {
+    await page.keyboard.type(name.slice(-1));
+    await page.clock.runFor(500);
+    await expect(designer.stage(name)).toBeVisible();
+  }
+  await page.clock.resume();
   await button(page, "Undo").click();
   await expect(dock.yaml).toHaveValue(/name: Bin\n/);
 
   await dock.selectYaml("- id: bin");
-  await page.keyboard.insertText("- id: copy\n  type: trash\n  inputs:\n  - total\n  name: Co\n- id: bin");
-  await page.keyboard.press("ArrowUp");
-  await page.keyboard.press("End");
+  await page.keyboard.insertText("- id: copy\n  type: trash\n  name: Co\n  inputs:\n  - total\n- id: bin");
+  for (const key of ["ArrowUp", "ArrowUp", "ArrowUp", "End"]) await page.keyboard.press(key);
   await expect(designer.stage("Co")).toBeVisible();
   await expect(dock.yaml).toHaveValue(/\n {2}copy:\n {4}left: /);
   await page.keyboard.type("py\ndescription: Typed on");
@@ -354,7 +365,7 @@ test("a test origin is chosen and configured, and the dock keeps its height", as
   await expect(designer.issues).toHaveText("No issues");
   await designer.field("Test origin").selectOption({ label: "Dev Raw Data" });
   await designer.field("Data").fill(`fare\n${MARKUP}`);
-  await designer.field("Data format").selectOption("delimited");
+  await designer.field("Format").selectOption("delimited");
   await button(page, "Maximise Panel").click();
   await expect(designer.canvas).toBeHidden();
   await review(page, "properties-test-origin");

@@ -110,7 +110,7 @@ impl Assistant<'_> {
             let completion = Completion::new(Source::Field, path, kind, &span, quoted(path, quote));
             Completion { caret: completion.caret + usize::from(ends_call), ..completion }
         };
-        ranked(fields.iter().map(completion), &typed.replace('\\', ""), Match::Anywhere)
+        ranked(fields.iter().map(completion), typed, Match::Anywhere)
     }
 
     fn in_expression(
@@ -195,7 +195,9 @@ fn call(function: &FunctionDefinition, span: &Range<usize>, has_parentheses: boo
     }
 }
 
-fn quoted(text: &str, quote: &str) -> String {
+/// In the `preferred` quotes, unless the other kind spares escapes, as it does for `/'unit price'`.
+fn quoted(text: &str, preferred: &str) -> String {
+    let quote = [preferred, "\"", "'"].into_iter().find(|quote| !text.contains(quote)).unwrap_or(preferred);
     format!("{quote}{}{quote}", text.replace('\\', r"\\").replace(quote, &format!("\\{quote}")))
 }
 
@@ -210,13 +212,15 @@ enum Match {
 }
 
 fn ranked(candidates: impl Iterator<Item = Completion>, typed: &str, worst: Match) -> Vec<Completion> {
-    let typed = typed.to_lowercase();
+    // Nobody types the quotes round a name in a path.
+    let bare = |text: &str| text.replace(['\'', '\\'], "").to_lowercase();
+    let typed = bare(typed);
     let rank = |label: &str| {
-        let label = label.to_lowercase();
+        let label = bare(label);
         let rank_at = |(at, _)| match at {
             0 if label.len() == typed.len() => Match::Whole,
             0 => Match::Start,
-            _ if label[..at].ends_with([':', '/', '\'']) => Match::StartOfPart,
+            _ if label[..at].ends_with([':', '/']) => Match::StartOfPart,
             _ => Match::Anywhere,
         };
         label.match_indices(&typed).map(rank_at).min().filter(|rank| *rank <= worst)
