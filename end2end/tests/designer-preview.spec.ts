@@ -17,6 +17,7 @@ test("list and table views show types, headers, differences, outputs, errors and
   const add = {
     fields: [{ field: "/'ship to'/zip", expression: "0150" }],
     header_attributes: [{ attribute: "table", expression: "t1" }],
+    field_attributes: [{ field: "/price", attribute: "unit", expression: "EUR" }],
   };
   const others = ["lots", "7"].map((price, id) => ({ id, price, "ship to": {} }));
   const document = chain(
@@ -45,7 +46,7 @@ test("list and table views show types, headers, differences, outputs, errors and
   await review(page, "preview-list");
   await preview.panel.getByLabel("Header attributes").uncheck();
   await preview.panel.getByLabel("Changes only").check();
-  await expect(preview.record(1).locator(".line")).toHaveText(["@tablet1ATTRIBUTE", "/'ship to'/zip0150STRING"]);
+  await expect(preview.record(1).locator(".line")).toHaveText(["@tablet1ATTRIBUTE", "/price@unitEURATTRIBUTE", "/'ship to'/zip0150STRING"]);
   await page.keyboard.press("Alt+PageDown");
   await expect(preview.line(1, "Input", "/tags").getByRole("img", { name: "removed" })).toBeVisible();
   await preview.panel.getByLabel("Changes only").uncheck();
@@ -56,7 +57,7 @@ test("list and table views show types, headers, differences, outputs, errors and
   await expect(designer.counts("Convert")).toHaveText(["3", "2", "1"]);
   await preview.press("Table view");
   await expect(preview.cells("/price").last().locator("del")).toHaveText("7STRING");
-  await expect(preview.cells("/id")).toHaveText(["9007199254740993", "0", "1"]);
+  await expect(preview.cells("/id")).toHaveText(["9007199254740993", "0INTEGER", "1INTEGER"]);
   await expect(preview.cells("/note")).toHaveText([MARKUP]);
   await review(page, "preview-table");
   await preview.press("List view");
@@ -70,6 +71,7 @@ test("list and table views show types, headers, differences, outputs, errors and
   await expect(preview.records).toHaveText([/Record 1/]);
   await preview.press("Close Preview");
   await expect(preview.panel).toBeHidden();
+  await expect(button(page, "Preview")).toBeFocused();
   await expect(designer.counts("Convert")).toHaveCount(0);
 });
 
@@ -109,7 +111,7 @@ test("it follows edits on the records already read, and reads again only when it
   });
 
   await designer.field("Expression").fill(times("("));
-  await expect(preview.panel.getByRole("status")).toContainText("Stale.");
+  await expect(preview.panel.getByRole("status")).toContainText("Stale. In “Scale”: The expression");
   await expect(total).toHaveText("12");
   await review(page, "preview-stale");
   await designer.field("Expression").fill(times("RATE"));
@@ -202,6 +204,7 @@ test("records are edited at any stage, run with the changes and reverted", async
   await confirm(page, "Run With Changes");
   await expect(preview.dialog.getByRole("alert")).toContainText("/next is not a valid LONG. Write a whole number");
   await input("Type of /next").selectOption("DECIMAL");
+  await expect(preview.dialog.getByRole("alert")).toBeHidden();
   await input("Type of /when").selectOption("DATETIME");
   await input("/when").fill("2026-02-31");
   await expect(input("/when")).toHaveAccessibleDescription(/Write a time in UTC/);

@@ -41,6 +41,7 @@ test("a rule of each kind is made, darkens its link, and raises its alert in a t
   await input(rule(page, "Pipeline is idle"), "Enabled").uncheck();
   await chooseFromMenu(page, "Ready-made rules", "Batch is slow");
   await button(rule(page, "Batch is slow"), "Delete rule").click();
+  await expect(button(page, "Add Metric Rule")).toBeFocused();
   await expect(designer.saveState).toHaveText("Saved");
 
   await page.reload();

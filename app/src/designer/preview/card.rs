@@ -94,7 +94,7 @@ fn line(Line { path, depth, name, type_name, content, difference }: Line, tree: 
     view! {
         <div class="line" data-path=path data-difference=difference.map(Difference::name)>
             {difference.map(sign)}
-            <span class="line-name truncate" title=title style:padding-left=format!("{}px", depth * 12)>{name}</span>
+            <span class="line-name truncate" title=title style:padding-left=format!("{}px", depth * 18)>{name}</span>
             <span class="line-value" class:note=is_note>{value}</span>
             <span class="line-type">{type_name}</span>
         </div>

@@ -44,11 +44,12 @@ pub fn EditDialog(
 ) -> impl IntoView {
     let (previewer, changed, search) = (Previewer::expect(), Changed::default(), RwSignal::new(String::new()));
     let attributes = RwSignal::new(Vec::from_iter(record.attributes.clone()));
-    let (record, key, fault) = (StoredValue::new(record), StoredValue::new(key), RwSignal::new(None));
+    let (record, key, was_tried) = (StoredValue::new(record), StoredValue::new(key), RwSignal::new(false));
     let fields = Memo::new(move |_| editable_fields(&record.read_value(), &search.read()));
+    let edit = move || edit_of(&record.read_value(), &changed.read(), &attributes.read());
+    let fault = Signal::derive(move || was_tried.get().then(edit)?.err());
     let finish = move |then_run: bool| {
-        let edit = untrack(|| edit_of(&record.read_value(), &changed.read(), &attributes.read()));
-        let Ok(edit) = edit.map_err(|message| fault.set(Some(message))) else { return };
+        let Ok(edit) = untrack(edit) else { return was_tried.set(true) };
         previewer.edits.write().add(key.get_value(), edit);
         if then_run {
             previewer.run_with_changes();

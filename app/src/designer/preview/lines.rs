@@ -41,7 +41,7 @@ pub enum Content {
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Line {
-    /// A field's path, or `@` and an attribute's name.
+    /// A field's path, or an attribute's: `@name` in the header, and `/field@name` on a field.
     pub path: String,
     pub depth: usize,
     pub name: String,
@@ -111,17 +111,22 @@ impl<'a> Side<'a> {
         changed.map(move |node| self.line(Node { name: node.path.clone(), depth: 0, ..node }))
     }
 
+    /// The header's, and then those of fields.
     pub fn attributes(self) -> impl Iterator<Item = Line> {
-        self.record.attributes.iter().map(move |(name, value)| Line {
-            path: format!("@{name}"),
-            depth: 0,
-            name: format!("@{name}"),
-            type_name: ATTRIBUTE.to_owned(),
-            content: text(value),
-            difference: self.other.and_then(|other| match other.attributes.get(name) {
-                None => Some(self.if_absent),
-                Some(twin) => (twin != value).then_some(Difference::Changed),
-            }),
+        let of_header = self.record.attributes.iter().map(|attribute| (None, attribute));
+        let of_fields = self.record.field_attributes.iter();
+        let of_fields = of_fields.flat_map(|(path, own)| own.iter().map(move |attribute| (Some(path), attribute)));
+        of_header.chain(of_fields).map(move |(field, (name, value))| {
+            let path = format!("{}@{name}", field.map_or("", String::as_str));
+            let difference = self.other.and_then(|other| {
+                let twins = field.map_or(Some(&other.attributes), |field| other.field_attributes.get(field));
+                match twins.and_then(|twins| twins.get(name)) {
+                    None => Some(self.if_absent),
+                    Some(twin) => (twin != value).then_some(Difference::Changed),
+                }
+            });
+            let (name, type_name) = (path.clone(), ATTRIBUTE.to_owned());
+            Line { path, depth: 0, name, type_name, content: text(value), difference }
         })
     }
 

@@ -16,7 +16,10 @@ const GLIMPSE_CHARACTERS: usize = 60;
 
 #[component]
 pub fn RecordList(page: Memo<Vec<Passage>>, lens: Lens) -> impl IntoView {
-    let has_input = Memo::new(move |_| page.read().iter().any(|passage| passage.input.is_some()));
+    let has_two_sides = Memo::new(move |_| {
+        let page = page.read();
+        page.iter().any(|passage| passage.input.is_some()) && page.iter().any(|passage| passage.output.is_some())
+    });
     let labels = move || page.read().iter().map(|passage| passage.label.clone()).enumerate().collect::<Vec<_>>();
     // A record keeps its elements from one run to the next, so that it stays unfolded and in its place.
     let record = move |(at, label): (usize, String)| {
@@ -28,8 +31,8 @@ pub fn RecordList(page: Memo<Vec<Passage>>, lens: Lens) -> impl IntoView {
         view! { <Record passage lens unfolded /> }
     };
     view! {
-        <div class="records" class:one-sided=move || !has_input.get()>
-            <Show when=move || has_input.get()>
+        <div class="records" class:one-sided=move || !has_two_sides.get()>
+            <Show when=move || has_two_sides.get()>
                 <div class="record-columns"><h3>"Input"</h3><h3>"Output"</h3></div>
             </Show>
             <For each=labels key=|(_, label)| label.clone() children=record />

@@ -6,6 +6,7 @@ use millrace_model::{Feed, Stage, Verdict};
 
 use super::attempt::Fault;
 use super::configuration::Source;
+use super::panel::focus_on;
 use super::passage::Focus;
 use super::trial::{Provenance, Trial};
 use super::{Previewer, detected};
@@ -38,8 +39,12 @@ pub fn Standing() -> impl IntoView {
     let stale = move || {
         let fault = previewer.fault.get()?;
         let first = issues_of(&fault, previewer).and_then(|verdict| verdict.blockers().next().cloned());
+        let place = first.as_ref().and_then(|issue| {
+            let document = previewer.editor.logic.read_untracked();
+            Some(format!("In “{}”: ", document.stage(issue.stage.as_ref()?)?.title()))
+        });
         let show = first.map(|issue| button("Show the issue", move || previewer.editor.reveal(issue.clone())));
-        let text = view! { <strong>"Stale. "</strong>{prose(&reason(&fault))} };
+        let text = view! { <strong>"Stale. "</strong>{place}{prose(&reason(&fault))} };
         Some(strip(Tone::Warning, text.into_any(), (show, change_source(&fault, previewer)).into_any()))
     };
     let provenance = move || match &previewer.shown()?.provenance {
@@ -175,6 +180,11 @@ fn strip(tone: Tone, text: AnyView, buttons: AnyView) -> AnyView {
     view! { <Banner tone><p>{text}</p>{buttons}</Banner> }.into_any()
 }
 
-fn button(label: &'static str, on_click: impl Fn() + Send + 'static) -> AnyView {
+/// Each of these does away with the note that holds it, so the focus first moves on to the records.
+fn button(label: &'static str, action: impl Fn() + Send + 'static) -> AnyView {
+    let on_click = move || {
+        focus_on(".preview-body[tabindex]");
+        action();
+    };
     view! { <button type="button" class="btn small" on:click=move |_| on_click()>{label}</button> }.into_any()
 }

@@ -13,6 +13,7 @@ use super::trial::Trial;
 use super::{Mode, Previewer};
 use crate::canvas::{Face, StageIcon};
 use crate::designer::commands::{Command, Commands};
+use crate::designer::forms;
 use crate::designer::rules::link_name;
 use crate::kit::{EmptyState, Icon, IconButton, Loading};
 
@@ -25,6 +26,10 @@ pub fn PreviewPanel() -> impl IntoView {
         (true, _) => view! { <Standing /><Outcome focus=stepper.focus /> }.into_any(),
         (false, true) => view! { <Waiting /> }.into_any(),
         (false, false) => view! { <Invitation /> }.into_any(),
+    };
+    let close = move || {
+        focus_on(".preview-control > button");
+        previewer.close();
     };
     let is_busy = move || previewer.pending.read().is_some();
     let is_blocked = Signal::derive(move || obstacle.read().is_some());
@@ -41,7 +46,7 @@ pub fn PreviewPanel() -> impl IntoView {
                         <IconButton icon=LuRefreshCw label="Refresh" disabled=is_blocked on_click=move || previewer.start() />
                     </Show>
                     <Show when=move || previewer.is_open()>
-                        <IconButton icon=LuX label="Close Preview" on_click=move || previewer.close() />
+                        <IconButton icon=LuX label="Close Preview" on_click=close />
                     </Show>
                 </div>
             </header>
@@ -49,6 +54,11 @@ pub fn PreviewPanel() -> impl IntoView {
         </section>
     }
     .into_any()
+}
+
+/// Keeps the keyboard's place when the control that has it is about to go.
+pub fn focus_on(selector: &str) {
+    document().query_selector(selector).ok().flatten().and_then(forms::focus);
 }
 
 /// The focus follows the canvas's selection. It can also rest where the canvas cannot: on a fragment's test origin, on

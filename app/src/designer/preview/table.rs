@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use leptos::prelude::*;
 
 use super::card::sign;
-use super::lines::{Content, Difference, Line, Side, shortened};
+use super::lines::{ATTRIBUTE, Content, Difference, Line, Side, shortened};
 use super::passage::{Fate, Passage};
 use super::records::{Lens, edit_button, fate_badges};
 
@@ -85,7 +85,7 @@ impl Wanted {
         let before = passage.before().filter(|_| passage.has_both_sides() && passage.input != passage.output);
         let before = before.map(|side| Self { changes_only: true, ..self }.lines(side)).unwrap_or_default();
         let before =
-            before.into_iter().filter(|line| self.attributes || self.changes_only || !line.path.starts_with('@'));
+            before.into_iter().filter(|line| self.attributes || self.changes_only || line.type_name != ATTRIBUTE);
         let (removed, changed): (Vec<_>, Vec<_>) =
             before.partition(|line| line.difference == Some(Difference::Removed));
         Row {

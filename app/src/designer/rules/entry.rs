@@ -13,7 +13,12 @@ use crate::kit::{Icon, IconButton};
 
 /// `open` holds the id of the rule whose form is shown.
 #[component]
-pub fn Entry(at: usize, open: RwSignal<Option<String>>, is_of_link: bool) -> impl IntoView {
+pub fn Entry(
+    at: usize,
+    open: RwSignal<Option<String>>,
+    is_of_link: bool,
+    before_delete: Callback<()>,
+) -> impl IntoView {
     let editor = Editor::expect();
     let first = editor.logic.read_untracked().rules.get(at).cloned()?;
     let id = StoredValue::new(first.id.clone());
@@ -31,12 +36,15 @@ pub fn Entry(at: usize, open: RwSignal<Option<String>>, is_of_link: bool) -> imp
 
     let is_open = Memo::new(move |_| open.read().as_ref() == Some(&*id.read_value()));
     let title = Memo::new(move |_| rule.read().title().to_owned());
-    let watched = move || {
+    let watched = Memo::new(move |_| {
         let port = rule.get().on.filter(|_| !is_of_link)?;
         Some(format!("{}: ", port_name(&port, &editor.logic.read())))
-    };
+    });
     let enable = move |event| change(editor, at, |rule| rule.enabled = event_target_checked(&event));
-    let delete = move || drop(editor.edit(|document, _| document.rules.remove(at)));
+    let delete = move || {
+        before_delete.run(());
+        editor.edit(|document, _| document.rules.remove(at));
+    };
     let entry = view! {
         <article class="rule" aria-label=title data-place=place_of(at)>
             <header>

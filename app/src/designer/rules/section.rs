@@ -1,6 +1,7 @@
 //! The rules of one kind, and the ways to add one.
 
 use icondata_lu::{LuBellPlus, LuChevronDown, LuPlus};
+use leptos::html;
 use leptos::prelude::*;
 use millrace_model::{Port, Rule, RuleKind};
 
@@ -46,19 +47,21 @@ pub fn Section(kind: RuleKind, on: Option<Port>) -> impl IntoView {
     });
     let (title, action) = (format!("{} Rules", kind.label()), format!("Add {} Rule", kind.label()));
     Commands::expect().add(Command::new(&action, LuBellPlus, add_blank).unless(obstacle));
+    let add_button = NodeRef::<html::Button>::new();
+    let before_delete = Callback::new(move |()| drop(add_button.get_untracked().map(|button| button.focus())));
     let is_blocked = move || obstacle.read().is_some();
     view! {
         <section class="rule-section" aria-label=title.clone()>
             <header>
                 <h3>{title.clone()}</h3>
                 {(kind == RuleKind::Metric).then(|| view! { <ReadyMade add /> })}
-                <button type="button" class="btn small" title=obstacle disabled=is_blocked on:click=move |_| add_blank()>
+                <button node_ref=add_button type="button" class="btn small" title=obstacle disabled=is_blocked on:click=move |_| add_blank()>
                     <Icon icon=LuPlus />
                     {action}
                 </button>
             </header>
             <Show when=move || listed.read().is_empty()><p class="muted">{purpose(kind)}</p></Show>
-            <For each=move || listed.get() key=Clone::clone children=move |(at, _)| view! { <Entry at open is_of_link /> } />
+            <For each=move || listed.get() key=Clone::clone children=move |(at, _)| view! { <Entry at open is_of_link before_delete /> } />
         </section>
     }
     .into_any()
