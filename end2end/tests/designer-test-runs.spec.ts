@@ -2,6 +2,7 @@
 
 import { CONNECTION_LOST, expect, test } from "../support";
 import { Designer } from "../support/designer";
+import { hostOf, sorter } from "../support/fragments";
 import { button, confirm, row } from "../support/pages";
 import { numbers } from "../support/pipelines";
 import { review } from "../support/review";
@@ -19,6 +20,9 @@ test("test runs go on, start over or take parameters, and each is in the history
   await writeOrders(millrace, 101, 120);
   await run.start();
   await expect(run.totals).toHaveText(["20", "18", "2"]);
+  await run.show("Errors");
+  await expect(run.monitor.locator(".error-record")).toHaveCount(12);
+  await expect(run.monitor.locator("h3:text('From earlier runs') ~ .error-record")).toHaveCount(10);
   await run.stop();
   await run.start("Reset Origin and Start");
   await expect(run.totals).toHaveText(["120", "108", "12"]);
@@ -71,6 +75,7 @@ test("Test Run is active only for a complete draft on a registered engine, and s
 
   await expect(run.menu).toBeEnabled();
   await run.menu.press("Enter");
+  await review(page, "test-runs-menu");
   await page.keyboard.press("ArrowDown");
   await page.keyboard.press("Enter");
   await expect(run.totals).toHaveText(["100", "90", "10"]);
@@ -91,7 +96,7 @@ test("the monitor follows the selection, and the run keeps the draft it began wi
   await expect(run.totals.nth(1)).toHaveText("100");
   await expect(run.totals.nth(2)).toHaveText("0");
   await run.show("Errors");
-  await expect(run.monitor.getByRole("heading", { name: "No error records" })).toBeVisible();
+  await expect(run.monitor).toContainText("The latest 10 error records came from other stages.");
   await button(run.monitor, "Show all stages").click();
   await expect(run.monitor.locator(".error-record")).toHaveCount(10);
   await run.monitor.locator(".error-record summary").first().click();
@@ -114,6 +119,26 @@ test("the monitor follows the selection, and the run keeps the draft it began wi
   await expect(note).toBeVisible();
   await designer.stage("Inbox").click();
   await review(page, "test-runs-stage");
+});
+
+test("a fragment's stages are counted one by one, and its parameters can be given", async ({ page, millrace }) => {
+  const fragment = await millrace.publishPipeline(sorter("Sorter"));
+  const designer = await Designer.open(page, await millrace.importPipeline(await hostOf(millrace, fragment, "Host")));
+  const run = new TestRun(page);
+  await run.start("Start with Parameters");
+  await page.getByRole("dialog").getByLabel("S_LIMIT").fill("5");
+  await confirm(page, "Start");
+  await expect(run.totals).toHaveText(["6", "6", "0"]);
+  await expect(run.status).toHaveText("Inactive");
+
+  await page.reload();
+  await run.show("Statistics");
+  await designer.stage("Sort").click();
+  await expect(run.monitor.locator("tbody .name")).toHaveText([/Mark/, /Route/]);
+  await run.monitor.getByRole("button", { name: "Route" }).click();
+  await expect(run.monitor.locator(".stage-ways dl")).toHaveText(/“large”117%Output “default”583%/);
+  await run.start("Start with Parameters");
+  await expect(page.getByRole("dialog").getByLabel("S_LIMIT")).toHaveValue("5");
 });
 
 test("alerts are raised and acknowledged, and snapshots captured, viewed and deleted", async ({ page, millrace }) => {

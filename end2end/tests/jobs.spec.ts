@@ -26,7 +26,7 @@ test("a job runs with its own parameters, and shows its counts and error records
   await expect(jobTotals(page)).toHaveText(["1,200", "900", "300"]);
   await expect(jobStatus(page)).toHaveText("Inactive");
   await expect(row(page, "Bin").getByRole("cell")).toContainText(["Bin", "1,200", "900", "300"]);
-  await expect(page.getByRole("group", { name: "Pipeline" })).toContainText("900");
+  await expect(page.getByRole("group", { name: "Pipeline", exact: true })).toContainText("900");
   await page.getByRole("img", { name: "Throughput chart" }).hover();
   await expect(page.getByRole("listitem").filter({ hasText: "Input" })).toHaveText(/Input[1-9].*\/s/);
 
@@ -152,7 +152,7 @@ test("a running job is upgraded without losing its place, and moved back", async
   await millrace.api("PUT", `/pipelines/${pipeline}/draft`, { revision, document: { ...first, stages } });
   await millrace.api("POST", `/pipelines/${pipeline}/versions`, { message: MARKUP });
   await button(nightly, "Upgrade Nightly").click();
-  await expect(page.getByRole("dialog")).toContainText("This version has no OLD");
+  await expect(page.getByRole("dialog")).toContainText("this version lacks: OLD.");
   await review(page, "jobs-upgrade");
   await confirm(page, "Upgrade Job");
   await expect(nightly).toContainText("v2");

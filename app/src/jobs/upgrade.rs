@@ -29,7 +29,8 @@ pub fn UpgradeDialog(job: Job, #[prop(into)] on_close: Callback<()>) -> impl Int
         let declared = target.with(|target| target.document.parameters.clone())?;
         let mut names: Vec<_> = job.read_value().parameters.keys().cloned().collect();
         names.retain(|name| !declared.contains_key(name));
-        let text = format!("This version has no {}, so the job’s value for it is dropped.", names.join(" and no "));
+        let text =
+            format!("The job’s values are dropped for the parameters that this version lacks: {}.", names.join(", "));
         (!names.is_empty()).then(|| view! { <Banner tone=Tone::Warning><p>{text}</p></Banner> })
     };
     let submit = move || {
@@ -44,7 +45,7 @@ pub fn UpgradeDialog(job: Job, #[prop(into)] on_close: Callback<()>) -> impl Int
         view! { <SelectField label="Version" value=chosen options /> }.into_any()
     });
     let outlook = match restarts {
-        true => "The job is stopped, and starts again on this version from where it left off.",
+        true => "The job restarts on this version, from where it left off.",
         false => "The job’s next run uses this version, and starts from where the last one left off.",
     };
     let unchanged = Signal::derive(move || *chosen.read() == job.read_value().version.id);

@@ -44,7 +44,7 @@ impl TestRun {
             read_state(saver.pipeline_id())
         });
         let job = Memo::new(move |_| state.with(|state| Some(state.as_ref()?.0.clone())).flatten());
-        state.poll_while(move || !live.is_interrupted() && job.read().as_ref().is_some_and(is_busy));
+        state.poll_while(move || job.read().as_ref().is_some_and(is_busy));
 
         let moment = Memo::new(move |_| job.read().as_ref().map(|job| (job.id.clone(), job.status_since)));
         let document = Remote::new(move || {

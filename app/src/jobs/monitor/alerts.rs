@@ -115,7 +115,8 @@ fn rule(status: Memo<RuleStatus>, rules: Rules, document: Memo<Pipeline>) -> Any
 
 fn tally(status: &RuleStatus) -> String {
     match (status.value, &status.on) {
-        (Some(value), _) => format!("Latest value {}", format::compact(value)),
+        (Some(value), _) if value >= 100.0 => format!("Latest value {}", format::count(value.round() as u64)),
+        (Some(value), _) => format!("Latest value {}", (value * 100.0).round() / 100.0),
         (None, None) => "No value yet".to_owned(),
         (None, Some(_)) => format!("Matched {} of {}", format::count(status.matched), format::count(status.evaluated)),
     }

@@ -1,9 +1,10 @@
 //! A job's latest error records, fetched straight from the engine that keeps them.
 
+use futures_util::future::try_join;
 use icondata_lu::{LuChevronRight, LuCircleCheck, LuRefreshCw};
 use leptos::prelude::*;
 use millrace_model::Pipeline;
-use millrace_protocol::{Job, Named, RecordView, StoredError};
+use millrace_protocol::{Job, Named, RecordView, Run, StoredError};
 
 use super::title_of;
 use crate::api::{self, Remote};
@@ -32,15 +33,24 @@ fn EngineErrors(engine: Named, job: Memo<Job>, document: Memo<Pipeline>, only: S
     let progress = Memo::new(move |_| job.with(|job| (job.records.error > 0, is_busy(job))));
     let errors = Remote::new(move || {
         progress.track();
-        api::engine::job_errors(&engine.id, &job.read_untracked().id)
+        let id = &job.read_untracked().id;
+        try_join(api::engine::job_errors(&engine.id, id), api::jobs::runs(id))
     });
-    let list = move |mut errors: Vec<StoredError>| {
+    let list = move |(mut errors, runs): (Vec<StoredError>, Vec<Run>)| {
         let (only, document) = (only.read(), document.read());
+        let fetched = errors.len();
         errors.retain(|error| only.is_empty() || only.iter().any(|stage| stage.id == error.stage));
-        match errors.is_empty() {
-            true => none(),
-            false => errors.iter().map(|error| error_record(error, &document)).collect_view().into_any(),
+        if errors.is_empty() && fetched > 0 {
+            let text = format!("The latest {} came from other stages.", format::plural(fetched, "error record"));
+            return view! { <EmptyState icon=LuCircleCheck title="No recent error records" text /> }.into_any();
         }
+        // The engine keeps them from run to run, and one that has been mended must not pass for a new one.
+        let start = runs.first().map_or(0, |run| run.started_at);
+        let (latest, earlier) = errors.split_at(errors.partition_point(|error| error.at >= start));
+        let records = |errors: &[StoredError]| errors.iter().map(|error| error_record(error, &document)).collect_view();
+        let heading = if latest.is_empty() { "None in this run. From earlier runs" } else { "From earlier runs" };
+        let heading = (!earlier.is_empty()).then(|| view! { <h3 class="earlier-errors">{heading}</h3> });
+        if errors.is_empty() { none() } else { view! { {records(latest)} {heading} {records(earlier)} }.into_any() }
     };
     view! {
         <div class="card-header">

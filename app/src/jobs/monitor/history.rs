@@ -58,7 +58,7 @@ pub fn RunHistory(job: Memo<Job>) -> impl IntoView {
 fn cells(run: Run, job: Memo<Job>) -> AnyView {
     // The job's numbers are fresher than the list of runs.
     let records = if run.outcome.is_none() { job.read().records } else { run.records };
-    let (result, length) = (result(run.outcome.as_ref()), format::duration(millis_of(&run)));
+    let (result, length) = (result(run.outcome.as_ref()), run.ended_at.map(|_| format::duration(millis_of(&run))));
     view! {
         <td class="name">"#" {run.number} <div class="detail">"v" {run.version.name}</div></td>
         <td class="prose">{result}</td>

@@ -56,7 +56,7 @@ pub fn SnapshotDialog(
     view! {
         <Dialog title=info.name description wide=true on_close>
             <SelectField label="Stage" value=stage options />
-            <div class="snapshot-groups">{records}</div>
+            <div class="snapshot-groups" role="group" aria-label="Records" tabindex="0">{records}</div>
             <DialogDone on_close />
         </Dialog>
     }

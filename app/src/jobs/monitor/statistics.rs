@@ -1,6 +1,7 @@
 //! A run's counts: in all, stage by stage, and for one stage.
 
 use leptos::prelude::*;
+use millrace_model::{EVENT_OUTPUT, MAIN_OUTPUT};
 use millrace_protocol::{Counts, Named, StageCounts, Totals};
 
 use crate::jobs::total_cells;
@@ -76,9 +77,9 @@ pub fn StageTable(
 pub fn StageNumbers(outputs: Vec<String>, counts: Memo<StageCounts>) -> impl IntoView {
     let ways = move || {
         let counts = counts.get();
-        let sent = |(at, name): (usize, &String)| (name.clone(), counts.outputs.get(at).copied().unwrap_or(0));
+        let sent = |(at, name): (usize, &String)| (way_name(name), counts.outputs.get(at).copied().unwrap_or(0));
         let mut ways: Vec<_> = outputs.iter().enumerate().map(sent).collect();
-        if ways.iter().all(|(name, _)| name == millrace_model::EVENT_OUTPUT) {
+        if outputs.iter().all(|name| name == EVENT_OUTPUT) {
             ways.insert(0, ("Written".to_owned(), counts.output));
         }
         ways.extend([("Sent to error".to_owned(), counts.error), ("Discarded".to_owned(), counts.discarded)]);
@@ -93,6 +94,14 @@ pub fn StageNumbers(outputs: Vec<String>, counts: Memo<StageCounts>) -> impl Int
         <div class="stage-ways"><h3>"Where its records went"</h3><dl>{ways}</dl></div>
     }
     .into_any()
+}
+
+fn way_name(output: &str) -> String {
+    match output {
+        MAIN_OUTPUT => "Passed on".to_owned(),
+        EVENT_OUTPUT => "Events".to_owned(),
+        _ => format!("Output “{output}”"),
+    }
 }
 
 fn totals_of(stage: &StageCounts) -> Totals {
