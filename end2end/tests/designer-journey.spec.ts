@@ -87,11 +87,12 @@ test("a pipeline is drawn, previewed and run, and no record reaches the hub", as
     await expect(amount("Input")).toHaveText("amount250STRING");
     await expect(amount("Output")).toHaveText("amount250LONG");
     await expect(amount("Output")).toHaveAttribute("data-difference", "changed");
-    await page.getByLabel("Errors only (1)").check();
+    await page.getByLabel("Records to show").selectOption({ label: "Errors (1)" });
     await expect(designer.preview.getByRole("article")).toHaveText([/Record 3.*Error CONVERTER_00/]);
     await expect(designer.record(3).locator(".record-error")).toContainText(`${MARKER}-lots`);
     await expect(designer.counts("Field Type Converter")).toHaveText(["4", "3", "1"]);
 
+    await page.getByLabel("Records to show").selectOption({ label: "All (4)" });
     await button(page, "Next stage").click();
     await expect(designer.record(1)).toContainText("Output 1");
     await expect(designer.record(2)).toContainText("Output default");

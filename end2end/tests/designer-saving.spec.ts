@@ -155,6 +155,18 @@ test("two authors' saves are merged, or one side is chosen", async ({ page, mill
   await expect(designer.saveState).toHaveText("Saved");
   await button(page, "Undo").click();
   await expect(designer.field("Name")).toHaveValue("Mine at last");
+
+  await test.step("Check In does not publish a save that its author has not seen", async () => {
+    await expect(designer.saveState).toHaveText("Saved");
+    await button(page, "Check In").click();
+    await page.getByLabel("Commit message").fill("Mine");
+    await revise(millrace, id, (document) => (document.name = "Slipped in"));
+    await press(dialog(page, "Check In"), "Publish and Close");
+    await expect(page.getByRole("alert")).toContainText("changed elsewhere just now");
+    await press(dialog(page, "Check In"), "Cancel");
+    await expect(designer.field("Name")).toHaveValue("Slipped in");
+    expect((await stored(millrace, id)).summary.published).toBeNull();
+  });
 });
 
 test("an idle tab follows another's saves, publishing and deleting", async ({ page, context, millrace, allowErrors }) => {

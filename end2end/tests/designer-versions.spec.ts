@@ -3,7 +3,7 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Page } from "@playwright/test";
-import { expect, type Millrace, refusedWith, test } from "../support";
+import { CONNECTION_LOST, expect, type Millrace, refusedWith, test } from "../support";
 import { Designer } from "../support/designer";
 import { button, chooseFromMenu, confirm, jobStatus, row } from "../support/pages";
 import { numbers } from "../support/pipelines";
@@ -86,7 +86,7 @@ test("a version is read-only until Edit, and editing v2 after v3 publishes v2.1"
 
   await button(page, "Edit").click();
   await expect(dialog(page, "Edit v2")).toContainText("will be published as v2.1");
-  await expect(dialog(page, "Edit v2")).toContainText(/v4-DRAFT.*restored for 30 days/);
+  await expect(dialog(page, "Edit v2")).toContainText(/v4-DRAFT.*restored for 30 days/s);
   await review(page, "versions-edit");
   await confirm(page, "Replace the draft");
   await expect(versionSelector(page)).toHaveText("v2.1-DRAFT");
@@ -109,7 +109,7 @@ test("Check In validates first, and History shows overrides, tags and what is in
   millrace,
   allowErrors,
 }) => {
-  allowErrors(refusedWith(409));
+  allowErrors(refusedWith(409), CONNECTION_LOST);
   const stages = [
     { id: "inbox", type: "directory", name: "Inbox", settings: { directory: join(millrace.folder, "missing") } },
     { id: "bin", type: "trash", inputs: ["inbox"] },
@@ -121,7 +121,7 @@ test("Check In validates first, and History shows overrides, tags and what is in
 
   await button(page, "Check In").click();
   await page.getByLabel("Commit message").fill(`Reads the share ${MARKUP}`);
-  await expect(checkingIn).toContainText(/Validation failed.*Inbox › Directory.*missing/);
+  await expect(checkingIn).toContainText(/Validation failed.*Inbox › Directory.*missing/s);
   await press(checkingIn, "Publish and Close");
   await expect(reason).toBeFocused();
   await reason.fill(`Only production mounts it ${MARKUP}`);
@@ -135,13 +135,23 @@ test("Check In validates first, and History shows overrides, tags and what is in
   await button(page, "Check In").click();
   await checkingIn.getByRole("button", { name: /Inbox › Directory/ }).click();
   await designer.field("Directory").fill(millrace.folder);
-  await checkIn(page, "Reads a local folder");
+  await expect(designer.saveState).toHaveText("Saved");
+  await page.route(`${millrace.engineUrl}/api/v1/validate`, (route) => route.abort("connectionrefused"));
+  await button(page, "Check In").click();
+  await expect(checkingIn).toContainText("Validation could not run");
+  await expect(reason).toBeVisible();
+  await page.unrouteAll();
+  await button(checkingIn, "Try again").click();
+  await expect(reason).toBeHidden();
+  await page.getByLabel("Commit message").fill("Reads a local folder");
+  await press(checkingIn, "Publish and Close");
+  await expect(versionSelector(page)).toHaveText("v2");
 
   await millrace.api("PUT", `/pipelines/${id}/authoring-engine`, { engine: "system" });
   await page.reload();
   await button(page, "Edit").click();
   await button(page, "Check In").click();
-  await expect(checkingIn).toContainText(/Validation could not run.*system engine/);
+  await expect(checkingIn).toContainText(/Validation could not run.*system engine/s);
   await press(checkingIn, "Cancel");
   await expect(versionSelector(page)).toHaveText("v3-DRAFT");
   await page.keyboard.press("ControlOrMeta+Shift+s");
@@ -162,8 +172,8 @@ test("Check In validates first, and History shows overrides, tags and what is in
 
   await page.reload();
   entry = await openHistory(page);
-  await expect(entry("v3")).toContainText(/Current.*From the train.*overridden: No engine in reach.*system engine/);
-  await expect(entry("v2")).toContainText(/production.*Test Administrator, just now, from v1.*Validated on \w/);
+  await expect(entry("v3")).toContainText(/Current.*From the train.*overridden: No engine in reach.*system engine/s);
+  await expect(entry("v2")).toContainText(/production.*Test Administrator, just now, from v1.*Validated on \w/s);
   await expect(entry("v1")).toContainText(`Validation overridden: Only production mounts it ${MARKUP}Inbox: `);
   await expect(entry("v1").locator(".version-tags")).toHaveText(MARKUP);
   await review(page, "versions-history");
@@ -287,7 +297,7 @@ test("Compare lists changes apart from moves, and shows no secret", async ({ pag
   await page.reload();
   await openHistory(page);
   await button(page, "Compare v3-DRAFT").click();
-  await comparing.getByLabel("From").selectOption({ label: "v1 · First version" });
+  await comparing.getByLabel("From", { exact: true }).selectOption({ label: "v1 · First version" });
   await expect(section("Numbers").locator(".change")).toHaveText(["Fields › row 1 › Nameidkey", "Batch size5020"]);
   await expect(section("Parameters").locator(".change")).toHaveText(["DB_PASSWORD‹secret 1›‹secret 2›"]);
   await expect(section("Links").locator("del")).toHaveText(["Numbers → Bin"]);
@@ -322,7 +332,12 @@ test("More exports and duplicates, and what is deleted stays deleted", async ({ 
   await expect(mode(page)).toHaveText("Read-only mode");
   await expect(designer.field("Name")).toHaveValue("Counting");
 
-  await selectVersion(page, "v1");
+  await chooseFromMenu(page, "More", "Import");
+  await expect(page.getByRole("dialog")).toHaveAccessibleName(/^Import/);
+  await page.keyboard.press("Escape");
+  await designer.command("Select a Version");
+  await designer.choose("First version");
+  await expect(versionSelector(page)).toHaveText("v1");
   await chooseFromMenu(page, "More", "Duplicate");
   await page.getByRole("dialog").getByLabel("Name").fill("Copy of the first");
   await confirm(page, "Duplicate");

@@ -1,5 +1,6 @@
 //! Autosave. A draft outlives its page until the hub has every edit, so that leaving never loses one.
 
+mod exchange;
 mod saver;
 mod stash;
 
@@ -13,9 +14,8 @@ use gloo_timers::future::sleep;
 use leptos::ev;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use millrace_model::merge::Merge;
 use millrace_model::{Catalog, Pipeline};
-use millrace_protocol::{ApiError, PipelineDetail, SaveDraft};
+use millrace_protocol::{ApiError, PipelineDetail};
 pub use saver::{SaveState, Saver};
 use stash::Stash;
 
@@ -159,95 +159,6 @@ impl Draft {
                 sleep(RETRY_DELAY).await;
             }
         });
-    }
-
-    async fn send_all(&self) -> api::Result<()> {
-        loop {
-            match self.trouble.get_untracked() {
-                // The author has undone their side of it.
-                Some(Trouble::Conflict(theirs)) if !self.has_unsaved_edits() => {
-                    self.adopt(Arc::unwrap_or_clone(theirs))
-                }
-                _ => self.refusal().map_or(Ok(()), Err)?,
-            }
-            if !self.has_unsaved_edits() {
-                return Ok(());
-            }
-            let revision = self.stored.read_untracked().revision;
-            if let Err(error) = self.send(revision).await {
-                if matches!(error.status(), Some(NOT_FOUND | CONFLICT)) {
-                    self.catch_up().await?;
-                }
-                if self.stored.read_untracked().revision == revision {
-                    return Err(self.refusal().unwrap_or(error));
-                }
-            }
-        }
-    }
-
-    async fn send(&self, revision: i64) -> api::Result<()> {
-        let document = self.unanswered.get_value().unwrap_or_else(|| self.document.get_untracked());
-        let request = SaveDraft { revision, document };
-        let answer = api::pipelines::save_draft(&self.id(), &request).await;
-        let sent = request.document;
-        self.unanswered.set_value(answer.as_ref().is_err_and(Error::is_unreachable).then(|| sent.clone()));
-        let answer = answer?;
-        if answer.document != sent {
-            // The hub has put references in place of secrets. One that was retyped meanwhile stays as typed.
-            let (mine, catalog) = (self.document.get_untracked(), self.catalog.get_value());
-            let merge = Merge { base: &sent, mine: &mine, theirs: &answer.document, catalog: &catalog };
-            self.document.set(merge.document(&[]));
-        }
-        self.stored.set(answer);
-        Ok(())
-    }
-
-    /// What the hub holds now; none if the pipeline is gone.
-    async fn fetch(&self) -> api::Result<Option<PipelineDetail>> {
-        match api::pipelines::get(&self.id()).await {
-            Ok(mut detail) => {
-                place_if_unplaced(&mut detail.document);
-                Ok(Some(detail))
-            }
-            Err(error) if error.status() == Some(NOT_FOUND) => Ok(None),
-            Err(error) => Err(error),
-        }
-    }
-
-    async fn catch_up(&self) -> api::Result<()> {
-        match self.fetch().await? {
-            Some(theirs) => self.reconcile(theirs),
-            None => self.set_trouble(Some(Trouble::Gone)),
-        }
-        Ok(())
-    }
-
-    /// Takes up what the hub holds, unless that would lose an edit on either side.
-    fn reconcile(&self, theirs: PipelineDetail) {
-        let is_same_base = self.stored.with_untracked(|base| {
-            base.revision == theirs.revision || (theirs.summary.has_draft && base.document == theirs.document)
-        });
-        if is_same_base {
-            // This tab's own copy may differ in the positions that it gave to unplaced stages.
-            self.stored.update(|stored| *stored = PipelineDetail { document: stored.document.clone(), ..theirs });
-            self.set_trouble(None);
-        } else if !self.has_unsaved_edits() || *self.document.read_untracked() == theirs.document {
-            self.adopt(theirs);
-        } else {
-            self.unanswered.set_value(None);
-            self.set_trouble(Some(Trouble::Conflict(Arc::new(theirs))));
-        }
-    }
-
-    fn adopt(&self, theirs: PipelineDetail) {
-        if *self.document.read_untracked() != theirs.document {
-            self.document.set(theirs.document.clone());
-            self.replaced.notify();
-        }
-        self.stored.set(theirs);
-        self.unanswered.set_value(None);
-        self.set_trouble(None);
-        self.update_stash();
     }
 
     fn drop_edits(&self) {

@@ -84,9 +84,8 @@ fn ConflictDialog(theirs: Arc<PipelineDetail>, #[prop(into)] on_close: Callback<
     let verdict = match clashes.len() {
         0 => view! { <Banner tone=Tone::Success><p>"Nothing clashes: Merge keeps the changes of both."</p></Banner> },
         count => {
-            let count = format::plural(count, "thing");
-            let text =
-                format!("You both changed {count}. Choose a side for each; Merge keeps all other changes of both.");
+            let count = format::plural(count, "place");
+            let text = format!("Your changes clash in {count}. Choose a side there, and Merge keeps the rest of both.");
             view! { <Banner tone=Tone::Warning><p>{text}</p></Banner> }
         }
     };
