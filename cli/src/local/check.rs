@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use clap::Args;
-use millrace_model::Verdict;
+use millrace_model::{PipelineKind, Verdict};
 use millrace_runtime::Runtime;
 use serde_json::{Value, json};
 
@@ -28,8 +28,12 @@ impl Check {
             let pipelines: Vec<_> = verdicts.iter().map(|(name, verdict)| as_json(name, verdict)).collect();
             output::json(&json!({ "pipelines": pipelines, "refused": refused }))?;
         } else {
-            for (name, verdict) in &verdicts {
-                let state = if verdict.is_valid() { "ready to run" } else { "cannot run" };
+            for ((name, verdict), launch) in verdicts.iter().zip(&launches) {
+                let state = match launch.pipeline.kind {
+                    _ if !verdict.is_valid() => "cannot run",
+                    PipelineKind::Pipeline => "ready to run",
+                    PipelineKind::Fragment => "ready to use in a pipeline",
+                };
                 output::line(format_args!("{name}: {state}{}", output::findings(verdict)))?;
             }
         }
