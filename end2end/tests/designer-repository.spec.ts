@@ -50,7 +50,9 @@ test("a blank pipeline and a fragment are created step by step, from the keyboar
   await confirm(page, "Back");
   await expect(page.getByLabel("Description")).toHaveValue("Who buys what");
   await page.keyboard.press("Enter");
-  await expect(engines.getByRole("radio").first()).toBeFocused();
+  await expect(radio(page, "local")).toBeEnabled();
+  await page.keyboard.press("Tab");
+  await expect(radio(page, "local")).toBeFocused();
   await page.keyboard.press("Enter");
   await expect(page.getByRole("heading", { name: `Customers ${MARKUP}` })).toBeVisible();
   const [engine] = await millrace.api<[{ id: string }]>("GET", "/engines");

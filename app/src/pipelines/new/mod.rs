@@ -32,7 +32,7 @@ impl Opening {
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Step {
     Details,
     Sample,
@@ -84,8 +84,7 @@ pub fn NewDialog(
         }
     });
 
-    let dialog = move || {
-        let now = step.get();
+    let dialog = move |now: Step| {
         let (title, body) = untrack(|| match (now, kind) {
             (Step::Details, PipelineKind::Pipeline) => ("New Pipeline".to_owned(), steps::details(form)),
             (Step::Details, PipelineKind::Fragment) => ("New Pipeline Fragment".to_owned(), steps::details(form)),
@@ -102,7 +101,7 @@ pub fn NewDialog(
             view! { <button type="button" class="btn" on:click=move |_| step.set(form.before(now))>"Back"</button> }
         });
         view! {
-            <Dialog title wide=now == Step::Sample on_close on_submit=submit>
+            <Dialog title wide=true on_close on_submit=submit>
                 {body}
                 <ErrorBanner message=form.submission.message() />
                 <DialogActions on_cancel=on_close>
@@ -115,7 +114,8 @@ pub fn NewDialog(
         }
         .into_any()
     };
-    dialog.into_any()
+    // Keyed, so that each step opens anew and its first field takes the focus.
+    view! { <For each=move || [step.get()] key=|step| *step children=dialog /> }.into_any()
 }
 
 impl Form {
