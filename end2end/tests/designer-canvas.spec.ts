@@ -102,12 +102,12 @@ test("the help bar, quick-add and drops on links build a pipeline", async ({ pag
   );
   expect([layout.field_masker?.left, layout.field_remover?.left, layout.trash?.left]).toEqual([240, 480, 720]);
 
-  const mark = designer.stage("Local FS").getByRole("button", { name: /issue/ });
+  const mark = designer.stage("Field Masker").getByRole("button", { name: /issue/ });
   await mark.hover();
-  await expect(page.getByRole("tooltip")).toContainText("Directory");
+  await expect(page.getByRole("tooltip")).toContainText("is required");
   await review(page, "canvas-marks");
   await mark.click();
-  await expect(page.locator(":focus")).toHaveAttribute("aria-invalid", "true");
+  await expect(button(page, "Add to Fields")).toBeFocused();
 });
 
 test("a valid pipeline is built and wired with the keyboard alone", async ({ page, millrace }) => {
@@ -127,7 +127,7 @@ test("a valid pipeline is built and wired with the keyboard alone", async ({ pag
   await press(page, "ArrowLeft");
   await expect(designer.announcement).toContainText("Dev Identity, Processor. 1 link in, 0 links out. 1 issue:");
   await press(page, "l");
-  await expect(page.getByRole("option")).toHaveText([/^Trash/]);
+  await expect(page.getByRole("dialog").getByRole("option")).toHaveText([/^Trash/]);
   await designer.choose("Trash");
   await press(page, "Home", "l");
   await designer.choose("Trash");
@@ -314,8 +314,9 @@ test("a read-only version is selected, expanded and copied, but not changed", as
   await designer.stage("Second").click();
   await review(page, "canvas-fragment");
 
-  await designer.link("Raw", "Bin");
   await designer.move("Bin", 0, 40);
+  await designer.link("Raw", "Bin");
+  await press(page, "f");
   await press(page, "Mod+ArrowDown", "Delete", "Mod+d", "a", "Mod+a", "Mod+x", "Mod+v");
   await expect(page.getByRole("log")).toContainText("This version is read-only");
   expect(await page.evaluate(() => navigator.clipboard.readText())).toContain("name: Pair");
@@ -325,7 +326,7 @@ test("a read-only version is selected, expanded and copied, but not changed", as
 
   await page.reload();
   await button(page, "Edit").click();
-  await expect(designer.helpBar).toBeVisible();
+  await expect(designer.library).toBeVisible();
   await button(page, "Expand Fragments").click();
   await designer.stage("First").click();
   await press(page, "Delete");

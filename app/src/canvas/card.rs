@@ -55,7 +55,7 @@ pub(super) fn StageCard(id: String, drawing: Drawing) -> impl IntoView {
 fn contents(id: &str, card: Card, drawing: Drawing) -> AnyView {
     let port = |output: &String| {
         let port = Port::new(id, output);
-        let label = output_label(output).map(|label| view! { <span class="port-label">{label.to_owned()}</span> });
+        let label = short_label(output).map(|label| view! { <span class="port-label">{label.to_owned()}</span> });
         let class = if port.is_for_events() { "port output events" } else { "port output" };
         view! {
             <div
@@ -72,13 +72,21 @@ fn contents(id: &str, card: Card, drawing: Drawing) -> AnyView {
     let ports: Vec<_> = card.outputs.iter().map(port).collect();
     let feeds = (!card.feeds.is_empty())
         .then(|| view! { <div class="stage-feeds">{card.feeds.into_iter().map(feed_chip).collect_view()}</div> });
+    let longest_label = card.outputs.iter().filter_map(|output| Some(short_label(output)?.chars().count())).max();
     view! {
-        <CardFace face=card.face />
+        <div class:labelled=longest_label.is_some() style=longest_label.map(|letters| format!("--letters: {letters}"))>
+            <CardFace face=card.face />
+        </div>
         {card.has_input.then(|| view! { <div class="port input-port"></div> })}
         {feeds}
         {ports}
     }
     .into_any()
+}
+
+/// A box names an output after the stage inside, as in `route.large`. Its card has room for the last part.
+fn short_label(output: &str) -> Option<&str> {
+    output_label(output)?.rsplit('.').next()
 }
 
 #[component]

@@ -13,6 +13,8 @@ use super::{Link, Point, Scene, Viewport};
 
 /// Below this zoom nothing on a card can be read, so it is drawn as a plain block.
 const FAR: f64 = 0.3;
+/// Up to this many carried cards get a layer each, which moves without being painted again.
+const MAX_LIFTED: usize = 8;
 const GRID_PITCH: f64 = 24.0;
 
 /// Something on the canvas that can be pressed.
@@ -53,10 +55,11 @@ impl Highlights {
     }
 
     pub(super) fn classes_of(self, id: &str) -> &'static str {
+        let carried = self.carried.read();
         match &*self.link_target.read() {
             Some((target, true)) if target == id => " accepts",
             Some((target, false)) if target == id => " refuses",
-            _ if self.carried.read().contains(id) => " selected carried",
+            _ if carried.contains(id) && carried.len() <= MAX_LIFTED => " selected lifted",
             _ if self.selected.read().contains(id) => " selected",
             _ => "",
         }

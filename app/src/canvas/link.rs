@@ -10,10 +10,17 @@ pub(super) fn LinkLine(link: Link, drawing: Drawing) -> impl IntoView {
     let Drawing { scene, highlights, flowing, .. } = drawing;
     let (is_for_events, link) = (link.from.is_for_events(), StoredValue::new(link));
     let wire = Memo::new(move |_| scene.read().links.get(&*link.read_value()).cloned().unwrap_or_default());
-    let curve = Memo::new(move |_| {
-        let (Curve { from, to }, link) = (wire.read().curve, link.read_value());
-        Curve { from: from + highlights.shift_of(&link.from.stage), to: to + highlights.shift_of(&link.to) }
+    let carried_ends = Memo::new(move |_| {
+        let (carried, link) = (highlights.carried.read(), link.read_value());
+        (carried.contains(&link.from.stage), carried.contains(&link.to))
     });
+    // One that is carried at both ends keeps its shape, and is only moved.
+    let curve = Memo::new(move |_| match (wire.read().curve, carried_ends.get()) {
+        (curve, (true, false)) => Curve { from: curve.from + highlights.carried_by.get(), ..curve },
+        (curve, (false, true)) => Curve { to: curve.to + highlights.carried_by.get(), ..curve },
+        (curve, _) => curve,
+    });
+    let shift = move || (carried_ends.get() == (true, true)).then(|| highlights.carried_by.get().translation());
     let path = move || curve.get().svg_path();
     let icon_place = move || {
         let (middle, heading) = curve.get().middle();
@@ -31,6 +38,7 @@ pub(super) fn LinkLine(link: Link, drawing: Drawing) -> impl IntoView {
             (true, "link"),
             (is_for_events, " events"),
             (wire.own.is_none(), " inner"),
+            (matches!(carried_ends.get(), (true, false) | (false, true)), " stretched"),
             (wire.is_watched, " watched"),
             (flowing.read().contains(&link.from), " flowing"),
             (selected.contains(&link.to) || selected.contains(&link.from.stage), " attached"),
@@ -43,6 +51,7 @@ pub(super) fn LinkLine(link: Link, drawing: Drawing) -> impl IntoView {
     view! {
         <g
             class=class
+            style:transform=shift
             role=if drawing.takes_presses() { "button" } else { "img" }
             aria-label=label
             aria-description=move || wire.read().is_watched.then_some("Has rules")

@@ -26,7 +26,7 @@ pub fn Bar(board: Board) -> impl IntoView {
             <Show when=move || has_boxes.get()>
                 <div class="board-tools">{[Action::Expand, Action::Collapse].map(button)}</div>
             </Show>
-            {move || help.get().map(|help| view! { <HelpBar board help /> })}
+            {move || view! { <HelpBar board help=help.get() /> }}
             <KeysButton />
         </div>
     }
@@ -41,12 +41,12 @@ struct Help {
     roles: &'static [Role],
 }
 
-fn help_for(board: Board) -> Option<Help> {
+fn help_for(board: Board) -> Help {
     let editor = board.editor;
     let title = |id: &str| editor.document.read().stage(id).map(|stage| stage.title().to_owned()).unwrap_or_default();
     let (is_fragment, is_empty) = editor.document.with(|it| (it.kind == PipelineKind::Fragment, it.stages.is_empty()));
     let (text, join, roles): (_, _, &[Role]) = if editor.read_only.get() {
-        return None;
+        ("Stages can be selected and copied here, but not changed".to_owned(), Join::Nothing, &[])
     } else if let Some(link) = editor.selected_link.get() {
         (format!("Between “{}” and “{}”", title(&link.from.stage), title(&link.to)), Join::On(link), &[Role::Processor])
     } else if is_fragment && is_empty {
@@ -62,7 +62,7 @@ fn help_for(board: Board) -> Option<Help> {
     } else {
         ("Double-click the canvas, or press A, to add a stage".to_owned(), Join::Nothing, &[])
     };
-    Some(Help { text, join, roles })
+    Help { text, join, roles }
 }
 
 #[component]

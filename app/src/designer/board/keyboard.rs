@@ -157,6 +157,8 @@ impl Board {
 
 fn focus_dock() {
     let find = |selector| document().query_selector(selector).ok()??.dyn_into::<HtmlElement>().ok();
-    let first = [".dock [role=tab][aria-selected=true]", ".dock button:enabled"].into_iter().find_map(find);
+    let first = [".dock [role=tab][aria-selected=true]", ".dock-body button:enabled", ".dock button:enabled"]
+        .into_iter()
+        .find_map(find);
     first.and_then(|first| first.focus().ok());
 }

@@ -67,6 +67,8 @@ pub fn BoardView(
     };
     let is_linking = move || matches!(*hand.doing.read(), Some(Gesture::Link { .. }));
     let is_panning = move || matches!(*hand.doing.read(), Some(Gesture::Pan { .. }));
+    // The canvas takes the focus by script, which a browser would mark with a ring even after a click.
+    let by_pointer = RwSignal::new(false);
     let close_dialog = move || board.extracting.set(None);
     view! {
         <Bar board />
@@ -74,6 +76,7 @@ pub fn BoardView(
             node_ref=viewport.frame
             class="canvas board"
             class:read-only=move || editor.read_only.get()
+            class:by-pointer=move || by_pointer.get()
             class:linking=is_linking
             class:panning=is_panning
             role="application"
@@ -81,7 +84,11 @@ pub fn BoardView(
             aria-description="The arrow keys go from stage to stage. A question mark lists all keys."
             tabindex="0"
             on:pointerdown=move |event| press(None, event)
-            on:mousedown=|event| event.prevent_default()
+            on:mousedown=move |event| {
+                event.prevent_default();
+                by_pointer.set(true);
+            }
+            on:blur=move |_| { by_pointer.try_set(false); }
             on:pointermove=move |event| hand.hover.set_value(Some(pointer_of(&event)))
             on:pointerleave=move |_| { hand.hover.try_set_value(None); }
             on:dblclick=on_double_click

@@ -13,7 +13,7 @@ const MOVING_ABOUT: [(&str, &[&str]); 8] = [
     ("Go through all stages in order", &["PgUp", "PgDn"]),
     ("Go to the first or last stage", &["Home", "End"]),
     ("Go through a stage's links, in or out", &["I", "O"]),
-    ("Add a stage to the selection", &["Shift+Arrows", "Shift+Click"]),
+    ("Add to the selection", &["Shift+Arrows", "Shift+Click"]),
     ("Select an area", &["Shift+Drag"]),
     ("Move the selected stages", &["Mod+Arrows"]),
     ("Abandon a drag, or select nothing", &["Esc"]),
