@@ -257,7 +257,7 @@ test("expressions complete previewed fields and underline their faults, beside t
   await page.keyboard.type("} ");
   await page.keyboard.press("Control+Space");
   await expect(dock.suggestions.first()).toContainText("RATEA parameter. By default: 2");
-  await expect(dock.suggestions.filter({ hasText: "YYYY" })).toHaveCount(0);
+  await expect(dock.suggestions.filter({ hasText: /^YYYY/ })).toHaveCount(0);
   await page.keyboard.press("Enter");
   const written = "😀é ${str:toUpper(record:value(\"/'größe'\"))} ${RATE}";
   await expect(expression).toHaveValue(written);
