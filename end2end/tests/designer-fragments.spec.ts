@@ -211,7 +211,7 @@ test("a box moves to another version, and Publish and Update moves the pipelines
   await revise(millrace, fragment, (document) => (settingsOf(document, "route").routes = rename), "Huge");
   await expect(page.getByText("v3 available")).toBeVisible();
   await designer.field("Version").selectOption({ label: "v3 · Huge" });
-  await expect(page.getByRole("log")).toContainText("Removed 1 link that v3 has no place for");
+  await expect(page.getByRole("log")).toContainText(/Removed 1 link \(to “.+”\).* that v3 has no place for/);
   await expect(designer.links).toHaveCount(2);
   await button(page, "Undo").click();
 

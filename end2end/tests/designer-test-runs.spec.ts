@@ -60,7 +60,8 @@ test("Test Run is active only for a complete draft on a registered engine, and s
     await expect(page.getByRole("log")).toContainText(reason);
   };
   await Designer.open(page, await millrace.publishPipeline(document));
-  await expectRefusal(/published version/);
+  await expect(button(page, "Edit")).toBeVisible();
+  await expect(button(page, "Test Run")).toBeHidden();
 
   const onSystem = await millrace.importPipeline(document);
   await millrace.api("PUT", `/pipelines/${onSystem}/authoring-engine`, { engine: "system" });

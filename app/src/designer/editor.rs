@@ -37,6 +37,8 @@ pub struct Editor {
     pub catalog: Signal<Arc<Catalog>>,
     /// While this holds, no edit has any effect.
     pub read_only: Signal<bool>,
+    /// What can be told without an engine. Unlike what an engine finds, none of it can be overridden.
+    pub implicit_verdict: Memo<Verdict>,
     pub verdict: Memo<Verdict>,
     /// The ids of the selected stages of the document, in the order in which they were chosen.
     pub selected_stages: Memo<Vec<String>>,
@@ -62,9 +64,10 @@ impl Editor {
     pub fn new(document: RwSignal<Pipeline>, catalog: Signal<Arc<Catalog>>, read_only: Signal<bool>) -> Self {
         let logic = Memo::new(move |_| Pipeline { layout: Default::default(), ..document.get() });
         let findings = RwSignal::new(None::<(Pipeline, Verdict)>);
+        let implicit_verdict = Memo::new(move |_| validate(&logic.read(), &catalog.read()));
         let verdict = Memo::new(move |_| {
             let logic = logic.read();
-            let mut verdict = validate(&logic, &catalog.read());
+            let mut verdict = implicit_verdict.get();
             if let Some((_, found)) = findings.read().as_ref().filter(|(judged, _)| *judged == *logic) {
                 add_new(&mut verdict.issues, &found.issues);
                 add_new(&mut verdict.unsupported, &found.unsupported);
@@ -83,6 +86,7 @@ impl Editor {
             expanded: Memo::new(move |_| logic.read().expanded(&catalog.read())),
             catalog,
             read_only,
+            implicit_verdict,
             verdict,
             selected_stages,
             selected_stage: Memo::new(move |_| selected_stages.with(|ids| only(ids).cloned())),

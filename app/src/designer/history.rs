@@ -1,11 +1,30 @@
 //! Undo and redo, by whole documents.
 
+use std::cell::RefCell;
 use std::collections::VecDeque;
-use std::mem::replace;
+use std::mem::{replace, take};
 
+use leptos::prelude::*;
 use millrace_model::Pipeline;
 
 const MAX_STEPS: usize = 200;
+
+thread_local! {
+    /// Of the working copy that was left last: its pipeline's id, its document then, and the steps that led there.
+    static LEFT: RefCell<Option<(String, Pipeline, History)>> = RefCell::default();
+}
+
+/// Keeps the steps through a look at another version or page, as long as the document is the same afterwards.
+pub fn keep_across_visits(id: String, document: RwSignal<Pipeline>, history: RwSignal<History>) {
+    let is_as_left = |(own, left, _): &(String, Pipeline, History)| *own == id && *left == *document.read_untracked();
+    if let Some((.., steps)) = LEFT.take().filter(is_as_left) {
+        history.set(steps);
+    }
+    on_cleanup(move || {
+        let left = document.try_get_untracked().zip(history.try_update_untracked(take));
+        LEFT.set(left.map(|(document, steps)| (id, document, steps)));
+    });
+}
 
 #[derive(Default)]
 pub struct History {

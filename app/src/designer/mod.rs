@@ -63,21 +63,20 @@ fn Opening(id: String, version: Option<String>) -> impl IntoView {
         let pinned = OptionFuture::from(version.as_ref().map(|version| api::pipelines::version(&id, version)));
         try_join3(api::pipelines::get(&id), async { pinned.await.transpose() }, api::system_catalog())
     });
-    move || {
-        match (opened.value.get(), opened.error.get()) {
+    let to_trash = || view! { <a class="btn" href="/trash">"Look in the trash"</a> };
+    move || match (opened.value.get(), opened.error.get()) {
         (Some((detail, pinned, system_catalog)), _) => view! { <Designer detail pinned system_catalog /> }.into_any(),
         (None, Some(error)) => view! {
             <div class="centred">
                 <EmptyState icon=LuWorkflow title="This pipeline could not be opened" text=error.to_string()>
                     <a class="btn" href="/pipelines">"Go to pipelines"</a>
-                    {(error.status() == Some(404)).then(|| view! { <a class="btn" href="/trash">"Look in the trash"</a> })}
+                    {(error.status() == Some(404)).then(to_trash)}
                     <button type="button" class="btn" on:click=move |_| opened.reload()>"Try again"</button>
                 </EmptyState>
             </div>
         }
         .into_any(),
         (None, None) => view! { <Loading /> }.into_any(),
-    }
     }
 }
 
@@ -99,6 +98,11 @@ fn Designer(detail: PipelineDetail, pinned: Option<VersionDetail>, system_catalo
     let id = summary.id;
     let authoring = provided(Authoring::new(id.clone(), summary.authoring_engine, summary.engine_type, system_catalog));
     let editor = provided(Editor::new(document, authoring.catalog.into(), read_only));
+    let source = provided(yaml::Source::new(editor));
+    if pinned.is_none() {
+        source.keep_across_visits(id.clone());
+        history::keep_across_visits(id.clone(), document, editor.history);
+    }
     provided(Commands::new());
     let saver = provided(Saver::new(draft, editor));
     provided(Versions::new(saver, pinned));

@@ -71,7 +71,8 @@ fn without_matches(text: &str, pattern: &Regex) -> String {
     while let Ok(Some(found)) = pattern.captures_from_pos(text, searched)
         && let Some(secret) = found.name("secret")
     {
-        if found.name("name").is_none_or(|name| is_secret_name(name.as_str())) && !is_indirect(secret.as_str()) {
+        let is_named = found.name("name").is_none_or(|name| is_secret_name(name.as_str()));
+        if is_named && !is_indirect(secret.as_str()) && !lies_between_literals(text, secret.start()) {
             kept.extend([&text[copied..secret.start()], LEFT_OUT]);
             (copied, searched) = (secret.end(), secret.end());
         } else {
@@ -80,6 +81,14 @@ fn without_matches(text: &str, pattern: &Regex) -> String {
         }
     }
     kept + &text[copied..]
+}
+
+/// Whether the quote before `start` ends a literal rather than opens one, as in `concat('token=', A, '&b')`.
+fn lies_between_literals(text: &str, start: usize) -> bool {
+    let (before, after) = text.split_at(start);
+    let Some(quote) = before.chars().next_back().filter(|last| matches!(last, '\'' | '"')) else { return false };
+    let line = before.rsplit('\n').next().unwrap_or_default();
+    after.trim_start().starts_with([',', '+', ')', '}', '|']) && line.matches(quote).count().is_multiple_of(2)
 }
 
 fn compile(pattern: &str) -> Regex {

@@ -1,6 +1,6 @@
 //! Who would receive a secret.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::signs::{is_address_name, is_secret_name, without_passwords};
 use super::{Address, columns_of, fields_of};
@@ -28,28 +28,18 @@ impl Readers {
             for stage in pipeline.stages.iter().chain(&pipeline.test_origin) {
                 if mentions(stage, name) {
                     self.want_secret |= secret_texts(stage, catalog).any(|text| uses(&text, name));
-                    for (place, value) in address_of(stage, values, catalog) {
-                        self.note(format!("{}.{place}", stage.id), value);
-                    }
+                    // Not by its id, so that a copy of a reader, or one in a box, has the same address.
+                    self.address.insert(json!(address_of(stage, values, catalog)).to_string(), "reader".to_owned());
                 }
-                // By the inner stages' own ids, so that a secret saved with the fragment has the same address here.
                 if let Some(used) = &stage.fragment
                     && let Some(inner) = name.strip_prefix(&used.prefix)
                 {
                     self.add(inner, &used.document, &values_in(used, values), catalog);
                 }
             }
-            for rule in pipeline.rules.iter().filter(|rule| uses(&rule.condition, name) || uses(&rule.alert, name)) {
-                self.note("rules".to_owned(), rule.id.clone());
+            if pipeline.rules.iter().any(|rule| uses(&rule.condition, name) || uses(&rule.alert, name)) {
+                self.address.insert("rules".to_owned(), "reader".to_owned());
             }
-        }
-    }
-
-    /// Two boxes can hold stages of one id, and neither may hide the other.
-    fn note(&mut self, place: String, value: String) {
-        let known = self.address.entry(place).or_insert_with(|| value.clone());
-        if *known != value {
-            *known = format!("{known}\n{value}");
         }
     }
 }

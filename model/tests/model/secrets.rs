@@ -61,6 +61,8 @@ fn an_address_follows_the_host_and_its_parameters_but_no_other_setting() {
     assert!(changes("batch: 5", "batch: '${LOGIN}'", "parameters.LOGIN"));
     assert!(!changes("batch: 5", "batch: 6", "key"));
     assert!(!changes("id: plain", "id: copy", "key"));
+    let copied = "  - {id: copy, type: read, settings: {host: other.test, key: '${LOGIN}'}}\n  - id: unknown";
+    assert!(!changes("  - id: unknown", copied, "parameters.LOGIN"));
     assert!(!changes("COLOUR: red", "COLOUR: blue", "key"));
 }
 

@@ -15,7 +15,7 @@ use crate::keys::Keys;
 use crate::store::Tx;
 
 const UNKNOWN: &str = "This hub does not have the secret that this refers to. Enter it again.";
-const MOVED: &str = "This secret was saved for another address than the stage now has. Enter it again.";
+const MOVED: &str = "This secret was saved for another address than it would now go to. Enter it again.";
 
 #[derive(Clone)]
 pub struct Vault {

@@ -56,7 +56,11 @@ fn help_for(board: Board) -> Help {
     } else if let Some(port) = board.open_output() {
         let text = match output_label(&port.output) {
             None => format!("“{}” has an open output", title(&port.stage)),
-            Some(name) => format!("Output {name} of “{}” is open", title(&port.stage)),
+            // A box's outputs start with the id of the stage inside.
+            Some(name) => {
+                let name = name.rsplit_once('.').map_or(name, |(_, own)| own);
+                format!("Output {name} of “{}” is open", title(&port.stage))
+            }
         };
         (text, Join::After(port), &[Role::Processor, Role::Destination, Role::Executor])
     } else {

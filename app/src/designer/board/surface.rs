@@ -37,6 +37,11 @@ pub fn BoardView(
     board.listen_to_clipboard();
     listen_to_window(board);
     follow_selection(board);
+    // The canvas's keys should work from the start, unless the focus is somewhere already.
+    Effect::new(move |_| {
+        let is_unclaimed = document().active_element().is_none_or(|element| element.tag_name() == "BODY");
+        viewport.frame.get().filter(|_| is_unclaimed).map(|_| board.focus())
+    });
 
     let counts = Memo::new(move |_| Some(with_boxes(counts.get()?, &editor.document.read(), &editor.catalog.read())));
     let flowing = busy_outputs(board.scene, counts, flowing);

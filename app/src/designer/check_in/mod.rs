@@ -4,16 +4,19 @@ mod check;
 mod update;
 
 use check::{Check, CheckOutcome};
+use futures_util::future::OptionFuture;
 use leptos::prelude::*;
-use millrace_model::{PipelineKind, Verdict, validate};
-use millrace_protocol::{ApiError, Publish, Version};
+use millrace_model::{PipelineKind, Verdict};
+use millrace_protocol::{ApiError, Job, Publish, Version};
 use update::UpdateDialog;
 
 use super::draft::{CONFLICT, Draft, Saver};
 use super::editor::Editor;
 use super::issues::IssueList;
+use super::test_run::TestRun;
 use super::versions::Versions;
-use crate::api::{self, Error, Submission};
+use super::yaml::Source;
+use crate::api::{self, Call, Error, Submission};
 use crate::kit::{Banner, Dialog, DialogActions, ErrorBanner, SubmitButton, TextField, Toasts, Tone, format};
 
 #[component]
@@ -39,17 +42,18 @@ fn Request(on_published: Callback<(Version, bool)>, on_close: Callback<()>) -> i
     let (editor, saver, kind) = (Editor::expect(), Saver::expect(), Versions::expect().kind);
     let (submission, goes_on) = (Submission::default(), StoredValue::new(false));
     let [message, reason] = std::array::from_fn(|_| RwSignal::new(String::new()));
-    // Not the editor's verdict, which also has what an engine found. That can be overridden, and this cannot.
+    let (yaml, test_run, stops_test_run) = (Source::expect(), TestRun::expect(), RwSignal::new(true));
     let obstacles = Memo::new(move |_| {
         let refusal = submission.error.read().as_ref().and_then(|error| error.verdict().cloned());
-        let verdict = refusal.unwrap_or_else(|| validate(&editor.logic.read(), &editor.catalog.read()));
+        let verdict = refusal.unwrap_or_else(|| editor.implicit_verdict.get());
         (!verdict.is_valid()).then(|| Verdict { warnings: Vec::new(), ..verdict })
     });
     let check = Check::run(Signal::derive(move || kind == PipelineKind::Pipeline && obstacles.read().is_none()));
     let on_submit = move || {
         let Some(validation) = check.outcome.read_untracked().validation(reason.get_untracked()) else { return };
         let request = Publish { message: message.get_untracked(), revision: None, validation };
-        submission.run(publish(saver.draft(), request), move |version| {
+        let stopping = test_run.stopping().filter(|_| stops_test_run.get_untracked());
+        submission.run(publish(saver.draft(), request, stopping), move |version| {
             saver.news.set(None);
             on_published.run((version, goes_on.get_value()));
         });
@@ -78,6 +82,9 @@ fn Request(on_published: Callback<(Version, bool)>, on_close: Callback<()>) -> i
                 required=true
                 error=message_error
             />
+            <Show when=move || yaml.is_refused()>
+                <Banner tone=Tone::Warning><p>"The YAML panel holds text that is not applied, so it is not published."</p></Banner>
+            </Show>
             <CheckOutcome check on_leave=on_close />
             <Show when=move || check.outcome.read().needs_override()>
                 <TextField
@@ -87,6 +94,13 @@ fn Request(on_published: Callback<(Version, bool)>, on_close: Callback<()>) -> i
                     required=true
                     error=reason_error
                 />
+            </Show>
+            <Show when=move || test_run.is_going()>
+                <label class="switch-row">
+                    <input type="checkbox" bind:checked=stops_test_run />
+                    <strong>"Stop the test run"</strong>
+                    <span class="muted">"It is still going, and would read and write beside any job of this pipeline."</span>
+                </label>
             </Show>
             <ErrorBanner message=submission.message() />
             <DialogActions on_cancel=on_close>
@@ -117,8 +131,9 @@ fn Request(on_published: Callback<(Version, bool)>, on_close: Callback<()>) -> i
 }
 
 /// Publishes exactly what is on screen: every edit is saved first, and a save from elsewhere makes it fail.
-async fn publish(draft: Draft, request: Publish) -> api::Result<Version> {
+async fn publish(draft: Draft, request: Publish, stopping: Option<Call<Job>>) -> api::Result<Version> {
     let request = Publish { revision: Some(draft.save().await?), ..request };
+    OptionFuture::from(stopping).await.transpose()?;
     draft.change_by(api::pipelines::publish(&draft.id(), &request)).await.map_err(|error| match error.field() {
         Some("revision") => {
             let message = "The draft was changed elsewhere just now. Cancel to see how, and then check it in again.";

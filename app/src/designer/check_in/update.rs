@@ -8,14 +8,18 @@ use millrace_protocol::{Dependent, JobStatus, UpdateFragment, Version};
 
 use crate::api::{self, Remote, Submission};
 use crate::designer::draft::Saver;
+use crate::designer::fragments::losses;
 use crate::designer::versions::{Modal, Versions};
 use crate::kit::{Badge, Dialog, DialogActions, Icon, SubmitButton, Tone};
 use crate::page::loaded;
+use crate::pipelines::path_of;
 
 /// What became of one job or pipeline.
 #[derive(Clone)]
 struct Outcome {
     name: String,
+    /// Where a pipeline opens.
+    path: Option<String>,
     tone: Tone,
     text: String,
 }
@@ -158,26 +162,35 @@ async fn update(kind: PipelineKind, id: &str, version: &Version, user: Dependent
             let verb = if job.status == JobStatus::Inactive { "Moved to" } else { "Restarting on" };
             (Tone::Success, format!("{verb} v{}.", version.number))
         }),
-        PipelineKind::Fragment => {
-            let request = UpdateFragment { fragment: id.to_owned(), version: version.id.clone() };
-            api::pipelines::update_fragment(&user.id, &request).await.map(|pipeline| match pipeline.published {
-                Some(own) if !pipeline.has_draft => {
-                    (Tone::Success, format!("Updated, and published as v{}.", own.number))
-                }
-                _ => (Tone::Warning, "Updated in its draft. Open it to review the draft and check it in.".to_owned()),
-            })
-        }
+        PipelineKind::Fragment => update_pipeline(&user.id, id, version).await,
     };
     let (tone, text) = outcome.unwrap_or_else(|error| (Tone::Danger, format!("Not updated. {error}")));
-    Outcome { name: user.name, tone, text }
+    let path = (kind == PipelineKind::Fragment).then(|| path_of(PipelineKind::Pipeline, &user.id));
+    Outcome { name: user.name, path, tone, text }
+}
+
+async fn update_pipeline(id: &str, fragment: &str, version: &Version) -> api::Result<(Tone, String)> {
+    let before = api::pipelines::get(id).await?.document;
+    let request = UpdateFragment { fragment: fragment.to_owned(), version: version.id.clone() };
+    let updated = api::pipelines::update_fragment(id, &request).await?;
+    let (tone, text) = match updated.published {
+        Some(own) if !updated.has_draft => (Tone::Success, format!("Updated, and published as v{}.", own.number)),
+        _ => (Tone::Warning, "Updated in its draft. Open it to review the draft and check it in.".to_owned()),
+    };
+    let lost = api::pipelines::get(id).await.ok().and_then(|after| losses(&before, &after.document, &version.number));
+    Ok(lost.map_or((tone, text.clone()), |lost| (Tone::Warning, format!("{text} {lost}"))))
 }
 
 fn review(outcomes: Vec<Outcome>) -> AnyView {
-    let row = |Outcome { name, tone, text }| {
+    let row = |Outcome { name, path, tone, text }| {
         let icon = match tone {
             Tone::Success => LuCircleCheck,
             Tone::Warning => LuTriangleAlert,
             _ => LuCircleAlert,
+        };
+        let name = match path {
+            Some(path) => view! { <a href=path>{name}</a> }.into_any(),
+            None => name.into_any(),
         };
         view! { <li class=tone.class()><Icon icon /><strong>{name}</strong><span>{text}</span></li> }
     };

@@ -21,7 +21,7 @@ use crate::canvas::{Face, StageIcon};
 #[component]
 pub fn Dock() -> impl IntoView {
     let editor = Editor::expect();
-    let (shape, source, panes) = (Shape::remembered(), Source::new(editor), NodeRef::<html::Div>::new());
+    let (shape, source, panes) = (Shape::remembered(), Source::expect(), NodeRef::<html::Div>::new());
     let panel = Memo::new(move |_| editor.panel.get());
     Effect::watch(move || editor.panel.track(), move |(), _, _| shape.unfold(), false);
     Effect::new(move |_| {
@@ -40,7 +40,7 @@ pub fn Dock() -> impl IntoView {
             Panel::Properties => return None,
             Panel::Preview => view! { <PreviewPanel /> }.into_any(),
             Panel::Monitor => view! { <MonitorPanel /> }.into_any(),
-            Panel::Yaml => view! { <YamlPanel source /> }.into_any(),
+            Panel::Yaml => view! { <YamlPanel /> }.into_any(),
         };
         Some(view! { <div class="dock-pane">{content}</div> })
     };

@@ -2,12 +2,14 @@
 
 mod add;
 mod create;
+mod losses;
 mod parameters;
 mod properties;
 mod shelf;
 mod version;
 
 pub use create::CreateFragmentDialog;
+pub use losses::losses;
 use millrace_model::FragmentSource;
 use millrace_protocol::Version;
 pub use properties::FragmentProperties;

@@ -3,14 +3,14 @@
 use icondata_lu::{LuCircleArrowUp, LuExternalLink};
 use leptos::prelude::*;
 use leptos_router::hooks::use_navigate;
-use millrace_model::{FragmentSource, Pipeline, PipelineKind, Stage};
+use millrace_model::{FragmentSource, PipelineKind, Stage};
 use millrace_protocol::{Subject, Version, VersionDetail};
 
-use super::{READ_ONLY, source_of, version_label};
+use super::{READ_ONLY, losses, source_of, version_label};
 use crate::api::{self, Live, Remote, Submission};
 use crate::designer::commands::{Command, Commands};
 use crate::designer::editor::Editor;
-use crate::kit::{Badge, ErrorBanner, Icon, Toasts, Tone, format, unique_id};
+use crate::kit::{Badge, ErrorBanner, Icon, Toasts, Tone, unique_id};
 use crate::pipelines::path_of;
 
 #[derive(Clone, Copy)]
@@ -75,15 +75,13 @@ impl Versions {
         self.wanted.set(version);
         self.submission.run(request, move |VersionDetail { version, document, .. }| {
             let (source, box_id) = (source_of(&id, &version), self.stage.get_untracked().id);
-            let links = |document: &Pipeline| document.stages.iter().map(|stage| stage.inputs.len()).sum::<usize>();
             let lost = self.editor.edit(|host, catalog| {
-                let before = links(host);
+                let before = host.clone();
                 host.update_fragment(catalog, &box_id, source, document);
-                before - links(host)
+                losses(&before, host, &version.number)
             });
-            if lost > 0 {
-                let (number, lost) = (version.number, format::plural(lost, "link"));
-                self.toasts.error(format!("Removed {lost} that v{number} has no place for. Undo goes back."));
+            if let Some(lost) = lost {
+                self.toasts.error(format!("{lost} Undo goes back."));
             }
         });
     }

@@ -3,20 +3,22 @@
 mod conflict;
 
 use conflict::ConflictNotice;
-use icondata_lu::{LuCheck, LuCloudOff, LuLoaderCircle};
+use icondata_lu::{LuCheck, LuCloudOff, LuFileCode, LuLoaderCircle};
 use leptos::prelude::*;
 
 use super::draft::{SaveState, Saver, Trouble};
+use super::yaml::Source;
 use crate::api::Error;
 use crate::kit::{Banner, Icon, Tone};
 
 #[component]
 pub fn SaveIndicator() -> impl IntoView {
-    let state = Saver::expect().state;
-    let has_failed = move || matches!(*state.read(), SaveState::Unsaved(_));
+    let (state, yaml) = (Saver::expect().state, Source::expect());
+    let has_failed = move || yaml.is_refused() || matches!(*state.read(), SaveState::Unsaved(_));
     view! {
         <span class="save-state" class:failed=has_failed role="status" aria-label="Save state">
             {move || match *state.read() {
+                SaveState::Saved if yaml.is_refused() => view! { <Icon icon=LuFileCode />"YAML not applied" }.into_any(),
                 SaveState::Saved => view! { <Icon icon=LuCheck />"Saved" }.into_any(),
                 SaveState::Saving => view! {
                     <span class="spin"><Icon icon=LuLoaderCircle /></span>"Saving…"

@@ -19,6 +19,8 @@ use crate::kit::*;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Face {
+    /// A published version has none, and its toolbar needs the room.
+    Absent,
     Menu,
     Hindered(&'static str),
     Stop,
@@ -49,6 +51,7 @@ pub fn TestRunControl() -> impl IntoView {
 
     let face = Memo::new(move |_| match run.obstacle() {
         _ if run.is_going() => Face::Stop,
+        _ if run.editor.read_only.get() => Face::Absent,
         Some(obstacle) => Face::Hindered(obstacle),
         None => Face::Menu,
     });
@@ -57,6 +60,7 @@ pub fn TestRunControl() -> impl IntoView {
     let control = move || {
         keep_focus_in(slot);
         match face.get() {
+            Face::Absent => ().into_any(),
             Face::Menu => view! {
                 <Menu label="Test Run" class="btn" trigger>
                     <MenuItem icon=LuPlay on_click=start(false)>"Start Pipeline"</MenuItem>

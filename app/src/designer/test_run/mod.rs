@@ -104,7 +104,7 @@ impl TestRun {
     }
 
     /// Also while it starts and stops.
-    fn is_going(self) -> bool {
+    pub fn is_going(self) -> bool {
         self.status.get().is_some_and(|status| status != JobStatus::Inactive)
     }
 
@@ -114,7 +114,7 @@ impl TestRun {
             Some("A test run is going")
         } else if self.editor.read_only.get() {
             Some("A published version has no test run. Edit it, or create a job")
-        } else if !self.editor.verdict.read().is_valid() {
+        } else if !self.editor.implicit_verdict.read().is_valid() {
             Some("A test run needs a complete draft. Mend the validation errors first")
         } else {
             self.authoring.ready().err()
@@ -137,9 +137,14 @@ impl TestRun {
     }
 
     fn stop(self, submission: Submission) {
-        if let Some(job) = self.job.get_untracked() {
-            submission.run(api::jobs::stop(&job.id), move |_| self.state.reload());
+        if let Some(request) = self.stopping() {
+            submission.run(request, move |_| self.state.reload());
         }
+    }
+
+    /// The request that stops the run, if one is going.
+    pub fn stopping(self) -> Option<api::Call<Job>> {
+        self.job.get_untracked().filter(|job| job.status != JobStatus::Inactive).map(|job| api::jobs::stop(&job.id))
     }
 
     fn show(self, tab: Tab) {

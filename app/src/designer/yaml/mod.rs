@@ -22,8 +22,8 @@ const LINE_HEIGHT: usize = 19;
 const BLOCK: usize = 50;
 
 #[component]
-pub fn YamlPanel(source: Source) -> impl IntoView {
-    let editor = Editor::expect();
+pub fn YamlPanel() -> impl IntoView {
+    let (editor, source) = (Editor::expect(), Source::expect());
     let (scroller, input) = (NodeRef::<html::Div>::new(), NodeRef::<html::Textarea>::new());
     let (text, note_id) = (source.text, unique_id("yaml-note"));
     let scroll_to = move |line: usize| {
@@ -91,6 +91,15 @@ pub fn YamlPanel(source: Source) -> impl IntoView {
         request_animation_frame(move || drop(input.try_get_untracked().flatten().map(|input| input.focus())));
     };
     let refusal = Memo::new(move |_| source.refusal.get());
+    // The note takes its room from the bottom, where the caret may be.
+    let keep_caret_in_view = move || {
+        let (input, scroller) = (input.try_get_untracked()??, scroller.get_untracked()?);
+        let text = input.value();
+        let bottom = (text[..caret_in(&input, &text)].matches('\n').count() + 2) * LINE_HEIGHT;
+        let top = scroller.scroll_top().max(bottom as i32 - scroller.client_height());
+        input.is_same_node(document().active_element().as_deref()).then(|| scroller.set_scroll_top(top))
+    };
+    Effect::new(move |_| refusal.read().is_some().then(|| request_animation_frame(move || _ = keep_caret_in_view())));
     let note = move |Refusal { line, cause }| {
         view! {
             <Banner tone=Tone::Danger>

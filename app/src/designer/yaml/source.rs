@@ -1,7 +1,10 @@
 //! The text of the YAML view, and keeping it and the document in step. It outlives the panel, so no text is lost.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::time::Duration;
 
+use leptos::ev;
 use leptos::prelude::*;
 use millrace_model::Pipeline;
 use millrace_model::assist::yaml::{self, Refusal};
@@ -13,6 +16,14 @@ use crate::kit::unique_id;
 const READ_AFTER: Duration = Duration::from_millis(150);
 /// A pause this long ends a burst of typing, which is one step to undo.
 const BURST_ENDS_AFTER: Duration = Duration::from_millis(1200);
+
+thread_local! {
+    /// By pipeline id.
+    static LEFT: RefCell<HashMap<String, Left>> = RefCell::default();
+}
+
+/// A refused text that its author left, and the document that it started from.
+type Left = (String, Refusal, Option<Pipeline>);
 
 #[derive(Clone, Copy)]
 pub struct Source {
@@ -39,6 +50,31 @@ impl Source {
             keystrokes: StoredValue::default(),
             editor,
         }
+    }
+
+    pub fn expect() -> Self {
+        expect_context()
+    }
+
+    /// Has a refused text wait for the author's return, and the browser ask before it closes the page on one.
+    pub fn keep_across_visits(self, id: String) {
+        if let Some((text, refusal, described)) = LEFT.with_borrow_mut(|left| left.remove(&id)) {
+            self.text.set(text);
+            self.refusal.set(Some(refusal));
+            self.described.set_value(described);
+        }
+        let guard = window_event_listener(ev::beforeunload, move |event| {
+            if untrack(|| self.is_refused()) {
+                event.prevent_default();
+            }
+        });
+        on_cleanup(move || {
+            guard.remove();
+            if let Some(refusal) = self.refusal.try_get_untracked().flatten() {
+                let kept = (self.text.get_untracked(), refusal, self.described.get_value());
+                LEFT.with_borrow_mut(|left| left.insert(id, kept));
+            }
+        });
     }
 
     pub fn is_refused(self) -> bool {

@@ -36,6 +36,7 @@ fn a_credential_is_left_out_of_any_text() {
         ("get next=/login?token=k3y", "get next=/login?token=*"),
         (r#"{"user": "me", "password": "a \"b\" c"}"#, r#"{"user": "me", "password": "*"}"#),
         ("connect(user='me', db_passwd = 'a b')", "connect(user='me', db_passwd = '*')"),
+        ("password=',a' and it's token='b'", "password='*' and it's token='*'"),
         (r#"options = "password=hunter2""#, r#"options = "password=*""#),
         ("curl -H 'Authorization: Bearer abc.123'", "curl -H 'Authorization: Bearer *'"),
         ("user: me\r\npassword: hunter2\r\n", "user: me\r\npassword: *\r\n"),
@@ -51,6 +52,8 @@ fn code_patterns_and_prose_stay_as_they_are() {
     for text in [
         "token = next_token()",
         "token=next_token()",
+        "${str:concat('password=', record:value('/n'))}",
+        r#"url = "/a?user=me&token=" + token + "&b=1""#,
         r"password=(\S+) token=%{WORD:token}",
         "password=${PASSWORD} and 'secret': '${KEY}'",
         "if token:\n    send({token: token, a: 1})",
