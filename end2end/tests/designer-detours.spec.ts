@@ -66,3 +66,25 @@ test("a secret that an export left out is typed where its issue leads", async ({
   await page.reload();
   await expect(designer.issues).toHaveText("No issues");
 });
+
+test("keys do what they say wherever the focus was left", async ({ page, millrace }) => {
+  const designer = await Designer.open(page, await millrace.importPipeline(numbers("Counting")));
+  await designer.stage("Bin").click();
+  await button(page, "Auto Arrange").click();
+  await page.keyboard.press("Control+d");
+  await expect(designer.stages).toHaveCount(3);
+
+  await designer.selectPipeline();
+  await designer.tab("Parameters").click();
+  await button(page, "Add parameter").click();
+  await expect(designer.field("Name of parameter 2")).toBeFocused();
+  await page.keyboard.press("Control+z");
+  await expect(designer.field("Name of parameter 2")).toBeHidden();
+  await designer.field("Name of parameter 1").fill("EACH");
+  await page.keyboard.press("Control+s");
+  await expect(page.getByRole("log")).toContainText("Renamed");
+  await expect(designer.saveState).toHaveText("Saved");
+  await page.reload();
+  await designer.tab("Parameters").click();
+  await expect(designer.field("Name of parameter 1")).toHaveValue("EACH");
+});

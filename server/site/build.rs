@@ -8,11 +8,14 @@ use std::process::Command;
 use std::{env, fs};
 
 use anyhow::{Context, Result, bail, ensure};
+use brotli::CompressorWriter;
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use wasm_bindgen_cli_support::Bindgen;
 
 const WASM_TARGET: &str = "wasm32-unknown-unknown";
+/// As a power of two: enough to hold the whole WASM.
+const BROTLI_WINDOW: u32 = 23;
 const WASM_SOURCES: &[&str] = &[".cargo", "app", "frontend", "model", "protocol", "Cargo.toml", "Cargo.lock"];
 /// These sheets come first, in this order, so that the others can refine them.
 const FOUNDATION_SHEETS: &[&str] = &["tokens.css", "base.css", "kit.css"];
@@ -34,14 +37,13 @@ fn main() -> Result<()> {
         bind(&compile(&root, &out, release)?)?
     };
 
-    let compression = if release { Compression::best() } else { Compression::fast() };
-    let mut bundle = Bundle { out, compression, rows: String::new() };
+    let mut bundle = Bundle { out, release, rows: String::new() };
     let script = bundle.add_hashed("js", script.as_bytes())?;
     let wasm = bundle.add_hashed("wasm", &wasm)?;
     let stylesheet = bundle.add_hashed("css", stylesheet(&root.join("style"))?.as_bytes())?;
     for name in file_names(&root.join("public"))? {
         let content = fs::read(root.join("public").join(&name)).with_context(|| format!("reading public/{name}"))?;
-        bundle.add(&format!("/{name}"), &bundle.gzip(&content)?)?;
+        bundle.add(&format!("/{name}"), &format!("public-{name}"), &content)?;
     }
     let table = format!(
         "pub const SCRIPT: &str = {script:?};
@@ -111,34 +113,29 @@ fn file_names(folder: &Path) -> Result<Vec<String>> {
 /// The compressed assets in the output folder, and the source text of the table that lists them.
 struct Bundle {
     out: PathBuf,
-    compression: Compression,
+    release: bool,
     rows: String,
 }
 
 impl Bundle {
     /// Adds an asset under a path that changes with its content, and returns that path.
     fn add_hashed(&mut self, extension: &str, content: &[u8]) -> Result<String> {
-        let gzipped = self.gzip(content)?;
         let mut hasher = DefaultHasher::new();
-        hasher.write(&gzipped);
+        hasher.write(content);
         let path = format!("/assets/millrace-{:016x}.{extension}", hasher.finish());
-        self.embed(&path, &format!("bundle.{extension}.gz"), &gzipped)?;
+        self.add(&path, &format!("bundle.{extension}"), content)?;
         Ok(path)
     }
 
-    fn add(&mut self, path: &str, gzipped: &[u8]) -> Result<()> {
-        self.embed(path, &format!("public-{}.gz", path.trim_start_matches('/')), gzipped)
-    }
-
-    fn embed(&mut self, path: &str, file_name: &str, gzipped: &[u8]) -> Result<()> {
-        let file = self.out.join(file_name);
-        fs::write(&file, gzipped)?;
-        Ok(writeln!(self.rows, "Asset {{ path: {path:?}, gzipped: include_bytes!({file:?}) }},")?)
-    }
-
-    fn gzip(&self, content: &[u8]) -> Result<Vec<u8>> {
-        let mut encoder = GzEncoder::new(Vec::new(), self.compression);
-        encoder.write_all(content)?;
-        Ok(encoder.finish()?)
+    fn add(&mut self, path: &str, file_name: &str, content: &[u8]) -> Result<()> {
+        let [gzipped, brotli] = ["gz", "br"].map(|extension| self.out.join(format!("{file_name}.{extension}")));
+        let mut gzip = GzEncoder::new(Vec::new(), if self.release { Compression::best() } else { Compression::fast() });
+        gzip.write_all(content)?;
+        fs::write(&gzipped, gzip.finish()?)?;
+        let mut squeezer = CompressorWriter::new(Vec::new(), 1 << 16, if self.release { 11 } else { 0 }, BROTLI_WINDOW);
+        squeezer.write_all(content)?;
+        fs::write(&brotli, squeezer.into_inner())?;
+        let files = format!("gzipped: include_bytes!({gzipped:?}), brotli: include_bytes!({brotli:?})");
+        Ok(writeln!(self.rows, "Asset {{ path: {path:?}, {files} }},")?)
     }
 }

@@ -11,6 +11,8 @@ include!(concat!(env!("OUT_DIR"), "/assets.rs"));
 pub struct Asset {
     path: &'static str,
     gzipped: &'static [u8],
+    /// A good quarter smaller, but browsers ask for it only over HTTPS and on loopback.
+    brotli: &'static [u8],
 }
 
 pub fn find(path: &str) -> Option<&'static Asset> {
@@ -24,8 +26,9 @@ impl Asset {
             (header::CACHE_CONTROL, self.cache_control()),
             (header::VARY, "accept-encoding"),
         ];
-        if accepts_gzip(request) {
-            return (headers, [(header::CONTENT_ENCODING, "gzip")], self.gzipped).into_response();
+        let codings = [("br", self.brotli), ("gzip", self.gzipped)];
+        if let Some((coding, body)) = codings.into_iter().find(|(coding, _)| accepts(request, coding)) {
+            return (headers, [(header::CONTENT_ENCODING, coding)], body).into_response();
         }
         let mut content = Vec::new();
         match GzDecoder::new(self.gzipped).read_to_end(&mut content) {
@@ -51,10 +54,10 @@ impl Asset {
     }
 }
 
-fn accepts_gzip(request: &HeaderMap) -> bool {
+fn accepts(request: &HeaderMap, wanted: &str) -> bool {
     let accepted = request.get(header::ACCEPT_ENCODING).and_then(|value| value.to_str().ok()).unwrap_or_default();
     accepted.split(',').any(|coding| {
         let (name, weight) = coding.split_once(";").unwrap_or((coding, "q=1"));
-        name.trim() == "gzip" && weight.trim().trim_start_matches("q=").parse::<f32>().is_ok_and(|weight| weight > 0.0)
+        name.trim() == wanted && weight.trim().trim_start_matches("q=").parse::<f32>().is_ok_and(|weight| weight > 0.0)
     })
 }

@@ -79,14 +79,16 @@ async fn only_plain_engine_origins_may_be_called() {
 
 #[tokio::test]
 async fn assets_are_cached_for_good_and_compressed_for_those_who_ask() {
-    let plain = send(Request::get(WASM).header("accept-encoding", "br, gzip;q=0"), &[]).await;
+    let plain = send(Request::get(WASM).header("accept-encoding", "zstd, gzip;q=0"), &[]).await;
     assert!(plain.body.starts_with(b"\0asm"));
     assert_eq!(plain.headers["content-type"], "application/wasm");
     assert_eq!(plain.headers["cache-control"], "public, max-age=31536000, immutable");
 
-    let compressed = send(Request::get(WASM).header("accept-encoding", "deflate, gzip"), &[]).await;
-    assert_eq!(compressed.headers["content-encoding"], "gzip");
-    assert!(compressed.body.len() < plain.body.len());
+    for (accepted, chosen) in [("deflate, gzip", "gzip"), ("gzip, br", "br")] {
+        let compressed = send(Request::get(WASM).header("accept-encoding", accepted), &[]).await;
+        assert_eq!(compressed.headers["content-encoding"], chosen);
+        assert!(compressed.body.len() < plain.body.len());
+    }
 }
 
 #[tokio::test]

@@ -36,6 +36,10 @@ impl Chord {
         (!event.is_composing()).then_some(Self { command, alt, shift: shift && !is_sign, key })
     }
 
+    pub fn presses_a_button(&self) -> bool {
+        self.key == "enter"
+    }
+
     /// Whether a text input has a use of its own for it.
     pub fn is_for_text(&self) -> bool {
         let is_function_key = self.key.strip_prefix('f').is_some_and(|number| number.parse::<u8>().is_ok());

@@ -19,13 +19,16 @@ use web_sys::{Element, KeyboardEvent};
 
 use crate::kit::{Toasts, unique_id};
 
+const BESIDE_CANVAS: &str = "body, .designer-work button, .library button";
+
 /// Where the focus has to be for a command's keys to work.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Reach {
     /// Anywhere, though a key without Mod or Alt is left to a text input.
     Everywhere,
-    /// Anywhere but in a text input, where the same keys work on the text.
+    /// Anywhere but in a text input, where the same keys work on the text, unless it is a setting with nothing typed.
     OutsideText,
+    /// On the canvas, on a button that acts on it, or nowhere.
     Canvas,
     /// The browser turns the keys into an event of its own, such as `paste`, so they are only listed.
     Browser,
@@ -69,11 +72,12 @@ impl Command {
         self.obstacle?.try_get_untracked()?
     }
 
-    fn answers(&self, chord: &Chord, target: &Element) -> bool {
+    fn answers(&self, chord: &Chord, target: &Element, has_typed: bool) -> bool {
+        let is = |selector| target.matches(selector).unwrap_or(false);
         let is_in_reach = || match self.reach {
             Reach::Everywhere => !(is_typing(target) && chord.is_for_text()),
-            Reach::OutsideText => !is_typing(target),
-            Reach::Canvas => target.get_attribute("role").as_deref() == Some("application"),
+            Reach::OutsideText => !is_typing(target) || (!has_typed && is(".dock *")),
+            Reach::Canvas => is("[role=application]") || (is(BESIDE_CANVAS) && !chord.presses_a_button()),
             Reach::Browser => false,
         };
         self.keys.iter().any(|keys| Chord::parse(keys) == *chord) && is_in_reach()
@@ -95,6 +99,8 @@ pub struct Commands {
     /// The list that is open, by a key of this opening.
     choosing: RwSignal<Option<(String, Choices)>>,
     announcement: RwSignal<String>,
+    /// Whether anything was typed since the focus last moved.
+    has_typed: StoredValue<bool>,
     toasts: Toasts,
 }
 
@@ -105,10 +111,15 @@ impl Commands {
             more_choices: StoredValue::default(),
             choosing: RwSignal::default(),
             announcement: RwSignal::default(),
+            has_typed: StoredValue::default(),
             toasts: Toasts::expect(),
         };
-        let listener = window_event_listener(ev::keydown, move |event| commands.on_key(&event));
-        on_cleanup(move || listener.remove());
+        let listeners = [
+            window_event_listener(ev::keydown, move |event| commands.on_key(&event)),
+            window_event_listener(ev::input, move |_| commands.has_typed.set_value(true)),
+            window_event_listener(ev::focusin, move |_| commands.has_typed.set_value(false)),
+        ];
+        on_cleanup(move || listeners.into_iter().for_each(WindowListenerHandle::remove));
         commands
     }
 
@@ -164,7 +175,8 @@ impl Commands {
         }
         // Two commands may share keys, if only one of them can run at a time.
         let found = self.all.with_value(|all| {
-            let answering = all.iter().map(|(_, command)| command).filter(|command| command.answers(&chord, &target));
+            let commands = all.iter().map(|(_, command)| command);
+            let answering = commands.filter(|command| command.answers(&chord, &target, self.has_typed.get_value()));
             answering.min_by_key(|command| command.obstacle().is_some()).cloned()
         });
         let Some(command) = found else { return };

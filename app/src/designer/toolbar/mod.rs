@@ -12,6 +12,8 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 use millrace_model::PipelineKind;
 use validation::Validation;
+use wasm_bindgen::JsCast;
+use web_sys::HtmlElement;
 
 use super::authoring::{Authoring, EngineChooser};
 use super::commands::{Command, Commands, PaletteButton};
@@ -73,7 +75,13 @@ pub fn Toolbar(library_open: RwSignal<bool>) -> impl IntoView {
 #[component]
 fn Mode() -> impl IntoView {
     let (editor, saver, toasts) = (Editor::expect(), Saver::expect(), Toasts::expect());
-    let save = move || after_saving(saver, toasts, || ());
+    let save = move || {
+        // A name or a secret is taken when its input is left.
+        if let Some(input) = document().active_element().and_then(|element| element.dyn_into::<HtmlElement>().ok()) {
+            let _ = input.blur().and_then(|()| input.focus());
+        }
+        after_saving(saver, toasts, || ());
+    };
     let obstacle = Signal::derive(move || editor.read_only.get().then_some(READ_ONLY));
     Commands::expect().add(Command::new("Save Now", LuSave, save).keys("Mod+S").unless(obstacle));
     let words = move || match editor.read_only.get() {

@@ -12,7 +12,7 @@ pub use lines::line_of;
 
 use crate::merge::Merge;
 use crate::text::{text_value, with_remedy};
-use crate::{Catalog, DocumentError, Pipeline};
+use crate::{Catalog, DocumentError, Pipeline, Stage};
 
 /// The whole text is read again after each pause in typing.
 pub const MAX_BYTES: usize = 8 << 20;
@@ -46,6 +46,16 @@ pub fn read(text: &str, open: &Pipeline) -> Result<Pipeline, Refusal> {
     if written.engine != open.engine {
         let engine = open.engine.label();
         return Err(refusal("engine", format!("this {noun} is for {engine}, and its `engine` cannot be changed")));
+    }
+    // Publishing would put the version's own stages back.
+    let alters_a_version = |stage: &Stage| {
+        let Some(copy) = stage.fragment.as_ref().filter(|copy| copy.source.is_some()) else { return false };
+        let mut known = open.stages.iter().filter_map(|stage| stage.fragment.as_ref());
+        known.find(|known| known.source == copy.source).is_some_and(|known| known.document != copy.document)
+    };
+    if let Some(at) = written.stages.iter().position(alters_a_version) {
+        let cause = "this is a published version of a fragment; edit the fragment, and update this use of it";
+        return Err(refusal(&format!("stages[{at}].fragment.document"), cause.to_owned()));
     }
     // Everything else finds a stage by its id.
     let mut ids = HashSet::new();

@@ -6,7 +6,7 @@ use millrace_model::{Pipeline, Position};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use crate::catalog;
+use crate::{catalog, pipeline};
 
 const TEXT: &str = "\
 format: 1
@@ -115,4 +115,20 @@ proptest! {
         old.replace_range(span, replacement);
         prop_assert_eq!(old, new);
     }
+}
+
+#[test]
+fn a_published_fragment_cannot_be_changed_inside_its_box() {
+    let open = pipeline(
+        "stages:
+  - id: box
+    type: fragment
+    fragment:
+      source: {id: f, version: v, number: '1'}
+      prefix: ''
+      document: {format: 1, name: Inner, kind: fragment, stages: [{id: tidy, type: change}]}",
+    );
+    let text = open.to_yaml();
+    assert!(read(&text.replace("id: box", "id: renamed"), &open).is_ok());
+    assert!(read(&text.replace("type: change", "type: write"), &open).unwrap_err().cause.contains("edit the fragment"));
 }
