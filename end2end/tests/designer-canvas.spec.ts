@@ -113,7 +113,6 @@ test("the help bar, quick-add and drops on links build a pipeline", async ({ pag
 test("a valid pipeline is built and wired with the keyboard alone", async ({ page, millrace }) => {
   const id = await millrace.importPipeline(blank("Keys"));
   const designer = await Designer.open(page, id);
-  await press(page, "F6");
   await expect(designer.canvas).toBeFocused();
   await press(page, "a");
   await designer.choose("Dev Raw Data");

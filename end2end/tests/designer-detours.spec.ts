@@ -43,7 +43,7 @@ test("a test run can follow a failed Validate, and Check In stops it", async ({ 
   await run.start("Start with Parameters");
   await page.getByRole("dialog").getByLabel("FOLDER").fill(`${millrace.folder}/orders`);
   await confirm(page, "Start");
-  await expect(run.totals).toHaveText(["100", "90", "10"]);
+  await expect(designer.counts("Bin")).toHaveText(["100", "90", "10"]);
 
   await page.keyboard.press("Alt+1");
   await designer.selectPipeline();
