@@ -233,11 +233,11 @@ test("a fragment travels alone or inside a pipeline, and an issue in it leads to
     await chooseFromMenu(page, "More", "Export");
     exported.push(await download(page));
   }
+  await page.goto("/fragments");
   for (const id of [host, fragment]) await millrace.api("DELETE", `/pipelines/${id}`);
   const [alone, carrier] = exported.map(({ buffer }) => buffer.toString());
   const broken = carrier?.replaceAll("${TAG}", "${TAG +}").replaceAll("Carrier", "Broken").replaceAll("Sorter", "Faulty");
 
-  await page.goto("/fragments");
   const files = { "alone.json": alone?.replaceAll("Sorter", "Alone"), "carrier.json": carrier, "broken.json": broken };
   await upload(page, ...Object.entries(files).map(([name, text]) => file(name, text ?? "")));
   for (const name of ["Alone", "Carrier", "Sorter"]) await expect(page.getByRole("group", { name })).toContainText("Ready");
