@@ -14,9 +14,6 @@ export const CONNECTION_LOST = /ERR_CONNECTION_(REFUSED|RESET)|ERR_EMPTY_RESPONS
 /** What Chromium logs when a request is answered with this status. */
 export const refusedWith = (status: number) => new RegExp(`responded with a status of ${status}`);
 
-/** Deleting a pipeline's only draft or version deletes the pipeline. */
-const withoutPart = (url: string) => url.replace(/\/(draft|versions\/\w+)$/, "");
-
 interface Fixtures {
   millrace: Millrace;
   /** With `test.use({ signedIn: false })`, the hub is not even set up. */
@@ -50,7 +47,7 @@ export const test = base.extend<Fixtures>({
   },
 
   allowErrors: [
-    async ({ context, millrace }, use) => {
+    async ({ context }, use) => {
       const errors: string[] = [];
       const allowed: RegExp[] = [];
       context.on("console", (message) => {
@@ -59,14 +56,8 @@ export const test = base.extend<Fixtures>({
         if (isFault) errors.push(`${message.text()} (${message.location().url})`);
       });
       context.on("weberror", (error) => errors.push(String(error.error())));
-      context.on("request", (request) => {
-        if (request.method() === "DELETE") millrace.deleted.push(request.url());
-      });
       await use((...patterns) => allowed.push(...patterns));
-      // A page that shows something may ask for it once more after it is deleted.
-      const wasDeleted = (error: string) =>
-        refusedWith(404).test(error) && millrace.deleted.some((url) => error.includes(withoutPart(url)));
-      const unexpected = errors.filter((error) => !wasDeleted(error) && !allowed.some((pattern) => pattern.test(error)));
+      const unexpected = errors.filter((error) => !allowed.some((pattern) => pattern.test(error)));
       expect(unexpected, "errors in the browser's console").toEqual([]);
     },
     { auto: true },

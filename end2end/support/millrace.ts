@@ -10,8 +10,7 @@ export interface Engine {
   name: string;
   /** The origin at which the browser calls it. */
   url: string;
-  /** Cleanly, unless by SIGKILL. */
-  stop(signal?: "SIGKILL"): Promise<void>;
+  stop(): Promise<void>;
   /** Starts it again, as the same engine on the same port. */
   start(): Promise<void>;
 }
@@ -29,15 +28,13 @@ export interface EngineOptions {
 interface RegisteredEngine {
   id: string;
   name: string;
-  presence: string;
+  online: boolean;
   public_url: string;
 }
 
 export class Millrace {
   /** The link that creates the first administrator. */
   setupLink = "";
-  /** The URLs of what the test has deleted. */
-  readonly deleted: string[] = [];
   private adminToken = "";
   private hub?: Process;
   private readonly processes: Process[] = [];
@@ -68,10 +65,9 @@ export class Millrace {
   }
 
   /** Runs `millrace up`, and waits until its engine is online. */
-  async start(flags: string[] = []): Promise<void> {
+  async start(): Promise<void> {
     const data = join(this.folder, "data");
-    const ports = ["--port", `${this.port}`, "--engine-port", `${this.enginePort}`];
-    const hub = this.run(["up", "--data-dir", data, ...ports, ...flags]);
+    const hub = this.run(["up", "--data-dir", data, "--port", `${this.port}`, "--engine-port", `${this.enginePort}`]);
     this.hub = hub;
     this.setupLink ||= await hub.until("a set-up link", () => /http\S+\/setup#[\w-]+(?=\s)/.exec(hub.output)?.[0]);
     this.adminToken = (await hub.until("a token", () => readFile(join(data, "admin.token"), "utf8"))).trim();
@@ -99,12 +95,11 @@ export class Millrace {
     let process = this.run(args);
     const { id } = await this.untilOnline(process, own, url);
     const start = async () => void (await this.untilOnline((process = this.run(args)), own, url));
-    return { id, name, url, start, stop: (signal) => process.stop(signal) };
+    return { id, name, url, start, stop: () => process.stop() };
   }
 
   /** Calls a route under /api/v1 as the administrator. A string or a Blob is sent as it is; any other as JSON. */
   async api<T = unknown>(method: string, path: string, body?: object | string): Promise<T> {
-    if (method === "DELETE") this.deleted.push(`${this.url}/api/v1${path}`);
     const response = await fetch(`${this.url}/api/v1${path}`, {
       method,
       headers: { authorization: `Bearer ${this.adminToken}`, "content-type": "application/json" },
@@ -143,7 +138,7 @@ export class Millrace {
     return process.until(`an online engine at ${url}`, async () => {
       await fetch(`${own}/healthz`);
       const engines = await this.api<RegisteredEngine[]>("GET", "/engines");
-      return engines.find((engine) => engine.presence === "online" && engine.public_url === url);
+      return engines.find((engine) => engine.online && engine.public_url === url);
     });
   }
 }
