@@ -60,6 +60,9 @@ pub struct Change {
 pub enum Subject {
     Pipeline,
     Job,
+    Template,
+    Schedule,
+    Sequence,
     Engine,
     Token,
     User,

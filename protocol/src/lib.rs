@@ -36,10 +36,15 @@
 //! | `POST /pipelines/{id}/update-fragment` | [`UpdateFragment`] | [`PipelineSummary`] |
 //! | `GET /trash` | [`TrashQuery`] | [`Page`] of [`TrashEntry`] |
 //! | `POST /trash/{id}/restore`, `DELETE /trash/{id}` | | [`Restored`], nothing |
-//! | `GET /jobs` | [`ListQuery`] | [`Page`] of [`Job`] |
+//! | `GET /jobs` | [`JobQuery`] | [`Page`] of [`Job`] |
+//! | `GET /jobs/facets`, `GET /jobs/tally` | | [`JobFacets`], [`JobTally`] |
+//! | `GET /jobs/queue` | [`ListQuery`] | [`Page`] of [`QueueEntry`] |
 //! | `POST /jobs` | [`NewJob`] | [`Job`] |
 //! | `GET /jobs/{id}`, `DELETE /jobs/{id}` | | [`Job`], nothing |
-//! | `POST /jobs/{id}/start`, `/stop`, `/reset-origin` | | [`Job`] |
+//! | `PUT /jobs/{id}` | [`EditJob`] | [`Job`] |
+//! | `POST /jobs/{id}/start`, and so for each [`JobAction`] | | [`Job`] |
+//! | `GET /jobs/{id}/offsets` | | [`InstanceOffset`]s |
+//! | `PUT /jobs/{id}/offsets/{instance}` | [`UploadOffset`] | [`InstanceOffset`]s |
 //! | `GET /jobs/{id}/runs` | | [`Run`]s, newest first |
 //! | `GET /jobs/{id}/runs/{run}` | | [`RunSummary`] |
 //! | `PUT /jobs/{id}/version` | [`SetVersion`] | [`Job`] |
@@ -48,7 +53,9 @@
 //! | `GET /pipelines/{id}/draft-run` | | [`Job`], or null |
 //! | `POST /pipelines/{id}/draft-run` | [`StartDraftRun`] | [`Job`] |
 //! | `GET /jobs/{id}/metrics` | | [`JobMetrics`] |
-//! | `GET /engines`, `DELETE /engines/{id}` | | [`Engine`]s, nothing |
+//! | `GET /engines`, `GET /engines/{id}`, `DELETE /engines/{id}` | | [`Engine`]s, one, nothing |
+//! | `PUT /engines/{id}/settings` | [`EngineSettings`] | [`Engine`] |
+//! | `POST /engines/{id}/balance` | | the [`Named`] jobs that are leaving it |
 //! | `POST /engines/{id}/tickets` | [`ticket::Grant`] | [`ticket::Ticket`] |
 //! | `GET /link` (WebSocket; engine token) | [`link::FromEngine`] | [`link::FromHub`] |
 //! | `POST /secrets/redeem` (engine token) | [`link::Redeem`] | [`link::Redeemed`] |

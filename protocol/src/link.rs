@@ -2,6 +2,14 @@
 //!
 //! The hub sends what it wants and the engine reports what is. Both always send their whole state, so a lost or
 //! repeated message does no harm.
+//!
+//! # The lease
+//!
+//! An engine may run a [`Failover::NeverTwice`] job until [`ENGINE_LEASE_MILLIS`] after it *sent* the last message that
+//! the hub acknowledged: a `Report` by its `Renewed`, or a `Hello` by the link's first `Wanted`. Once that has lapsed,
+//! it halts those jobs, drops the link, and resumes them only if a new link's `Wanted` lists them. The hub gives them
+//! to another engine [`HUB_LEASE_MILLIS`] after it *stored* that message, and from then on refuses the old link. It
+//! never sends a `Renewed` ahead of a `Wanted` that was due when the report was stored.
 
 use millrace_model::Pipeline;
 use millrace_model::secrets::Address;
@@ -9,13 +17,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
-use crate::{Counts, EngineProfile, Failure, Outcome};
+use crate::{Counts, EngineProfile, Failover, Failure, Outcome, Vitals};
 
 /// Raised when an older peer could no longer follow.
 pub const PROTOCOL: u32 = 1;
 /// How often an engine reports, which also renews its lease.
 pub const REPORT_MILLIS: u64 = 1_000;
-/// An engine with no acknowledged renewal for this long takes the link for dead.
+/// How long after sending its last acknowledged message an engine halts the jobs that must never run twice.
 pub const ENGINE_LEASE_MILLIS: u64 = 10_000;
 /// The hub takes an engine for gone after this long. It is the longer, so that the engine knows first.
 pub const HUB_LEASE_MILLIS: i64 = 12_000;
@@ -26,7 +34,19 @@ pub enum FromEngine {
     /// The first message. `instance` names the engine's data folder; a token stays with the first one that uses it.
     Hello { protocol: u32, instance: String, profile: EngineProfile },
     /// Sent every [`REPORT_MILLIS`] and whenever a run changes state, once the first `Wanted` has been acted on.
-    Report { renewal: u64, runs: Vec<RunReport> },
+    Report(Report),
+    /// The jobs of which it keeps something on disk. It is sent once on each link, and then hourly.
+    Keeping { jobs: Vec<String> },
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Report {
+    pub renewal: u64,
+    pub runs: Vec<RunReport>,
+    pub vitals: Option<Vitals>,
+    /// It has stopped every run and is shutting down, so its failover jobs can move at once.
+    #[serde(default)]
+    pub is_last: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -40,6 +60,8 @@ pub enum FromHub {
     Wanted { assignments: Vec<Assignment> },
     /// The report with this number is stored.
     Renewed { renewal: u64 },
+    /// These jobs were deleted, so what is kept of them can be.
+    Forget { jobs: Vec<String> },
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -59,10 +81,13 @@ pub struct Assignment {
     pub job: String,
     pub job_name: String,
     pub run: String,
+    /// Which of the job's instances, from 1. An engine holds one at a time, but may hold another later.
+    pub instance: u32,
     pub wish: Wish,
-    /// Rises when the job's origin is reset.
+    pub failover: Failover,
+    /// Rises when the instance's origin is reset, or its offset is uploaded.
     pub generation: i64,
-    /// Rises each time the job is given to an engine.
+    /// Rises each time any instance of the job is given to an engine.
     pub epoch: i64,
     pub pipeline: String,
     pub version: String,
@@ -73,6 +98,8 @@ pub struct Assignment {
     pub started_at: i64,
     /// The newest of this generation that the hub has.
     pub checkpoint: Option<Checkpoint>,
+    /// What the instance had done in this run by that checkpoint. An engine that starts from there counts on from these.
+    pub counts: Counts,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -80,6 +107,8 @@ pub struct Assignment {
 pub enum Wish {
     Run,
     Stop,
+    /// End it now, even in a stage that is blocked, and leave the checkpoint where it is.
+    Kill,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -88,8 +117,10 @@ pub struct RunReport {
     pub run: String,
     pub epoch: i64,
     pub state: RunState,
-    /// As of the checkpoint, so they never count a record that a crash could take back.
+    /// Of the instance in this run, on all engines. They are as of the checkpoint, so they never count a record that a
+    /// crash could take back.
     pub counts: Counts,
+    /// It may be left out if a report with the same one was acknowledged on this link.
     pub checkpoint: Option<Checkpoint>,
 }
 

@@ -8,10 +8,14 @@ use utoipa::ToSchema;
 pub struct OrganizationSettings {
     /// Whether the hub's built-in definitions can be chosen as an authoring engine.
     pub system_engine: bool,
+    /// How many runs of each job are kept.
+    pub runs_kept: u32,
+    /// For how many days a run is kept after it ends. A job's latest is always kept.
+    pub run_days_kept: u32,
 }
 
 impl Default for OrganizationSettings {
     fn default() -> Self {
-        Self { system_engine: true }
+        Self { system_engine: true, runs_kept: 200, run_days_kept: 365 }
     }
 }
