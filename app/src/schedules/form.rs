@@ -1,0 +1,145 @@
+//! Creating and editing a schedule.
+
+use leptos::prelude::*;
+use millrace_protocol::{
+    ListQuery, MAX_MISSED_TRIGGERS, MissedPolicy, Named, NewSchedule, Schedule, ScheduleAction, Subject,
+};
+
+use super::Purpose;
+use super::timing::timing_fields;
+use crate::api::{self, Live, Remote, Submission};
+use crate::jobs::JobPicker;
+use crate::kit::*;
+
+const ACTIONS: [(ScheduleAction, &str); 5] = [
+    (ScheduleAction::StartJob, "Start a job"),
+    (ScheduleAction::StopJob, "Stop a job"),
+    (ScheduleAction::UpgradeJob, "Upgrade a job"),
+    (ScheduleAction::StartSequence, "Start a sequence"),
+    (ScheduleAction::StopSequence, "Stop a sequence"),
+];
+const POLICIES: [(MissedPolicy, &str); 3] = [
+    (MissedPolicy::Ignore, "Ignore them"),
+    (MissedPolicy::RunOnce, "Run once"),
+    (MissedPolicy::RunAll, "Run them all"),
+];
+
+#[component]
+pub fn ScheduleDialog(purpose: Purpose, edited: Option<Schedule>, on_close: Callback<()>) -> impl IntoView {
+    let (live, toasts, submission) = (Live::expect(), Toasts::expect(), Submission::default());
+    let (action, action_field) = choice("Action", &ACTIONS, purpose.0);
+    let (missed, missed_field) =
+        choice("Missed triggers", &POLICIES, edited.as_ref().map(|edited| edited.missed).unwrap_or_default());
+    let name = RwSignal::new(edited.as_ref().map(|edited| edited.name.clone()).unwrap_or_default());
+    let (timing, timing_fields) = timing_fields(edited.as_ref().map(|edited| edited.timing.clone()));
+    let is_for_sequence = Memo::new(move |_| action.get().is_for_sequence());
+    let [job, sequence] =
+        [false, true].map(|kind| RwSignal::new(purpose.1.clone().filter(|_| purpose.0.is_for_sequence() == kind)));
+    let target = move || if is_for_sequence.get() { sequence.get() } else { job.get() };
+
+    // The name follows the action and its target until the user writes another.
+    Effect::new(move |suggested: Option<String>| {
+        let suggestion = target().map(|target| format!("{} {}", action.get().verb(), target.name)).unwrap_or_default();
+        if name.get_untracked() == suggested.unwrap_or_default() {
+            name.set(suggestion.clone());
+        }
+        suggestion
+    });
+
+    let (title, verb, description) = match &edited {
+        Some(edited) => ("Edit schedule", "Save", format!("It acts as {}, who made it.", edited.owner)),
+        None => ("New schedule", "Create", "It acts as you, until it is paused or deleted.".to_owned()),
+    };
+    let id = edited.map(|edited| edited.id);
+    let submit = move || {
+        let Some(Named { id: target, .. }) = target() else { return };
+        let schedule =
+            NewSchedule { name: name.get(), action: action.get(), target, timing: timing.get(), missed: missed.get() };
+        submission.run(api::schedules::save(id.as_deref(), &schedule), move |saved| {
+            let next = saved.next.map(|next| format!(" It fires next on {}.", next.local)).unwrap_or_default();
+            toasts.success(format!("“{}” is saved.{next}", saved.name));
+            live.refresh(Subject::Schedule);
+            on_close.run(());
+        });
+    };
+    view! {
+        <Dialog title description wide=true on_close on_submit=submit>
+            <div class="schedule-form">
+                <div class="stack">
+                    {action_field}
+                    {move || if is_for_sequence.get() { sequence_field(sequence) } else { job_field(job) }}
+                    <TextField label="Name" value=name required=true error=submission.field_error("name") />
+                    <div class="field">{missed_field}<p class="field-note">{move || policy_note(missed.get())}</p></div>
+                </div>
+                {timing_fields}
+            </div>
+            <DialogActions on_cancel=on_close>
+                <ErrorBanner message=submission.message() />
+                <SubmitButton busy=submission.busy disabled=Signal::derive(move || target().is_none())>{verb}</SubmitButton>
+            </DialogActions>
+        </Dialog>
+    }
+    .into_any()
+}
+
+/// A list to choose one of `options` from, and what is chosen.
+pub fn choice<T: Copy + PartialEq + Send + Sync>(
+    label: &'static str,
+    options: &'static [(T, &'static str)],
+    first: T,
+) -> (Signal<T>, AnyView) {
+    let words = options.iter().find(|(option, _)| *option == first).map_or("", |(_, words)| words);
+    let value = RwSignal::new(words.to_owned());
+    let chosen = move || options.iter().find(|(_, words)| *value.read() == *words).map_or(first, |(option, _)| *option);
+    let options: Vec<_> = options.iter().map(|(_, words)| ((*words).to_owned(), (*words).to_owned())).collect();
+    (Signal::derive(chosen), view! { <SelectField label value options /> }.into_any())
+}
+
+fn policy_note(policy: MissedPolicy) -> String {
+    let effect = match policy {
+        MissedPolicy::Ignore => "are only noted in its history".to_owned(),
+        MissedPolicy::RunOnce => "are made up for by one late firing".to_owned(),
+        MissedPolicy::RunAll => format!("fire late, one run after another, up to the last {MAX_MISSED_TRIGGERS}"),
+    };
+    format!("Triggers that fall while it is paused, or the hub is down, {effect}.")
+}
+
+fn job_field(job: RwSignal<Option<Named>>) -> AnyView {
+    let area = NodeRef::<leptos::html::Div>::new();
+    let set = move |chosen| {
+        job.set(chosen);
+        focus_within(area, "input, button");
+    };
+    let content = move || match job.get() {
+        Some(Named { name, .. }) => view! {
+            <div class="spread chosen-job">
+                <strong class="truncate">{name}</strong>
+                <button type="button" class="btn small" on:click=move |_| set(None)>"Change job"</button>
+            </div>
+        }
+        .into_any(),
+        None => view! { <JobPicker label="Find the job" on_pick=move |picked| set(Some(picked)) /> }.into_any(),
+    };
+    view! { <div node_ref=area role="group" aria-label="Job">{content}</div> }.into_any()
+}
+
+fn sequence_field(sequence: RwSignal<Option<Named>>) -> AnyView {
+    let all = Remote::new(|| api::sequences::list(&ListQuery { limit: Some(u32::MAX), ..ListQuery::default() }));
+    let value = RwSignal::new(sequence.get_untracked().map(|chosen| chosen.id).unwrap_or_default());
+    let options = Signal::derive(move || {
+        let named = all.value.get().into_iter().flat_map(|page| page.items).map(|one| (one.id, one.name));
+        [(String::new(), "Choose one".to_owned())].into_iter().chain(named).collect::<Vec<_>>()
+    });
+    Effect::new(move |_| {
+        let (id, name) = options.get().into_iter().find(|(id, _)| *value.read() == *id)?;
+        sequence.set((!id.is_empty()).then_some(Named { id, name }));
+        Some(())
+    });
+    view! {
+        <SelectField label="Sequence" value options>
+            {move || (all.with(|page| page.total) == Some(0)).then_some("There is none yet. Create one under Sequences.")}
+        </SelectField>
+        <ErrorBanner message=all.message() on_retry=move || all.reload() />
+    }
+    .into_any()
+}
