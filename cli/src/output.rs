@@ -68,6 +68,21 @@ pub fn json(value: &impl Serialize) -> io::Result<()> {
     exact(format_args!("{}\n", serde_json::to_string_pretty(value)?))
 }
 
+/// The value as JSON if that was asked for, and else the text.
+pub fn either(as_json: bool, value: &impl Serialize, text: impl Display) -> io::Result<()> {
+    if as_json { json(value) } else { line(text) }
+}
+
+/// What the API calls a value such as a status.
+pub fn word(value: &impl Serialize) -> String {
+    serde_json::json!(value).as_str().unwrap_or_default().to_owned()
+}
+
+/// In UTC, to the second.
+pub fn moment(millis: i64) -> String {
+    jiff::Timestamp::from_millisecond(millis).map(|at| format!("{at:.0}")).unwrap_or_default()
+}
+
 /// Prints a document as it is. A reader such as `head` may stop listening, which is no failure.
 pub fn exact(text: impl Display) -> io::Result<()> {
     match write!(io::stdout().lock(), "{text}") {

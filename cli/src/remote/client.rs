@@ -1,17 +1,21 @@
 //! A small client for the hub's REST API.
 
+use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 use millrace_protocol::{API, ApiError, Page};
-use reqwest::{Method, RequestBuilder, Response, StatusCode};
+use reqwest::{Method, RequestBuilder, Response, StatusCode, header};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_json::json;
 use url::Url;
 
-use crate::output::{BadUsage, InvalidPipeline};
+use crate::output::{self, BadUsage, InvalidPipeline};
 
 const TIMEOUT: Duration = Duration::from_secs(60);
+/// For a request that deals with thousands of jobs, one at a time.
+pub const LONG_TIMEOUT: Duration = Duration::from_secs(3600);
 const PAGE_SIZE: usize = 500;
 const TOKEN_REMEDY: &str =
     "set MILLRACE_TOKEN to an API token, such as the content of admin.token in the hub's data folder";
@@ -44,16 +48,28 @@ impl Client {
         self.send(self.request(Method::GET, path)).await
     }
 
+    /// Sends a file's bytes.
+    pub fn upload(&self, path: &[&str], bytes: Vec<u8>) -> RequestBuilder {
+        self.request(Method::POST, path).header(header::CONTENT_TYPE, "application/octet-stream").body(bytes)
+    }
+
+    /// Writes the answer to a file, and says so.
+    pub async fn download(&self, request: RequestBuilder, path: &Path, json: bool) -> Result<()> {
+        let file = self.succeed(request).await?.bytes().await?;
+        std::fs::write(path, file).with_context(|| format!("cannot write {}", path.display()))?;
+        Ok(output::either(json, &json!({"file": path.to_string_lossy()}), format!("Wrote {}.", path.display()))?)
+    }
+
     /// Every page of a list.
-    pub async fn list<T: DeserializeOwned>(&self, path: &str) -> Result<Vec<T>> {
+    pub async fn list<T: DeserializeOwned>(&self, path: &[&str]) -> Result<Vec<T>> {
         self.list_where(path, &()).await
     }
 
     /// Every page of what `filters` keep.
-    pub async fn list_where<T: DeserializeOwned>(&self, path: &str, filters: &impl Serialize) -> Result<Vec<T>> {
+    pub async fn list_where<T: DeserializeOwned>(&self, path: &[&str], filters: &impl Serialize) -> Result<Vec<T>> {
         let mut items = Vec::new();
         loop {
-            let request = self.request(Method::GET, &[path]).query(filters);
+            let request = self.request(Method::GET, path).query(filters);
             let page: Page<T> = self.send(request.query(&[("offset", items.len()), ("limit", PAGE_SIZE)])).await?;
             let is_last = page.items.is_empty() || (items.len() + page.items.len()) as u64 >= page.total;
             items.extend(page.items);

@@ -1,9 +1,15 @@
 //! The commands that call a hub. They use the same routes as the browser.
 
 mod client;
+mod engines;
 mod job;
 mod pipeline;
+mod schedule;
+mod sequence;
+mod settings;
+mod template;
 mod token;
+mod waiting;
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
@@ -13,8 +19,12 @@ use self::client::Client;
 use crate::Exit;
 use crate::serve::{DEFAULT_HUB_URL, http_url};
 
+pub use engines::EnginesVerb;
 pub use job::JobVerb;
 pub use pipeline::PipelineVerb;
+pub use schedule::ScheduleVerb;
+pub use sequence::SequenceVerb;
+pub use template::TemplateVerb;
 pub use token::TokenVerb;
 
 #[derive(Args)]

@@ -9,8 +9,7 @@ use millrace_protocol::{
     Export, ImportReport, ImportedPipeline, PipelineDetail, PipelineQuery, PipelineSort, PipelineSummary, Publish,
     ToExport, Version, VersionDetail,
 };
-use reqwest::{Method, header};
-use serde_json::json;
+use reqwest::Method;
 
 use super::{Client, Verb};
 use crate::output::BadUsage;
@@ -75,8 +74,7 @@ impl Verb for PipelineVerb {
             Self::Publish { id, message } => {
                 let request = hub.request(Method::POST, &["pipelines", &id, "versions"]);
                 let version: Version = hub.send(request.json(&Publish { message, ..Publish::default() })).await?;
-                let summary = format!("Published v{}.", version.number);
-                Ok(if json { output::json(&version) } else { output::line(summary) }?)
+                Ok(output::either(json, &version, format!("Published v{}.", version.number))?)
             }
             Self::List(filters) => filters.list(hub, json).await,
             Self::Export(exporting) => exporting.export(hub, json).await,
@@ -85,8 +83,7 @@ impl Verb for PipelineVerb {
 }
 
 async fn import(hub: &Client, file: &Path, json: bool) -> Result<()> {
-    let request = hub.request(Method::POST, &["pipelines", "import"]).body(local::read_file(file)?);
-    let report: ImportReport = hub.send(request.header(header::CONTENT_TYPE, "application/octet-stream")).await?;
+    let report: ImportReport = hub.send(hub.upload(&["pipelines", "import"], local::read_file(file)?)).await?;
     report.refused.iter().for_each(|member| output::note(format_args!("warning: skipped {member}")));
     if json {
         return Ok(output::json(&report.pipelines)?);
@@ -112,7 +109,7 @@ impl Filters {
             sort: Some(PipelineSort::Name),
             ..PipelineQuery::default()
         };
-        let pipelines: Vec<PipelineSummary> = hub.list_where("pipelines", &query).await?;
+        let pipelines: Vec<PipelineSummary> = hub.list_where(&["pipelines"], &query).await?;
         if json {
             return Ok(output::json(&pipelines)?);
         }
@@ -131,26 +128,31 @@ impl Exporting {
         }
         let Some(path) = &self.output else { return print(hub, &pipelines[0], json).await };
         let request = hub.request(Method::POST, &["pipelines", "export"]).json(&Export { pipelines, published: false });
-        let file = hub.succeed(request).await?.bytes().await?;
-        std::fs::write(path, file).with_context(|| format!("cannot write {}", path.display()))?;
-        let summary = format!("Wrote {}.", path.display());
-        Ok(if json { output::json(&json!({"file": path.to_string_lossy()})) } else { output::line(summary) }?)
+        hub.download(request, path, json).await
     }
 
-    /// The id of the version that was asked for, if one was. A number comes before a tag that looks like it.
+    /// The id of the version that was asked for, if one was.
     async fn version_of(&self, hub: &Client, id: &str) -> Result<Option<String>> {
-        if self.version.is_none() && !self.published {
-            return Ok(None);
+        if !self.published {
+            return version_id(hub, id, self.version.as_deref()).await;
         }
         let versions: Vec<Version> = hub.get(&["pipelines", id, "versions"]).await?;
-        let found = match &self.version {
-            None => versions.first().with_context(|| format!("{id} has no version yet; publish it first")),
-            Some(wanted) => (versions.iter().find(|version| version.number == wanted.trim_start_matches('v')))
-                .or_else(|| versions.iter().find(|version| version.tags.contains(wanted)))
-                .with_context(|| format!("{id} has no version with the number or tag `{wanted}`")),
-        };
-        Ok(Some(found?.id.clone()))
+        Ok(Some(versions.first().with_context(|| format!("{id} has no version yet; publish it first"))?.id.clone()))
     }
+}
+
+/// The id of a pipeline's version, if one is `wanted`. A number comes before a tag that looks like it.
+pub async fn version_id(hub: &Client, pipeline: &str, wanted: Option<&str>) -> Result<Option<String>> {
+    let Some(wanted) = wanted else { return Ok(None) };
+    let versions: Vec<Version> = hub.get(&["pipelines", pipeline, "versions"]).await?;
+    let found = (versions.iter().find(|version| version.number == wanted.trim_start_matches('v')))
+        .or_else(|| versions.iter().find(|version| version.tags.iter().any(|tag| tag == wanted)));
+    let found = found.with_context(|| {
+        let numbers: Vec<_> = versions.iter().map(|version| version.number.as_str()).collect();
+        let known = if numbers.is_empty() { "none".to_owned() } else { numbers.join(", ") };
+        format!("the pipeline has no version with the number or tag `{wanted}`; it has {known}")
+    });
+    Ok(Some(found?.id.clone()))
 }
 
 async fn print(hub: &Client, ToExport { id, version }: &ToExport, json: bool) -> Result<()> {

@@ -27,6 +27,6 @@ impl Verb for TokenVerb {
         let kind = if engine { TokenKind::Engine } else { TokenKind::Api };
         let created: CreatedToken =
             hub.send(hub.request(Method::POST, &["tokens"]).json(&NewToken { name, kind })).await?;
-        Ok(if json { output::json(&created) } else { output::line(created.token) }?)
+        Ok(output::either(json, &created, &created.token)?)
     }
 }

@@ -24,7 +24,7 @@ async fn gather(tx: &Tx, request: &Export) -> Result<Vec<Portable>> {
     let (mut pipelines, mut bytes) = (Vec::new(), 0);
     for (at, wanted) in request.pipelines.iter().enumerate() {
         let portable =
-            load(tx, wanted, request.published).await.map_err(|error| error.at(format!("pipelines[{at}]")))?;
+            portable(tx, wanted, request.published).await.map_err(|error| error.at(format!("pipelines[{at}]")))?;
         bytes += tx.encode(&portable.pipeline)?.len();
         if bytes > MAX_BYTES {
             return Err(Error::too_large(format!("These hold over {} MiB. Export fewer at a time.", MAX_BYTES >> 20)));
@@ -34,7 +34,8 @@ async fn gather(tx: &Tx, request: &Export) -> Result<Vec<Portable>> {
     Ok(pipelines)
 }
 
-async fn load(tx: &Tx, ToExport { id, version }: &ToExport, published: bool) -> Result<Portable> {
+/// Without a version, it is the working copy or, if `published`, the current version.
+pub async fn portable(tx: &Tx, ToExport { id, version }: &ToExport, published: bool) -> Result<Portable> {
     let document = if published || version.is_some() {
         versions::get(tx, id, version.as_deref()).await?.document
     } else {

@@ -3,7 +3,7 @@
 use millrace_model::secrets::LEFT_OUT;
 use millrace_model::{Pipeline, PipelineKind};
 use millrace_protocol::Validation;
-use sea_orm::{ColumnTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait};
+use sea_orm::{ColumnTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait, Select};
 use serde_json::{Value, json};
 
 use super::entities::{pipeline, version};
@@ -45,7 +45,7 @@ pub async fn file(
     Ok(Filed { version: Published { source: fragments::source_of(version), document }, is_reused: false })
 }
 
-/// Whether `known` is the fragment that has arrived, but for its looks and for the secrets that an export left out.
+/// Whether `known` is the document that has arrived, but for its looks and for the secrets that an export left out.
 pub fn is_same(arrived: &Pipeline, known: &Pipeline) -> bool {
     let logic =
         |fragment: &Pipeline| json!(Pipeline { layout: Default::default(), test_origin: None, ..fragment.clone() });
@@ -59,17 +59,28 @@ async fn find_equal(tx: &Tx, sealed: &Pipeline, likely: Option<&str>) -> Result<
     {
         return Ok(Some(found));
     }
-    let namesakes = outside_trash(tx)
-        .filter(pipeline::Column::Kind.eq(tx.encode(&PipelineKind::Fragment)?))
-        .filter(pipeline::Column::Name.eq(text::within("name", &sealed.name, text::MAX_NAME_CHARS)?));
-    let namesakes = namesakes.select_only().column(pipeline::Column::Id).into_query();
+    match equal_version(tx, sealed).await? {
+        Some(version) => fragments::published(tx, &version.id).await,
+        None => Ok(None),
+    }
+}
+
+/// The newest version of a namesake that [is the same](is_same).
+pub async fn equal_version(tx: &Tx, sealed: &Pipeline) -> Result<Option<version::Model>> {
+    let namesakes = namesakes(tx, sealed)?.select_only().column(pipeline::Column::Id).into_query();
     let candidates = tx.find(version::Entity).filter(version::Column::PipelineId.in_subquery(namesakes));
     for candidate in candidates.order_by_desc(version::Column::Id).limit(MAX_CANDIDATES).all(tx).await? {
         if is_same(sealed, &documents::load(tx, &candidate.id).await?) {
-            return fragments::published(tx, &candidate.id).await;
+            return Ok(Some(candidate));
         }
     }
     Ok(None)
+}
+
+pub fn namesakes(tx: &Tx, document: &Pipeline) -> Result<Select<pipeline::Entity>> {
+    Ok(outside_trash(tx)
+        .filter(pipeline::Column::Kind.eq(tx.encode(&document.kind)?))
+        .filter(pipeline::Column::Name.eq(text::within("name", &document.name, text::MAX_NAME_CHARS)?)))
 }
 
 fn fits(arrived: &Value, known: &Value) -> bool {

@@ -66,7 +66,14 @@ async fn publish(tx: &Tx, hub: &Hub, member: &Portable) -> Result<ImportedPipeli
 
 /// Gives the member's report, and those of the fragments in it.
 async fn draft(tx: &Tx, hub: &Hub, member: &Portable) -> Result<(ImportedPipeline, Vec<ImportedPipeline>)> {
-    let (mut document, mut fragments) = (member.pipeline.clone(), Vec::new());
+    let (document, fragments) = with_filed_fragments(tx, hub, &member.pipeline).await?;
+    let (row, sealed) = creation::insert(tx, &hub.vault, document, &member.labels, None).await?;
+    Ok((describe(tx, hub, &row.id, &sealed, &member.secrets_needed).await?, fragments))
+}
+
+/// The document with each of its fragments as this hub has published it, and their reports.
+pub async fn with_filed_fragments(tx: &Tx, hub: &Hub, arrived: &Pipeline) -> Result<(Pipeline, Vec<ImportedPipeline>)> {
+    let (mut document, mut fragments) = (arrived.clone(), Vec::new());
     for stage in &mut document.stages {
         let Some(used) = &mut stage.fragment else { continue };
         let likely = used.source.as_ref().map(|source| source.version.as_str());
@@ -76,8 +83,7 @@ async fn draft(tx: &Tx, hub: &Hub, member: &Portable) -> Result<(ImportedPipelin
         fragments.push(ImportedPipeline { is_reused, ..report });
         (used.source, used.document) = (Some(version.source), version.document);
     }
-    let (row, sealed) = creation::insert(tx, &hub.vault, document, &member.labels, None).await?;
-    Ok((describe(tx, hub, &row.id, &sealed, &member.secrets_needed).await?, fragments))
+    Ok((document, fragments))
 }
 
 async fn describe(tx: &Tx, hub: &Hub, id: &str, stored: &Pipeline, lacking: &[Issue]) -> Result<ImportedPipeline> {

@@ -3,6 +3,7 @@
 //!
 //! Whatever changes anything of a pipeline's first swaps the pipeline's row, so changes to one pipeline take turns.
 
+mod adoption;
 mod creation;
 mod documents;
 mod drafts;
@@ -26,7 +27,9 @@ use millrace_protocol::Subject;
 use sea_orm::ActiveValue::{NotSet, Set};
 use sea_orm::{ActiveModelTrait, ColumnTrait, IntoActiveModel, QueryFilter, Select};
 
+pub use adoption::{Adopted, adopt};
 pub use drafts::{forget_engine, working_copy};
+pub use export::portable;
 pub use routes::routes;
 pub use trash::prune as prune_trash;
 
@@ -42,6 +45,11 @@ pub async fn claim(tx: &Tx, id: &str) -> Result<()> {
         return Err(Error::conflict("A fragment cannot run by itself. Use it in a pipeline, and run that."));
     }
     row.keep(tx).await
+}
+
+/// The id of the engine that the pipeline is designed with.
+pub async fn authoring_engine(tx: &Tx, id: &str) -> Result<Option<String>> {
+    Ok(find(tx, id).await?.authoring_engine_id)
 }
 
 async fn find(tx: &Tx, id: &str) -> Result<pipeline::Model> {

@@ -10,7 +10,7 @@ use super::entities::{fragment_use, pipeline, version};
 use super::find;
 use crate::error::{Error, Result};
 use crate::store::{Tx, is_id};
-use crate::{jobs, text};
+use crate::{jobs, templates, text};
 
 /// A fragment's version in the draft or a version of a pipeline that is not in the trash.
 struct Use {
@@ -60,7 +60,13 @@ pub async fn check_unused(tx: &Tx, row: &pipeline::Model, only: Option<&version:
     let uses = uses_of(tx, &row.id).await?;
     let mut hosts: Vec<_> = uses.iter().filter(|found| counts(&found.used.id)).map(Use::place).collect();
     hosts.dedup();
+    let templates = templates::users_of(tx, &row.id, only.map(|only| only.id.as_str())).await?;
     let (users, remedy) = match (jobs.as_slice(), hosts.is_empty(), only) {
+        // Their attached jobs move with them.
+        (_, _, only) if !templates.is_empty() => (
+            format!("the template{} {}", if templates.len() == 1 { "" } else { "s" }, text::quoted(&templates)),
+            if only.is_some() { "Choose another version there" } else { "Delete what uses it first" },
+        ),
         ([], true, _) => return Ok(()),
         ([], false, _) => (text::some_of(&hosts), "Take it out of any draft, and delete any version that holds it"),
         ([job], _, None) => (format!("the job {job}"), "Delete that job first"),

@@ -1,16 +1,15 @@
 //! Pipelines to and from files.
 
 use axum::extract::State;
-use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
-use axum::response::{IntoResponse, Response};
+use axum::response::Response;
 use millrace_protocol::{Export, ImportReport};
 use utoipa_axum::routes;
 
-use crate::Hub;
 use crate::error::Result;
-use crate::http::{Json, Routes, Upload};
+use crate::http::{Json, Routes, Upload, attachment};
 use crate::pipelines::{export, import};
 use crate::security::Caller;
+use crate::{Exported, Hub};
 
 pub fn routes() -> Routes {
     Routes::new().routes(routes!(import_pipelines)).routes(routes!(export_pipelines))
@@ -34,9 +33,6 @@ async fn import_pipelines(caller: Caller, State(hub): State<Hub>, Upload(file): 
         content(("application/json"), ("application/zip"))
     ))
 )]
-async fn export_pipelines(caller: Caller, State(hub): State<Hub>, Json(request): Json<Export>) -> Result<Response> {
-    let file = export::export(&hub, &caller.actor, &request).await?;
-    let name = url::form_urlencoded::byte_serialize(file.file_name.as_bytes()).collect::<String>().replace('+', "%20");
-    let disposition = format!("attachment; filename*=UTF-8''{name}");
-    Ok(([(CONTENT_TYPE, file.media_type.to_owned()), (CONTENT_DISPOSITION, disposition)], file.bytes).into_response())
+async fn export_pipelines(caller: Caller, State(hub): State<Hub>, Json(request): Json<Export>) -> Result<Exported> {
+    export::export(&hub, &caller.actor, &request).await
 }

@@ -1,0 +1,79 @@
+//! The options that choose jobs.
+
+use clap::Args;
+use millrace_protocol::{JobQuery, JobSelection, JobStatus};
+use serde_json::json;
+
+use crate::output::BadUsage;
+
+#[derive(Args)]
+pub struct Filters {
+    /// Only those whose name holds this text
+    #[arg(long, value_name = "TEXT")]
+    search: Option<String>,
+    /// Only those that are inactive, inactive-error, activating, active or deactivating
+    #[arg(long, value_parser = status)]
+    status: Option<JobStatus>,
+    /// Only those that have a problem
+    #[arg(long)]
+    attention: bool,
+    /// Only those with this tag, or one that is nested in it
+    #[arg(long)]
+    tag: Option<String>,
+    /// Only those with this label
+    #[arg(long)]
+    label: Option<String>,
+    /// Only those of this pipeline
+    #[arg(long, value_name = "ID")]
+    pipeline: Option<String>,
+    /// Only those that this engine holds
+    #[arg(long, value_name = "ID")]
+    engine: Option<String>,
+    /// Only those that are attached to this template
+    #[arg(long, value_name = "ID")]
+    template: Option<String>,
+    /// Only those that have been inactive for at least this many days
+    #[arg(long, value_name = "DAYS")]
+    idle_days: Option<u32>,
+}
+
+#[derive(Args)]
+pub struct Selection {
+    #[arg(value_name = "ID")]
+    ids: Vec<String>,
+    /// Every job
+    #[arg(long)]
+    all: bool,
+    #[command(flatten)]
+    filters: Filters,
+}
+
+impl Filters {
+    pub fn query(self) -> JobQuery {
+        let Self { search, status, attention, tag, label, pipeline, engine, template, idle_days } = self;
+        let attention = attention.then_some(true);
+        JobQuery { search, status, attention, tag, label, pipeline, engine, template, idle_days, ..JobQuery::default() }
+    }
+}
+
+impl Selection {
+    /// Every job has to be asked for in so many words, so that a script's empty variable does not select them.
+    pub fn jobs(self) -> Result<JobSelection, BadUsage> {
+        let query = self.filters.query();
+        let texts = [&query.search, &query.tag, &query.label, &query.pipeline, &query.engine, &query.template];
+        if texts.into_iter().flatten().any(|text| text.trim().is_empty()) {
+            return Err(BadUsage("a filter is empty; give it a value, or use --all".to_owned()));
+        }
+        match (!self.ids.is_empty(), query != JobQuery::default(), self.all) {
+            (true, false, false) => Ok(JobSelection::Ids(self.ids)),
+            (false, true, false) | (false, false, true) => Ok(JobSelection::Filter(query)),
+            _ => {
+                Err(BadUsage("choose the jobs in one way: by ids, by filters such as --tag, or with --all".to_owned()))
+            }
+        }
+    }
+}
+
+fn status(text: &str) -> Result<JobStatus, serde_json::Error> {
+    serde_json::from_value(json!(text.to_uppercase().replace('-', "_")))
+}
