@@ -110,15 +110,3 @@ pub struct ErrorView {
     pub message: String,
     pub record: RecordView,
 }
-
-/// An error record of a job, as its engine keeps it.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct StoredError {
-    pub at: i64,
-    pub stage: String,
-    #[serde(flatten)]
-    pub error: ErrorView,
-    /// The record as the origin read it, if a stage has changed it since.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub original: Option<RecordView>,
-}

@@ -16,6 +16,8 @@ pub enum Grant {
     Author,
     /// The error records, snapshots and rules of one job.
     Monitor { job: String },
+    /// Replaying one job's error records through the version of its pipeline that has this id, and stopping that.
+    Replay { job: String, version: String },
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

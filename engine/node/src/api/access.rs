@@ -28,10 +28,16 @@ pub struct Monitor {
     pub state_dir: PathBuf,
 }
 
+/// Someone whose ticket allows replaying the error records of the job that the path names.
+pub struct Replayer {
+    pub holder: Holder,
+    pub job: String,
+}
+
 impl Holder {
-    fn require(&self, grant: &Grant) -> Result<(), Refusal> {
+    fn require(&self, is_enough: impl FnOnce(&Grant) -> bool) -> Result<(), Refusal> {
         let refusal = || Refusal::new(StatusCode::FORBIDDEN, "forbidden", "The ticket does not allow this.");
-        (self.claims.grant == *grant).then_some(()).ok_or_else(refusal)
+        is_enough(&self.claims.grant).then_some(()).ok_or_else(refusal)
     }
 }
 
@@ -56,7 +62,7 @@ impl FromRequestParts<Arc<Engine>> for Author {
 
     async fn from_request_parts(parts: &mut Parts, engine: &Arc<Engine>) -> Result<Self, Refusal> {
         let holder = Holder::from_request_parts(parts, engine).await?;
-        holder.require(&Grant::Author)?;
+        holder.require(|grant| *grant == Grant::Author)?;
         Ok(Self(holder))
     }
 }
@@ -65,15 +71,27 @@ impl FromRequestParts<Arc<Engine>> for Monitor {
     type Rejection = Refusal;
 
     async fn from_request_parts(parts: &mut Parts, engine: &Arc<Engine>) -> Result<Self, Refusal> {
-        #[derive(Deserialize)]
-        struct Named {
-            job: String,
-        }
-        let holder = Holder::from_request_parts(parts, engine).await?;
-        let path = Path::<Named>::from_request_parts(parts, engine).await;
-        let Named { job } = path.map_err(|rejection| Refusal::bad_request("job", rejection.body_text()))?.0;
-        let state_dir = engine.data_dir.job(&job);
-        holder.require(&Grant::Monitor { job })?;
-        Ok(Self { user: holder.claims.user_name, state_dir })
+        let (holder, named) = (Holder::from_request_parts(parts, engine).await?, job_in_path(parts).await?);
+        holder.require(|grant| matches!(grant, Grant::Monitor { job } if *job == named))?;
+        Ok(Self { user: holder.claims.user_name, state_dir: engine.data_dir.job(&named) })
     }
+}
+
+impl FromRequestParts<Arc<Engine>> for Replayer {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(parts: &mut Parts, engine: &Arc<Engine>) -> Result<Self, Refusal> {
+        let (holder, named) = (Holder::from_request_parts(parts, engine).await?, job_in_path(parts).await?);
+        holder.require(|grant| matches!(grant, Grant::Replay { job, .. } if *job == named))?;
+        Ok(Self { holder, job: named })
+    }
+}
+
+async fn job_in_path(parts: &mut Parts) -> Result<String, Refusal> {
+    #[derive(Deserialize)]
+    struct Named {
+        job: String,
+    }
+    let path = Path::<Named>::from_request_parts(parts, &()).await;
+    Ok(path.map_err(|rejection| Refusal::bad_request("job", rejection.body_text()))?.0.job)
 }

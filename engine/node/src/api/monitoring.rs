@@ -1,4 +1,4 @@
-//! One job's error records, snapshots and rules.
+//! One job's snapshots and rules.
 
 use std::sync::Arc;
 
@@ -6,20 +6,13 @@ use axum::Json;
 use axum::extract::rejection::JsonRejection;
 use axum::extract::{Path, State};
 use axum::http::StatusCode;
-use millrace_protocol::{NewSnapshot, RuleStatus, Snapshot, SnapshotInfo, StoredError};
+use millrace_protocol::{NewSnapshot, RuleStatus, Snapshot, SnapshotInfo};
 use millrace_runtime::{Watch, WatchError};
 
 use super::access::Monitor;
 use super::refusal::Refusal;
 use super::{TIME_LIMIT, within};
 use crate::Engine;
-
-const ERRORS_SHOWN: usize = 100;
-
-pub async fn errors(monitor: Monitor, State(engine): State<Arc<Engine>>) -> Result<Json<Vec<StoredError>>, Refusal> {
-    let errors = within(TIME_LIMIT, move |_| engine.driver.recent_errors(&monitor.state_dir, ERRORS_SHOWN)).await?;
-    errors.map(Json).map_err(Refusal::internal)
-}
 
 pub async fn capture_snapshot(
     monitor: Monitor,

@@ -24,6 +24,11 @@ impl Refusal {
         )
     }
 
+    /// What the hub refused, passed on.
+    pub fn relayed(status: StatusCode, error: ApiError) -> Self {
+        Self(status, error)
+    }
+
     pub fn internal(error: impl Display) -> Self {
         tracing::error!(%error, "a request failed");
         Self::new(StatusCode::INTERNAL_SERVER_ERROR, "internal", "The engine failed. Its log has the details.")

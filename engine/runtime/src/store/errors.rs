@@ -1,27 +1,39 @@
 //! Error records, as numbered files of JSON lines. They are checkpointed like a destination, and the oldest are dropped.
 
+use std::cmp::Ordering;
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
-use millrace_protocol::{ErrorView, StoredError};
+use millrace_protocol::{ErrorView, Obstacle, StoredError};
 use millrace_record::{Record, Value};
-use millrace_stage::{Checkpointed, Json, Prepared, StageError, json};
+use millrace_stage::{Checkpointed, Json, Log, Prepared, StageError, json};
 use serde::{Deserialize, Serialize};
+use uuid::Uuid;
 
-use super::{sync_folder, trouble};
-use crate::batch::Failed;
-use crate::view;
+use super::digest::Digest;
+use super::{load, numbered_files, read_if_there, sync_folder, trouble};
+use crate::batch::{Batch, Failed};
+use crate::lineage::Lineage;
+use crate::plan::Node;
+use crate::{Facts, RunOptions, now, view};
 
 /// The folder, inside a state folder, that holds the error records.
 pub const ERRORS_FOLDER: &str = "errors";
 const SEGMENT_BYTES: u64 = 8 * 1024 * 1024;
 const SEGMENTS_KEPT: u64 = 8;
+const EXTENSION: &str = "jsonl";
+const DROPPING: &str = "Dropping the oldest error records. To keep all, send `pipeline.errors` to a destination.";
 
 pub struct ErrorLog {
     dir: PathBuf,
     /// Whether to keep the whole files that error records refer to.
     pub keeps_files: bool,
+    run: String,
+    version: String,
+    log: Log,
+    digest: Digest,
     end: Mark,
     prepared: Mark,
     file: Option<File>,
@@ -36,10 +48,13 @@ struct Mark {
 
 impl ErrorLog {
     pub fn new(state_dir: &Path) -> Self {
-        let dir = state_dir.join(ERRORS_FOLDER);
         Self {
-            dir,
+            dir: state_dir.join(ERRORS_FOLDER),
             keeps_files: false,
+            run: String::new(),
+            version: String::new(),
+            log: Log::default(),
+            digest: Digest::new(Log::default()),
             end: Mark::default(),
             prepared: Mark::default(),
             file: None,
@@ -47,15 +62,47 @@ impl ErrorLog {
         }
     }
 
-    pub fn append<'a>(&mut self, errors: impl Iterator<Item = (&'a str, &'a Failed)>) -> Result<(), StageError> {
-        let at = jiff::Timestamp::now().as_millisecond();
-        let mut lines = Vec::new();
-        for (stage, failed) in errors {
-            let (error, original) = (view::error(&failed.rejected), failed.original.as_ref().map(view::record));
-            let error = self.keep_files(&failed.rejected.record, error).map_err(|error| trouble(&self.dir, &error))?;
-            let stored = StoredError { at, stage: stage.to_owned(), error, original };
+    pub fn attribute_to(&mut self, options: &RunOptions, facts: &Facts) {
+        (self.run, self.version) = (options.run.clone(), facts.pipeline_version.clone());
+        (self.log, self.digest) = (options.log.clone(), Digest::new(options.log.clone()));
+    }
+
+    /// Adds the errors of a batch that has passed every stage.
+    pub fn append(&mut self, nodes: &[Node], batch: &mut Batch) -> Result<(), StageError> {
+        let lineages = batch.lineages(nodes);
+        let stages = batch.errors.iter().map(|failed| (nodes[failed.node].id.as_str(), failed));
+        self.add(stages.zip(lineages))
+    }
+
+    /// Adds the record that stopped the pipeline.
+    pub fn append_culprit(&mut self, stage: &str, failed: &Failed) -> Result<(), StageError> {
+        let lineage = Lineage { obstacle: Some(Obstacle::ReadAgain), ..Lineage::default() };
+        self.add([((stage, failed), lineage)].into_iter())
+    }
+
+    fn add<'a>(&mut self, errors: impl Iterator<Item = ((&'a str, &'a Failed), Lineage)>) -> Result<(), StageError> {
+        let (at, mut ids, mut lines) = (now(), Vec::new(), Vec::new());
+        for ((stage, failed), Lineage { first, written_to, partly_written_to, obstacle }) in errors {
+            let error = self.keep_files(&failed.rejected.record, view::error(&failed.rejected));
+            let id = Uuid::now_v7().simple().to_string();
+            ids.push(id.clone());
+            let stored = StoredError {
+                id,
+                family: ids[first].clone(),
+                at,
+                stage: stage.to_owned(),
+                run: self.run.clone(),
+                version: self.version.clone(),
+                error: error.map_err(|error| trouble(&self.dir, &error))?,
+                original: failed.original.as_ref().map(view::record),
+                written_to,
+                partly_written_to,
+                obstacle,
+                replay: None,
+            };
             serde_json::to_writer(&mut lines, &stored).map_err(|error| trouble(&self.dir, &error.into()))?;
             lines.push(b'\n');
+            self.digest.count(stage, failed.rejected.error.code);
         }
         if lines.is_empty() { Ok(()) } else { self.write(&lines).map_err(|error| trouble(&self.dir, &error)) }
     }
@@ -81,7 +128,7 @@ impl ErrorLog {
         if self.end.length >= SEGMENT_BYTES {
             (self.end, self.file) = (Mark { segment: self.end.segment + 1, length: 0 }, None);
         }
-        let path = self.dir.join(format!("{:08}.jsonl", self.end.segment));
+        let path = self.dir.join(format!("{:08}.{EXTENSION}", self.end.segment));
         let file = match &mut self.file {
             Some(file) => file,
             None => {
@@ -97,9 +144,9 @@ impl ErrorLog {
         Ok(())
     }
 
-    fn cut_back(&mut self, mark: Mark) -> io::Result<()> {
+    fn cut_back(&mut self, mark: Mark, segments: Vec<(u64, PathBuf)>) -> io::Result<()> {
         self.end = Mark { length: 0, ..mark };
-        for (segment, path) in segments(&self.dir)? {
+        for (segment, path) in segments {
             if segment > mark.segment {
                 fs::remove_file(path)?;
             } else if segment == mark.segment {
@@ -110,11 +157,12 @@ impl ErrorLog {
         Ok(())
     }
 
-    fn drop_oldest(&self) -> io::Result<()> {
+    fn drop_oldest(&self) -> Result<(), StageError> {
         let is_old = |(segment, _): &(u64, PathBuf)| segment + SEGMENTS_KEPT <= self.prepared.segment;
-        segments(&self.dir)?.into_iter().filter(is_old).try_for_each(|(_, path)| {
-            tracing::warn!("dropping the oldest error records; to keep all, send `pipeline.errors` to a destination");
-            fs::remove_file(path)
+        numbered_files(&self.dir, EXTENSION)?.into_iter().filter(is_old).try_for_each(|(_, path)| {
+            tracing::warn!("{DROPPING}");
+            self.log.warn(DROPPING);
+            fs::remove_file(&path).map_err(|error| trouble(&path, &error))
         })
     }
 }
@@ -122,10 +170,11 @@ impl ErrorLog {
 impl Checkpointed for ErrorLog {
     fn restore(&mut self, state: Option<&Json>) -> Result<(), StageError> {
         let mark = state.and_then(|state| Mark::deserialize(state).ok()).unwrap_or_default();
-        self.cut_back(mark).map_err(|error| trouble(&self.dir, &error))
+        self.cut_back(mark, numbered_files(&self.dir, EXTENSION)?).map_err(|error| trouble(&self.dir, &error))
     }
 
-    fn prepare(&mut self, _closing: bool) -> Result<Prepared, StageError> {
+    fn prepare(&mut self, closing: bool) -> Result<Prepared, StageError> {
+        self.digest.tell(Instant::now(), closing);
         self.prepared = self.end;
         let (dir, unsynced) = (self.dir.clone(), std::mem::take(&mut self.unsynced));
         let sync =
@@ -136,38 +185,27 @@ impl Checkpointed for ErrorLog {
     }
 
     fn commit(&mut self) -> Result<(), StageError> {
-        if self.prepared.segment < SEGMENTS_KEPT {
-            Ok(())
-        } else {
-            self.drop_oldest().map_err(|error| trouble(&self.dir, &error))
-        }
+        if self.prepared.segment < SEGMENTS_KEPT { Ok(()) } else { self.drop_oldest() }
+    }
+
+    fn wake_at(&self) -> Option<Instant> {
+        self.digest.due_at()
     }
 }
 
-/// Oldest first.
-fn segments(dir: &Path) -> io::Result<Vec<(u64, PathBuf)>> {
-    let entries = match fs::read_dir(dir) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
-        other => other?.map(|entry| entry.map(|entry| entry.path())).collect::<io::Result<Vec<_>>>()?,
-    };
-    let numbered = |path: PathBuf| Some((path.file_stem()?.to_str()?.parse().ok()?, path));
-    let mut segments: Vec<_> = entries.into_iter().filter_map(numbered).collect();
-    segments.sort_unstable();
-    Ok(segments)
-}
-
-/// Up to `limit` of a state folder's error records, newest first. A run may be writing there.
-pub fn recent_errors(state_dir: &Path, limit: usize) -> io::Result<Vec<StoredError>> {
-    let mut found = Vec::new();
-    for (_, path) in segments(&state_dir.join(ERRORS_FOLDER))?.into_iter().rev() {
-        if found.len() == limit {
-            break;
-        }
-        let bytes = fs::read(path)?;
-        // The last line may be half written.
-        let errors =
-            bytes.rsplit(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice::<StoredError>(line).ok());
-        found.extend(errors.take(limit - found.len()));
+/// Visits the lines of a state folder's error records as far as its last checkpoint, oldest first. A run may be writing.
+pub fn each_stored_line(state_dir: &Path, visit: &mut impl FnMut(&str)) -> Result<(), StageError> {
+    let end = Mark::deserialize(load(state_dir)?.error_log).unwrap_or_default();
+    for (segment, path) in numbered_files(&state_dir.join(ERRORS_FOLDER), EXTENSION)? {
+        let length = match segment.cmp(&end.segment) {
+            Ordering::Less => usize::MAX,
+            Ordering::Equal => usize::try_from(end.length).unwrap_or(usize::MAX),
+            Ordering::Greater => break,
+        };
+        // The oldest may just have been dropped.
+        let mut bytes = read_if_there(&path)?.unwrap_or_default();
+        bytes.truncate(length);
+        String::from_utf8_lossy(&bytes).lines().for_each(&mut *visit);
     }
-    Ok(found)
+    Ok(())
 }

@@ -1,0 +1,15 @@
+//! The logs of jobs and engines. `collection` is `jobs` or `engines`.
+
+use millrace_protocol::{LogPage, LogQuery};
+use web_sys::Blob;
+
+use super::asking;
+use crate::api::Call;
+
+pub fn page(collection: &str, id: &str, query: &LogQuery) -> Call<LogPage> {
+    asking(&[collection, id, "log"], query).call()
+}
+
+pub fn download(collection: &str, id: &str, query: &LogQuery) -> Call<(String, Blob)> {
+    asking(&[collection, id, "log", "download"], query).file()
+}
