@@ -9,7 +9,10 @@ use crate::error::Result;
 use crate::http::{Json, Routes};
 use crate::security::Caller;
 use crate::store::{Tx, decode};
-use crate::{Hub, events};
+use crate::{Hub, events, text};
+
+const MAX_RUNS_KEPT: u32 = 1000;
+const MAX_RUN_DAYS_KEPT: u32 = 3650;
 
 mod row {
     use sea_orm::entity::prelude::*;
@@ -50,6 +53,8 @@ async fn set_settings(
     State(hub): State<Hub>,
     Json(settings): Json<OrganizationSettings>,
 ) -> Result<Json<OrganizationSettings>> {
+    text::between("runs_kept", settings.runs_kept, 1..=MAX_RUNS_KEPT)?;
+    text::between("run_days_kept", settings.run_days_kept, 1..=MAX_RUN_DAYS_KEPT)?;
     let store = async |tx: &Tx| {
         let id = tx.organization();
         tx.delete(row::Entity, &id).exec(tx).await?;

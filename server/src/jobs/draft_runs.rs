@@ -1,17 +1,18 @@
 //! Test runs of drafts. A pipeline's draft run is a job with no version: each start takes the draft as it is then, and
 //! goes straight to the authoring engine.
 
-use millrace_protocol::{Engine, Job, Named, PipelineDetail, SYSTEM_ENGINE, StartDraftRun, Subject};
-use sea_orm::{ColumnTrait, IntoActiveModel, QueryFilter};
+use millrace_protocol::{Engine, Job, Named, PipelineDetail, SYSTEM_ENGINE, StartDraftRun};
+use sea_orm::{ColumnTrait, QueryFilter};
 
+use super::course::Rules;
 use super::entities::job;
-use super::phase::{Phase, Signal};
+use super::loaded::Loaded;
 use super::plan::Plan;
-use super::{checkpoints, commands, runs, steering, views};
+use super::{editing, offsets, runs, steering, views};
 use crate::error::{Error, Result};
 use crate::secrets::Vault;
 use crate::store::{Tx, is_id};
-use crate::{Hub, engines, events, pipelines, text};
+use crate::{Hub, engines, pipelines, text};
 
 /// A draft run's name is this, and the name that its pipeline had at the last start.
 pub const NAME_PREFIX: &str = "Draft Run for ";
@@ -24,6 +25,7 @@ pub async fn get(tx: &Tx, pipeline: &str) -> Result<Option<Job>> {
 }
 
 pub async fn start(tx: &Tx, hub: &Hub, pipeline: &str, request: &StartDraftRun) -> Result<Job> {
+    let now = tx.take_turn().await?;
     pipelines::claim(tx, pipeline).await?;
     let draft = pipelines::working_copy(tx, pipeline).await?;
     check_is_draft(&draft, request.revision)?;
@@ -34,44 +36,45 @@ pub async fn start(tx: &Tx, hub: &Hub, pipeline: &str, request: &StartDraftRun) 
     let plan = plan.with_values(tx, hub, &request.parameters).await?;
     check_libraries(&engine, plan.libraries(hub.system.catalog()))?;
 
-    let mut job = inactive_or_new(tx, pipeline).await?;
+    let mut job = inactive_or_new(tx, pipeline, now).await?;
     job.set_name(NAME_PREFIX.chars().chain(plan.document.name.chars()).take(text::MAX_NAME_CHARS).collect());
-    plan.give_to(tx, hub, &mut job).await?;
+    plan.give_to(tx, hub, &mut job.row).await?;
     if request.reset_origin {
-        checkpoints::reset(tx, &mut job).await?;
+        offsets::reset(tx, &mut job).await?;
     }
-    job.signal(Signal::Start, tx.now)?;
-    runs::open(tx, hub, &mut job, &plan, tx.user()?).await?;
-    steering::place(tx, &mut job, Named { id: engine.id, name: engine.profile.name }).await?;
-    views::describe_one(tx, job).await
+    let rules = runs::open(tx, hub, &mut job, &plan, tx.user()?).await?;
+    job.course.start(Rules { only_engine: Some(engine.id), authoring_version: None, ..rules }, now);
+    steering::conclude(tx, hub, job).await
 }
 
 /// Deletes the pipeline's draft run, if it has one. One that is going is a conflict.
 pub async fn remove_draft_run(tx: &Tx, vault: &Vault, pipeline: &str) -> Result<()> {
+    tx.take_turn().await?;
     match find(tx, pipeline).await? {
-        Some(job) if job.phase == Phase::Inactive => commands::delete(tx, vault, &job.id).await,
+        Some(job) if job.course.status.is_inactive() => editing::erase(tx, vault, &job).await,
         Some(_) => Err(Error::conflict("A test run of this pipeline is going. Stop it first.")),
         None => Ok(()),
     }
 }
 
-async fn find(tx: &Tx, pipeline: &str) -> Result<Option<job::Model>> {
+async fn find(tx: &Tx, pipeline: &str) -> Result<Option<Loaded>> {
     if !is_id(pipeline) {
         return Ok(None);
     }
-    Ok(tx.find(job::Entity).filter(job::Column::DraftOf.eq(pipeline)).one(tx).await?)
+    Ok(Loaded::all(tx, tx.find(job::Entity).filter(job::Column::DraftOf.eq(pipeline))).await?.pop())
 }
 
-async fn inactive_or_new(tx: &Tx, pipeline: &str) -> Result<job::Model> {
-    let Some(job) = find(tx, pipeline).await? else {
-        let job = job::Model { draft_of: Some(pipeline.to_owned()), ..job::Model::new(tx, pipeline) };
-        tx.insert(job.clone().into_active_model()).await?;
-        events::append(tx, Subject::Job, &job.id, "created").await?;
+async fn inactive_or_new(tx: &Tx, pipeline: &str, now: i64) -> Result<Loaded> {
+    let Some(mut job) = find(tx, pipeline).await? else {
+        let mut job = Loaded::new(tx, pipeline);
+        job.row.draft_of = Some(pipeline.to_owned());
+        job.insert(tx).await?;
         return Ok(job);
     };
-    if job.phase != Phase::Inactive {
-        return Err(Error::conflict("A test run of this pipeline is going. Stop it before you start another."));
-    }
+    // Testing again is all the acknowledgement that a test needs.
+    let is_going = |_| Error::conflict("A test run of this pipeline is going. Stop it before you start another.");
+    job.course.acknowledge(now).map_err(is_going)?;
+    job.course.notes.clear();
     Ok(job)
 }
 
@@ -102,7 +105,7 @@ async fn authoring_engine(tx: &Tx, id: Option<&str>) -> Result<Engine> {
             "The authoring engine “{name}” is too old. Upgrade it, or choose another."
         )));
     }
-    if !engine.online {
+    if !engine.is_online() {
         return Err(Error::conflict(format!("The authoring engine “{name}” is offline. Start it, or choose another.")));
     }
     Ok(engine)

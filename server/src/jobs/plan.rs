@@ -26,7 +26,7 @@ impl Plan {
         Ok(Self { version: Named { id: version.id, name: version.number }, document, overrides: Parameters::new() })
     }
 
-    pub async fn of_job(tx: &Tx, job: &job::Model) -> Result<Self> {
+    pub(super) async fn of_job(tx: &Tx, job: &job::Model) -> Result<Self> {
         let plan = Self::of_version(tx, &job.pipeline_id, job.version_id.as_deref()).await?;
         Ok(Self { overrides: decode(&job.parameters)?, ..plan })
     }
@@ -65,9 +65,8 @@ impl Plan {
     }
 
     /// Makes this what the job runs next. The caller then saves.
-    pub async fn give_to(&self, tx: &Tx, hub: &Hub, job: &mut job::Model) -> Result<()> {
+    pub(super) async fn give_to(&self, tx: &Tx, hub: &Hub, job: &mut job::Model) -> Result<()> {
         job.version_id = job.draft_of.is_none().then(|| self.version.id.clone());
-        job.libraries = tx.encode(&self.libraries(hub.system.catalog()))?;
         job.parameters = tx.encode(&self.overrides)?;
         hub.vault.hold(tx, &job.id, &self.filled()).await
     }

@@ -1,81 +1,167 @@
-//! Taking in what engines say about their runs.
+//! Taking in what engines say about their runs. While no state changes, a few statements serve hundreds of them.
+
+use std::collections::HashMap;
 
 use millrace_protocol::link::{Retry, RunReport, RunState};
-use millrace_protocol::{Counts, Job, Outcome, Subject};
+use millrace_protocol::{Failure, Outcome, Totals};
+use sea_orm::sea_query::OnConflict;
+use sea_orm::{EntityTrait, IntoActiveModel};
 
-use super::entities::job;
-use super::phase::{Phase, Signal};
-use super::{checkpoints, commands, held_by, runs};
+use super::assignments::{self, Duty, Posting};
+use super::entities::instance::{self, Column};
+use super::instances::{Brief, ROWS_PER_STATEMENT};
+use super::loaded::Loaded;
+use super::steering;
 use crate::error::Result;
 use crate::store::{Tx, decode};
-use crate::{Hub, events, metrics, text};
+use crate::{Hub, text};
 
-/// Stores the reports on runs that the engine holds now. Any other is late or foreign, and is ignored.
-pub async fn store_reports(tx: &Tx, hub: &Hub, engine: &str, reports: &[RunReport]) -> Result<()> {
-    for mut job in held_by(tx, engine).await? {
-        let is_current = |report: &&RunReport| {
-            report.job == job.id && job.run_id.as_ref() == Some(&report.run) && report.epoch == job.epoch
-        };
-        if let Some(report) = reports.iter().find(is_current) {
-            store(tx, &mut job, report).await?;
-            // In the same transaction as the end of the last run, so that the wish to restart cannot be lost.
-            if job.phase == Phase::Queued {
-                let user = runs::latest(tx, &job).await?.started_by;
-                commands::launch(tx, hub, &mut job, user).await?;
-            }
+/// A report that says nothing new is written only this often.
+const IDLE_WRITE_MILLIS: i64 = 2_500;
+/// Well within MariaDB's default limit on a statement.
+const BYTES_PER_STATEMENT: usize = 1024 * 1024;
+
+#[derive(Debug, Default)]
+pub struct Stored {
+    /// What each engine that reported is to hold from now on.
+    pub duties: HashMap<String, Vec<Duty>>,
+    pub advances: Vec<Advance>,
+}
+
+/// What an instance has done since its last report.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Advance {
+    pub job: String,
+    pub instance: u32,
+    pub since: i64,
+    pub added: Totals,
+}
+
+/// A report that changes a job's course.
+struct News {
+    epoch: i64,
+    state: RunState,
+    has_checkpoint: bool,
+}
+
+/// Stores the reports on instances that their engines hold now. Any other is late or foreign, and is ignored.
+pub async fn store_reports(tx: &Tx, hub: &Hub, reports: &[(&str, &[RunReport])]) -> Result<Stored> {
+    let now = tx.take_turn().await?;
+    let engines: Vec<_> = reports.iter().map(|(engine, _)| *engine).collect();
+    let by_holder = reports.iter().flat_map(|(engine, runs)| runs.iter().map(|run| ((*engine, run.job.as_str()), run)));
+    let by_holder: HashMap<_, _> = by_holder.collect();
+    let mut rows = Brief::with(tx, Column::EngineId, &engines).await?;
+    rows.sort_unstable_by(|one, other| one.job_id.cmp(&other.job_id));
+
+    let mut stored = Stored::default();
+    stored.duties.extend(engines.iter().map(|engine| ((*engine).to_owned(), Vec::new())));
+    let (mut writes, mut news, mut concerned) = (Vec::new(), HashMap::<_, Vec<_>>::new(), Vec::new());
+    for row in &rows {
+        let posting: Posting = decode(row.duty.as_deref().unwrap_or_default())?;
+        stored.duties.entry(posting.engine.clone()).or_default().push(posting.duty(&row.job_id));
+        let report = by_holder.get(&(posting.engine.as_str(), row.job_id.as_str()));
+        let Some(report) = report.filter(|report| report.epoch == posting.epoch) else { continue };
+        let state = tamed(&report.state);
+        let is_news = state != posting.heard;
+        let write = progress(tx, row, report, is_news, now)?;
+        if is_news {
+            let has_checkpoint = write.as_ref().is_some_and(|write| write.checkpoint.is_some());
+            news.entry(row.job_id.clone()).or_default().push(News { epoch: posting.epoch, state, has_checkpoint });
+            concerned.push(posting.engine.clone());
+        }
+        writes.extend(write);
+        let (since, added) = (row.reported_at.max(row.given_at), report.counts.records.since(row.totals()));
+        stored.advances.push(Advance { job: row.job_id.clone(), instance: row.instance(), since: since.unwrap_or(now), added });
+    }
+    write_all(tx, writes).await?;
+
+    let mut jobs = Loaded::many(tx, news.keys().cloned().collect()).await?;
+    for job in &mut jobs {
+        for News { epoch, state, has_checkpoint } in &news[&job.row.id] {
+            job.course.hear(*epoch, state, *has_checkpoint, now);
+        }
+    }
+    steering::settle(tx, hub, jobs).await?;
+    concerned.sort_unstable();
+    concerned.dedup();
+    for engine in concerned {
+        let duties = assignments::duties(tx, &engine).await?;
+        stored.duties.insert(engine, duties);
+    }
+    Ok(stored)
+}
+
+/// The row to write for a report, if it is worth writing. Counts and checkpoint are blank unless they go forward.
+fn progress(tx: &Tx, row: &Brief, report: &RunReport, is_news: bool, now: i64) -> Result<Option<instance::Model>> {
+    let (totals, stored) = (report.counts.records, row.totals());
+    // An engine that has just restarted may not have read its counts back yet.
+    let is_behind = totals.input < stored.input;
+    let checkpoint = report.checkpoint.as_ref().filter(|checkpoint| {
+        let position = checkpoint.position;
+        position.generation == row.generation && position.epoch <= report.epoch && position > row.position()
+    });
+    let is_recent = row.reported_at.is_some_and(|at| now < at + IDLE_WRITE_MILLIS);
+    if totals == stored && checkpoint.is_none() && is_recent && !is_news {
+        return Ok(None);
+    }
+    // The engine keeps its own copy of a checkpoint that is too large, and the rest of its report must still count.
+    let too_large = |error: &_| tracing::warn!(%error, job = row.job_id, "cannot store a checkpoint");
+    let body = checkpoint.and_then(|checkpoint| tx.encode(&checkpoint.body).inspect_err(too_large).ok());
+    let position = checkpoint.map(|checkpoint| checkpoint.position).unwrap_or_default();
+    let [input, output, error] = [totals.input, totals.output, totals.error].map(u64::cast_signed);
+    Ok(Some(instance::Model {
+        job_id: row.job_id.clone(),
+        number: row.number,
+        organization_id: tx.organization(),
+        checkpoint_epoch: position.epoch,
+        checkpoint_sequence: position.sequence,
+        checkpoint: body,
+        counts: if is_behind { String::new() } else { tx.encode(&report.counts)? },
+        input,
+        output,
+        error,
+        reported_at: Some(now),
+        ..Default::default()
+    }))
+}
+
+/// Every row exists. An insert that meets them is the one way to update many that all databases have.
+async fn write_all(tx: &Tx, rows: Vec<instance::Model>) -> Result<()> {
+    let mut kinds = HashMap::<_, Vec<_>>::new();
+    for row in rows {
+        kinds.entry((!row.counts.is_empty(), row.checkpoint.is_some())).or_default().push(row);
+    }
+    for ((has_counts, has_checkpoint), rows) in kinds {
+        let mut instead = OnConflict::columns([Column::JobId, Column::Number]);
+        instead.update_column(Column::ReportedAt);
+        if has_counts {
+            instead.update_columns([Column::Counts, Column::Input, Column::Output, Column::Error]);
+        }
+        if has_checkpoint {
+            instead.update_columns([Column::Checkpoint, Column::CheckpointEpoch, Column::CheckpointSequence]);
+        }
+        let longest = rows.iter().map(|row| row.counts.len() + row.checkpoint.as_ref().map_or(0, String::len)).max();
+        let most = (BYTES_PER_STATEMENT / longest.unwrap_or(0).max(1)).clamp(1, ROWS_PER_STATEMENT);
+        let mut rows = rows.into_iter().map(IntoActiveModel::into_active_model);
+        while rows.len() > 0 {
+            // Few sizes make few distinct statements, which stay prepared.
+            let size = 1 << rows.len().min(most).ilog2();
+            let insert = instance::Entity::insert_many(rows.by_ref().take(size).collect::<Vec<_>>());
+            insert.on_conflict(instead.clone()).exec_without_returning(tx).await?;
         }
     }
     Ok(())
 }
 
-async fn store(tx: &Tx, job: &mut job::Model, report: &RunReport) -> Result<()> {
-    let checkpoint = report.checkpoint.as_ref().filter(|checkpoint| checkpoints::belongs(job, checkpoint));
-    if checkpoint.is_some() {
-        job.home_engine_id = job.engine_id.clone();
-    }
-    match &report.state {
-        RunState::Starting | RunState::Running | RunState::Retrying { .. } => {
-            let has_begun = report.state != RunState::Starting && job.signal(Signal::Began, tx.now)?;
-            let news = note_retry(job, &report.state).or(has_begun.then_some("running"));
-            job.save(tx).await?;
-            if let Some(action) = news {
-                events::append(tx, Subject::Job, &job.id, action).await?;
-            }
-        }
-        RunState::Ended { outcome } => {
-            // Finished work is not done again on another version.
-            if *outcome == Outcome::Finished {
-                job.signal(Signal::Stop, tx.now)?;
-            }
-            job.signal(Signal::Ended, tx.now)?;
-            runs::close(tx, job, outcome).await?;
-        }
-    }
-    if let Some(checkpoint) = checkpoint {
-        checkpoints::advance(tx, job, checkpoint).await?;
-    }
-    count(tx, job, report).await
-}
-
-/// Makes a retry the job's problem for as long as it lasts, and names the change, if there is one.
-fn note_retry(job: &mut job::Model, state: &RunState) -> Option<&'static str> {
-    let (problem, action) = match state {
-        RunState::Retrying { retry: Retry { failure, attempt, after_seconds } } => {
-            let notice = format!("{}, attempt {attempt}, after a wait of {after_seconds} s. {failure}", Job::RETRYING);
-            (Some(text::tamed(&notice)), "retrying")
-        }
-        _ if job.is_retrying() => (None, "recovered"),
-        _ => return None,
+fn tamed(state: &RunState) -> RunState {
+    let tame = |failure: &Failure| Failure {
+        stage: failure.stage.as_deref().map(text::tamed),
+        code: text::tamed(&failure.code),
+        message: text::tamed(&failure.message),
     };
-    (std::mem::replace(&mut job.problem, problem) != job.problem).then_some(action)
-}
-
-async fn count(tx: &Tx, job: &job::Model, report: &RunReport) -> Result<()> {
-    let stored: Counts = decode(&runs::latest(tx, job).await?.counts)?;
-    // An engine that has just restarted may not have read its counts back yet.
-    let counts = if report.counts.records.input < stored.records.input { &stored } else { &report.counts };
-    if *counts != stored {
-        runs::set_counts(tx, job, counts).await?;
+    match state {
+        RunState::Retrying { retry } => RunState::Retrying { retry: Retry { failure: tame(&retry.failure), ..*retry } },
+        RunState::Ended { outcome: Outcome::Failed(failure) } => RunState::Ended { outcome: Outcome::Failed(tame(failure)) },
+        _ => state.clone(),
     }
-    metrics::record(tx, &job.id, counts.records, matches!(report.state, RunState::Ended { .. })).await
 }

@@ -1,67 +1,100 @@
-//! Opening, counting and closing a job's runs. The latest keeps a copy of its document and holds that document's
+//! Opening, chronicling and closing a job's runs. The latest keeps a copy of its document and holds that document's
 //! secrets, so nothing that is done to the job or its pipeline changes a run in progress.
 
 use millrace_model::Pipeline;
-use millrace_protocol::{Counts, Named, Outcome, Subject};
+use millrace_protocol::{Named, Outcome, RunEvent, SYSTEM_ENGINE, Subject, Totals};
 use sea_orm::ActiveValue::Set;
 use sea_orm::{ColumnTrait, IntoActiveModel, QueryFilter};
 
+use super::course::{Note, Rules};
 use super::entities::{document, job, run};
+use super::loaded::Loaded;
 use super::plan::Plan;
+use super::{instances, offsets};
 use crate::error::{Error, Result};
 use crate::secrets::Vault;
 use crate::store::{Tx, decode, new_id};
-use crate::{Hub, events, metrics, text};
+use crate::{Hub, engines, events, organization, pipelines};
 
-const KEPT_PER_JOB: i64 = 200;
+/// A run keeps this many of its first events, and of its last.
+const FIRST_EVENTS_KEPT: usize = 50;
+const LAST_EVENTS_KEPT: usize = 250;
+const MAX_EVENT_CHARS: usize = 1000;
 
-/// Saves a job that has just been queued, with a new run.
-pub async fn open(tx: &Tx, hub: &Hub, job: &mut job::Model, plan: &Plan, user: String) -> Result<()> {
-    let filled = plan.filled();
-    let stages = filled.expanded(hub.system.catalog()).stages.into_iter();
+/// Gives the job a new run, and tells by what rules it is to go. The caller then starts the course, and saves.
+pub async fn open(tx: &Tx, hub: &Hub, job: &mut Loaded, plan: &Plan, user: String) -> Result<Rules> {
+    let (filled, catalog) = (plan.filled(), hub.system.catalog());
+    let stages = filled.expanded(catalog).stages.into_iter();
     let stages: Vec<_> = stages.map(|stage| Named { name: stage.title().to_owned(), id: stage.id }).collect();
     let run = run::Model {
         id: new_id(),
         organization_id: tx.organization(),
-        job_id: job.id.clone(),
-        number: job.run_count + 1,
-        started_at: tx.now,
+        job_id: job.row.id.clone(),
+        number: job.row.run_count + 1,
+        started_at: tx.take_turn().await?,
         started_by: user,
         version: tx.encode(&plan.version)?,
         parameters: tx.encode(&filled.parameters)?,
         stages: tx.encode(&stages)?,
-        engine: None,
-        counts: tx.encode(&Counts::default())?,
-        ended_at: None,
-        outcome: None,
+        engines: "[]".to_owned(),
+        events: "[]".to_owned(),
+        ..Default::default()
     };
     let copy =
         document::Model { id: run.id.clone(), organization_id: tx.organization(), body: tx.encode(&plan.document)? };
-    let previous = job.run_id.replace(run.id.clone());
-    (job.run_count, job.problem) = (run.number, None);
-    job.save(tx).await?;
-    delete_document(tx, &hub.vault, previous.as_deref()).await?;
+    job.row.run_count = run.number;
+    if let Some(previous) = job.row.run_id.replace(run.id.clone()) {
+        delete_document(tx, &hub.vault, &previous).await?;
+        delete_through(tx, &job.row, run.number - i64::from(organization::settings(tx).await?.runs_kept)).await?;
+        instances::clear_counts(tx, &job.row.id).await?;
+    }
     hub.vault.hold(tx, &run.id, &filled).await?;
     tx.insert(run.into_active_model()).await?;
     tx.insert(copy.into_active_model()).await?;
-    delete_through(tx, job, job.run_count - KEPT_PER_JOB).await?;
-    metrics::clear(tx, &job.id).await?;
-    events::append(tx, Subject::Job, &job.id, "started").await
+    instances::provide(tx, &job.row.id, job.settings.instance_count).await?;
+    Ok(Rules {
+        settings: job.settings.clone(),
+        engine_type: plan.document.engine,
+        libraries: plan.libraries(catalog),
+        only_engine: None,
+        authoring_version: authoring_version(tx, &job.row.pipeline_id).await?,
+    })
 }
 
-/// Saves a job whose run has just ended. Its engine is released with the same stroke, so that nothing can start
-/// finished work again.
-pub async fn close(tx: &Tx, job: &mut job::Model, outcome: &Outcome) -> Result<()> {
-    let (action, problem) = match outcome {
-        Outcome::Finished => ("finished", None),
-        Outcome::Stopped => ("stopped", None),
-        Outcome::Failed(failure) => ("failed", Some(text::tamed(&failure.to_string()))),
+/// Adds to the latest run's story and announces it. With an outcome, also closes the run with its counts and offsets.
+pub async fn chronicle(tx: &Tx, hub: &Hub, job: &Loaded, mut notes: Vec<Note>, outcome: Option<&Outcome>) -> Result<()> {
+    notes.extend(outcome.map(closing_note));
+    if notes.is_empty() {
+        return Ok(());
+    }
+    let (run, at) = (latest(tx, &job.row).await?, tx.take_turn().await?);
+    let mut engines: Vec<Named> = decode(&run.engines)?;
+    for engine in job.course.slots.iter().filter_map(|slot| slot.engine.as_ref()) {
+        if !engines.contains(engine) {
+            engines.push(engine.clone());
+        }
+    }
+    let mut story: Vec<RunEvent> = decode(&run.events)?;
+    story.extend(notes.iter().map(|note| RunEvent {
+        at,
+        instance: note.instance,
+        action: note.action.to_owned(),
+        message: note.message.chars().take(MAX_EVENT_CHARS).collect(),
+    }));
+    if story.len() > FIRST_EVENTS_KEPT + LAST_EVENTS_KEPT {
+        story.drain(FIRST_EVENTS_KEPT..story.len() - LAST_EVENTS_KEPT);
+    }
+    let values = match outcome {
+        Some(outcome) => closing_values(tx, hub, job, outcome, at).await?,
+        None => Default::default(),
     };
-    (job.engine_id, job.problem) = (None, problem);
-    job.save(tx).await?;
-    let outcome = Set(Some(tx.encode(outcome)?));
-    update(tx, job, run::ActiveModel { ended_at: Set(Some(tx.now)), outcome, ..Default::default() }).await?;
-    events::append(tx, Subject::Job, &job.id, action).await
+    let values = run::ActiveModel { engines: Set(tx.encode(&engines)?), events: Set(tx.encode(&story)?), ..values };
+    tx.swap(tx.update(&run.id, values)).await?;
+    notes.dedup_by_key(|note| note.action);
+    for note in notes {
+        events::append(tx, Subject::Job, &job.row.id, note.action).await?;
+    }
+    Ok(())
 }
 
 /// The current run, or else the last.
@@ -75,21 +108,50 @@ pub async fn document(tx: &Tx, job: &job::Model) -> Result<Pipeline> {
     decode(&tx.get(document::Entity, id(job)?).await?.ok_or(Error::Raced)?.body)
 }
 
-pub async fn set_engine(tx: &Tx, job: &job::Model, engine: &Named) -> Result<()> {
-    update(tx, job, run::ActiveModel { engine: Set(Some(tx.encode(engine)?)), ..Default::default() }).await
-}
-
-pub async fn set_counts(tx: &Tx, job: &job::Model, counts: &Counts) -> Result<()> {
-    update(tx, job, run::ActiveModel { counts: Set(tx.encode(counts)?), ..Default::default() }).await
-}
-
 pub async fn delete_all(tx: &Tx, vault: &Vault, job: &job::Model) -> Result<()> {
-    delete_document(tx, vault, job.run_id.as_deref()).await?;
+    if let Some(run) = &job.run_id {
+        delete_document(tx, vault, run).await?;
+    }
     delete_through(tx, job, job.run_count).await
 }
 
-async fn delete_document(tx: &Tx, vault: &Vault, run: Option<&str>) -> Result<()> {
-    let Some(run) = run else { return Ok(()) };
+fn closing_note(outcome: &Outcome) -> Note {
+    let (action, message) = match outcome {
+        Outcome::Finished => ("finished", "The run has finished."),
+        Outcome::Stopped => ("stopped", "The run has stopped."),
+        Outcome::Failed(_) => ("failed", "The run has failed."),
+    };
+    Note { instance: None, action, message: message.to_owned() }
+}
+
+async fn closing_values(tx: &Tx, hub: &Hub, job: &Loaded, outcome: &Outcome, at: i64) -> Result<run::ActiveModel> {
+    let rows = instances::first(tx, &job.row.id, job.course.rules.settings.instance_count).await?;
+    let counts = rows.iter().map(|row| row.read_counts()).collect::<Result<Vec<_>>>()?;
+    let records: Totals = counts.iter().map(|instance| instance.counts.records).sum();
+    Ok(run::ActiveModel {
+        ended_at: Set(Some(at)),
+        outcome: Set(Some(tx.encode(outcome)?)),
+        records: Set(Some(tx.encode(&records)?)),
+        instances: Set(Some(tx.encode(&counts)?)),
+        // Offsets too large to keep twice must not keep the run from closing.
+        offsets: Set(tx.encode(&offsets::shown(hub, &rows)?).ok()),
+        ..Default::default()
+    })
+}
+
+async fn authoring_version(tx: &Tx, pipeline: &str) -> Result<Option<String>> {
+    match pipelines::authoring_engine(tx, pipeline).await?.as_deref() {
+        None => Ok(None),
+        Some(SYSTEM_ENGINE) => Ok(Some(env!("CARGO_PKG_VERSION").to_owned())),
+        Some(id) => match engines::get(tx, id).await {
+            // It is being removed.
+            Err(Error::Refused(..)) => Ok(None),
+            found => Ok(Some(found?.profile.version)),
+        },
+    }
+}
+
+async fn delete_document(tx: &Tx, vault: &Vault, run: &str) -> Result<()> {
     tx.delete(document::Entity, run).exec(tx).await?;
     vault.release(tx, run).await
 }
@@ -99,10 +161,6 @@ async fn delete_through(tx: &Tx, job: &job::Model, number: i64) -> Result<()> {
     let runs = tx.delete_all(run::Entity).filter(run::Column::JobId.eq(&job.id));
     runs.filter(run::Column::Number.lte(number)).exec(tx).await?;
     Ok(())
-}
-
-async fn update(tx: &Tx, job: &job::Model, values: run::ActiveModel) -> Result<()> {
-    tx.swap(tx.update(id(job)?, values)).await
 }
 
 fn id(job: &job::Model) -> Result<&str> {

@@ -1,133 +1,114 @@
-//! What the hub does about a job of its own accord: find it an engine, and notice when that one is away or gone.
+//! Bringing jobs and the fleet together: looking after what engines hold, and serving the queue.
 
-use std::collections::BTreeSet;
+use std::cmp::Reverse;
 
-use millrace_protocol::{Engine, Failure, Named, Outcome, Subject, Totals};
-use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect};
+use millrace_protocol::Job;
+use sea_orm::{ColumnTrait, Condition, EntityTrait, QueryFilter, QuerySelect};
 
+use super::course::Fleet;
 use super::entities::job;
-use super::phase::{Phase, Signal};
-use super::placement::{self, Needs};
-use super::{held_by, runs};
+use super::loaded::Loaded;
+use super::{assignments, views};
 use crate::error::Result;
-use crate::store::{Actor, Store, Tx, decode};
-use crate::{engines, events, metrics};
+use crate::store::{Actor, Tx};
+use crate::{Hub, engines};
 
-const UNDER_WAY: [Phase; 5] = [Phase::Queued, Phase::Starting, Phase::Running, Phase::Stopping, Phase::Restarting];
-
-enum Step {
-    Place(Named),
-    /// Set or clear the job's problem.
-    Explain(Option<String>),
-    /// Its engine was removed, so no report will ever end the run.
-    Abandon,
-}
-
-/// Steers every job that needs it, the longest waiting first.
-pub async fn steer_all(store: &Store) -> Result<()> {
-    let busy = job::Entity::find().filter(job::Column::Phase.is_in(UNDER_WAY));
-    let organizations = busy.select_only().column(job::Column::OrganizationId).distinct().into_tuple::<String>();
-    let organizations: BTreeSet<_> = organizations.all(store.read_unscoped()).await?.into_iter().collect();
-    for actor in organizations.iter().map(|organization| Actor::system(organization)) {
-        for id in adrift(&store.read(&actor).await?).await? {
-            let steer_one = async |tx: &Tx| match tx.get(job::Entity, &id).await? {
-                Some(mut job) => steer(tx, &mut job).await,
-                None => Ok(()),
-            };
-            if let Err(error) = store.write(&actor, steer_one).await {
-                tracing::error!(%error, job = id, "cannot steer a job");
-            }
+/// Keeps the deadlines that have come, and gives the queue what room time alone has made.
+pub async fn steer_all(hub: &Hub) -> Result<()> {
+    let store = &hub.store;
+    let due = job::Entity::find().filter(is_due(store.now().await?));
+    let organizations = due.select_only().column(job::Column::OrganizationId).distinct().into_tuple::<String>();
+    for organization in organizations.all(store.read_unscoped()).await? {
+        let actor = Actor::system(&organization);
+        // A queue that cannot move must not cost its organization a turn each second.
+        if !is_adrift(&store.read(&actor).await?).await? {
+            continue;
+        }
+        let steer = async |tx: &Tx| {
+            let overdue = tx.find(job::Entity).filter(job::Column::NextDeadline.lte(tx.take_turn().await?));
+            watch(tx, hub, &mut Loaded::all(tx, overdue).await?).await?;
+            serve_queue(tx, hub).await
+        };
+        if let Err(error) = store.write(&actor, steer).await {
+            tracing::error!(%error, organization, "cannot steer jobs");
         }
     }
     Ok(())
 }
 
-pub async fn steer_held_by(tx: &Tx, engine: &str) -> Result<()> {
-    for mut job in held_by(tx, engine).await? {
-        steer(tx, &mut job).await?;
+/// Follows any change of an engine, in the same transaction.
+pub async fn steer_held_by(tx: &Tx, hub: &Hub, engine: &str) -> Result<()> {
+    tx.take_turn().await?;
+    watch(tx, hub, &mut assignments::held_by(tx, engine).await?).await?;
+    serve_queue(tx, hub).await
+}
+
+/// Saves jobs whose courses have just changed, and acts on what that makes possible.
+pub(super) async fn settle(tx: &Tx, hub: &Hub, mut jobs: Vec<Loaded>) -> Result<()> {
+    if watch(tx, hub, &mut jobs).await? {
+        serve_queue(tx, hub).await?;
     }
     Ok(())
 }
 
-pub(super) async fn steer(tx: &Tx, job: &mut job::Model) -> Result<()> {
-    match next_step(job, &engines::fleet(tx).await?)? {
-        None => Ok(()),
-        Some(Step::Place(engine)) => place(tx, job, engine).await,
-        Some(Step::Explain(problem)) => {
-            let action = if problem.is_some() { "delayed" } else { "recovered" };
-            job.problem = problem;
-            job.save(tx).await?;
-            events::append(tx, Subject::Job, &job.id, action).await
-        }
-        Some(Step::Abandon) => {
-            let message = "The engine was removed while it held this job.".to_owned();
-            // Like any job whose engine is removed, one that was to restart is left for a user to look at.
-            job.signal(Signal::Stop, tx.now)?;
-            job.signal(Signal::Ended, tx.now)?;
-            runs::close(tx, job, &Outcome::Failed(Failure { stage: None, code: "engine_removed".to_owned(), message }))
-                .await
+/// Settles one job, and gives it as it then stands.
+pub(super) async fn conclude(tx: &Tx, hub: &Hub, job: Loaded) -> Result<Job> {
+    let id = job.row.id.clone();
+    settle(tx, hub, vec![job]).await?;
+    views::get(tx, &id).await
+}
+
+pub(super) async fn fleet(tx: &Tx) -> Result<Fleet> {
+    let engines = engines::fleet(tx).await?;
+    let mut fleet = Fleet { engines, ..Fleet::default() };
+    if fleet.has_measured_limits() {
+        fleet.last_given = assignments::last_given(tx).await?;
+    }
+    Ok(fleet)
+}
+
+/// The jobs that want an engine, in the order in which they get one.
+pub(super) async fn queue(tx: &Tx) -> Result<Vec<Loaded>> {
+    let mut jobs = Loaded::all(tx, tx.find(job::Entity).filter(job::Column::IsWaiting.eq(true))).await?;
+    jobs.sort_by_cached_key(|job| (Reverse(job.settings.priority), job.course.started_at, job.row.run_id.clone()));
+    Ok(jobs)
+}
+
+/// Tells whether the queue may now be able to move.
+async fn watch(tx: &Tx, hub: &Hub, jobs: &mut [Loaded]) -> Result<bool> {
+    let now = tx.take_turn().await?;
+    let holds_any = jobs.iter().any(|job| job.course.holds().next().is_some());
+    let mut fleet = if holds_any { fleet(tx).await? } else { Fleet::default() };
+    let mut concerns_queue = false;
+    for job in jobs {
+        job.course.watch(&mut fleet, now);
+        concerns_queue |= job.frees_an_engine();
+        job.save(tx, hub).await?;
+        concerns_queue |= job.course.is_waiting();
+    }
+    Ok(concerns_queue)
+}
+
+/// Every placement is made here, so none overtakes the queue.
+async fn serve_queue(tx: &Tx, hub: &Hub) -> Result<()> {
+    let (now, queue) = (tx.take_turn().await?, queue(tx).await?);
+    if queue.is_empty() {
+        return Ok(());
+    }
+    let mut fleet = fleet(tx).await?;
+    for mut job in queue {
+        if job.course.steer(&mut fleet, now) {
+            job.save(tx, hub).await?;
         }
     }
+    Ok(())
 }
 
-/// The ids of the jobs that have a step to take.
-async fn adrift(tx: &Tx) -> Result<Vec<String>> {
-    let fleet = engines::fleet(tx).await?;
-    let jobs = tx.find(job::Entity).filter(job::Column::Phase.is_in(UNDER_WAY)).order_by_asc(job::Column::StatusSince);
-    let jobs = jobs.all(tx).await?.into_iter();
-    Ok(jobs.filter(|job| !matches!(next_step(job, &fleet), Ok(None))).map(|job| job.id).collect())
+async fn is_adrift(tx: &Tx) -> Result<bool> {
+    let (jobs, mut fleet) = (Loaded::all(tx, tx.find(job::Entity).filter(is_due(tx.now))).await?, fleet(tx).await?);
+    Ok(jobs.into_iter().any(|mut job| job.course.steer(&mut fleet, tx.now)))
 }
 
-fn next_step(job: &job::Model, fleet: &[Engine]) -> Result<Option<Step>> {
-    let problem = match job.phase {
-        Phase::Inactive => return Ok(None),
-        Phase::Queued => {
-            let needs = Needs {
-                labels: decode(&job.labels)?,
-                libraries: decode(&job.libraries)?,
-                home: job.home_engine_id.clone(),
-            };
-            match placement::choose(&needs, fleet) {
-                Ok(engine) => {
-                    return Ok(Some(Step::Place(Named { id: engine.id.clone(), name: engine.profile.name.clone() })));
-                }
-                Err(reason) => Some(reason),
-            }
-        }
-        Phase::Starting | Phase::Running | Phase::Stopping | Phase::Restarting => {
-            let Some(engine) = fleet.iter().find(|engine| job.engine_id.as_ref() == Some(&engine.id)) else {
-                return Ok(Some(Step::Abandon));
-            };
-            // Only the engine's reports can tell when a retry is over.
-            if engine.online && job.is_retrying() {
-                return Ok(None);
-            }
-            (!engine.online).then(|| absence(&engine.profile.name, job.phase))
-        }
-    };
-    Ok((problem != job.problem).then_some(Step::Explain(problem)))
-}
-
-fn absence(engine: &str, phase: Phase) -> String {
-    let outlook = match phase {
-        Phase::Stopping => "stops",
-        Phase::Restarting => "restarts",
-        _ => "carries on",
-    };
-    format!("The engine “{engine}” is offline. The job {outlook} when it is back; if it is gone for good, remove it.")
-}
-
-pub(super) async fn place(tx: &Tx, job: &mut job::Model, engine: Named) -> Result<()> {
-    job.signal(Signal::Placed, tx.now)?;
-    job.epoch += 1;
-    job.problem = None;
-    job.engine_id = Some(engine.id.clone());
-    job.last_engine = Some(tx.encode(&engine)?);
-    if job.home_engine_id.is_some() {
-        job.home_engine_id = Some(engine.id.clone());
-    }
-    job.save(tx).await?;
-    runs::set_engine(tx, job, &engine).await?;
-    metrics::record(tx, &job.id, Totals::default(), false).await?;
-    events::append(tx, Subject::Job, &job.id, "placed").await
+fn is_due(now: i64) -> Condition {
+    Condition::any().add(job::Column::IsWaiting.eq(true)).add(job::Column::NextDeadline.lte(now))
 }

@@ -1,158 +1,115 @@
-//! Jobs and runs, as users and other modules see them.
+//! A job, as users and other modules see it.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
-use millrace_model::Pipeline;
-use millrace_protocol::{Counts, Dependent, Job, JobMetrics, JobStatus, ListQuery, Named, Page, Run, RunSummary};
-use sea_orm::{ColumnTrait, QueryFilter, QueryOrder, QuerySelect, Select};
+use millrace_protocol::link::{RunState, Wish};
+use millrace_protocol::{Instance, InstanceState, Job, JobMetrics, Named, Outcome};
 
+use super::course::{Course, Slot, Step};
 use super::draft_runs::NAME_PREFIX;
 use super::entities::{job, run};
-use super::phase::Phase;
-use super::{find, runs};
+use super::instances::{self, Brief};
+use super::loaded::Loaded;
 use crate::error::{Error, Result};
-use crate::metrics;
 use crate::pipelines::versions::{self, Title};
-use crate::security::users;
-use crate::store::{Tx, decode, page_of};
+use crate::store::{Tx, decode};
 
 pub async fn get(tx: &Tx, id: &str) -> Result<Job> {
-    describe_one(tx, find(tx, id).await?).await
+    describe_one(tx, Loaded::find(tx, id).await?).await
 }
 
-/// Newest first, without the draft runs.
-pub(super) async fn list(tx: &Tx, query: &ListQuery) -> Result<Page<Job>> {
-    page(tx, jobs(tx).order_by_desc(job::Column::CreatedAt), query).await
+/// Those that exist.
+pub async fn get_many(tx: &Tx, ids: BTreeSet<String>) -> Result<Vec<Job>> {
+    describe(tx, Loaded::many(tx, ids).await?).await
 }
 
-/// Those that are going come first, so that a forgotten one is seen, and then those that ended last.
-pub(super) async fn list_draft_runs(tx: &Tx, query: &ListQuery) -> Result<Page<Job>> {
-    let rows = tx.find(job::Entity).filter(job::Column::DraftOf.is_not_null());
-    page(tx, rows.order_by_asc(job::Column::EngineId.is_null()).order_by_desc(job::Column::StatusSince), query).await
+pub async fn metrics(tx: &Tx, id: &str) -> Result<JobMetrics> {
+    let job = Loaded::find(tx, id).await?;
+    let rows = instances::first(tx, id, job.course.slots.last().map_or(0, |slot| slot.number)).await?;
+    let instances = rows.iter().map(|row| row.read_counts()).collect::<Result<Vec<_>>>()?;
+    Ok(JobMetrics { run: job.row.run_count, counts: instances.iter().map(|each| &each.counts).sum(), instances })
 }
 
-fn jobs(tx: &Tx) -> Select<job::Entity> {
-    tx.find(job::Entity).filter(job::Column::DraftOf.is_null())
-}
-
-async fn page(tx: &Tx, rows: Select<job::Entity>, query: &ListQuery) -> Result<Page<Job>> {
-    let rows = rows.order_by_desc(job::Column::Id);
-    let Page { items, total } = page_of(tx, rows, job::Column::FoldedName, query).await?;
-    Ok(Page { items: describe(tx, items).await?, total })
-}
-
-/// Newest first.
-pub(super) async fn history(tx: &Tx, id: &str) -> Result<Vec<Run>> {
-    let rows = tx.find(run::Entity).filter(run::Column::JobId.eq(find(tx, id).await?.id));
-    rows.order_by_desc(run::Column::Number).all(tx).await?.into_iter().map(describe_run).collect()
-}
-
-pub(super) async fn run_summary(tx: &Tx, id: &str, run: &str) -> Result<RunSummary> {
-    let job = find(tx, id).await?;
-    let run = tx.get(run::Entity, run).await?.filter(|run| run.job_id == job.id);
-    let run = run.ok_or_else(|| Error::not_found("run of this job"))?;
-    Ok(RunSummary {
-        started_by: users::names(tx, [run.started_by.clone()].into()).await?.into_values().next().unwrap_or_default(),
-        parameters: decode(&run.parameters)?,
-        stages: decode(&run.stages)?,
-        counts: decode(&run.counts)?,
-        run: describe_run(run)?,
-    })
-}
-
-pub(super) async fn document(tx: &Tx, id: &str) -> Result<Pipeline> {
-    let job = find(tx, id).await?;
-    if job.run_id.is_none() {
-        return Err(Error::conflict("This job has never run. Read its version instead."));
-    }
-    runs::document(tx, &job).await
-}
-
-pub(super) async fn job_metrics(tx: &Tx, id: &str) -> Result<JobMetrics> {
-    let job = find(tx, id).await?;
-    if job.run_id.is_none() {
-        return Ok(JobMetrics::default());
-    }
-    Ok(JobMetrics { counts: decode(&runs::latest(tx, &job).await?.counts)?, samples: metrics::samples(tx, id).await? })
-}
-
-/// How many jobs each engine holds, by the engine's id.
-pub async fn count_by_engine(tx: &Tx) -> Result<HashMap<String, u32>> {
-    let held = tx.find(job::Entity).filter(job::Column::EngineId.is_not_null()).group_by(job::Column::EngineId);
-    let counts = held.select_only().column(job::Column::EngineId).column_as(job::Column::Id.count(), "jobs");
-    let counts = counts.into_tuple::<(String, i64)>().all(tx).await?.into_iter();
-    Ok(counts.map(|(engine, jobs)| (engine, u32::try_from(jobs).unwrap_or(u32::MAX))).collect())
-}
-
-/// The jobs that use a version of the pipeline, oldest first.
-pub async fn dependents(tx: &Tx, pipeline: &str) -> Result<Vec<Dependent>> {
-    let rows = jobs(tx).filter(job::Column::PipelineId.eq(pipeline)).order_by_asc(job::Column::CreatedAt);
-    let jobs = describe(tx, rows.order_by_asc(job::Column::Id).all(tx).await?).await?.into_iter();
-    let dependent = |Job { id, name, version, status, .. }| Dependent {
-        id,
-        name,
-        version,
-        is_active: status != JobStatus::Inactive,
-    };
-    Ok(jobs.map(dependent).collect())
-}
-
-pub(super) async fn describe_one(tx: &Tx, job: job::Model) -> Result<Job> {
+pub(super) async fn describe_one(tx: &Tx, job: Loaded) -> Result<Job> {
     Ok(describe(tx, vec![job]).await?.remove(0))
 }
 
-async fn describe(tx: &Tx, jobs: Vec<job::Model>) -> Result<Vec<Job>> {
-    let titles = versions::titles(tx, jobs.iter().filter_map(|job| job.version_id.clone()).collect()).await?;
-    let runs = tx.get_many(run::Entity, jobs.iter().filter_map(|job| job.run_id.clone()).collect()).await?;
-    let mut runs: HashMap<_, _> = runs.into_iter().map(|run| (run.job_id.clone(), run)).collect();
-    let describe = |job: job::Model| {
-        let run = runs.remove(&job.id).map(describe_run).transpose()?;
-        let title = match &job.version_id {
-            Some(version) => titles.get(version).cloned(),
-            None => run.as_ref().map(|run| draft_title(&job, run)),
-        };
+pub(super) async fn describe(tx: &Tx, jobs: Vec<Loaded>) -> Result<Vec<Job>> {
+    let rows = || jobs.iter().map(|job| &job.row);
+    let titles = versions::titles(tx, rows().filter_map(|row| row.version_id.clone()).collect()).await?;
+    let tests = rows().filter(|row| row.draft_of.is_some()).filter_map(|row| row.run_id.clone()).collect();
+    let tests = tx.get_many(run::Entity, tests).await?.into_iter();
+    let tests: HashMap<_, _> = tests.map(|run| (run.job_id, run.version)).collect();
+    let briefs = Brief::of_jobs(tx, &rows().map(|row| row.id.as_str()).collect::<Vec<_>>()).await?;
+
+    let describe = |Loaded { row, settings, course, .. }| {
         // A job's version or run goes missing only if the job was moved or deleted since it was read.
-        let Title { pipeline, version, current } = title.ok_or(Error::Raced)?;
-        let last_engine: Option<Named> = job.last_engine.as_deref().map(decode).transpose()?;
+        let Title { pipeline, version, current } = match &row.version_id {
+            Some(version) => titles.get(version).cloned().ok_or(Error::Raced)?,
+            None => draft_title(&row, decode(tests.get(&row.id).ok_or(Error::Raced)?)?),
+        };
+        let instance = |slot: &Slot| instance(&course, slot, briefs.get(&(row.id.clone(), slot.number)));
+        let instances: Vec<_> = course.slots.iter().map(instance).collect();
         Ok(Job {
-            id: job.id,
-            name: job.name,
+            parameters: decode(&row.parameters)?,
+            id: row.id,
+            name: row.name,
             pipeline,
             newer_version: (current != version).then_some(current),
             version,
-            labels: decode(&job.labels)?,
-            parameters: decode(&job.parameters)?,
-            status: job.phase.status(),
-            status_since: job.status_since,
-            is_restarting: job.phase == Phase::Restarting,
-            problem: job.problem,
-            records: run.map(|run| run.records).unwrap_or_default(),
-            engines: last_engine.iter().filter(|_| job.engine_id.is_some()).cloned().collect(),
-            last_engine,
-            created_at: job.created_at,
+            settings,
+            template: row.template_id,
+            status: course.status,
+            status_since: course.status_since,
+            is_restarting: course.is_restarting(),
+            problem: course.problem(),
+            warnings: warnings(&course),
+            engines: course.holds().filter_map(|(slot, _)| slot.engine.clone()).collect(),
+            past_engines: course.past_engines,
+            records: instances.iter().map(|instance| instance.records).sum(),
+            instances,
+            run_count: row.run_count,
+            created_at: row.created_at,
         })
     };
     jobs.into_iter().map(describe).collect()
 }
 
-fn draft_title(job: &job::Model, run: &Run) -> Title {
-    let name = job.name.strip_prefix(NAME_PREFIX).unwrap_or(&job.name).to_owned();
-    Title {
-        pipeline: Named { id: job.pipeline_id.clone(), name },
-        version: run.version.clone(),
-        current: run.version.clone(),
+fn instance(course: &Course, slot: &Slot, brief: Option<&Brief>) -> Instance {
+    let state = match &slot.step {
+        Step::Queued => InstanceState::Queued,
+        Step::Held(hold) if hold.wish() != Wish::Run && course.is_wanted() => InstanceState::Moving,
+        Step::Held(hold) if hold.wish() != Wish::Run => InstanceState::Stopping,
+        Step::Held(hold) => match hold.heard {
+            RunState::Starting => InstanceState::Starting,
+            RunState::Retrying { .. } => InstanceState::Retrying,
+            RunState::Running | RunState::Ended { .. } => InstanceState::Running,
+        },
+        Step::Done(Outcome::Stopped) => InstanceState::Stopped,
+        Step::Done(Outcome::Finished) => InstanceState::Finished,
+        Step::Done(Outcome::Failed(_)) => InstanceState::Failed,
+    };
+    Instance {
+        number: slot.number,
+        state,
+        since: slot.since,
+        engine: slot.engine.clone(),
+        problem: slot.problem.clone(),
+        records: brief.map(Brief::totals).unwrap_or_default(),
+        reported_at: brief.and_then(|brief| brief.reported_at),
     }
 }
 
-fn describe_run(run: run::Model) -> Result<Run> {
-    Ok(Run {
-        id: run.id,
-        number: run.number,
-        version: decode(&run.version)?,
-        engine: run.engine.as_deref().map(decode).transpose()?,
-        started_at: run.started_at,
-        ended_at: run.ended_at,
-        outcome: run.outcome.as_deref().map(decode).transpose()?,
-        records: decode::<Counts>(&run.counts)?.records,
-    })
+fn warnings(course: &Course) -> Vec<String> {
+    let Some(authoring) = &course.rules.authoring_version else { return Vec::new() };
+    let differing = course.holds().filter(|(_, hold)| hold.engine_version != *authoring);
+    let warning = |engine: &Named, version| {
+        format!("The engine “{}” is of version {version}, and the authoring engine of {authoring}.", engine.name)
+    };
+    differing.filter_map(|(slot, hold)| Some(warning(slot.engine.as_ref()?, &hold.engine_version))).collect()
+}
+
+fn draft_title(job: &job::Model, version: Named) -> Title {
+    let name = job.name.strip_prefix(NAME_PREFIX).unwrap_or(&job.name).to_owned();
+    Title { pipeline: Named { id: job.pipeline_id.clone(), name }, current: version.clone(), version }
 }

@@ -1,11 +1,16 @@
 //! Jobs, from the wish to the report.
 
+mod editing;
+mod failover;
+mod instances;
+mod placement;
+mod stopping;
 mod versions;
 
 use futures_util::future::join_all;
 use millrace_protocol::link::{Assignment, Retry, RunReport, RunState, Wish};
-use millrace_protocol::{Failure, Job, JobMetrics, JobStatus, Outcome, Run};
-use serde_json::json;
+use millrace_protocol::{Counts, Engine, Failure, Job, JobMetrics, JobStatus, Outcome, Run, RunSummary};
+use serde_json::{Value, json};
 
 use crate::harness::{
     Client, ScriptedEngine, World, checkpoint, copying, counts, on_every_database, profile, uploading,
@@ -23,17 +28,45 @@ on_every_database!(
     a_checkpoint_moves_only_forward_until_the_origin_is_reset,
     a_job_with_a_checkpoint_goes_back_to_its_engine,
     concurrent_commands_and_reports_agree,
-    old_samples_and_runs_are_pruned,
 );
 
 /// An engine named `one`, and a job that it has reported running with ten records.
 async fn under_way(user: &Client) -> (ScriptedEngine, Assignment) {
     let mut engine = ScriptedEngine::join(user, profile("one", &[])).await;
-    let job = user.new_job(&[]).await;
+    let run = running_on(user, &mut engine, json!({})).await;
+    (engine, run)
+}
+
+/// A new job's id. `settings` is any more of the request.
+async fn job_with(user: &Client, mut settings: Value) -> String {
+    settings["pipeline"] = json!(user.published(&copying("Copy")).await);
+    settings.as_object_mut().unwrap().entry("name").or_insert(json!("Nightly"));
+    user.post("/jobs", settings).await.ok::<Job>().id
+}
+
+/// A new job that this engine, as the one that it goes to, has reported running with ten records.
+async fn running_on(user: &Client, engine: &mut ScriptedEngine, settings: Value) -> Assignment {
+    let job = job_with(user, settings).await;
     user.start(&job).await;
     let run = engine.given(&job).await;
     engine.running(&run, 10).await;
-    (engine, run)
+    run
+}
+
+async fn configure(user: &Client, engine: &ScriptedEngine, settings: Value) {
+    user.put(&format!("/engines/{}/settings", engine.id()), settings).await.ok::<Engine>();
+}
+
+async fn await_wish(engine: &mut ScriptedEngine, job: &str, wish: Wish) {
+    engine.await_wanted(|all| all.iter().any(|run| run.job == job && run.wish == wish)).await;
+}
+
+fn broken() -> Outcome {
+    Outcome::Failed(Failure { stage: None, code: "broken".to_owned(), message: "It broke.".to_owned() })
+}
+
+async fn summary(user: &Client, job: &str) -> RunSummary {
+    user.get(&format!("/jobs/{job}/runs/{}", history(user, job).await[0].id)).await.ok()
 }
 
 async fn history(user: &Client, job: &str) -> Vec<Run> {
@@ -71,20 +104,28 @@ async fn a_job_runs_stops_and_is_remembered(world: World) {
     let world = world.restart().await;
     let job: Job = world.admin.command(&id, "stop").await.ok();
     assert_eq!((job.status, job.records.input, job.engines, job.problem), (JobStatus::Inactive, 100, Vec::new(), None));
-    let JobMetrics { counts: stored, samples } = metrics(&world.admin, &id).await;
-    assert_eq!((stored, samples[0].records.input, samples.last().unwrap().records.input), (counts(100), 0, 100));
-    assert_eq!(history(&world.admin, &id).await[0].outcome, Some(Outcome::Stopped));
+    assert_eq!(metrics(&world.admin, &id).await.counts, counts(100));
+    let RunSummary { run: ended, counts: stored, offsets, events, .. } = summary(&world.admin, &id).await;
+    assert_eq!(
+        (ended.outcome, stored, &offsets[0].offset),
+        (Some(Outcome::Stopped), counts(100), &json!("file\u{0}100"))
+    );
+    let story: Vec<_> = events.iter().map(|event| event.action.as_str()).collect();
+    assert_eq!(story, ["started", "placed", "running", "stopping", "instance_stopped", "stopped"]);
 
     assert_eq!(world.admin.start(&id).await.records.input, 0, "each run counts from nothing");
-    assert_eq!(metrics(&world.admin, &id).await, JobMetrics::default());
-    world.admin.command(&id, "stop").await.ok::<Job>();
+    assert_eq!(metrics(&world.admin, &id).await.counts, Counts::default());
+    assert_eq!(history(&world.admin, &id).await[1].records.input, 100);
+    let mut engine = ScriptedEngine::connect(&world.admin, &engine.vanish(), profile("one", &["east"])).await.unwrap();
+    let again = engine.given(&id).await;
+    engine.end(&again, Outcome::Finished, 1).await;
     world.admin.delete(&format!("/jobs/{id}")).await.done();
 }
 
 async fn a_job_waits_for_an_engine_that_fits(world: World) {
     let admin = &world.admin;
     let job = admin.new_job(&["east", "gpu"]).await;
-    assert!(admin.start(&job).await.problem.unwrap().contains("None is registered"));
+    assert!(admin.start(&job).await.problem.unwrap().message.contains("None is registered"));
     let _partly = ScriptedEngine::join(admin, profile("partly", &["east", "GPU"])).await;
     admin.await_problem(&job, "labelled “east”, “gpu”").await;
     let mut fitting = ScriptedEngine::join(admin, profile("fitting", &["gpu", "east", "big"])).await;
@@ -93,7 +134,7 @@ async fn a_job_waits_for_an_engine_that_fits(world: World) {
 
     let pipeline = admin.published(&uploading("a password")).await;
     let remote = admin.post("/jobs", json!({"name": "Send", "pipeline": pipeline})).await.ok::<Job>().id;
-    assert!(admin.start(&remote).await.problem.unwrap().contains("“remote”"));
+    assert!(admin.start(&remote).await.problem.unwrap().message.contains("“remote”"));
     let stopped: Job = admin.command(&remote, "stop").await.ok();
     assert_eq!((stopped.status, stopped.problem), (JobStatus::Inactive, None));
     assert_eq!(history(admin, &remote).await[0].outcome, Some(Outcome::Stopped));
@@ -103,9 +144,11 @@ async fn a_running_job_outlives_the_hub(world: World) {
     let (engine, run) = under_way(&world.admin).await;
     // The link is still open, and must not hold up the shutdown.
     let world = world.restart().await;
-    world.admin.await_problem(&run.job, "is offline").await;
     let mut engine = ScriptedEngine::connect(&world.admin, &engine.vanish(), profile("one", &[])).await.unwrap();
-    assert_eq!(engine.assignments, [Assignment { checkpoint: Some(checkpoint(&run, 10)), ..run.clone() }]);
+    assert_eq!(
+        engine.assignments,
+        [Assignment { checkpoint: Some(checkpoint(&run, 10)), counts: counts(10), ..run.clone() }]
+    );
     engine.report(vec![ScriptedEngine::run_report(&run, RunState::Starting, 0)]).await;
     let job = world.admin.job(&run.job).await;
     assert_eq!((job.status, job.records.input), (JobStatus::Active, 10));
@@ -116,7 +159,7 @@ async fn a_stop_waits_for_an_engine_that_is_away(world: World) {
     let token = engine.vanish();
     world.admin.await_problem(&run.job, "carries on when it is back").await;
     let job: Job = world.admin.command(&run.job, "stop").await.ok();
-    assert!(job.status == JobStatus::Deactivating && job.problem.unwrap().contains("stops when it is back"));
+    assert!(job.status == JobStatus::Deactivating && job.problem.unwrap().message.contains("stops when it is back"));
 
     let world = world.restart().await;
     let mut engine = ScriptedEngine::connect(&world.admin, &token, profile("one", &[])).await.unwrap();
@@ -142,7 +185,7 @@ async fn a_failure_is_the_jobs_problem_until_its_next_start(world: World) {
     let failure =
         Failure { stage: Some("read".to_owned()), code: "gone".to_owned(), message: "No \0 folder".to_owned() };
     engine.end(&run, Outcome::Failed(failure), 10).await;
-    assert_eq!(world.admin.job(&run.job).await.problem.unwrap(), "read: No \u{fffd} folder (gone)");
+    assert_eq!(world.admin.job(&run.job).await.problem.unwrap().message, "read: No \u{fffd} folder (gone)");
     assert_eq!(world.admin.start(&run.job).await.problem, None);
 }
 
@@ -155,13 +198,9 @@ async fn a_retry_is_the_jobs_problem_until_it_runs_again(world: World) {
     };
     engine.report(retrying(1)).await;
     engine.report(retrying(2)).await;
-    // It takes a round of steering to place this other job.
-    let other = admin.new_job(&["east"]).await;
-    admin.start(&other).await;
-    ScriptedEngine::join(admin, profile("two", &["east"])).await.given(&other).await;
     let job = admin.job(&run.job).await;
     let notice = "Retrying, attempt 2, after a wait of 30 s. write: No room (full)";
-    assert_eq!((job.status, job.problem.as_deref()), (JobStatus::Active, Some(notice)));
+    assert_eq!((job.status, job.problem.unwrap().message.as_str()), (JobStatus::Active, notice));
 
     engine.running(&run, 20).await;
     assert_eq!(admin.job(&run.job).await.problem, None);
@@ -231,7 +270,7 @@ async fn a_job_with_a_checkpoint_goes_back_to_its_engine(world: World) {
     let _idle = ScriptedEngine::join(admin, profile("idle", &[])).await;
     spare.vanish();
     admin.await_problem(&other, "is offline").await;
-    assert!(admin.start(&run.job).await.problem.unwrap().contains("“spare”, on which this job left off"));
+    assert!(admin.start(&run.job).await.problem.unwrap().message.contains("“spare”, on which this job left off"));
     admin.command(&run.job, "stop").await.ok::<Job>();
     admin.command(&run.job, "reset-origin").await.ok::<Job>();
     assert_eq!(admin.start(&run.job).await.engines[0].name, "idle");
@@ -264,17 +303,4 @@ async fn concurrent_commands_and_reports_agree(world: World) {
         let runs = history(admin, job).await;
         assert_eq!((runs.len(), runs[0].records.input, &runs[0].outcome), (1, 11, &Some(Outcome::Stopped)));
     }
-}
-
-async fn old_samples_and_runs_are_pruned(world: World) {
-    let (mut engine, run) = under_way(&world.admin).await;
-    world.database.execute("UPDATE metric_samples SET at = at - 3600000").await;
-    engine.running(&run, 20).await;
-    let samples = metrics(&world.admin, &run.job).await.samples;
-    assert_eq!(samples.iter().map(|sample| sample.records.input).collect::<Vec<_>>(), [20]);
-
-    engine.end(&run, Outcome::Stopped, 20).await;
-    world.database.execute("UPDATE jobs SET run_count = 200").await;
-    world.admin.start(&run.job).await;
-    assert_eq!(history(&world.admin, &run.job).await.iter().map(|run| run.number).collect::<Vec<_>>(), [201]);
 }

@@ -5,7 +5,9 @@ use millrace_protocol::{Failure, Job, JobStatus, Outcome};
 use serde_json::json;
 
 use super::{history, metrics, under_way};
-use crate::harness::{Client, ScriptedEngine, World, checkpoint, copying, on_every_database, profile, uploading};
+use crate::harness::{
+    Client, ScriptedEngine, World, checkpoint, copying, counts, on_every_database, profile, uploading,
+};
 use crate::secrets::remote_engine;
 
 on_every_database!(
@@ -55,11 +57,12 @@ async fn an_active_job_restarts_on_its_new_version(world: World) {
     let old = history(&world.admin, &first.job).await.remove(0).version.id;
     world.admin.delete(&format!("/pipelines/{}/versions/{old}", first.pipeline)).await.done();
 
-    let world = world.restart().await;
+    let (token, world) = (engine.vanish(), world.restart().await);
     let admin = &world.admin;
     admin.await_problem(&first.job, "restarts when it is back").await;
-    let mut engine = ScriptedEngine::connect(admin, &engine.vanish(), profile("one", &[])).await.unwrap();
-    let stopping = Assignment { wish: Wish::Stop, checkpoint: Some(checkpoint(&first, 10)), ..first.clone() };
+    let mut engine = ScriptedEngine::connect(admin, &token, profile("one", &[])).await.unwrap();
+    let stopping =
+        Assignment { wish: Wish::Stop, checkpoint: Some(checkpoint(&first, 10)), counts: counts(10), ..first.clone() };
     assert_eq!(engine.assignments, [stopping], "the run in progress keeps its document");
     engine.end(&first, Outcome::Stopped, 25).await;
 
@@ -103,7 +106,7 @@ async fn only_unfinished_work_is_restarted(world: World) {
     admin.await_problem(&first.job, "restarts when it is back").await;
     admin.delete(&route).await.done();
     let job = admin.job(&first.job).await;
-    assert!(job.status == JobStatus::Inactive && job.problem.unwrap().contains("was removed"));
+    assert!(job.status == JobStatus::Inactive && job.problem.unwrap().message.contains("was removed"));
 }
 
 async fn a_waiting_job_is_placed_by_its_new_libraries(world: World) {
@@ -111,7 +114,7 @@ async fn a_waiting_job_is_placed_by_its_new_libraries(world: World) {
     let mut engine = ScriptedEngine::join(admin, profile("basic", &[])).await;
     let pipeline = admin.published(&uploading("a password")).await;
     let job: Job = admin.post("/jobs", json!({"name": "Send", "pipeline": pipeline})).await.ok();
-    assert!(admin.start(&job.id).await.problem.unwrap().contains("“remote”"));
+    assert!(admin.start(&job.id).await.problem.unwrap().message.contains("“remote”"));
 
     admin.revise(&pipeline, &copying("Copy")).await;
     assert_eq!(set_version(admin, &job.id, None).await.problem, None);
@@ -121,8 +124,8 @@ async fn a_waiting_job_is_placed_by_its_new_libraries(world: World) {
     set_version(admin, &job.id, Some(&job.version.id)).await;
     engine.end(&run, Outcome::Stopped, 10).await;
     let waiting = admin.job(&job.id).await;
-    assert!(waiting.problem.unwrap().contains("“remote”"));
-    assert_eq!((waiting.engines, waiting.last_engine.unwrap().name.as_str()), (Vec::new(), "basic"));
+    assert!(waiting.problem.as_ref().unwrap().message.contains("“remote”"));
+    assert_eq!((waiting.engines.len(), waiting.last_engine().unwrap().name.as_str()), (0, "basic"));
     assert_eq!(remote_engine(admin, "remote").await.given(&job.id).await.checkpoint, Some(checkpoint(&run, 10)));
 }
 
