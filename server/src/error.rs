@@ -135,11 +135,15 @@ pub enum StartError {
     #[error("the key file {} is damaged; restore it from a backup", path.display())]
     DamagedKeys { path: PathBuf },
     #[error(
-        "the database holds secrets that were sealed with a key that is not in {}; \
-         copy that file from the data folder that was used with this database",
+        "this database is used with a key that is not in {}, by another hub or for its secrets; \
+         copy hub.key there from the data folder of the hub that has used it",
         path.display()
     )]
     OtherKeys { path: PathBuf },
+    #[error("the hub's name must have 1 to {max_chars} characters, on one line and with no backslash")]
+    BadName { max_chars: usize },
+    #[error("cannot set up the client for InfluxDB: {0}; check that this machine has its certificate authorities")]
+    Influx(String),
     #[error("the database failed: {0}; check that it is running and has room")]
     Database(String),
 }

@@ -10,10 +10,12 @@ use crate::data_dir::DataDir;
 use crate::events::Feed;
 use crate::http::Sockets;
 use crate::keys::Keys;
+use crate::metrics::{self, InfluxConfig, Recorder};
+use crate::peers::{self, Peers};
 use crate::secrets::Vault;
 use crate::security::{Throttle, installation};
 use crate::store::{Actor, Store};
-use crate::{StartError, SystemEngine, engines, http, secrets, text, upkeep};
+use crate::{StartError, SystemEngine, engines, http, logs, secrets, text, upkeep};
 
 #[derive(Clone)]
 pub struct HubConfig {
@@ -23,6 +25,10 @@ pub struct HubConfig {
     pub database: Option<String>,
     /// Where browsers reach the hub. Links use the first; if that is `https`, cookies are marked `Secure`.
     pub origins: Vec<String>,
+    /// Tells this hub from others on the same database, in their own metrics.
+    pub name: String,
+    /// Where history is kept, if not in the database.
+    pub influx: Option<InfluxConfig>,
 }
 
 /// A handle on an open hub. Serve its [`router`](Self::router) while [`run`](Self::run) is running.
@@ -35,6 +41,10 @@ pub struct Hub {
     /// Never empty.
     pub(crate) origins: Arc<[String]>,
     pub(crate) feed: Arc<Feed>,
+    pub(crate) peers: Arc<Peers>,
+    pub(crate) intake: Arc<engines::Intake>,
+    pub(crate) logs: Arc<logs::Intake>,
+    pub(crate) history: Arc<Recorder>,
     pub(crate) sockets: Sockets,
     pub(crate) throttle: Arc<Throttle>,
     /// The first administrator, for whom the hosting process acts.
@@ -48,14 +58,20 @@ impl Hub {
         let origins = parse_origins(&config.origins)?;
         let data_dir = DataDir::create(config.data_dir)?;
         let store = Store::open(config.database.as_deref(), &data_dir).await?;
-        let keys = Arc::new(Keys::open(&data_dir, &secrets::keys_in_use(&store).await?)?);
+        let keys_in_use = [secrets::keys_in_use(&store).await?, peers::keys_in_use(&store).await?].concat();
+        let keys = Arc::new(Keys::open(&data_dir, &keys_in_use)?);
         let founder = installation::establish(&store, &data_dir).await?;
-        engines::doubt_all(&store).await?;
+        let history = Arc::new(Recorder::new(&config.name, config.influx, store.now().await?)?);
+        let peers = Peers::join(&store, &founder, &keys.id, origins.clone()).await?;
         Ok(Self {
+            peers: Arc::new(peers.ok_or_else(|| Keys::mismatch(&data_dir))?),
+            intake: Arc::default(),
             feed: Arc::new(Feed::open(&store).await?),
             vault: Vault::new(keys.clone(), system.clone()),
+            logs: Arc::default(),
             sockets: Sockets::default(),
             throttle: Arc::default(),
+            history,
             store,
             keys,
             system,
@@ -73,11 +89,18 @@ impl Hub {
     /// Places jobs, delivers live updates and prunes old rows until `shutdown`, and then closes the WebSockets.
     pub async fn run(&self, shutdown: CancellationToken) {
         tokio::join!(
-            self.feed.deliver(&self.store, &shutdown),
+            self.feed.deliver(self, &shutdown),
+            self.intake.run(self, &shutdown),
+            engines::keep_watch(self, &shutdown),
+            self.logs.store_all(&self.store, &shutdown),
             upkeep::reconcile(self, &shutdown),
             upkeep::prune(self, &shutdown),
+            metrics::run(self, &shutdown),
+            crate::templates::tend(self, &shutdown),
         );
         self.sockets.close_all().await;
+        self.peers.leave(&self.store).await;
+        metrics::flush(self).await;
     }
 
     /// The link at which the first administrator chooses a password, until one is chosen.

@@ -33,13 +33,18 @@ impl Keys {
                 data_dir.write(FILE, &seed)?;
                 seed
             }
-            None => return Err(StartError::OtherKeys { path }),
+            None => return Err(Self::mismatch(data_dir)),
         };
         match Self::derive(&seed) {
             Some(keys) if in_use.iter().all(|id| *id == keys.id) => Ok(keys),
-            Some(_) => Err(StartError::OtherKeys { path }),
+            Some(_) => Err(Self::mismatch(data_dir)),
             None => Err(StartError::DamagedKeys { path }),
         }
+    }
+
+    /// The error for keys that are not those in use.
+    pub fn mismatch(data_dir: &DataDir) -> StartError {
+        StartError::OtherKeys { path: data_dir.path(FILE) }
     }
 
     fn derive(seed: &str) -> Option<Self> {

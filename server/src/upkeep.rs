@@ -2,43 +2,31 @@
 
 use std::time::Duration;
 
-use millrace_protocol::Subject;
-use tokio::sync::broadcast::Receiver;
-use tokio::time::{MissedTickBehavior, interval, sleep};
+use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
 use crate::error::Result;
-use crate::events::Notice;
-use crate::{Hub, engines, events, jobs, pipelines, secrets, security};
+use crate::{Hub, events, jobs, logs, pipelines, schedules, secrets, security, sequences};
 
-const LEASE_CHECK: Duration = Duration::from_secs(1);
-/// Jobs are steered whenever an engine comes or goes. This is for whatever that missed.
-const FULL_ROUND: Duration = Duration::from_secs(5);
+const STEERING: Duration = Duration::from_secs(1);
 const PRUNING: Duration = Duration::from_secs(3600);
 
-/// Closes the gap between what users want of their jobs and what the engines are doing.
+/// Does for the jobs what no request or report prompts: deadlines, the queue, schedules and sequences.
 pub async fn reconcile(hub: &Hub, shutdown: &CancellationToken) {
-    let mut notices = hub.feed.subscribe();
-    let (mut leases, mut rounds) = (interval(LEASE_CHECK), interval(FULL_ROUND));
-    leases.set_missed_tick_behavior(MissedTickBehavior::Delay);
-    rounds.set_missed_tick_behavior(MissedTickBehavior::Delay);
-    loop {
-        let round = tokio::select! {
-            () = shutdown.cancelled() => return,
-            _ = leases.tick() => engines::expire_leases(&hub.store).await,
-            _ = rounds.tick() => jobs::steer_all(&hub.store).await,
-            () = fleet_changed(&mut notices) => jobs::steer_all(&hub.store).await,
-        };
-        if let Err(error) = round {
-            tracing::error!(%error, "cannot reconcile jobs and engines");
-        }
-    }
+    tokio::join!(
+        repeat("steer the jobs", shutdown, || jobs::steer_all(hub)),
+        repeat("fire the schedules", shutdown, || schedules::fire_due(hub)),
+        repeat("advance the sequences", shutdown, || sequences::advance_all(hub)),
+    );
 }
 
-async fn fleet_changed(notices: &mut Receiver<Notice>) {
-    while notices.recv().await.is_ok_and(|notice| notice.change.subject != Subject::Engine) {}
-    // One round answers all that have queued up.
-    *notices = notices.resubscribe();
+async fn repeat<F: Future<Output = Result<()>>>(work: &str, shutdown: &CancellationToken, round: impl Fn() -> F) {
+    while let Some(outcome) = shutdown.run_until_cancelled(round()).await {
+        if let Err(error) = outcome {
+            tracing::error!(%error, "cannot {work}");
+        }
+        shutdown.run_until_cancelled(sleep(STEERING)).await;
+    }
 }
 
 /// Deletes what has outlived its use.
@@ -56,7 +44,10 @@ pub async fn prune(hub: &Hub, shutdown: &CancellationToken) {
 async fn prune_once(hub: &Hub) -> Result<()> {
     let now = hub.store.now().await?;
     events::prune(&hub.store, now).await?;
+    jobs::prune_runs(hub, now).await?;
+    logs::prune(&hub.store).await?;
     pipelines::prune_trash(&hub.store, &hub.vault, now).await?;
+    crate::templates::prune(hub, now).await?;
     secrets::prune(&hub.store, now).await?;
     security::prune_sessions(&hub.store, now).await
 }

@@ -1,88 +1,76 @@
-//! Whether an engine is there. It is online while its link is open and its lease, by the database's clock, holds.
+//! Which link may speak for an engine.
 
-use millrace_protocol::Subject;
-use millrace_protocol::link::HUB_LEASE_MILLIS;
-use sea_orm::ActiveValue::Set;
-use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, UpdateMany};
+use std::collections::{BTreeSet, HashMap};
 
-use super::engine;
-use crate::error::{Error, Result};
-use crate::events;
+use sea_orm::{ColumnTrait, FromQueryResult, QueryFilter, QuerySelect};
+
+use super::engine::{self, Column, Presence};
+use crate::error::Result;
 use crate::security::tokens;
-use crate::store::{Actor, Store, Tx};
+use crate::store::Tx;
 
-/// One link's right to speak for an engine.
+const REMOVED: &str = "This engine was removed from the hub. Start it with a new token to register it again.";
+const REPLACED: &str =
+    "This engine has connected again from elsewhere. Give each engine a data folder and a token of its own.";
+const REVOKED: &str = "This engine's token was revoked. Start it with a new one.";
+
+/// One link's claim to speak for an engine.
+#[derive(Clone)]
 pub struct Lease {
     pub engine: String,
     pub connection: String,
 }
 
+/// Why a link may not speak for its engine.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Denial {
+    /// Another link has said hello, and no more. That may be a twin, or an attempt of this very engine's that was held
+    /// up on its way, so the verdict waits until that link has reported or gone.
+    Contested,
+    /// The engine must connect again, to learn what it still holds.
+    Lapsed,
+    /// Trying again will not help.
+    Refused(&'static str),
+}
+
+/// As much of an engine's row as it takes to judge a lease.
+#[derive(FromQueryResult)]
+struct Holder {
+    id: String,
+    token_id: String,
+    connection_id: String,
+    presence: Presence,
+    has_reported: bool,
+}
+
+/// For each lease, the presence of its engine if it holds. It takes two statements.
+pub async fn judge(tx: &Tx, leases: &[&Lease]) -> Result<Vec<Result<Presence, Denial>>> {
+    let holders = tx
+        .find(engine::Entity)
+        .filter(Column::Id.is_in(leases.iter().map(|lease| lease.engine.as_str())))
+        .select_only()
+        .columns([Column::Id, Column::TokenId, Column::ConnectionId, Column::Presence, Column::HasReported])
+        .into_model::<Holder>();
+    let holders: HashMap<_, _> = holders.all(tx).await?.into_iter().map(|holder| (holder.id.clone(), holder)).collect();
+    let tokens = tokens::existing(tx, holders.values().map(|holder| holder.token_id.clone()).collect()).await?;
+    Ok(leases.iter().map(|lease| lease.standing(holders.get(&lease.engine), &tokens)).collect())
+}
+
 impl Lease {
-    /// Fails, with what to tell the engine, once the link has lost that right.
-    pub async fn confirm(&self, tx: &Tx) -> Result<()> {
-        self.row(tx).await.map(drop)
+    pub async fn denial(&self, tx: &Tx) -> Result<Option<Denial>> {
+        Ok(judge(tx, &[self]).await?.into_iter().find_map(Result::err))
     }
 
-    pub async fn renew(&self, tx: &Tx) -> Result<()> {
-        let was_connected = self.row(tx).await?.connected;
-        let values = engine::ActiveModel { connected: Set(true), last_seen_at: Set(tx.now), ..Default::default() };
-        tx.swap(self.update(tx, values).filter(engine::Column::Connected.eq(was_connected))).await?;
-        if !was_connected {
-            events::append(tx, Subject::Engine, &self.engine, "online").await?;
+    fn standing(&self, holder: Option<&Holder>, tokens: &BTreeSet<String>) -> Result<Presence, Denial> {
+        let holder = holder.ok_or(Denial::Refused(REMOVED))?;
+        if !tokens.contains(&holder.token_id) {
+            return Err(Denial::Refused(REVOKED));
         }
-        Ok(())
-    }
-
-    /// Marks the engine offline, unless a newer link has taken over.
-    pub async fn give_up(&self, tx: &Tx) -> Result<()> {
-        self.disconnect(tx, self.update(tx, disconnected())).await
-    }
-
-    async fn disconnect(&self, tx: &Tx, update: UpdateMany<engine::Entity>) -> Result<()> {
-        if update.filter(engine::Column::Connected.eq(true)).exec(tx).await?.rows_affected > 0 {
-            events::append(tx, Subject::Engine, &self.engine, "offline").await?;
+        match (holder.connection_id == self.connection, holder.presence) {
+            (_, Presence::Lost) | (false, Presence::Away) => Err(Denial::Lapsed),
+            (true, presence) => Ok(presence),
+            (false, Presence::Online) if holder.has_reported => Err(Denial::Refused(REPLACED)),
+            (false, Presence::Online) => Err(Denial::Contested),
         }
-        Ok(())
     }
-
-    async fn row(&self, tx: &Tx) -> Result<engine::Model> {
-        let row = tx.get(engine::Entity, &self.engine).await?.ok_or_else(|| {
-            Error::forbidden("This engine was removed from the hub. Start it with a new token to register it again.")
-        })?;
-        if row.connection_id != self.connection {
-            return Err(Error::conflict(
-                "This engine has connected again from elsewhere. Give each engine a data folder and a token of its own.",
-            ));
-        }
-        tokens::confirm(tx, &row.token_id).await?;
-        Ok(row)
-    }
-
-    fn update(&self, tx: &Tx, values: engine::ActiveModel) -> UpdateMany<engine::Entity> {
-        tx.update(&self.engine, values).filter(engine::Column::ConnectionId.eq(&self.connection))
-    }
-}
-
-/// Marks as offline the engines that have fallen silent, such as those whose hub died.
-pub async fn expire_leases(store: &Store) -> Result<()> {
-    let lapsed = engine::Column::LastSeenAt.lte(store.now().await? - HUB_LEASE_MILLIS);
-    let silent = engine::Entity::find().filter(engine::Column::Connected.eq(true)).filter(lapsed.clone());
-    for row in silent.all(store.read_unscoped()).await? {
-        let lease = Lease { engine: row.id, connection: row.connection_id };
-        let expire =
-            async |tx: &Tx| lease.disconnect(tx, lease.update(tx, disconnected()).filter(lapsed.clone())).await;
-        store.write(&Actor::system(&row.organization_id), expire).await?;
-    }
-    Ok(())
-}
-
-/// A hub that starts cannot know which links died with it, so it takes every engine for offline. One that is linked
-/// to another hub is online again with its next report.
-pub async fn doubt_all(store: &Store) -> Result<()> {
-    engine::Entity::update_many().set(disconnected()).exec(store.write_unscoped()).await?;
-    Ok(())
-}
-
-fn disconnected() -> engine::ActiveModel {
-    engine::ActiveModel { connected: Set(false), ..Default::default() }
 }

@@ -1,73 +1,25 @@
-//! Registering, listing and removing engines.
+//! Listing, configuring and removing engines.
 
-use std::collections::BTreeSet;
+use millrace_protocol::{Engine, EngineSettings};
+use sea_orm::ActiveValue::Set;
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect};
 
-use millrace_protocol::link::HUB_LEASE_MILLIS;
-use millrace_protocol::{Engine, EngineProfile, Subject};
-use sea_orm::{ActiveModelTrait, ColumnTrait, EntityTrait, IntoActiveModel, QueryFilter, QueryOrder};
-
-use super::engine;
-use super::leases::Lease;
+use super::{engine, presence};
 use crate::error::{Error, Result};
 use crate::security::tokens;
-use crate::store::{Store, Tx, decode, new_id};
-use crate::{events, jobs, keys, pipelines, text};
-
-/// Admits an engine that has said hello, in place of any earlier link of its own.
-///
-/// An engine is its data folder. A token stays with the first folder that uses it, and a folder that comes with a new
-/// token is still the same engine, which is how a token is rotated.
-pub async fn register(tx: &Tx, token: &str, instance: &str, profile: &EngineProfile) -> Result<Lease> {
-    tokens::confirm(tx, token).await?;
-    let instance_hash = keys::hash(&text::name("instance", instance)?);
-    if with_token(tx, token).await?.is_some_and(|holder| holder.instance_hash != instance_hash) {
-        return Err(Error::forbidden(
-            "This token belongs to an engine with another data folder. Create a token for each engine.",
-        ));
-    }
-    let known = tx.find(engine::Entity).filter(engine::Column::InstanceHash.eq(&instance_hash)).one(tx).await?;
-    let row = engine::Model {
-        id: known.as_ref().map_or_else(new_id, |known| known.id.clone()),
-        organization_id: tx.organization(),
-        token_id: token.to_owned(),
-        instance_hash,
-        profile: tx.encode(&checked(profile)?)?,
-        connection_id: new_id(),
-        connected: true,
-        last_seen_at: tx.now,
-    };
-    let lease = Lease { engine: row.id.clone(), connection: row.connection_id.clone() };
-    let row = row.into_active_model().reset_all();
-    match &known {
-        Some(known) => {
-            tx.swap(tx.update(&known.id, row).filter(engine::Column::ConnectionId.eq(&known.connection_id))).await?;
-            if known.token_id != token {
-                tokens::revoke(tx, &known.token_id).await?;
-            }
-        }
-        None => tx.insert(row).await?,
-    }
-    events::append(tx, Subject::Engine, &lease.engine, if known.is_some() { "online" } else { "registered" }).await?;
-    Ok(lease)
-}
+use crate::store::{Store, Tx, decode};
+use crate::{Hub, jobs, logs, metrics, pipelines, text};
 
 /// All of the organization's engines, oldest first.
 pub async fn fleet(tx: &Tx) -> Result<Vec<Engine>> {
     let loads = jobs::count_by_engine(tx).await?;
-    let describe = |row: engine::Model| {
-        Ok(Engine {
-            profile: decode(&row.profile)?,
-            online: row.connected && tx.now < row.last_seen_at + HUB_LEASE_MILLIS,
-            last_seen_at: row.last_seen_at,
-            active_jobs: loads.get(&row.id).copied().unwrap_or(0),
-            id: row.id,
-        })
-    };
-    tx.find(engine::Entity).order_by_asc(engine::Column::Id).all(tx).await?.into_iter().map(describe).collect()
+    let rows = tx.find(engine::Entity).order_by_asc(engine::Column::Id).all(tx).await?;
+    rows.into_iter().map(|row| describe(loads.get(&row.id).copied().unwrap_or(0), row)).collect()
 }
 
 pub async fn get(tx: &Tx, id: &str) -> Result<Engine> {
-    fleet(tx).await?.into_iter().find(|engine| engine.id == id).ok_or_else(|| Error::not_found("engine"))
+    let row = find(tx, id).await?;
+    describe(jobs::duties(tx, id).await?.len().try_into().unwrap_or(u32::MAX), row)
 }
 
 pub async fn id_for_token(tx: &Tx, token: &str) -> Result<String> {
@@ -77,44 +29,64 @@ pub async fn id_for_token(tx: &Tx, token: &str) -> Result<String> {
 
 /// Where browsers reach the engines of all organizations: a page is served before its user is known.
 pub async fn origins(store: &Store) -> Result<Vec<String>> {
-    let rows = engine::Entity::find().all(store.read_unscoped()).await?;
-    let origins = rows.iter().map(|row| Ok(decode::<EngineProfile>(&row.profile)?.public_url));
-    Ok(origins.collect::<Result<BTreeSet<_>>>()?.into_iter().collect())
+    let urls = engine::Entity::find().select_only().column(engine::Column::PublicUrl).distinct();
+    Ok(urls.order_by_asc(engine::Column::PublicUrl).into_tuple().all(store.read_unscoped()).await?)
+}
+
+pub async fn configure(tx: &Tx, hub: &Hub, id: &str, settings: &EngineSettings) -> Result<Engine> {
+    let settings = tx.encode(&checked(settings)?)?;
+    tx.take_turn().await?;
+    if find(tx, id).await?.settings != settings {
+        tx.swap(tx.update(id, engine::ActiveModel { settings: Set(settings), ..Default::default() })).await?;
+        presence::follow_up(tx, hub, id, "configured").await?;
+    }
+    get(tx, id).await
 }
 
 /// Removes the engine with its token, and gives up any runs that it held.
-pub async fn remove(tx: &Tx, id: &str) -> Result<()> {
-    let row = tx.get(engine::Entity, id).await?.ok_or_else(|| Error::not_found("engine"))?;
-    let engine = get(tx, id).await?;
-    if engine.online && engine.active_jobs > 0 {
-        return Err(Error::conflict("This engine is running jobs. Stop them before you remove it."));
+pub async fn remove(tx: &Tx, hub: &Hub, id: &str) -> Result<()> {
+    tx.take_turn().await?;
+    let row = find(tx, id).await?;
+    if row.presence == engine::Presence::Online && !jobs::duties(tx, id).await?.is_empty() {
+        return Err(Error::conflict("This engine is running jobs. Drain it or stop them before you remove it."));
     }
-    let unchanged = engine::Column::ConnectionId.eq(&row.connection_id);
-    if tx.delete(engine::Entity, id).filter(unchanged).exec(tx).await?.rows_affected == 0 {
-        return Err(Error::Raced);
-    }
+    tx.delete(engine::Entity, id).exec(tx).await?;
     tokens::revoke(tx, &row.token_id).await?;
     pipelines::forget_engine(tx, id).await?;
-    jobs::steer_held_by(tx, id).await?;
-    events::append(tx, Subject::Engine, id, "removed").await
+    metrics::forget_engine(tx, id).await?;
+    logs::forget_engine(tx, id).await?;
+    presence::follow_up(tx, hub, id, "removed").await
 }
 
-async fn with_token(tx: &Tx, token: &str) -> Result<Option<engine::Model>> {
+pub(super) async fn with_token(tx: &Tx, token: &str) -> Result<Option<engine::Model>> {
     Ok(tx.find(engine::Entity).filter(engine::Column::TokenId.eq(token)).one(tx).await?)
 }
 
-fn checked(profile: &EngineProfile) -> Result<EngineProfile> {
-    let public_url = text::origin(&profile.public_url).ok_or_else(|| {
-        Error::bad_request(
-            "An engine's public URL must be a scheme, a host and a port alone, as in https://engine.example.com.",
-        )
-    })?;
-    Ok(EngineProfile {
-        name: text::name("name", &profile.name)?,
-        engine_type: profile.engine_type,
-        version: text::name("version", &profile.version)?,
-        public_url,
-        labels: text::labels("labels", &profile.labels)?,
-        libraries: text::labels("libraries", &profile.libraries)?,
+pub(super) async fn find(tx: &Tx, id: &str) -> Result<engine::Model> {
+    tx.get(engine::Entity, id).await?.ok_or_else(|| Error::not_found("engine"))
+}
+
+fn describe(active_jobs: u32, row: engine::Model) -> Result<Engine> {
+    Ok(Engine {
+        profile: decode(&row.profile)?,
+        settings: decode(&row.settings)?,
+        presence: row.presence.into(),
+        last_seen_at: row.last_seen_at,
+        active_jobs,
+        vitals: row.vitals.as_deref().map(decode).transpose()?,
+        id: row.id,
     })
+}
+
+fn checked(settings: &EngineSettings) -> Result<EngineSettings> {
+    if settings.max_jobs == Some(0) {
+        let message = "The limit on jobs must be at least 1. To keep all jobs off an engine, drain it.";
+        return Err(Error::bad_request(message).at("max_jobs"));
+    }
+    for (field, limit) in
+        [("max_cpu_percent", settings.max_cpu_percent), ("max_memory_percent", settings.max_memory_percent)]
+    {
+        limit.map(|percent| text::between(field, percent, 1..=100)).transpose()?;
+    }
+    Ok(EngineSettings { labels: text::labels("labels", &settings.labels)?, ..settings.clone() })
 }

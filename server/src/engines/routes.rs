@@ -2,18 +2,24 @@
 
 use axum::extract::State;
 use axum::http::StatusCode;
-use millrace_protocol::Engine;
 use millrace_protocol::ticket::{Grant, Ticket};
+use millrace_protocol::{Engine, EngineSettings, Named};
 use utoipa_axum::routes;
 
 use super::{registry, tickets};
-use crate::Hub;
 use crate::error::Result;
 use crate::http::{Json, Path, Routes};
 use crate::security::Caller;
+use crate::store::Tx;
+use crate::{Hub, jobs};
 
 pub fn routes() -> Routes {
-    Routes::new().routes(routes!(list_engines)).routes(routes!(remove_engine)).routes(routes!(create_ticket))
+    Routes::new()
+        .routes(routes!(list_engines))
+        .routes(routes!(get_engine, remove_engine))
+        .routes(routes!(configure_engine))
+        .routes(routes!(balance_engine))
+        .routes(routes!(create_ticket))
 }
 
 /// Lists the registered engines, oldest first.
@@ -22,12 +28,39 @@ async fn list_engines(caller: Caller, State(hub): State<Hub>) -> Result<Json<Vec
     registry::fleet(&hub.store.read(&caller.actor).await?).await.map(Json)
 }
 
+/// Describes an engine.
+#[utoipa::path(get, path = "/engines/{id}", tag = "engines", responses((status = OK, body = Engine)))]
+async fn get_engine(caller: Caller, State(hub): State<Hub>, Path(id): Path<String>) -> Result<Json<Engine>> {
+    registry::get(&hub.store.read(&caller.actor).await?, &id).await.map(Json)
+}
+
+/// Replaces an engine's added labels and its limits, and says whether it is being drained.
+#[utoipa::path(put, path = "/engines/{id}/settings", tag = "engines", responses((status = OK, body = Engine)))]
+async fn configure_engine(
+    caller: Caller,
+    State(hub): State<Hub>,
+    Path(id): Path<String>,
+    Json(settings): Json<EngineSettings>,
+) -> Result<Json<Engine>> {
+    hub.store.write(&caller.actor, async |tx| registry::configure(tx, &hub, &id, &settings).await).await.map(Json)
+}
+
+/// Moves failover jobs from an engine to those with less to do, and names the jobs that are leaving.
+#[utoipa::path(post, path = "/engines/{id}/balance", tag = "engines", responses((status = OK, body = Vec<Named>)))]
+async fn balance_engine(caller: Caller, State(hub): State<Hub>, Path(id): Path<String>) -> Result<Json<Vec<Named>>> {
+    let balance = async |tx: &Tx| {
+        registry::find(tx, &id).await?;
+        jobs::balance_engine(tx, &hub, &id).await
+    };
+    hub.store.write(&caller.actor, balance).await.map(Json)
+}
+
 /// Removes an engine and revokes its token.
 ///
-/// An online engine must have no active jobs. The runs of an offline one end as failed.
+/// An online engine must have no active jobs. Of another's jobs, those that fail over move, and the rest end as failed.
 #[utoipa::path(delete, path = "/engines/{id}", tag = "engines", responses((status = NO_CONTENT)))]
 async fn remove_engine(caller: Caller, State(hub): State<Hub>, Path(id): Path<String>) -> Result<StatusCode> {
-    hub.store.write(&caller.actor, async |tx| registry::remove(tx, &id).await).await?;
+    hub.store.write(&caller.actor, async |tx| registry::remove(tx, &hub, &id).await).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 

@@ -11,7 +11,7 @@ use crate::store::Tx;
 
 pub(super) async fn issue(tx: &Tx, keys: &Keys, engine: &str, grant: Grant) -> Result<Ticket> {
     let engine = registry::get(tx, engine).await?;
-    if let Grant::Monitor { job } = &grant {
+    if let Grant::Monitor { job } | Grant::Replay { job, .. } = &grant {
         jobs::get(tx, job).await.map_err(|error| error.at("job"))?;
     }
     let user = users::current(tx).await?;
@@ -28,7 +28,11 @@ pub(super) async fn issue(tx: &Tx, keys: &Keys, engine: &str, grant: Grant) -> R
 
 /// What the ticket allows, if it is genuine, current and for this engine.
 pub fn check(tx: &Tx, keys: &Keys, engine: &str, ticket: &str) -> Option<Grant> {
+    claims(tx, keys, engine, ticket).filter(|claims| tx.now < claims.expires_at).map(|claims| claims.grant)
+}
+
+/// What the ticket says, if it is genuine and for this engine. It may have expired.
+pub fn claims(tx: &Tx, keys: &Keys, engine: &str, ticket: &str) -> Option<Claims> {
     let claims: Claims = serde_json::from_slice(&keys.verify(ticket)?).ok()?;
-    let holds = claims.engine == engine && claims.organization == tx.actor.organization && tx.now < claims.expires_at;
-    holds.then_some(claims.grant)
+    (claims.engine == engine && claims.organization == tx.actor.organization).then_some(claims)
 }

@@ -5,11 +5,10 @@ use std::time::Duration;
 use axum::extract::State;
 use axum::response::Response;
 use millrace_protocol::{Change, Subject};
-use tokio::sync::broadcast::Receiver;
 use tokio::time::{Instant, interval_at};
 use utoipa_axum::routes;
 
-use super::Notice;
+use super::{Follower, Topic};
 use crate::Hub;
 use crate::error::Result;
 use crate::http::{Routes, Socket, Upgrade};
@@ -25,20 +24,21 @@ pub fn routes() -> Routes {
 
 /// Opens a WebSocket that names each thing as it changes.
 ///
-/// The hub closes it if the reader falls behind, so fetch everything again after reconnecting.
+/// The hub closes it if the reader falls far behind, so fetch everything again after reconnecting.
 #[utoipa::path(get, path = "/live", tag = "events", responses((status = SWITCHING_PROTOCOLS, body = Change)))]
 async fn follow_changes(caller: Caller, State(hub): State<Hub>, upgrade: Upgrade) -> Response {
     // Subscribed before the browser hears of the socket, so that it misses nothing after that.
-    let notices = hub.feed.subscribe();
+    let mut events = hub.feed.follower();
+    events.follow(Topic::Organization(caller.actor.organization.clone()));
     upgrade.accept(MAX_MESSAGE_BYTES, async move |mut socket| {
-        if let Err(error) = forward(&hub, &caller, notices, &mut socket).await {
+        if let Err(error) = forward(&hub, &caller, events, &mut socket).await {
             tracing::debug!(%error, "live updates ended");
         }
         socket.close().await;
     })
 }
 
-async fn forward(hub: &Hub, caller: &Caller, mut notices: Receiver<Notice>, socket: &mut Socket) -> Result<()> {
+async fn forward(hub: &Hub, caller: &Caller, mut events: Follower, socket: &mut Socket) -> Result<()> {
     let mut heartbeat = interval_at(Instant::now() + HEARTBEAT, HEARTBEAT);
     loop {
         tokio::select! {
@@ -49,14 +49,12 @@ async fn forward(hub: &Hub, caller: &Caller, mut notices: Receiver<Notice>, sock
                 caller.confirm(&hub.store).await?;
                 socket.ping().await?;
             }
-            notice = notices.recv() => {
-                let Ok(Notice { organization, change }) = notice else { return Ok(()) };
-                if organization == caller.actor.organization {
-                    if matches!(change.subject, Subject::Token | Subject::User) {
-                        caller.confirm(&hub.store).await?;
-                    }
-                    socket.send(&change).await?;
+            changes = events.next() => {
+                let Some(changes) = changes else { return Ok(()) };
+                if changes.iter().any(|change| matches!(change.subject, Subject::Token | Subject::User)) {
+                    caller.confirm(&hub.store).await?;
                 }
+                socket.send_all(&changes).await?;
             }
         }
     }

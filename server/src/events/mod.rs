@@ -2,13 +2,15 @@
 //! on the database follows it to update browsers and engines.
 
 mod feed;
+mod followers;
 mod live;
 
 use millrace_protocol::Subject;
 use sea_orm::ActiveValue::{NotSet, Set};
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 
-pub use feed::{Feed, Notice};
+pub use feed::Feed;
+pub use followers::{Follower, Topic};
 pub use live::routes;
 
 use crate::error::Result;

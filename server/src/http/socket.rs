@@ -6,6 +6,7 @@ use axum::extract::FromRequestParts;
 use axum::extract::ws::{Message, Utf8Bytes, WebSocket, WebSocketUpgrade};
 use axum::http::request::Parts;
 use axum::response::Response;
+use futures_util::SinkExt;
 use serde::Serialize;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
@@ -18,6 +19,8 @@ use crate::error::{Error, Result};
 /// A peer that takes no message for this long is given up.
 const SEND_PATIENCE: Duration = Duration::from_secs(10);
 const CLOSE_PATIENCE: Duration = Duration::from_secs(1);
+/// Each socket has one, and most messages fit. The default is eight times as large.
+const READ_BUFFER_BYTES: usize = 16 * 1024;
 
 /// All of a hub's open sockets.
 #[derive(Clone, Default)]
@@ -61,7 +64,8 @@ impl Upgrade {
         F: Future<Output = ()> + Send + 'static,
     {
         let (Sockets { closing, tasks }, span) = (self.sockets, tracing::Span::current());
-        let request = self.request.max_message_size(max_bytes).max_frame_size(max_bytes);
+        let request =
+            self.request.max_message_size(max_bytes).max_frame_size(max_bytes).read_buffer_size(READ_BUFFER_BYTES);
         request.on_upgrade(move |inner| tasks.track_future(serve(Socket { inner, closing }).instrument(span)))
     }
 }
@@ -84,12 +88,19 @@ impl Socket {
     }
 
     pub async fn send(&mut self, message: &impl Serialize) -> Result<()> {
-        self.transmit(Message::text(serde_json::to_string(message).map_err(Error::internal)?)).await
+        self.send_all(std::slice::from_ref(message)).await
+    }
+
+    /// Sends each as a message of its own, in as few writes as possible.
+    pub async fn send_all(&mut self, messages: &[impl Serialize]) -> Result<()> {
+        let texts = messages.iter().map(|message| serde_json::to_string(message).map(Message::text));
+        let texts = texts.collect::<Result<_, _>>().map_err(Error::internal)?;
+        self.transmit(texts).await
     }
 
     /// Keeps proxies from dropping a quiet socket.
     pub async fn ping(&mut self) -> Result<()> {
-        self.transmit(Message::Ping(Default::default())).await
+        self.transmit(vec![Message::Ping(Default::default())]).await
     }
 
     /// Waits a moment for the peer's own goodbye: hanging up on unread data could destroy our last message.
@@ -102,7 +113,13 @@ impl Socket {
         timeout(CLOSE_PATIENCE, farewell).await.ok();
     }
 
-    async fn transmit(&mut self, message: Message) -> Result<()> {
-        timeout(SEND_PATIENCE, self.inner.send(message)).await.map_err(Error::internal)?.map_err(Error::internal)
+    async fn transmit(&mut self, messages: Vec<Message>) -> Result<()> {
+        let sending = async {
+            for message in messages {
+                self.inner.feed(message).await?;
+            }
+            self.inner.flush().await
+        };
+        timeout(SEND_PATIENCE, sending).await.map_err(Error::internal)?.map_err(Error::internal)
     }
 }

@@ -1,5 +1,7 @@
 //! Bearer tokens for programs and engines. Only their hashes are stored.
 
+use std::collections::BTreeSet;
+
 use millrace_protocol::{CreatedToken, NewToken, Subject, Token, TokenKind};
 use sea_orm::{ColumnTrait, Condition, EntityTrait, IntoActiveModel, QueryFilter, QueryOrder};
 
@@ -57,6 +59,11 @@ pub async fn revoke(tx: &Tx, id: &str) -> Result<()> {
 /// Fails once the token has been revoked.
 pub async fn confirm(tx: &Tx, id: &str) -> Result<()> {
     tx.get(token::Entity, id).await?.map(drop).ok_or_else(unknown)
+}
+
+/// Those of these tokens that have not been revoked.
+pub async fn existing(tx: &Tx, ids: BTreeSet<String>) -> Result<BTreeSet<String>> {
+    Ok(tx.get_many(token::Entity, ids).await?.into_iter().map(|row| row.id).collect())
 }
 
 pub(super) async fn identify(store: &Store, secret: &str) -> Result<Option<token::Model>> {

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use sea_orm::sqlx::sqlite::SqliteJournalMode;
 use sea_orm::{ConnectOptions, Database, DatabaseConnection, DbBackend, DbErr};
+use tokio::sync::Semaphore;
 use url::Url;
 
 use super::{Store, migrations, number};
@@ -14,7 +15,12 @@ use crate::data_dir::DataDir;
 
 const SQLITE_FILE: &str = "hub.db";
 const SQLITE_READERS: u32 = 4;
-const SERVER_CONNECTIONS: u32 = 10;
+/// Writers that wait for their turn hold connections, so readers have a pool of their own.
+const SERVER_READERS: u32 = 8;
+/// For [`Store::write`].
+const SERVER_WRITERS: u32 = 4;
+/// For [`Store::write_first`]: the links' three queues, and the watch on their leases.
+const SERVER_RESERVE: u32 = 4;
 /// How long a statement waits for a connection, or for another process to release an SQLite file.
 const PATIENCE: Duration = Duration::from_secs(10);
 /// Room in a MariaDB packet for the rest of a row, beside its longest text.
@@ -48,7 +54,9 @@ impl Store {
             }
             _ => usize::MAX,
         };
-        Ok(Self { readers, writers, max_text_bytes, announcements: Arc::default() })
+        let slots = if readers.get_database_backend() == DbBackend::Sqlite { 1 } else { SERVER_WRITERS };
+        let write_slots = Arc::new(Semaphore::new(slots as usize));
+        Ok(Self { readers, writers, write_slots, max_text_bytes, announcements: Arc::default() })
     }
 }
 
@@ -86,8 +94,8 @@ impl Location {
                 Ok((Database::connect(sqlite_options(path, SQLITE_READERS)).await?, writers))
             }
             Self::Server(url) => {
-                let pool = Database::connect(pool_options(url.as_str(), SERVER_CONNECTIONS)).await?;
-                Ok((pool.clone(), pool))
+                let writers = Database::connect(pool_options(url.as_str(), SERVER_WRITERS + SERVER_RESERVE)).await?;
+                Ok((Database::connect(pool_options(url.as_str(), SERVER_READERS)).await?, writers))
             }
         }
     }

@@ -2,22 +2,28 @@
 //!
 //! Nothing locks a row to read it. Logic reads, decides, and writes on the condition that what it read still stands;
 //! if it does not, the transaction fails with [`Error::Raced`] and [`Store::write`] runs it again.
+//! What rests on many rows at once, as placing jobs does, [takes turns](Tx::take_turn) instead.
 
+mod attempt;
 mod connect;
 mod list;
 mod migrations;
+mod rehearsal;
+mod turn;
 mod tx;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use sea_orm::{
     ConnectionTrait, DatabaseConnection, DbBackend, IsolationLevel, SqliteTransactionMode, Statement,
     TransactionOptions, TransactionTrait,
 };
 use serde::de::DeserializeOwned;
-use tokio::sync::Notify;
+use tokio::sync::{Notify, Semaphore, SemaphorePermit};
+use tokio::time::timeout;
 
-pub use list::{page_of, sorted};
+pub use list::{holding, page_in, page_of, sorted};
 pub use tx::Tx;
 
 use crate::error::{Error, Result};
@@ -25,6 +31,7 @@ use crate::error::{Error, Result};
 pub const DAY_MILLIS: i64 = 24 * 3600 * 1000;
 /// Each lost race is another writer's success, so this many are lost only in a stampede on one row.
 const MAX_ATTEMPTS: u32 = 50;
+const QUEUE_PATIENCE: Duration = Duration::from_secs(60);
 
 /// On whose behalf a transaction runs.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -49,6 +56,8 @@ pub struct Store {
     readers: DatabaseConnection,
     /// On SQLite a pool of one, so that writers queue here instead of failing there.
     writers: DatabaseConnection,
+    /// Ordinary writes queue for these, so that however many there are, few are ahead of [`Self::write_first`].
+    write_slots: Arc<Semaphore>,
     /// The longest text that the database accepts in one statement.
     max_text_bytes: usize,
     announcements: Arc<Notify>,
@@ -62,10 +71,17 @@ impl Store {
 
     /// Runs `work` in a transaction and commits it, starting over each time that it loses a race.
     pub async fn write<T>(&self, actor: &Actor, work: impl AsyncFnOnce(&Tx) -> Result<T> + Clone) -> Result<T> {
+        let _slot = self.write_slot().await?;
+        self.write_first(actor, work).await
+    }
+
+    /// The same, ahead of the queue, for the few tasks on which engines' leases depend.
+    pub async fn write_first<T>(&self, actor: &Actor, work: impl AsyncFnOnce(&Tx) -> Result<T> + Clone) -> Result<T> {
         for _ in 0..MAX_ATTEMPTS {
             let isolation = IsolationLevel::ReadCommitted;
             let tx = self.begin(&self.writers, actor, isolation, SqliteTransactionMode::Immediate).await?;
-            match work.clone()(&tx).await {
+            // Boxed, so that the futures of all who write stay small.
+            match Box::pin(work.clone()(&tx)).await {
                 Ok(value) => {
                     let has_announced = tx.commit().await?;
                     if has_announced {
@@ -100,6 +116,11 @@ impl Store {
 
     pub async fn now(&self) -> Result<i64> {
         clock(&self.readers).await
+    }
+
+    async fn write_slot(&self) -> Result<SemaphorePermit<'_>> {
+        let slot = timeout(QUEUE_PATIENCE, self.write_slots.acquire()).await;
+        slot.map_err(|_| Error::internal("the database is not keeping up with the writes"))?.map_err(Error::internal)
     }
 
     async fn begin(

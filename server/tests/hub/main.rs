@@ -2,18 +2,26 @@
 //!
 //! Most tests run once on each database, so run them under `scripts/services`.
 
+mod batch;
 mod draft_runs;
 mod engines;
 mod exchange;
 mod fragments;
 mod harness;
+mod history;
 mod http;
+mod hubs;
 mod jobs;
 mod lists;
+mod logs;
 mod organizations;
+mod overview;
 mod pipelines;
+mod replays;
+mod scheduler;
 mod secrets;
 mod security;
 mod startup;
+mod templates;
 mod trash;
 mod versions;

@@ -14,7 +14,7 @@ on_every_database!(
 );
 
 /// A user of a second organization, which no route can create.
-async fn outsider(world: &World) -> Client {
+pub async fn outsider(world: &World) -> Client {
     let [organization, user, token] = ["a", "b", "c"].map(|digit| digit.repeat(32));
     let hash: String = digest(&SHA256, b"outsider").as_ref().iter().map(|byte| format!("{byte:02x}")).collect();
     for insert in [
@@ -56,6 +56,9 @@ async fn rows_are_invisible_to_outsiders(world: World) {
     outsider.put(&format!("{pipeline}/authoring-engine"), json!({"engine": null})).await.refused(404);
     outsider.post("/jobs", json!({"name": "Theirs", "pipeline": job.pipeline.id})).await.refused(404);
     outsider.post(&format!("{engine}/tickets"), json!({"allow": "author"})).await.refused(404);
+    outsider.get(&engine).await.refused(404);
+    outsider.put(&format!("{engine}/settings"), json!({"draining": true})).await.refused(404);
+    outsider.post(&format!("{engine}/balance"), Value::Null).await.refused(404);
     outsider.put(&format!("{job_route}/version"), json!({})).await.refused(404);
     outsider.post(&format!("{pipeline}/draft-run"), json!({})).await.refused(404);
 
@@ -102,7 +105,7 @@ async fn the_repository_is_closed_to_outsiders(world: World) {
 async fn engines_and_secrets_serve_their_own_organization(world: World) {
     let (admin, outsider) = (&world.admin, outsider(&world).await);
     let theirs = remote_engine(&outsider, "theirs").await;
-    assert!(admin.start(&admin.new_job(&[]).await).await.problem.unwrap().contains("None is registered"));
+    assert!(admin.start(&admin.new_job(&[]).await).await.problem.unwrap().message.contains("None is registered"));
 
     let document = admin.pipeline(&admin.import(&uploading("ours alone")).await).await.document;
     let copy = outsider.import(&document).await;

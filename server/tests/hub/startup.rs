@@ -15,9 +15,9 @@ async fn refusal(config: HubConfig) -> String {
 
 async fn a_migration_that_was_cut_short_runs_again(world: World) {
     world.database.execute("DELETE FROM seaql_migrations").await;
-    world.database.execute("DROP TABLE metric_samples").await;
+    world.database.execute("DROP TABLE job_marks").await;
     let world = world.restart().await;
-    assert!(world.database.column("metric_samples", "job_id").await.is_empty());
+    assert!(world.database.column("job_marks", "job_id").await.is_empty());
     assert_eq!(world.database.column("organizations", "name").await.len(), 1);
 
     world.database.execute("INSERT INTO seaql_migrations (version, applied_at) VALUES ('m9999_future', 0)").await;
@@ -68,10 +68,10 @@ async fn secrets_need_the_key_that_sealed_them() {
     let original = fs::read(&key).unwrap();
 
     fs::remove_file(&key).unwrap();
-    assert!(refusal(world.config.clone()).await.contains("sealed with a key that is not in"));
+    assert!(refusal(world.config.clone()).await.contains("copy hub.key there"));
     assert!(!key.exists(), "a new key would get in the way of restoring the old one");
     fs::copy(other.config.data_dir.join("hub.key"), &key).unwrap();
-    assert!(refusal(world.config.clone()).await.contains("sealed with a key that is not in"));
+    assert!(refusal(world.config.clone()).await.contains("copy hub.key there"));
     fs::write(&key, "not a key").unwrap();
     assert!(refusal(world.config.clone()).await.contains("is damaged"));
     fs::write(&key, original).unwrap();

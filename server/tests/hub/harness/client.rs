@@ -74,7 +74,7 @@ impl Client {
     pub async fn open(&self, route: &str) -> Result<Socket, u16> {
         let mut request = format!("ws://{}{API}{route}", self.address).into_client_request().unwrap();
         request.headers_mut().extend(self.headers.clone());
-        match tokio_tungstenite::connect_async(request).await {
+        match tokio_tungstenite::connect_async_with_config(request, None, true).await {
             Ok((stream, _)) => Ok(Socket(stream)),
             Err(SocketError::Http(response)) => Err(response.status().as_u16()),
             Err(error) => panic!("{error}"),
@@ -125,8 +125,9 @@ impl Reply {
 pub struct Socket(WebSocketStream<MaybeTlsStream<TcpStream>>);
 
 impl Socket {
+    /// That the hub has closed the socket shows in [`Self::receive`].
     pub async fn send(&mut self, message: &impl Serialize) {
-        self.0.send(Message::text(serde_json::to_string(message).unwrap())).await.unwrap();
+        self.0.send(Message::text(serde_json::to_string(message).unwrap())).await.ok();
     }
 
     /// The next message, or none once the hub has closed the socket.

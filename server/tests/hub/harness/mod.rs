@@ -3,11 +3,13 @@
 mod client;
 mod database;
 mod engine;
+mod fleet;
 mod system;
 
 use std::sync::Arc;
 use std::time::Duration;
 
+use axum::serve::ListenerExt;
 use millrace_model::Pipeline;
 use millrace_protocol::{CreatedToken, ImportReport, Job, JobStatus, Page, PipelineDetail, TrashEntry, User, Version};
 use millrace_server::{Hub, HubConfig, StartError};
@@ -58,8 +60,7 @@ pub struct World {
     pub admin: Client,
     pub config: HubConfig,
     pub database: Database,
-    shutdown: CancellationToken,
-    server: JoinHandle<()>,
+    served: Served,
     folder: TempDir,
 }
 
@@ -73,33 +74,32 @@ impl World {
         let folder = TempDir::new().unwrap();
         let data_dir = folder.path().join("hub");
         let database = Database::create(backend, &data_dir).await;
-        let config =
-            HubConfig { data_dir, database: database.configured_url(), origins: vec!["http://hub.test".into()] };
+        let config = HubConfig {
+            data_dir,
+            database: database.configured_url(),
+            origins: vec!["http://hub.test".into()],
+            name: "one".into(),
+            influx: None,
+        };
         Self::serve(config, database, folder).await
     }
 
     /// Stops the hub gracefully and starts it again, on another port.
     pub async fn restart(self) -> Self {
-        self.shutdown.cancel();
-        patiently("the hub to stop", self.server).await.unwrap();
+        self.served.stop().await;
+        Self::serve(self.config, self.database, self.folder).await
+    }
+
+    /// Restarts the hub, and runs the statement while it is stopped.
+    pub async fn restart_after(self, sql: &str) -> Self {
+        self.served.stop().await;
+        self.database.execute(sql).await;
         Self::serve(self.config, self.database, self.folder).await
     }
 
     async fn serve(config: HubConfig, database: Database, folder: TempDir) -> Self {
-        let hub = open(config.clone()).await.unwrap();
-        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-        let token = std::fs::read_to_string(config.data_dir.join("admin.token")).unwrap();
-        let admin = Client::new(listener.local_addr().unwrap()).with_token(token.trim());
-        let shutdown = CancellationToken::new();
-        let server = tokio::spawn({
-            let (hub, shutdown) = (hub.clone(), shutdown.clone());
-            async move {
-                let http =
-                    axum::serve(listener, hub.router()).with_graceful_shutdown(shutdown.clone().cancelled_owned());
-                tokio::join!(http.into_future(), hub.run(shutdown)).0.unwrap();
-            }
-        });
-        Self { hub, admin, config, database, shutdown, server, folder }
+        let served = Served::start(config.clone()).await;
+        Self { hub: served.hub.clone(), admin: served.admin.clone(), config, database, served, folder }
     }
 
     pub fn stranger(&self) -> Client {
@@ -119,6 +119,40 @@ impl World {
         let browser = self.stranger().with_header("cookie", reply.cookie());
         assert_eq!(reply.ok::<User>().email, EMAIL);
         browser
+    }
+}
+
+/// One running hub.
+pub struct Served {
+    pub hub: Hub,
+    /// Calls with its own `admin.token`.
+    pub admin: Client,
+    shutdown: CancellationToken,
+    server: JoinHandle<()>,
+}
+
+impl Served {
+    pub async fn start(config: HubConfig) -> Self {
+        let hub = open(config.clone()).await.unwrap();
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let token = std::fs::read_to_string(config.data_dir.join("admin.token")).unwrap();
+        let admin = Client::new(listener.local_addr().unwrap()).with_token(token.trim());
+        let shutdown = CancellationToken::new();
+        let server = tokio::spawn({
+            let (hub, shutdown) = (hub.clone(), shutdown.clone());
+            async move {
+                let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
+                let http =
+                    axum::serve(listener, hub.router()).with_graceful_shutdown(shutdown.clone().cancelled_owned());
+                tokio::join!(http.into_future(), hub.run(shutdown)).0.unwrap();
+            }
+        });
+        Self { hub, admin, shutdown, server }
+    }
+
+    pub async fn stop(self) {
+        self.shutdown.cancel();
+        patiently("the hub to stop", self.server).await.unwrap();
     }
 }
 
@@ -188,20 +222,21 @@ impl Client {
         self.get(&format!("/jobs/{id}")).await.ok()
     }
 
-    /// `start`, `stop` or `reset-origin`.
+    /// The verb is the path of a `JobAction`.
     pub async fn command(&self, id: &str, verb: &str) -> Reply {
         self.post(&format!("/jobs/{id}/{verb}"), Value::Null).await
     }
 
     pub async fn start(&self, id: &str) -> Job {
         let job: Job = self.command(id, "start").await.ok();
-        assert_eq!(job.status, JobStatus::Activating);
+        assert!(matches!(job.status, JobStatus::Activating | JobStatus::Active));
         job
     }
 
     /// Waits until the job's problem holds this text.
     pub async fn await_problem(&self, id: &str, part: &str) {
-        eventually(part, async || self.job(id).await.problem.is_some_and(|problem| problem.contains(part))).await;
+        eventually(part, async || self.job(id).await.problem.is_some_and(|problem| problem.message.contains(part)))
+            .await;
     }
 }
 

@@ -70,6 +70,15 @@ impl SystemEngine for FakeSystem {
         let sample = Pipeline { description: "Sends files away".to_owned(), ..uploading("sample-s3cret") };
         vec![("upload".to_owned(), sample)]
     }
+
+    fn offset_in(&self, checkpoint_body: &Value) -> Value {
+        checkpoint_body["offset"].clone()
+    }
+
+    /// Any object is an offset.
+    fn checkpoint_from(&self, _: &Pipeline, offset: &Value) -> Result<Value, String> {
+        if offset.is_object() { Ok(json!({"offset": offset})) } else { Err("An offset is an object.".to_owned()) }
+    }
 }
 
 /// A valid pipeline with the parameter `FOLDER`.

@@ -1,7 +1,11 @@
 //! The first tables. Each module's entities say what their columns mean.
 
 mod jobs;
+mod logs;
+mod metrics;
 mod pipelines;
+mod scheduler;
+mod templates;
 
 use sea_orm::DbErr;
 use sea_orm_migration::{MigrationName, MigrationTrait, SchemaManager};
@@ -20,7 +24,19 @@ impl MigrationName for Migration {
 #[async_trait::async_trait]
 impl MigrationTrait for Migration {
     async fn up(&self, manager: &SchemaManager) -> Result<(), DbErr> {
-        let applications = [security, organization, pipelines::tables, secrets, engines, jobs::tables, metrics, events];
+        let applications = [
+            security,
+            organization,
+            pipelines::tables,
+            secrets,
+            engines,
+            jobs::tables,
+            scheduler::tables,
+            templates::tables,
+            logs::tables,
+            metrics::tables,
+            events,
+        ];
         let tables: Vec<_> = applications.into_iter().flat_map(|tables| tables(manager)).collect();
         for table in tables {
             table.create().await?;
@@ -74,21 +90,18 @@ fn secrets<'a>(manager: &'a SchemaManager<'a>) -> Vec<NewTable<'a>> {
 fn engines<'a>(manager: &'a SchemaManager<'a>) -> Vec<NewTable<'a>> {
     vec![
         NewTable::owned(manager, "engines")
-            .columns(Key, &["token_id", "instance_hash", "connection_id"])
-            .columns(Text, &["profile"])
-            .columns(Flag, &["connected"])
+            .columns(Key, &["token_id", "instance_hash", "connection_id", "presence"])
+            .columns(Line, &["public_url"])
+            .columns(Text, &["profile", "settings"])
+            .optional(Text, &["vitals"])
+            .columns(Flag, &["has_reported"])
             .columns(Number, &["last_seen_at"])
             .unique(&["token_id"])
             .unique(&["organization_id", "instance_hash"]),
-    ]
-}
-
-fn metrics<'a>(manager: &'a SchemaManager<'a>) -> Vec<NewTable<'a>> {
-    vec![
-        NewTable::new(manager, "metric_samples")
-            .columns(Key, &["job_id", "organization_id"])
-            .columns(Number, &["at", "input", "output", "error"])
-            .primary_key(&["job_id", "at"]),
+        NewTable::owned(manager, "hubs")
+            .columns(Key, &["key_id"])
+            .columns(Text, &["origins"])
+            .columns(Number, &["watching_since", "last_seen_at"]),
     ]
 }
 
