@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use millrace_protocol::{OrganizationSettings, Subject};
 
 use crate::api::{self, Live, Remote, Submission};
-use crate::kit::{ErrorBanner, SubmitButton, Toasts};
+use crate::kit::{ErrorBanner, NumberField, SubmitButton, Toasts};
 use crate::page::{PageHeader, loaded};
 
 /// The settings, kept current.
@@ -21,17 +21,24 @@ pub fn OrganizationPage() -> impl IntoView {
     view! {
         <div class="page">
             <PageHeader title="My Organization" text="Settings that hold for everyone in the organization." />
-            {loaded(use_settings(), |stored| view! { <Advanced stored /> }.into_any())}
+            {loaded(use_settings(), |stored| view! { <SettingsCard stored /> }.into_any())}
         </div>
     }
     .into_any()
 }
 
 #[component]
-fn Advanced(stored: Memo<OrganizationSettings>) -> impl IntoView {
+fn SettingsCard(stored: Memo<OrganizationSettings>) -> impl IntoView {
     let (submission, toasts) = (Submission::default(), Toasts::expect());
-    let system_engine = RwSignal::new(stored.read_untracked().system_engine);
-    let edited = move || OrganizationSettings { system_engine: system_engine.get() };
+    let first = stored.get_untracked();
+    let system_engine = RwSignal::new(first.system_engine);
+    let [runs, days] = [first.runs_kept, first.run_days_kept].map(|number| RwSignal::new(number.to_string()));
+    let number = |text: RwSignal<String>| text.read().parse::<f64>().map_or(0, |number| number as u32);
+    let edited = move || OrganizationSettings {
+        system_engine: system_engine.get(),
+        runs_kept: number(runs),
+        run_days_kept: number(days),
+    };
     let save = move |event: web_sys::SubmitEvent| {
         event.prevent_default();
         submission
@@ -39,6 +46,23 @@ fn Advanced(stored: Memo<OrganizationSettings>) -> impl IntoView {
     };
     view! {
         <form class="card settings" on:submit=save>
+            <h2>"Run history"</h2>
+            <div class="field-columns">
+                <NumberField
+                    label="Runs kept of each job"
+                    value=runs
+                    range=(1, u32::MAX.into())
+                    hint="Older ones are deleted, with their summaries, within the hour."
+                    error=submission.field_error("runs_kept")
+                />
+                <NumberField
+                    label="Days that a run is kept"
+                    value=days
+                    range=(1, u32::MAX.into())
+                    hint="From its end. A job’s latest run is always kept."
+                    error=submission.field_error("run_days_kept")
+                />
+            </div>
             <h2>"Advanced"</h2>
             <label class="switch-row">
                 <input type="checkbox" bind:checked=system_engine />

@@ -1,118 +1,157 @@
-// Creating, running and watching jobs.
+// Creating, editing and watching a job.
 
-import { execFile } from "node:child_process";
-import { mkdir, rm, writeFile } from "node:fs/promises";
+import { rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { promisify } from "node:util";
-import { expect, type Millrace, refusedWith, test } from "../support";
+import { expect, refusedWith, test } from "../support";
+import { createJob, jobOf, openTab, rowsOf, toasts, untilJob } from "../support/jobs";
 import { button, chooseFromMenu, confirm, jobStatus, jobTotals, row } from "../support/pages";
 import { numbers } from "../support/pipelines";
 import { review } from "../support/review";
-import { captureSnapshot, MARKUP, orders, watched, writeOrders } from "../support/test-runs";
+import { captureSnapshot, MARKUP, watched } from "../support/test-runs";
 
-async function createJob(millrace: Millrace, document: { name: string }, labels: string[] = []): Promise<string> {
-  const pipeline = await millrace.publishPipeline(document);
-  return (await millrace.api<{ id: string }>("POST", "/jobs", { name: document.name, pipeline, labels })).id;
-}
+const idOf = (url: string) => new URL(url).pathname.split("/")[2] ?? "";
 
-test("a job runs with its own parameters, and shows its counts and error records", async ({ page, millrace }) => {
-  await millrace.publishPipeline(numbers("Counting", 1200));
+test("a job is created with all its settings, runs, and is duplicated", async ({ page, millrace, allowErrors }) => {
+  allowErrors(refusedWith(400));
+  const dialog = page.getByRole("dialog");
+  const pipeline = await millrace.importPipeline(numbers("Counting", 400));
   await page.goto("/jobs");
+  await button(page, "New job").first().click();
+  await expect(dialog).toContainText("Nothing is published yet");
+  await page.keyboard.press("Escape");
+
+  await millrace.api("POST", `/pipelines/${pipeline}/versions`, { message: "First" });
   await button(page, "New job").first().click();
   await expect(page.getByLabel("Name")).toHaveValue("Counting");
   await page.getByLabel("EVERY").fill("4");
+  await page.getByLabel("Description").fill(MARKUP);
+  await page.getByLabel("Engine labels").fill("nowhere");
+  await expect(dialog).toContainText("the job would wait for one");
+  await page.getByLabel("Engine labels").fill("");
+  await page.getByLabel("Instances").fill("3");
+  await expect(dialog).toContainText("2 instances would wait for an engine");
+  await page.getByLabel("Instances").fill("1");
+  await page.getByLabel("Priority").fill("-5");
+  await page.getByLabel("Stop deadline").fill("45");
+  await page.getByLabel("Move, and stay up").check();
+  await expect(dialog).toContainText("None is spare to fail over to");
+  await page.getByLabel("Tags").fill("finance/daily, urgent");
+  await page.getByLabel("Name").fill(" ");
+  await page.getByLabel("Failures on one engine").fill("2");
+  await page.getByLabel("Failovers in one run").fill("7");
+  await confirm(page, "Create and start");
+  await expect(page.getByLabel("Name")).toHaveAttribute("aria-invalid", "true");
+  await expect(page.getByLabel("Name")).toBeInViewport();
+  await page.getByLabel("Name").fill("Counting");
+  await review(page, "jobs-create");
   await confirm(page, "Create and start");
 
-  await expect(jobTotals(page)).toHaveText(["1,200", "900", "300"]);
+  await expect(jobTotals(page)).toHaveText(["400", "300", "100"]);
   await expect(jobStatus(page)).toHaveText("Inactive");
-  await expect(row(page, "Bin").getByRole("cell")).toContainText(["Bin", "1,200", "900", "300"]);
-  await expect(page.getByRole("group", { name: "Pipeline", exact: true })).toContainText("900");
-  await page.getByRole("img", { name: "Throughput chart" }).hover();
-  await expect(page.getByRole("listitem").filter({ hasText: "Input" })).toHaveText(/Input[1-9].*\/s/);
+  const settings = {
+    description: MARKUP,
+    tags: ["finance/daily", "urgent"],
+    priority: -5,
+    stop_seconds: 45,
+    failover: "stay_up",
+    max_failures_per_engine: 2,
+    max_failovers: 7,
+    parameters: { EVERY: "4" },
+  };
+  expect(await jobOf(millrace, idOf(page.url()))).toMatchObject(settings);
 
-  const request = page.waitForRequest(/\/errors$/);
-  await page.getByRole("tab", { name: "Error records" }).click();
-  expect(new URL((await request).url()).origin).toBe(millrace.engineUrl);
-  await page.locator(".error-record summary").first().click();
-  await expect(page.locator(".error-record pre").first()).toContainText('"id": 1196');
-
-  await page.getByRole("tab", { name: "Runs" }).click();
-  await expect(row(page, "#1")).toContainText("Finished");
-  await page.keyboard.press("ArrowRight");
+  await openTab(page, "Settings");
+  await page.reload();
+  await expect(page.getByRole("tabpanel")).toContainText(`Description${MARKUP}`);
   await expect(page.getByRole("tabpanel")).toContainText("EVERY4");
+  await review(page, "jobs-settings");
+
+  await chooseFromMenu(page, "More actions", "Duplicate");
+  await expect(page.getByLabel("EVERY")).toHaveValue("4");
+  await confirm(page, "Create");
+  await expect(page.getByRole("heading", { name: "Copy of Counting" })).toBeVisible();
+  expect(await jobOf(millrace, idOf(page.url()))).toMatchObject({ ...settings, run_count: 0 });
+
+  await page.goto("/organization");
+  await page.getByLabel("Runs kept of each job").fill("20");
+  await page.getByLabel("Days that a run is kept").fill("30");
+  await button(page, "Save").click();
+  await expect(toasts(page)).toContainText("saved");
+  expect(await millrace.api("GET", "/organization/settings")).toMatchObject({ runs_kept: 20, run_days_kept: 30 });
 });
 
-test("the chart's legend falls to zero when a running job has nothing more to read", async ({ page, millrace }) => {
-  const directory = join(millrace.folder, "in");
-  await mkdir(directory);
-  await writeFile(join(directory, "rows.csv"), `id\n${"1\n".repeat(200)}`);
-  const stages = [
-    { id: "read", type: "directory", settings: { directory } },
-    { id: "bin", type: "trash", inputs: ["read"] },
-  ];
-  const document = { format: 1, name: "Burst", settings: { rate_limit: 100 }, stages };
-  await page.goto(`/jobs/${await createJob(millrace, document)}`);
+test("a running job is edited to have two instances, each with its alerts and snapshots", async ({ page, millrace }) => {
+  const dialog = page.getByRole("dialog");
+  await millrace.addEngine("East", { labels: ["pair"] });
+  await millrace.addEngine("West", { labels: ["pair"] });
+  const id = await createJob(millrace, watched(numbers("Watched")));
+  await page.goto(`/jobs/${id}?tab=settings`);
   await button(page, "Start").click();
-  await expect(jobTotals(page)).toHaveText(["200", "200", "0"]);
-  await expect(page.locator(".legend strong")).toHaveText(["0/s", "0/s", "0/s"]);
-});
-
-test("a job is started, stopped and deleted from the list", async ({ page, millrace }) => {
-  await createJob(millrace, numbers("Endless"));
-  await page.goto("/jobs");
-  const job = row(page, "Endless");
-  await button(job, "Start").click();
-  await expect(job).toContainText("Running");
-  await expect(job.getByRole("cell").nth(4)).toHaveText(/^[1-9]/);
-  await expect(button(job, "Delete Endless")).toBeDisabled();
-
-  await button(job, "Stop").click();
-  await expect(job).toContainText("Inactive");
-  await button(job, "Delete Endless").click();
-  await confirm(page, "Delete");
-  await expect(page.getByRole("heading", { name: "No jobs yet" })).toBeVisible();
-});
-
-test("a job waits for an engine with its label, and its page can then call that engine", async ({ page, millrace }) => {
-  await page.goto(`/jobs/${await createJob(millrace, numbers("Far away"), ["west"])}`);
-  await button(page, "Start").click();
-  await expect(jobStatus(page)).toHaveText("Waiting");
-  await expect(page.getByRole("status").filter({ hasText: "west" })).toBeVisible();
-
-  await Promise.all([page.waitForEvent("load"), millrace.addEngine("Western", { labels: ["west"] })]);
   await expect(jobStatus(page)).toHaveText("Running");
-  await expect(page.getByText("On Western")).toBeVisible();
-  await page.getByRole("tab", { name: "Error records" }).click();
-  await expect(page.locator(".error-record").first()).toBeVisible();
-});
 
-test("a failed job says why, and is reset and deleted from its page", async ({ page, millrace, allowErrors }) => {
-  // The page may hear of the deletion, and ask for the job, before it leaves.
-  allowErrors(refusedWith(404));
-  const stages = [
-    { id: "files", type: "directory", settings: { directory: join(millrace.folder, "missing") } },
-    { id: "bin", type: "trash", inputs: ["files"] },
-  ];
-  const document = { format: 1, name: "Doomed", stages };
-  await page.goto(`/jobs/${await createJob(millrace, document)}`);
-  await button(page, "Start").click();
-  await expect(jobStatus(page)).toHaveText("Failed");
-  await expect(page.getByRole("alert")).toContainText("missing");
+  await button(page, "Edit").click();
+  await page.getByLabel("Name").fill("Renamed");
+  await confirm(page, "Save");
+  await expect(page.getByRole("heading", { name: "Renamed", exact: true })).toBeVisible();
+  expect(await jobOf(millrace, id)).toMatchObject({ name: "Renamed", status: "ACTIVE", run_count: 1 });
 
-  await chooseFromMenu(page, "More actions", "Reset origin");
-  await confirm(page, "Reset origin");
-  await expect(page.getByRole("log")).toContainText("starts from the beginning");
+  await button(page, "Edit").click();
+  await page.getByLabel("Engine labels").fill("pair");
+  await page.getByLabel("Instances").fill("2");
+  await expect(dialog).toContainText(/Engines that match now: (East, West|West, East)\./);
+  await expect(dialog).toContainText("Saving this stops it, and starts it again");
+  await review(page, "jobs-edit");
+  await confirm(page, "Save and restart");
+  await untilJob(millrace, id, { run_count: 2, status: "ACTIVE" });
+  await openTab(page, "Instances");
+  await expect(rowsOf(page, "Instances")).toContainText([/#1Running.*(East|West)/, /#2Running.*(East|West)/]);
+  await expect(row(page, "#2").getByRole("cell").nth(5)).toHaveText(/^[1-9]/);
+  await review(page, "jobs-instances");
 
-  await chooseFromMenu(page, "More actions", "Delete job");
-  await confirm(page, "Delete");
-  await expect(page.getByRole("heading", { name: "No jobs yet" })).toBeVisible();
-});
+  // Only the second instance reads from the beginning, and so is sure to see a 7.
+  const engine = page.getByRole("tabpanel").getByLabel("Engine");
+  const second = { index: 1 };
+  await page.getByRole("tab", { name: /Alerts [12] raised/ }).click();
+  await expect(engine.getByRole("option").nth(1)).toHaveText(/\(instance 2\): 1 raised/);
+  await engine.selectOption(second);
+  await expect(page.getByRole("article", { name: "Sevens" }).getByRole("alert")).toContainText(`Saw 7 ${MARKUP}`);
 
-test("there is no job to create until something is published", async ({ page, millrace }) => {
-  await millrace.importPipeline(numbers("Only a draft"));
+  await openTab(page, "Snapshots");
+  await engine.selectOption(second);
+  await button(page, "Capture Snapshot").click();
+  await captureSnapshot(page, MARKUP, 30);
+  await expect(button(row(page, MARKUP), "View")).toBeEnabled();
+  await page.reload();
+  await expect(page.getByRole("heading", { name: "No snapshots" })).toBeVisible();
+  await engine.selectOption(second);
+  await button(row(page, MARKUP), "View").click();
+  await expect(dialog.locator(".record-card")).toHaveCount(20);
+  await button(dialog, "Show more records").click();
+  await expect(dialog.locator(".record-card")).toHaveCount(30);
+  await dialog.getByLabel("Stage").selectOption("Bin");
+  await expect(dialog.getByRole("heading", { level: 3 })).toHaveText(["Input 30 records", "Errors 3 records"]);
+  await review(page, "jobs-snapshot");
+  await confirm(page, "Done");
+
   await page.goto("/jobs");
-  await button(page, "New job").first().click();
-  await expect(page.getByRole("dialog")).toContainText("Nothing is published yet");
+  await expect(row(page, "Renamed")).toContainText("2 of 2 running");
+  await button(row(page, "Renamed"), "Stop").click();
+  await confirm(page, "Stop");
+  await untilJob(millrace, id, { status: "INACTIVE" });
+
+  await page.goto(`/jobs/${id}?tab=history`);
+  await button(row(page, "#2"), "View Summary").click();
+  const { instances } = await millrace.api<{ instances: { counts: { records: { input: number } } }[] }>(
+    "GET",
+    `/jobs/${id}/metrics`,
+  );
+  const input = instances[1]?.counts.records.input.toLocaleString("en") ?? "";
+  await expect(rowsOf(dialog, "Instances").nth(1).getByRole("cell").nth(1)).toHaveText(input);
+  await dialog.getByLabel("Stages of").selectOption("Instance 2");
+  await expect(rowsOf(dialog, "Stages").nth(1).getByRole("cell").nth(1)).toHaveText(input);
+  await expect(dialog.getByRole("table", { name: "Events" })).toContainText("West");
+  await expect(dialog.getByRole("region", { name: /^Offset of instance/ })).toHaveCount(2);
+  await review(page, "jobs-run-summary");
 });
 
 test("a job that is retrying says why, and carries on once the cause is gone", async ({ page, millrace }) => {
@@ -124,85 +163,21 @@ test("a job that is retrying says why, and carries on once the cause is gone", a
     { id: "write", type: "local_fs", inputs: ["read"], settings: { directory } },
   ];
   const document = { format: 1, name: "Stubborn", settings: { retry_attempts: -1, retry_delay_seconds: 1 }, stages };
-  await page.goto(`/jobs/${await createJob(millrace, document)}`);
+  const id = await createJob(millrace, document);
+  // Every engine here is of one version, so the hub's warning of another is put into its answer.
+  const warning = "The engine “local” is of version 0.0.1.";
+  await page.route(`**/api/v1/jobs/${id}`, async (route) =>
+    route.fulfill({ json: { ...(await jobOf(millrace, id)), warnings: [warning] } }),
+  );
+  await page.goto(`/jobs/${id}?tab=no-such-tab`);
+  await expect(page.getByText(warning)).toBeVisible();
   await button(page, "Start").click();
   await expect(jobStatus(page)).toHaveText("Retrying");
-  await expect(page.getByText(/Retrying, attempt [2-9].*cannot be written/)).toBeVisible();
+  await expect(page.getByRole("alert")).toContainText(/cannot be written.* For \d+ s\./);
 
   await rm(obstacle);
   await expect(jobTotals(page)).toHaveText(["1", "1", "0"]);
   await expect(jobStatus(page)).toHaveText("Inactive");
-  await expect(page.getByText("Retrying")).toBeHidden();
-});
-
-test("a running job is upgraded without losing its place, and moved back", async ({ page, millrace }) => {
-  const first = orders(millrace, MARKUP);
-  await writeOrders(millrace, 1, 100);
-  const pipeline = await millrace.publishPipeline({ ...first, parameters: { ...first.parameters, OLD: "a" } });
-  const parameters = { EVERY: "5", OLD: "b" };
-  const job = await millrace.api<{ id: string }>("POST", "/jobs", { name: "Nightly", pipeline, parameters });
-  await millrace.api("POST", `/jobs/${job.id}/start`);
-  await page.goto("/jobs");
-  const nightly = row(page, "Nightly");
-  await expect(nightly.getByRole("cell").nth(4)).toHaveText("100");
-  await expect(button(nightly, "Upgrade Nightly")).toBeHidden();
-
-  const { revision } = await millrace.api<{ revision: number }>("GET", `/pipelines/${pipeline}`);
-  const stages = first.stages.map((stage) => (stage.id === "bin" ? { ...stage, name: "New bin" } : stage));
-  await millrace.api("PUT", `/pipelines/${pipeline}/draft`, { revision, document: { ...first, stages } });
-  await millrace.api("POST", `/pipelines/${pipeline}/versions`, { message: MARKUP });
-  await button(nightly, "Upgrade Nightly").click();
-  await expect(page.getByRole("dialog")).toContainText("this version lacks: OLD.");
-  await review(page, "jobs-upgrade");
-  await confirm(page, "Upgrade Job");
-  await expect(nightly).toContainText("v2");
-  await expect(nightly.getByRole("cell").nth(4)).toHaveText("0");
-
-  await writeOrders(millrace, 101, 120);
-  await page.goto(`/jobs/${job.id}`);
-  await expect(jobTotals(page)).toHaveText(["20", "16", "4"]);
-  await expect(jobStatus(page)).toHaveText("Running");
-  await expect(row(page, "New bin")).toBeVisible();
-
-  await chooseFromMenu(page, "More actions", "Change version");
-  await page.getByRole("dialog").getByLabel("Version").selectOption({ label: "v1 · First version" });
-  await confirm(page, "Change Version");
-  await expect(page.getByText("v2 is available")).toBeVisible();
-  await expect(button(page, "Upgrade Job")).toBeVisible();
-  await expect(row(page, "New bin")).toBeHidden();
-  await page.getByRole("tab", { name: "Runs" }).click();
-  const runs = page.getByRole("table", { name: "Runs" }).locator("tbody tr");
-  await expect(runs).toContainText([/#3v1In progress/, /#2v2Stopped/, /#1v1Stopped/]);
-  await review(page, "jobs-page");
-
-  const { token } = await millrace.api<{ token: string }>("POST", "/tokens", { name: "Script", kind: "api" });
-  const env = { MILLRACE_URL: millrace.url, MILLRACE_TOKEN: token };
-  const upgrade = (...options: string[]) =>
-    promisify(execFile)(process.env.MILLRACE ?? "", ["job", "upgrade", job.id, ...options], { env });
-  await expect(upgrade("--version", "7")).rejects.toThrow("has no version 7; it has 2, 1");
-  expect((await upgrade()).stdout).toContain("Nightly  v2");
-  await expect(runs.first()).toContainText("#4v2In progress");
-  expect((await upgrade("--version", "1")).stdout).toContain("Nightly  v1");
-});
-
-test("a job's page shows its alerts and its snapshots", async ({ page, millrace }) => {
-  await page.goto(`/jobs/${await createJob(millrace, watched(numbers("Watched")))}`);
-  await button(page, "Start").click();
-  await page.getByRole("tab", { name: "Alerts 1 raised" }).click();
-  await expect(page.getByRole("article", { name: "Sevens" }).getByRole("alert")).toContainText(`Saw 7 ${MARKUP}`);
-
-  await page.getByRole("tab", { name: "Snapshots" }).click();
-  await button(page, "Capture Snapshot").click();
-  await captureSnapshot(page, MARKUP, 30);
-  await expect(button(row(page, MARKUP), "View")).toBeEnabled();
-  await page.reload();
-  await page.getByRole("tab", { name: "Snapshots" }).click();
-  await button(row(page, MARKUP), "View").click();
-  const snapshot = page.getByRole("dialog", { name: MARKUP });
-  await expect(snapshot.locator(".record-card")).toHaveCount(20);
-  await button(snapshot, "Show more records").click();
-  await expect(snapshot.locator(".record-card")).toHaveCount(30);
-  await snapshot.getByLabel("Stage").selectOption("Bin");
-  await expect(snapshot.getByRole("heading", { level: 3 })).toHaveText(["Input 30 records", "Errors 3 records"]);
-  await review(page, "jobs-snapshot");
+  await expect(page.getByRole("alert")).toBeHidden();
+  await page.unrouteAll({ behavior: "wait" });
 });

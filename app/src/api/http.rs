@@ -9,6 +9,7 @@ use leptos::prelude::*;
 use millrace_protocol::{API, ApiError};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 use wasm_bindgen::JsValue;
 use web_sys::{AbortSignal, Blob};
 
@@ -46,6 +47,15 @@ impl Request {
 
     pub fn query(self, name: &str, value: Option<impl ToString>) -> Self {
         Self { builder: self.builder.query(value.map(|value| (name, value.to_string()))), ..self }
+    }
+
+    /// Adds the members of an object that are set.
+    pub fn queries(self, members: &Value) -> Self {
+        members.as_object().into_iter().flatten().fold(self, |request, (name, value)| match value {
+            Value::Null => request,
+            Value::String(text) => request.query(name, Some(text)),
+            other => request.query(name, Some(other)),
+        })
     }
 
     pub fn body(self, content_type: &str, body: JsValue) -> Self {

@@ -12,11 +12,24 @@ use leptos::task::spawn_local_scoped_with_cancellation;
 use millrace_protocol::{Change, Subject};
 
 use super::http::api_path;
+use crate::kit::now_ms;
 
-const SUBJECTS: [Subject; 6] =
-    [Subject::Pipeline, Subject::Job, Subject::Engine, Subject::Token, Subject::User, Subject::Organization];
+const SUBJECTS: [Subject; 9] = [
+    Subject::Pipeline,
+    Subject::Job,
+    Subject::Template,
+    Subject::Schedule,
+    Subject::Sequence,
+    Subject::Engine,
+    Subject::Token,
+    Subject::User,
+    Subject::Organization,
+];
 /// Changes that arrive this close together cause one refresh.
 const BURST: Duration = Duration::from_millis(150);
+/// While a large fleet keeps sending more changes than this in a burst, views refresh only once in a `FLOOD`.
+const FLOOD_CHANGES: usize = 20;
+const FLOOD: Duration = Duration::from_secs(1);
 const RECONNECT_DELAY: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Copy)]
@@ -67,6 +80,15 @@ impl Live {
         trigger
     }
 
+    /// For [`Remote::poll_while`](super::Remote::poll_while), where reading at every change would cost too much. It
+    /// says whether a thing of these kinds has changed, or this long has passed, since it last said so.
+    pub fn staleness(self, subjects: &'static [Subject], millis: i64) -> impl Fn() -> bool + 'static {
+        let due_at = StoredValue::new(now_ms() + millis);
+        let track = move || subjects.iter().for_each(|subject| self.track(*subject));
+        Effect::watch(track, move |_, _, _| due_at.set_value(0), false);
+        move || (now_ms() >= due_at.get_value()).then(|| due_at.set_value(now_ms() + millis)).is_some()
+    }
+
     /// Whether the connection is down, so that what is on screen may be out of date.
     pub fn is_interrupted(self) -> bool {
         self.interrupted.get()
@@ -77,36 +99,48 @@ impl Live {
         self.changes.iter().filter(|(own, _)| *own == subject).for_each(|(_, trigger)| trigger.notify());
     }
 
+    /// The same, and also the views that watch the thing with this id.
+    pub fn refresh_one(self, subject: Subject, id: &str) {
+        self.refresh(subject);
+        self.refresh_watchers(|own| own == id);
+    }
+
     pub fn refresh_all(self) {
         SUBJECTS.into_iter().for_each(|subject| self.refresh(subject));
         self.refresh_watchers(|_| true);
     }
 
     fn refresh_watchers(self, is_changed: impl Fn(&str) -> bool) {
-        let watchers = self.watchers.get_value();
+        let watchers = self.watchers.try_get_value().unwrap_or_default();
         watchers.iter().filter(|(id, _)| is_changed(id)).for_each(|(_, trigger)| trigger.notify());
     }
 
     async fn listen(self) -> Option<()> {
-        let origin = window().location().origin().ok()?.replacen("http", "ws", 1);
-        let mut socket = WebSocket::open(&format!("{origin}{}", api_path(&["live"]))).ok()?;
+        let mut socket = open_socket(&["live"])?;
         poll_fn(|context| socket.poll_ready_unpin(context)).await.ok()?;
         matches!(socket.state(), State::Open).then_some(())?;
         self.interrupted.set(false);
         // Anything may have changed while nobody was listening.
         self.refresh_all();
 
-        let mut bursts = socket.ready_chunks(1024);
+        let mut bursts = socket.ready_chunks(1 << 14);
         loop {
-            for message in bursts.next().await? {
+            let burst = bursts.next().await?;
+            let pause = if burst.len() > FLOOD_CHANGES { FLOOD } else { BURST };
+            for message in burst {
                 if let Message::Text(text) = message.ok()?
                     && let Ok(change) = serde_json::from_str::<Change>(&text)
                 {
-                    self.refresh(change.subject);
-                    self.refresh_watchers(|id| id == change.id);
+                    self.refresh_one(change.subject, &change.id);
                 }
             }
-            sleep(BURST).await;
+            sleep(pause).await;
         }
     }
+}
+
+/// Begins to open a socket to one of the hub's routes.
+pub fn open_socket(path: &[&str]) -> Option<WebSocket> {
+    let origin = window().location().origin().ok()?.replacen("http", "ws", 1);
+    WebSocket::open(&format!("{origin}{}", api_path(path))).ok()
 }

@@ -1,51 +1,52 @@
 //! Jobs and draft runs: creating, starting and watching them.
 
-mod controls;
-mod create;
-mod detail;
-mod draft_runs;
-mod header;
+mod actions;
+mod form;
 mod list;
+mod live;
 pub mod monitor;
-mod parameters;
-mod upgrade;
+mod page;
+mod picker;
+mod status;
 
-pub use controls::JobStatusPill;
-pub use create::CreateJobDialog;
-pub use detail::JobPage;
-pub use draft_runs::DraftRunsPage;
+pub use actions::{Actions, Task};
+pub use form::{
+    CreateJobDialog, ParameterFields, PipelineChoice, SettingsForm, parameter_value, settings_facts, version_option,
+};
 use leptos::prelude::*;
-pub use list::JobsPage;
-use millrace_protocol::{Job, JobStatus, Totals};
-pub use parameters::ParameterFields;
+pub use list::{DraftRunsPage, JobsOnEngine, JobsPage, QueuePage};
+use millrace_protocol::{Job, Named, Totals};
+pub use page::JobPage;
+pub use picker::JobPicker;
+pub use status::{ProblemLine, StatusBadge, instance_state};
 
 use crate::kit::format;
 use crate::pipelines::pipeline_path;
 
-fn job_path(id: &str) -> String {
+pub fn job_path(id: &str) -> String {
     format!("/jobs/{id}")
 }
 
 /// A draft run is watched in the designer.
-fn draft_run_path(job: &Job) -> String {
-    format!("{}?panel=monitor", pipeline_path(&job.pipeline.id))
+pub fn path_of(job: &Job) -> String {
+    if job.is_draft_run() { format!("{}?panel=monitor", pipeline_path(&job.pipeline.id)) } else { job_path(&job.id) }
 }
 
 /// Whether its numbers may be changing.
 pub fn is_busy(job: &Job) -> bool {
-    job.status != JobStatus::Inactive
+    !job.status.is_inactive()
 }
 
-fn is_retrying(job: &Job) -> bool {
-    job.problem.as_ref().is_some_and(|problem| problem.starts_with(Job::RETRYING))
+/// `east, west`, or `east, west and 5 more`.
+fn names(items: &[Named]) -> String {
+    let names: Vec<&str> = items.iter().map(|item| item.name.as_str()).collect();
+    match names.len() {
+        ..=3 => names.join(", "),
+        all => format!("{} and {} more", names[..2].join(", "), all - 2),
+    }
 }
 
-fn engine_names(job: &Job) -> Option<String> {
-    let names: Vec<&str> = job.engines.iter().map(|engine| engine.name.as_str()).collect();
-    (!names.is_empty()).then(|| names.join(", "))
-}
-
-fn total_cells(Totals { input, output, error }: Totals) -> impl IntoView {
+pub fn total_cells(Totals { input, output, error }: Totals) -> impl IntoView {
     view! {
         <td class="number">{format::count(input)}</td>
         <td class="number">{format::count(output)}</td>

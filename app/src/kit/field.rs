@@ -2,6 +2,7 @@
 
 use icondata_lu::LuSearch;
 use leptos::prelude::*;
+use web_sys::{ScrollIntoViewOptions, ScrollLogicalPosition};
 
 use super::{Icon, unique_id};
 
@@ -17,19 +18,40 @@ pub fn TextField(
     #[prop(into, optional)] hint: Option<String>,
     #[prop(into, optional)] error: Signal<Option<String>>,
     #[prop(optional)] required: bool,
+    /// The id of a `<datalist>` of suggestions.
+    #[prop(optional)]
+    list: Option<&'static str>,
+    /// The least and the greatest that a number may be.
+    #[prop(optional)]
+    range: Option<(i64, i64)>,
 ) -> impl IntoView {
     let id = unique_id("field");
     let note_id = format!("{id}-note");
+    let input = NodeRef::<leptos::html::Input>::new();
+    // In a form that scrolls, a refusal must not come out of sight.
+    Effect::new(move |was_sound: Option<bool>| {
+        let is_sound = error.read().is_none();
+        if let Some(input) = input.get_untracked().filter(|_| was_sound == Some(true) && !is_sound) {
+            let options = ScrollIntoViewOptions::new();
+            options.set_block(ScrollLogicalPosition::Nearest);
+            input.scroll_into_view_with_scroll_into_view_options(&options);
+        }
+        is_sound
+    });
     view! {
         <div class="field">
             <label for=id.clone()>{label}</label>
             <input
+                node_ref=input
                 id=id.clone()
                 class="input"
                 type=kind
                 autocomplete=autocomplete
                 placeholder=placeholder
                 required=required
+                list=list
+                min=range.map(|(min, _)| min.to_string())
+                max=range.map(|(_, max)| max.to_string())
                 aria-describedby=note_id.clone()
                 aria-invalid=move || error.read().is_some().then_some("true")
                 bind:value=value
@@ -43,6 +65,20 @@ pub fn TextField(
         </div>
     }
     .into_any()
+}
+
+/// A whole number in `range`, which the browser checks when the form is submitted. With a `placeholder`, which says
+/// what that means, it may be left empty.
+#[component]
+pub fn NumberField(
+    label: &'static str,
+    value: RwSignal<String>,
+    range: (i64, i64),
+    #[prop(optional)] placeholder: &'static str,
+    #[prop(optional)] hint: &'static str,
+    #[prop(into, optional)] error: Signal<Option<String>>,
+) -> impl IntoView {
+    view! { <TextField label value kind="number" range required=placeholder.is_empty() placeholder hint error /> }
 }
 
 /// `options` are pairs of a value and its label. The children go under the control, as a note.

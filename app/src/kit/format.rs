@@ -43,14 +43,19 @@ pub fn duration(ms: f64) -> String {
     }
 }
 
+/// `12 s`, `5 min`, `3 h`, `2 days`
+pub fn age(elapsed_ms: i64) -> String {
+    match elapsed_ms / 60_000 {
+        ..1 => format!("{} s", elapsed_ms.max(0) / 1000),
+        minutes @ 1..60 => format!("{minutes} min"),
+        minutes @ 60..1440 => format!("{} h", minutes / 60),
+        minutes => plural((minutes / 1440) as usize, "day"),
+    }
+}
+
 /// `just now`, `5 min ago`, `3 days ago`
 pub fn ago(elapsed_ms: i64) -> String {
-    match elapsed_ms / 60_000 {
-        ..1 => "just now".to_owned(),
-        minutes @ 1..60 => format!("{minutes} min ago"),
-        minutes @ 60..1440 => format!("{} h ago", minutes / 60),
-        minutes => format!("{} ago", plural((minutes / 1440) as usize, "day")),
-    }
+    if elapsed_ms < 60_000 { "just now".to_owned() } else { format!("{} ago", age(elapsed_ms)) }
 }
 
 /// `2026-03-09 14:05:09`, in the browser's time zone.

@@ -3,28 +3,36 @@
 
 mod badge;
 mod button;
+mod choice;
 mod dialog;
 mod feedback;
 mod field;
+mod files;
+mod focus;
 pub mod format;
 mod icon;
 mod menu;
 mod tabs;
 mod time;
 mod toast;
+mod typing;
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
 pub use badge::{Badge, StatusPill, Tone};
 pub use button::{Button, CopyBlock, IconButton, SubmitButton};
+pub use choice::Choice;
 pub use dialog::{Dialog, DialogActions, DialogDone};
 pub use feedback::{Banner, EmptyState, ErrorBanner, Loading};
-pub use field::{SearchField, SelectField, TextField};
+pub use field::{NumberField, SearchField, SelectField, TextField};
+pub use files::{DropZone, save_file};
+pub use focus::focus_within;
 pub use icon::Icon;
 pub use menu::{Menu, MenuItem};
 pub use tabs::Tabs;
-pub use time::{RelativeTime, now_ms, provide_clock};
+pub use time::{Age, Countdown, RelativeTime, now_ms, provide_clock};
 pub use toast::{ToastRegion, Toasts};
+pub use typing::once_typed;
 
 /// An element id that no other element has, to tie a label or a description to its control.
 pub fn unique_id(prefix: &str) -> String {

@@ -6,6 +6,7 @@ use leptos_router::hooks::{use_location, use_navigate};
 use web_sys::UrlSearchParams;
 
 const PAGE: &str = "page";
+pub(super) const SEARCH: &str = "search";
 const SORT: &str = "sort";
 
 /// The parameters of the address. One that is absent reads as empty, and one that is set to empty is left out.
@@ -61,6 +62,11 @@ impl Address {
             }
         });
         value
+    }
+
+    /// What a list is searched for.
+    pub fn search(self) -> Option<String> {
+        self.get(SEARCH).map(|text| text.trim().to_owned()).filter(|text| !text.is_empty())
     }
 
     /// Counts from 1.

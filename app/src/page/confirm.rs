@@ -12,6 +12,9 @@ pub fn ConfirmDialog(
     consequence: &'static str,
     /// The label of the confirming button.
     action: &'static str,
+    /// Nothing is lost by it, so the button is not red.
+    #[prop(optional)]
+    harmless: bool,
     #[prop(into)] request: Callback<(), Call<()>>,
     #[prop(into)] on_done: Callback<()>,
     #[prop(into)] on_close: Callback<()>,
@@ -28,7 +31,7 @@ pub fn ConfirmDialog(
             <p class="muted">{consequence}</p>
             <ErrorBanner message=submission.message() />
             <DialogActions on_cancel=on_close>
-                <SubmitButton busy=submission.busy danger=true>{action}</SubmitButton>
+                <SubmitButton busy=submission.busy danger=!harmless>{action}</SubmitButton>
             </DialogActions>
         </Dialog>
     }

@@ -4,12 +4,12 @@ use icondata_lu::{LuChevronLeft, LuChevronRight, LuFunnelX, LuSearchX};
 use leptos::prelude::*;
 use millrace_protocol::{ListQuery, Page, Subject};
 
+use super::address::SEARCH;
 use super::{Address, loaded};
 use crate::api::{Call, Live, Remote};
 use crate::kit::{Button, EmptyState, IconButton, SearchField, format};
 
 const PAGE_SIZE: u32 = 50;
-const SEARCH: &str = "search";
 
 /// One page of a searchable list, kept current. Its search, filters and page are in the address.
 pub struct Listing<T: 'static> {
@@ -18,6 +18,14 @@ pub struct Listing<T: 'static> {
     address: Address,
     filters: &'static [&'static str],
 }
+
+impl<T> Clone for Listing<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Listing<T> {}
 
 impl<T: Clone + PartialEq + Send + Sync + 'static> Listing<T> {
     pub fn new(subject: Subject, list: fn(&ListQuery) -> Call<Page<T>>) -> Self {
@@ -34,7 +42,7 @@ impl<T: Clone + PartialEq + Send + Sync + 'static> Listing<T> {
         let live = Live::expect();
         let remote = Remote::new(move || {
             live.track(subject);
-            let search = address.get(SEARCH).map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
+            let search = address.search();
             let is_narrowed = search.is_some() || filters.iter().any(|key| address.get(key).is_some());
             let offset = (address.page() - 1).saturating_mul(PAGE_SIZE);
             let page = list(ListQuery { search, offset: Some(offset), limit: Some(PAGE_SIZE) });
@@ -111,7 +119,21 @@ pub fn FilterSelect(
     any: &'static str,
     #[prop(into)] options: Signal<Vec<(String, String)>>,
 ) -> impl IntoView {
-    let value = address.bind(name);
+    filter_select(address.bind(name), label, any, options)
+}
+
+/// The option that is chosen in a filter, unless that is the one for all.
+pub fn chosen(filter: RwSignal<String>) -> Option<String> {
+    Some(filter.get()).filter(|value| !value.is_empty())
+}
+
+/// A [`FilterSelect`] that is not kept in the address.
+pub fn filter_select(
+    value: RwSignal<String>,
+    label: &'static str,
+    any: &'static str,
+    options: Signal<Vec<(String, String)>>,
+) -> AnyView {
     let all = move || {
         let mut all = [vec![(String::new(), any.to_owned())], options.get()].concat();
         // An old link may name what no entry has any more.

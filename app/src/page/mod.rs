@@ -6,6 +6,7 @@ mod confirm;
 mod list;
 mod selection;
 mod table;
+mod window;
 
 pub use address::{Address, Order};
 pub use bulk::{BulkDialog, Outcome, outcomes};
@@ -13,9 +14,10 @@ pub use confirm::ConfirmDialog;
 use leptos::prelude::*;
 use leptos_router::NavigateOptions;
 use leptos_router::hooks::use_navigate;
-pub use list::{FilterSelect, Listing};
+pub use list::{FilterSelect, Listing, chosen, filter_select};
 pub use selection::Selection;
 pub use table::{Columns, rows, sortable_table, table};
+pub use window::Window;
 
 use crate::api::Remote;
 use crate::kit::{ErrorBanner, Loading, set_title};

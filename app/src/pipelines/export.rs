@@ -1,20 +1,13 @@
 //! Saving pipelines and fragments as a file.
 
-use std::time::Duration;
-
 use icondata_lu::{LuGitCommitHorizontal, LuPencil};
 use leptos::prelude::*;
 use millrace_protocol::{Export, Named, ToExport};
-use web_sys::{Blob, Url};
 
-use super::new::Choice;
 use super::subject;
 use crate::api::{self, Submission};
 use crate::kit::*;
 use crate::page::{Outcome, outcomes};
-
-/// Long enough for the browser to have begun saving.
-const LINK_LIFETIME: Duration = Duration::from_secs(60);
 
 #[component]
 pub fn ExportDialog(
@@ -80,7 +73,7 @@ async fn export(
         let pipelines = items.iter().map(|item| ToExport { id: item.id.clone(), version: version.clone() }).collect();
         let error = match api::pipelines::export(&Export { pipelines, published }).await {
             Ok((name, content)) => {
-                save(&name, &content);
+                save_file(&name, &content);
                 all.extend(items.into_iter().map(|item| Outcome { item, result: Ok(None) }));
                 return Ok((name, all));
             }
@@ -95,12 +88,4 @@ async fn export(
 
 fn at_fault(error: &api::Error) -> Option<usize> {
     error.field()?.strip_prefix("pipelines[")?.strip_suffix(']')?.parse().ok()
-}
-
-fn save(name: &str, content: &Blob) -> Option<()> {
-    let (url, link) = (Url::create_object_url_with_blob(content).ok()?, document().create_element("a").ok()?);
-    link.set_attribute("href", &url).and_then(|()| link.set_attribute("download", name)).ok()?;
-    wasm_bindgen::JsCast::dyn_ref::<web_sys::HtmlElement>(&link)?.click();
-    set_timeout(move || drop(Url::revoke_object_url(&url)), LINK_LIFETIME);
-    Some(())
 }

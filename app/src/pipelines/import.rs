@@ -1,10 +1,9 @@
 //! Importing files, chosen or dropped.
 
-use icondata_lu::LuFileUp;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use millrace_protocol::{ImportReport, MAX_DOCUMENT_BYTES};
-use web_sys::{DragEvent, Event, File, FileList, HtmlInputElement};
+use web_sys::File;
 
 use super::report::{FileOutcome, FileReport};
 use crate::api;
@@ -13,9 +12,8 @@ use crate::kit::*;
 #[component]
 pub fn ImportDialog(#[prop(into)] on_close: Callback<()>) -> impl IntoView {
     let outcomes = RwSignal::new(Vec::<FileOutcome>::new());
-    let (pending, hovering) = (RwSignal::new(0), RwSignal::new(false));
-    let import = move |list: Option<FileList>| {
-        let files: Vec<File> = list.iter().flat_map(|list| (0..list.length()).filter_map(|at| list.get(at))).collect();
+    let pending = RwSignal::new(0);
+    let import = move |files: Vec<File>| {
         *pending.write() += files.len();
         // The files are imported even if the dialog is closed meanwhile.
         spawn_local(async move {
@@ -26,20 +24,6 @@ pub fn ImportDialog(#[prop(into)] on_close: Callback<()>) -> impl IntoView {
             }
         });
     };
-    let on_change = move |event: Event| {
-        let input = event_target::<HtmlInputElement>(&event);
-        import(input.files());
-        // Or choosing the same file again would be no change.
-        input.set_value("");
-    };
-    let hover = move |event: &DragEvent, over: bool| {
-        event.prevent_default();
-        hovering.set(over);
-    };
-    let on_drop = move |event: DragEvent| {
-        hover(&event, false);
-        import(event.data_transfer().and_then(|transfer| transfer.files()));
-    };
     let newest_first = move || outcomes.get().into_iter().enumerate().rev();
     let busy = move || pending.get() > 0;
     view! {
@@ -49,19 +33,13 @@ pub fn ImportDialog(#[prop(into)] on_close: Callback<()>) -> impl IntoView {
             wide=true
             on_close
         >
-            <label
-                class="drop-zone"
-                class:hovering=hovering
-                class:compact=move || !outcomes.read().is_empty()
-                on:dragover=move |event| hover(&event, true)
-                on:dragleave=move |event| hover(&event, false)
-                on:drop=on_drop
-            >
-                <Icon icon=LuFileUp />
-                <strong>"Drop files here, or choose them"</strong>
-                <span class="muted">"Exports of Millrace or StreamSets (JSON or zip), and pipelines as YAML"</span>
-                <input class="sr-only" type="file" multiple on:change=on_change />
-            </label>
+            <DropZone
+                title="Drop files here, or choose them"
+                text="Exports of Millrace or StreamSets (JSON or zip), and pipelines as YAML"
+                multiple=true
+                compact=Signal::derive(move || !outcomes.read().is_empty())
+                on_files=import
+            />
             <Show when=busy><Loading label="Importing…" /></Show>
             <For each=newest_first key=|(index, _)| *index children=|(_, outcome)| view! { <FileReport outcome /> } />
             <DialogDone on_close />

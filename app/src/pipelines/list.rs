@@ -138,7 +138,7 @@ fn welcome(repository: Repository, opening: Opening, engines: Remote<Vec<Engine>
         let sample = samples.with(|samples| samples.first().cloned())??;
         let fitting =
             engines.value.get()?.into_iter().filter(|engine| engine.profile.engine_type == sample.engine_type);
-        let authoring_engine = fitting.min_by_key(|engine| !engine.online).map(|engine| engine.id);
+        let authoring_engine = fitting.min_by_key(|engine| !engine.is_online()).map(|engine| engine.id);
         Some(NewPipeline { name: sample.name, sample: Some(sample.id), authoring_engine, ..Default::default() })
     });
     let text = "The sample comes with its own data: open it, check it in and start a job. Or bring what you have \

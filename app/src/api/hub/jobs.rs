@@ -3,13 +3,27 @@
 use gloo_net::http::Method;
 use millrace_model::Pipeline;
 use millrace_protocol::*;
+use serde_json::Value;
+use web_sys::Blob;
 
-use super::{page, post, remove};
+use super::{asking, page, post, remove};
 use crate::api::Call;
 use crate::api::http::Request;
 
-pub fn list(query: &ListQuery) -> Call<Page<Job>> {
-    page("jobs", query).call()
+pub fn list(query: &JobQuery) -> Call<Page<Job>> {
+    asking(&["jobs"], query).call()
+}
+
+pub fn facets() -> Call<JobFacets> {
+    super::get(&["jobs", "facets"]).call()
+}
+
+pub fn tally() -> Call<JobTally> {
+    super::get(&["jobs", "tally"]).call()
+}
+
+pub fn queue(query: &ListQuery) -> Call<Page<QueueEntry>> {
+    asking(&["jobs", "queue"], query).call()
 }
 
 pub fn create(job: &NewJob) -> Call<Job> {
@@ -24,16 +38,33 @@ pub fn delete(id: &str) -> Call<()> {
     remove(&["jobs", id])
 }
 
-pub fn start(id: &str) -> Call<Job> {
-    post(&["jobs", id, "start"]).call()
+pub fn edit(id: &str, job: &EditJob) -> Call<Job> {
+    Request::hub(Method::PUT, &["jobs", id]).json(job).call()
 }
 
-pub fn stop(id: &str) -> Call<Job> {
-    post(&["jobs", id, "stop"]).call()
+pub fn act(id: &str, action: JobAction) -> Call<Job> {
+    post(&["jobs", id, action.path()]).call()
 }
 
-pub fn reset_origin(id: &str) -> Call<Job> {
-    post(&["jobs", id, "reset-origin"]).call()
+pub fn bulk(request: &BulkJobs) -> Call<Vec<BulkResult>> {
+    post(&["jobs", "bulk"]).json(request).call()
+}
+
+/// The file's name and its content.
+pub fn export(jobs: JobSelection) -> Call<(String, Blob)> {
+    post(&["jobs", "export"]).json(&ExportJobs { jobs }).file()
+}
+
+pub fn import(file: &Blob, options: ImportJobs) -> Call<JobImportReport> {
+    post(&["jobs", "import"]).queries(&serde_json::json!(options)).body("application/octet-stream", file.into()).call()
+}
+
+pub fn offsets(id: &str) -> Call<Vec<InstanceOffset>> {
+    super::get(&["jobs", id, "offsets"]).call()
+}
+
+pub fn upload_offset(id: &str, instance: u32, offset: Value) -> Call<Vec<InstanceOffset>> {
+    Request::hub(Method::PUT, &["jobs", id, "offsets", &instance.to_string()]).json(&UploadOffset { offset }).call()
 }
 
 /// An active job is stopped, switched and restarted. Its offset stays.

@@ -1,7 +1,12 @@
 //! The hub's routes.
 
+pub mod history;
 pub mod jobs;
+pub mod logs;
 pub mod pipelines;
+pub mod schedules;
+pub mod sequences;
+pub mod templates;
 
 use gloo_net::http::Method;
 use millrace_model::Catalog;
@@ -13,6 +18,10 @@ use super::http::Request;
 /// The definitions of the stages that are built into the hub.
 pub fn system_catalog() -> Call<Catalog> {
     get(&["system-engine", "catalog"]).call()
+}
+
+pub fn dashboard() -> Call<Dashboard> {
+    get(&["dashboard"]).call()
 }
 
 pub mod session {
@@ -71,7 +80,24 @@ pub mod engines {
     use super::*;
 
     pub fn list() -> Call<Vec<Engine>> {
-        get(&["engines"]).call()
+        super::get(&["engines"]).call()
+    }
+
+    pub fn search(query: &EngineQuery) -> Call<Page<Engine>> {
+        asking(&["engines", "search"], query).call()
+    }
+
+    pub fn get(id: &str) -> Call<Engine> {
+        super::get(&["engines", id]).call()
+    }
+
+    pub fn configure(id: &str, settings: &EngineSettings) -> Call<Engine> {
+        Request::hub(Method::PUT, &["engines", id, "settings"]).json(settings).call()
+    }
+
+    /// Gives the jobs that are leaving it.
+    pub fn balance(id: &str) -> Call<Vec<Named>> {
+        post(&["engines", id, "balance"]).call()
     }
 
     pub fn delete(id: &str) -> Call<()> {
@@ -97,4 +123,9 @@ fn remove(path: &[&str]) -> Call<()> {
 
 fn page(collection: &str, query: &ListQuery) -> Request {
     get(&[collection]).query("search", query.search.as_ref()).query("offset", query.offset).query("limit", query.limit)
+}
+
+/// A read whose parameters are the members of `query` that are set.
+fn asking(path: &[&str], query: &impl serde::Serialize) -> Request {
+    get(path).queries(&serde_json::to_value(query).unwrap_or_default())
 }

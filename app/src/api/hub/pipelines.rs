@@ -3,10 +3,8 @@
 use gloo_net::http::Method;
 use millrace_model::PipelineKind;
 use millrace_protocol::*;
-use serde::Serialize;
-use serde_json::Value;
 
-use super::{post, remove};
+use super::{asking, post, remove};
 use crate::api::Call;
 use crate::api::http::Request;
 
@@ -25,6 +23,12 @@ pub fn create(pipeline: &NewPipeline) -> Call<PipelineDetail> {
 
 pub fn duplicate(id: &str, duplicate: &Duplicate) -> Call<PipelineDetail> {
     post(&["pipelines", id, "duplicate"]).json(duplicate).call()
+}
+
+/// Those that a job can run, as many as the hub lists at once.
+pub fn published() -> Call<Page<PipelineSummary>> {
+    let kind = Some(PipelineKind::Pipeline);
+    list(&PipelineQuery { kind, published: Some(true), limit: Some(500), ..PipelineQuery::default() })
 }
 
 pub fn import(file: &web_sys::Blob) -> Call<ImportReport> {
@@ -121,14 +125,4 @@ pub fn purge(entry: &str) -> Call<()> {
 
 fn put(path: &[&str]) -> Request {
     Request::hub(Method::PUT, path)
-}
-
-/// A read whose parameters are the members of `query` that are set.
-fn asking(path: &[&str], query: &impl Serialize) -> Request {
-    let members = serde_json::to_value(query).unwrap_or_default();
-    members.as_object().into_iter().flatten().fold(super::get(path), |request, (name, value)| match value {
-        Value::Null => request,
-        Value::String(text) => request.query(name, Some(text)),
-        other => request.query(name, Some(other)),
-    })
 }

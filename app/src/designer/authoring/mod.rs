@@ -147,11 +147,10 @@ fn choose(engines: Vec<Engine>, has_system: bool, chosen: Option<&str>, before: 
         Some(Choice::Engine(engine)) => named(&engine.id),
         _ => None,
     };
-    let able = engines.iter().find(|engine| engine.online && engine.profile.can_author());
+    let able = engines.iter().find(|engine| engine.is_online() && engine.profile.can_author());
     match chosen.and_then(named).or(in_use).or(able).or(engines.first()) {
         _ if has_system && chosen == Some(SYSTEM_ENGINE) => Choice::System,
-        // These two change all the time, and neither is a reason to connect again.
-        Some(engine) => Choice::Engine(Engine { last_seen_at: 0, active_jobs: 0, ..engine.clone() }),
+        Some(engine) => Choice::Engine(crate::engines::at_rest(engine.clone())),
         None if has_system => Choice::System,
         None => Choice::None,
     }

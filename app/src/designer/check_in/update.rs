@@ -4,7 +4,7 @@ use icondata_lu::{LuCircleAlert, LuCircleCheck, LuTriangleAlert};
 use leptos::html;
 use leptos::prelude::*;
 use millrace_model::PipelineKind;
-use millrace_protocol::{Dependent, JobStatus, UpdateFragment, Version};
+use millrace_protocol::{Dependent, UpdateFragment, Version};
 
 use crate::api::{self, Remote, Submission};
 use crate::designer::draft::Saver;
@@ -159,7 +159,7 @@ fn Choice(kind: PipelineKind, users: Vec<Dependent>, chosen: RwSignal<Vec<String
 async fn update(kind: PipelineKind, id: &str, version: &Version, user: Dependent) -> Outcome {
     let outcome = match kind {
         PipelineKind::Pipeline => api::jobs::set_version(&user.id, &version.id).await.map(|job| {
-            let verb = if job.status == JobStatus::Inactive { "Moved to" } else { "Restarting on" };
+            let verb = if job.status.is_inactive() { "Moved to" } else { "Restarting on" };
             (Tone::Success, format!("{verb} v{}.", version.number))
         }),
         PipelineKind::Fragment => update_pipeline(&user.id, id, version).await,

@@ -23,5 +23,5 @@ pub async fn get(pipeline_id: &str, id: &str) -> Result<Option<Snapshot>> {
 
 /// The ids of the engine and of the draft run.
 async fn keeper(pipeline_id: &str) -> Result<Option<(String, String)>> {
-    Ok(api::jobs::draft_run(pipeline_id).await?.and_then(|job| Some((job.last_engine?.id, job.id))))
+    Ok(api::jobs::draft_run(pipeline_id).await?.and_then(|job| Some((job.last_engine()?.id.clone(), job.id))))
 }

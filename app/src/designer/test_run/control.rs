@@ -40,7 +40,7 @@ pub fn TestRunControl() -> impl IntoView {
     let cannot_stop = Signal::derive(move || match run.status.get() {
         Some(JobStatus::Activating | JobStatus::Active) => None,
         Some(JobStatus::Deactivating) => Some("The test run is stopping"),
-        Some(JobStatus::Inactive) | None => Some("No test run is going"),
+        Some(JobStatus::Inactive | JobStatus::InactiveError) | None => Some("No test run is going"),
     });
     let commands = Commands::expect();
     commands.add(Command::new("Test Run: Start Pipeline", LuPlay, start(false)).unless(cannot_start));

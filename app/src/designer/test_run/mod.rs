@@ -7,7 +7,7 @@ pub use control::TestRunControl;
 use leptos::prelude::*;
 use leptos_router::hooks::use_query_map;
 use millrace_model::{Parameters, Pipeline};
-use millrace_protocol::{Counts, Job, JobMetrics, JobStatus, StartDraftRun, Subject};
+use millrace_protocol::{Counts, Job, JobAction, JobMetrics, JobStatus, StartDraftRun, Subject};
 use monitor::Tab;
 pub use monitor::{MonitorPanel, TestRunHistory};
 
@@ -105,7 +105,7 @@ impl TestRun {
 
     /// Also while it starts and stops.
     pub fn is_going(self) -> bool {
-        self.status.get().is_some_and(|status| status != JobStatus::Inactive)
+        self.status.get().is_some_and(|status| !status.is_inactive())
     }
 
     /// Why no test run can start.
@@ -144,7 +144,7 @@ impl TestRun {
 
     /// The request that stops the run, if one is going.
     pub fn stopping(self) -> Option<api::Call<Job>> {
-        self.job.get_untracked().filter(|job| job.status != JobStatus::Inactive).map(|job| api::jobs::stop(&job.id))
+        self.job.get_untracked().filter(is_busy).map(|job| api::jobs::act(&job.id, JobAction::Stop))
     }
 
     fn show(self, tab: Tab) {

@@ -5,9 +5,10 @@ use leptos::prelude::*;
 use millrace_protocol::{Job, JobMetrics, Named};
 
 use super::TestRun;
+use crate::charts::ThroughputChart;
 use crate::designer::dock::DockHeader;
 use crate::designer::preview::Previewer;
-use crate::jobs::JobStatusPill;
+use crate::jobs::StatusBadge;
 use crate::jobs::monitor::*;
 use crate::kit::*;
 
@@ -76,7 +77,7 @@ fn Monitor(job: Memo<Job>) -> impl IntoView {
     let tab = Memo::new(move |_| run.tab.get());
     let content = move || {
         match tab.get() {
-        Tab::Statistics => view! { <Narrowing focus /><Statistics focus /> }.into_any(),
+        Tab::Statistics => view! { <Narrowing focus /><Statistics job focus /> }.into_any(),
         Tab::Errors => view! { <Narrowing focus /><ErrorRecords job document only=focus /> }.into_any(),
         Tab::Alerts => view! { <Alerts rules=run.rules document /> }.into_any(),
         Tab::Snapshots => {
@@ -95,7 +96,7 @@ fn Monitor(job: Memo<Job>) -> impl IntoView {
     });
     view! {
         <DockHeader>
-            <span role="status" aria-label="Test run status"><JobStatusPill job /></span>
+            <span role="status" aria-label="Test run status"><StatusBadge job /></span>
             <Tabs label="Monitor" tabs selected=run.tab mark />
         </DockHeader>
         <section class="dock-body monitor" aria-label="Monitor" tabindex="0">
@@ -146,7 +147,7 @@ fn Narrowing(focus: Memo<Vec<Named>>) -> impl IntoView {
 }
 
 #[component]
-fn Statistics(focus: Memo<Vec<Named>>) -> impl IntoView {
+fn Statistics(job: Memo<Job>, focus: Memo<Vec<Named>>) -> impl IntoView {
     let run = TestRun::expect();
     let metrics =
         Memo::new(move |_| run.state.value.get().flatten().map_or_else(JobMetrics::default, |(_, metrics)| metrics));
@@ -154,7 +155,7 @@ fn Statistics(focus: Memo<Vec<Named>>) -> impl IntoView {
         [] => view! {
             <div class="job-numbers">
                 <TotalsPanel records=Signal::derive(move || metrics.read().counts.records) />
-                <ThroughputChart metrics running=Signal::derive(move || run.is_running()) />
+                <ThroughputChart job />
             </div>
         }
         .into_any(),

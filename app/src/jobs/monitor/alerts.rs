@@ -3,8 +3,9 @@
 use icondata_lu::{LuBellOff, LuBellRing, LuChevronRight};
 use leptos::prelude::*;
 use millrace_model::{Pipeline, Port};
-use millrace_protocol::{Job, RecordView, RuleStatus};
+use millrace_protocol::{Job, Named, RecordView, RuleStatus};
 
+use super::keeper::Keeper;
 use super::{is_live, title_of};
 use crate::api::{self, Remote, Submission};
 use crate::designer::RecordCard;
@@ -14,18 +15,23 @@ use crate::page::{loaded, rows};
 /// The state of a job's enabled rules, kept current while it runs.
 #[derive(Clone, Copy)]
 pub struct Rules {
+    keeper: Keeper,
+    /// Those on the engine that is chosen.
     statuses: Remote<Vec<RuleStatus>>,
+    /// How many alerts stand on each other engine that holds the job, by its id.
+    elsewhere: Remote<Vec<(String, usize)>>,
     /// The ids of the engine to ask and of the job. A pipeline with no enabled rule has nobody to ask.
     source: Memo<Option<(String, String)>>,
-    /// How many alerts stand.
+    /// How many alerts stand, over all instances.
     pub raised: Memo<usize>,
 }
 
 impl Rules {
     pub fn watch(job: Signal<Option<Job>>, document: Memo<Pipeline>) -> Self {
+        let keeper = Keeper::new(job);
         let source = Memo::new(move |_| {
             let (job, has_rules) = (job.get()?, document.read().rules.iter().any(|rule| rule.enabled));
-            Some((job.last_engine?.id, job.id)).filter(|_| has_rules)
+            Some((keeper.engine.get()?, job.id)).filter(|_| has_rules)
         });
         let status = Memo::new(move |_| job.read().as_ref().map(|job| (job.status, job.status_since)));
         let statuses = Remote::new(move || {
@@ -34,10 +40,19 @@ impl Rules {
             async move { if let Some(call) = call { call.await } else { Ok(Vec::new()) } }
         });
         statuses.poll_while(move || source.read().is_some() && job.read().as_ref().is_some_and(is_live));
-        let raised = Memo::new(move |_| {
-            statuses.with(|all| all.iter().filter(|status| status.alert.is_some()).count()).unwrap_or(0)
+
+        let others = Memo::new(move |_| {
+            let (mut engines, (chosen, id)) = (job.get()?.engines, source.get()?);
+            engines.retain(|engine| engine.id != chosen);
+            (!engines.is_empty()).then_some((id, engines))
         });
-        Self { statuses, source, raised }
+        let elsewhere = Remote::new(move || count_alerts(others.get().unwrap_or_default()));
+        elsewhere.poll_while(move || others.read().is_some());
+        let raised = Memo::new(move |_| {
+            let there = elsewhere.with(|all| all.iter().map(|(_, count)| count).sum());
+            statuses.with(|all| raised_among(all)).unwrap_or(0) + there.unwrap_or(0)
+        });
+        Self { keeper, statuses, elsewhere, source, raised }
     }
 
     /// The number of alerts that stand, if any do.
@@ -47,6 +62,22 @@ impl Rules {
     }
 }
 
+fn raised_among(statuses: &[RuleStatus]) -> usize {
+    statuses.iter().filter(|status| status.alert.is_some()).count()
+}
+
+/// Asks one engine at a time, so that a job with many instances does not flood the hub with requests for tickets.
+async fn count_alerts((job, engines): (String, Vec<Named>)) -> api::Result<Vec<(String, usize)>> {
+    let mut counts = Vec::new();
+    for Named { id, .. } in engines {
+        // One that does not answer says so when it is chosen.
+        if let Ok(statuses) = api::engine::rules(&id, &job).await {
+            counts.push((id, raised_among(&statuses)));
+        }
+    }
+    Ok(counts)
+}
+
 #[component]
 pub fn Alerts(rules: Rules, document: Memo<Pipeline>) -> impl IntoView {
     let none = || {
@@ -54,7 +85,16 @@ pub fn Alerts(rules: Rules, document: Memo<Pipeline>) -> impl IntoView {
             "Enable a metric, data or drift rule in the pipeline. Its alerts appear here from the next start on.";
         view! { <EmptyState icon=LuBellOff title="No rules are being watched" text /> }
     };
-    loaded(rules.statuses, move |statuses| {
+    let options = Memo::new(move |_| {
+        let (mut options, counts) = (rules.keeper.all.get(), rules.elsewhere.value.get().unwrap_or_default());
+        for (id, label) in &mut options {
+            if let Some((_, count)) = counts.iter().find(|(engine, count)| engine == id && *count > 0) {
+                *label = format!("{label}: {count} raised");
+            }
+        }
+        options
+    });
+    let list = loaded(rules.statuses, move |statuses| {
         let alerts_first = Memo::new(move |_| {
             let mut statuses = statuses.get();
             statuses.sort_by_key(|status| status.alert.is_none());
@@ -66,7 +106,8 @@ pub fn Alerts(rules: Rules, document: Memo<Pipeline>) -> impl IntoView {
             </Show>
         }
         .into_any()
-    })
+    });
+    (rules.keeper.select(options), list).into_any()
 }
 
 fn rule(status: Memo<RuleStatus>, rules: Rules, document: Memo<Pipeline>) -> AnyView {

@@ -2,26 +2,27 @@
 //! straight from the engine. Each `document` is an expanded pipeline, as the engine ran it.
 
 mod alerts;
-mod chart;
 mod errors;
 mod history;
+mod keeper;
+mod offset;
 mod snapshot;
 mod snapshots;
 mod statistics;
+mod summary;
 
 pub use alerts::{Alerts, Rules};
-pub use chart::ThroughputChart;
 pub use errors::ErrorRecords;
-pub use history::RunHistory;
+pub use history::{RUN_COLUMNS, RunHistory, result as run_result, run_cells};
 use leptos::prelude::*;
 use millrace_model::Pipeline;
-use millrace_protocol::{Job, JobStatus, Named};
+use millrace_protocol::{Instance, InstanceState, Job, Named, Problem, ProblemKind};
+pub use offset::OffsetView;
 pub use snapshot::SnapshotDialog;
 pub use snapshots::Snapshots;
 pub use statistics::{StageNumbers, StageTable, TotalsPanel};
 
-use super::{is_busy, is_retrying};
-use crate::kit::{Banner, Tone};
+use crate::kit::{Age, Banner, Tone};
 
 /// The id and title of each stage.
 pub fn titles(document: &Pipeline) -> Vec<Named> {
@@ -34,14 +35,27 @@ fn title_of(document: &Pipeline, stage: &str) -> String {
 
 /// Whether an engine is at work on the job and in touch with the hub, so that there is a point in asking it for news.
 pub fn is_live(job: &Job) -> bool {
-    job.status == JobStatus::Active && (job.problem.is_none() || is_retrying(job))
+    job.instances.iter().any(is_at_work)
 }
 
+fn is_at_work(instance: &Instance) -> bool {
+    matches!(instance.state, InstanceState::Running | InstanceState::Retrying)
+        && instance.problem.as_ref().is_none_or(|problem| problem.kind != ProblemKind::EngineAway)
+}
+
+/// Why the job is red, and since when. The children are what can be done about it.
 #[component]
-pub fn ProblemBanner(job: Memo<Job>) -> impl IntoView {
-    let problem = Memo::new(move |_| job.with(|job| Some((is_busy(job), job.problem.clone()?))));
-    let banner = |(busy, text): (bool, String)| {
-        view! { <Banner tone=if busy { Tone::Warning } else { Tone::Danger }><p>{text}</p></Banner> }
+pub fn ProblemBanner(job: Memo<Job>, #[prop(optional)] children: Option<ChildrenFn>) -> impl IntoView {
+    let problem = Memo::new(move |_| job.read().problem.clone());
+    let banner = move |Problem { kind, message, since }, remedy: Option<AnyView>| {
+        view! {
+            <Banner tone=Tone::Danger>
+                // An age that is read out each second would drown everything else.
+                <p>{message} " " <span class="problem-age" aria-live="off">"For " <Age ms=since /> "."</span></p>
+                {(kind == ProblemKind::Waiting).then(|| view! { <a class="btn small" href="/queue">"See the queue"</a> })}
+                {remedy}
+            </Banner>
+        }
     };
-    (move || problem.get().map(banner)).into_any()
+    (move || problem.get().map(|problem| banner(problem, children.as_ref().map(|children| children())))).into_any()
 }

@@ -3,10 +3,11 @@
 use icondata_lu::{LuCamera, LuTrash2};
 use leptos::prelude::*;
 use millrace_protocol::{
-    DEFAULT_PREVIEW_RECORDS, Job, MAX_PREVIEW_RECORDS, MAX_SNAPSHOTS, NewSnapshot, Snapshot, SnapshotInfo,
+    DEFAULT_PREVIEW_RECORDS, Job, MAX_PREVIEW_RECORDS, MAX_SNAPSHOTS, Named, NewSnapshot, Snapshot, SnapshotInfo,
 };
 
-use super::is_live;
+use super::is_at_work;
+use super::keeper::Keeper;
 use crate::api::{self, Remote, Submission};
 use crate::kit::*;
 use crate::page::{ConfirmDialog, loaded, rows, table};
@@ -28,13 +29,15 @@ pub fn Snapshots(
     capturing: RwSignal<bool>,
     #[prop(into)] on_view: Callback<Snapshot>,
 ) -> impl IntoView {
-    let shelf =
-        Memo::new(move |_| job.with(|job| Some(Shelf { engine: job.last_engine.clone()?.id, job: job.id.clone() })));
-    let content = move || match shelf.get() {
-        Some(shelf) => view! { <EngineSnapshots shelf job capturing on_view /> }.into_any(),
+    let keeper = Keeper::new(Signal::derive(move || Some(job.get())));
+    let content = move || match keeper.engine.get() {
+        Some(engine) => {
+            let shelf = Shelf { engine, job: job.read_untracked().id.clone() };
+            view! { <EngineSnapshots shelf job capturing on_view /> }.into_any()
+        }
         None => none().into_any(),
     };
-    content.into_any()
+    (keeper.select(keeper.all), content).into_any()
 }
 
 fn none() -> impl IntoView {
@@ -49,7 +52,11 @@ fn EngineSnapshots(
     capturing: RwSignal<bool>,
     on_view: Callback<Snapshot>,
 ) -> impl IntoView {
-    let (shelf, live) = (StoredValue::new(shelf), Memo::new(move |_| is_live(&job.read())));
+    let shelf = StoredValue::new(shelf);
+    let live = Memo::new(move |_| {
+        let is_here = |engine: &Named| engine.id == shelf.read_value().engine;
+        job.read().instances.iter().any(|one| is_at_work(one) && one.engine.as_ref().is_some_and(is_here))
+    });
     let list = Remote::new(move || {
         live.track();
         shelf.with_value(|Shelf { engine, job }| api::engine::snapshots(engine, job))
@@ -84,7 +91,7 @@ fn EngineSnapshots(
     };
     let note = move || match live.get() {
         true => format!("The engine keeps up to {MAX_SNAPSHOTS}, also after the run."),
-        false => "A snapshot can be captured only while the pipeline runs.".to_owned(),
+        false => "A snapshot can be captured only while the pipeline runs on this engine.".to_owned(),
     };
     view! {
         <div class="card-header">

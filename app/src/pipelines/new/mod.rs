@@ -1,9 +1,7 @@
 //! Creating a pipeline or a fragment, step by step.
 
-mod choice;
 mod steps;
 
-pub use choice::Choice;
 use leptos::prelude::*;
 use millrace_model::{EngineType, PipelineKind};
 use millrace_protocol::{NewPipeline, PipelineDetail, Sample};

@@ -8,7 +8,7 @@ use millrace_protocol::Sample;
 use wasm_bindgen::JsCast;
 use web_sys::HtmlElement;
 
-use super::{Choice, Form};
+use super::Form;
 use crate::api::Remote;
 use crate::engines::AuthoringChoice;
 use crate::kit::*;

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 
-use crate::kit::{Icon, unique_id};
+use super::{Icon, unique_id};
 
 /// Checking it sets `chosen` to `value`. The children say what that means.
 #[component]

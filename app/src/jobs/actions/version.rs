@@ -1,26 +1,21 @@
 //! Moving a job to another version of its pipeline.
 
 use leptos::prelude::*;
-use millrace_protocol::{Job, JobStatus, Subject, Version};
+use millrace_protocol::{Job, JobAction};
 
-use super::is_busy;
-use crate::api::{self, Live, Remote, Submission};
+use super::{Actions, wording};
+use crate::api::{self, Remote, Submission};
+use crate::jobs::version_option;
 use crate::kit::*;
 use crate::page::loaded;
 
-pub fn version_option(Version { id, number, message, tags, .. }: Version) -> (String, String) {
-    let tags = if tags.is_empty() { String::new() } else { format!(" ({})", tags.join(", ")) };
-    (id, format!("v{number}{tags} · {message}"))
-}
-
 /// Offers the current version first, and any other on request.
 #[component]
-pub fn UpgradeDialog(job: Job, #[prop(into)] on_close: Callback<()>) -> impl IntoView {
-    let (live, toasts, submission) = (Live::expect(), Toasts::expect(), Submission::default());
-    let title = if job.newer_version.is_some() { "Upgrade Job" } else { "Change Version" };
+pub fn VersionDialog(job: Job, actions: Actions, on_close: Callback<()>) -> impl IntoView {
+    let submission = Submission::default();
     let description = format!("“{}” is on v{} of “{}”.", job.name, job.version.name, job.pipeline.name);
     let chosen = RwSignal::new(job.newer_version.as_ref().unwrap_or(&job.version).id.clone());
-    let restarts = is_busy(&job) && (job.status != JobStatus::Deactivating || job.is_restarting);
+    let restarts = job.offers(JobAction::Stop);
     let job = StoredValue::new(job);
 
     let versions = Remote::new(move || api::pipelines::versions(&job.read_value().pipeline.id));
@@ -35,8 +30,7 @@ pub fn UpgradeDialog(job: Job, #[prop(into)] on_close: Callback<()>) -> impl Int
     };
     let submit = move || {
         submission.run(api::jobs::set_version(&job.read_value().id, &chosen.read()), move |job| {
-            toasts.success(format!("“{}” is now on v{}.", job.name, job.version.name));
-            live.refresh(Subject::Job);
+            actions.report(&job, &wording::sequel(JobAction::Upgrade, &job));
             on_close.run(());
         });
     };
@@ -49,14 +43,24 @@ pub fn UpgradeDialog(job: Job, #[prop(into)] on_close: Callback<()>) -> impl Int
         false => "The job’s next run uses this version, and starts from where the last one left off.",
     };
     let unchanged = Signal::derive(move || *chosen.read() == job.read_value().version.id);
+    let label = move || {
+        let versions = versions.value.get().unwrap_or_default();
+        let place = |id: &str| versions.iter().position(|version| version.id == id);
+        // The newest is first.
+        match (place(&chosen.read()), place(&job.read_value().version.id)) {
+            (Some(to), Some(from)) if to < from => format!("Upgrade to v{}", versions[to].number),
+            (Some(to), Some(from)) if to > from => format!("Roll back to v{}", versions[to].number),
+            _ => "Change version".to_owned(),
+        }
+    };
     view! {
-        <Dialog title description on_close on_submit=submit>
+        <Dialog title="Upgrade or roll back" description on_close on_submit=submit>
             {choice}
             <p class="muted">{outlook}</p>
             {dropped}
             <ErrorBanner message=submission.message() />
             <DialogActions on_cancel=on_close>
-                <SubmitButton busy=submission.busy disabled=unchanged>{title}</SubmitButton>
+                <SubmitButton busy=submission.busy disabled=unchanged>{label}</SubmitButton>
             </DialogActions>
         </Dialog>
     }
