@@ -3,17 +3,23 @@
 mod account;
 mod api;
 mod canvas;
+mod charts;
+mod dashboard;
 mod designer;
 mod engines;
 mod jobs;
 mod kit;
+mod logs;
 mod organization;
 mod page;
 mod pipelines;
+mod schedules;
+mod sequences;
 mod shell;
+mod templates;
 
 use leptos::prelude::*;
-use leptos_router::components::{ParentRoute, Redirect, Route, Router, Routes};
+use leptos_router::components::{ParentRoute, Route, Router, Routes};
 use leptos_router::{NavigateOptions, path};
 
 #[component]
@@ -26,7 +32,7 @@ pub fn App() -> impl IntoView {
                 <Route path=path!("/setup") view=account::SetupPage />
                 <Route path=path!("/sign-in") view=account::SignInPage />
                 <ParentRoute path=path!("") view=shell::Shell>
-                    <Route path=path!("") view=|| view! { <Redirect path="/pipelines" options=replacing() /> } />
+                    <Route path=path!("") view=dashboard::DashboardPage />
                     <Route path=path!("/pipelines") view=pipelines::PipelinesPage />
                     <Route path=path!("/pipelines/:id") view=designer::DesignerPage />
                     <Route path=path!("/fragments") view=pipelines::FragmentsPage />
@@ -36,8 +42,16 @@ pub fn App() -> impl IntoView {
                     <Route path=path!("/draft-runs") view=jobs::DraftRunsPage />
                     <Route path=path!("/jobs") view=jobs::JobsPage />
                     <Route path=path!("/jobs/:id") view=jobs::JobPage />
+                    <Route path=path!("/templates") view=templates::TemplatesPage />
+                    <Route path=path!("/templates/:id") view=templates::TemplatePage />
+                    <Route path=path!("/queue") view=jobs::QueuePage />
+                    <Route path=path!("/schedules") view=schedules::SchedulesPage />
+                    <Route path=path!("/sequences") view=sequences::SequencesPage />
+                    <Route path=path!("/sequences/:id") view=sequences::SequencePage />
                     <Route path=path!("/engines") view=engines::EnginesPage />
+                    <Route path=path!("/engines/:id") view=engines::EnginePage />
                     <Route path=path!("/organization") view=organization::OrganizationPage />
+                    <Route path=path!("/system") view=charts::SystemPage />
                     <Route path=path!("/tokens") view=account::TokensPage />
                 </ParentRoute>
             </Routes>

@@ -3,6 +3,7 @@
 use millrace_model::{Catalog, Pipeline, Portable};
 use millrace_server::{Exported, Opened, SystemEngine};
 use millrace_stage::Registry;
+use serde_json::Value;
 
 use crate::output::BadUsage;
 
@@ -54,5 +55,13 @@ impl SystemEngine for BuiltIn {
             (id.to_owned(), sample)
         };
         SAMPLES.map(read).into()
+    }
+
+    fn offset_in(&self, checkpoint_body: &Value) -> Value {
+        millrace_runtime::offset_in(checkpoint_body)
+    }
+
+    fn checkpoint_from(&self, document: &Pipeline, offset: &Value) -> Result<Value, String> {
+        millrace_runtime::checkpoint_from(&self.0, document, offset)
     }
 }

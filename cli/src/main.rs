@@ -12,7 +12,9 @@ use std::io::IsTerminal;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use millrace_node::Logbook;
 use tracing_subscriber::EnvFilter;
+use tracing_subscriber::prelude::*;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -50,6 +52,14 @@ enum Command {
     Pipeline(remote::Verbs<remote::PipelineVerb>),
     /// Create, start, stop and watch a hub's jobs
     Job(remote::Verbs<remote::JobVerb>),
+    /// Keep a hub's job templates, and create jobs from them
+    Template(remote::Verbs<remote::TemplateVerb>),
+    /// Have a hub start, stop or upgrade jobs at set times
+    Schedule(remote::Verbs<remote::ScheduleVerb>),
+    /// Run a hub's jobs in steps that wait for one another
+    Sequence(remote::Verbs<remote::SequenceVerb>),
+    /// List, drain and limit a hub's engines
+    Engines(remote::Verbs<remote::EnginesVerb>),
 }
 
 /// How a command ends that has said all that there is to say.
@@ -65,29 +75,41 @@ enum Exit {
 async fn main() -> ExitCode {
     let cli = Cli::parse();
     let command = cli.command.unwrap_or(Command::Up(cli.up));
-    start_logging(&command);
+    let logbook = Logbook::default();
+    start_logging(&command, &logbook);
     // The HTTP client picks no provider itself. This fails only if one is set already.
     #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but it is what the database drivers use")]
     let _ = rustls::crypto::ring::default_provider().install_default();
+    let is_engine = matches!(command, Command::Engine(_));
     let ended = match command {
         Command::Up(up) => up.run().await,
         Command::Hub(hub) => hub.run().await,
-        Command::Engine(engine) => engine.run().await,
+        Command::Engine(engine) => engine.run(logbook).await,
         Command::Run(run) => run.run().await,
         Command::Preview(preview) => preview.run(),
         Command::Check(check) => check.run(),
         Command::Token(verbs) => verbs.run().await,
         Command::Pipeline(verbs) => verbs.run().await,
         Command::Job(verbs) => verbs.run().await,
+        Command::Template(verbs) => verbs.run().await,
+        Command::Schedule(verbs) => verbs.run().await,
+        Command::Sequence(verbs) => verbs.run().await,
+        Command::Engines(verbs) => verbs.run().await,
     };
-    ExitCode::from(ended.unwrap_or_else(|error| output::report(&error)) as u8)
+    let exit = ended.unwrap_or_else(|error| output::report(&error));
+    if is_engine {
+        // Returning would wait for the threads of stages that hang, which forced stops have left behind.
+        std::process::exit(exit as i32);
+    }
+    ExitCode::from(exit as u8)
 }
 
-fn start_logging(command: &Command) {
+fn start_logging(command: &Command, logbook: &Logbook) {
     let default = if matches!(command, Command::Hub(_) | Command::Engine(_)) { "warn,millrace=info" } else { "warn" };
     let filter = EnvFilter::try_from_env(LOG_VARIABLE).unwrap_or_else(|_| EnvFilter::new(default));
     let in_colour = std::io::stderr().is_terminal();
-    tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).with_ansi(in_colour).init();
+    let printed = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_ansi(in_colour).with_filter(filter);
+    tracing_subscriber::registry().with(printed).with(logbook.layer()).init();
 }
 
 const LOG_VARIABLE: &str = "MILLRACE_LOG";

@@ -24,3 +24,10 @@ export function numbers(name: string, records = 0) {
     ],
   };
 }
+
+/** Finishes after a few records, unless the file `trouble` exists: then it fails, and is not retried. */
+export function faulty(name: string, trouble: string) {
+  const { stages, ...rest } = numbers(name, 50);
+  const fault = { id: "fault", type: "dev_fault", inputs: ["numbers"], settings: { while_exists: trouble } };
+  return { ...rest, settings: { retry_attempts: 0 }, stages: [stages[0], fault, { ...stages[1], inputs: ["fault"] }] };
+}

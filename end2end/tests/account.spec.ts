@@ -66,7 +66,7 @@ test("signing in leads back to the page that was asked for, and never to another
 
   await page.goto(`/sign-in?next=${encodeURIComponent("//127.0.0.1/jobs")}`);
   await signIn(page);
-  await expect(page).toHaveURL("/pipelines");
+  await expect(page).toHaveURL("/");
 });
 
 test("when a session ends, signing in again keeps what was typed", async ({ page, context, allowErrors }) => {
@@ -137,10 +137,12 @@ test("an API token works until it is revoked", async ({ page, context, request }
   expect(await status()).toBe(401);
 });
 
-test("an unknown address or job says so", async ({ page, allowErrors }) => {
+test("an unknown address, job or engine says so", async ({ page, allowErrors }) => {
   allowErrors(refusedWith(404));
   await page.goto("/jobs/none");
   await expect(page.getByRole("heading", { name: "Job not found" })).toBeVisible();
+  await page.goto("/engines/none");
+  await expect(page.getByRole("heading", { name: "Engine not found" })).toBeVisible();
   await page.goto("/no/such/page");
   await page.getByRole("link", { name: "Go to pipelines" }).click();
   await expect(page.getByRole("heading", { name: "Pipelines", exact: true })).toBeVisible();

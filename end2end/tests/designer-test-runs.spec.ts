@@ -97,7 +97,7 @@ test("the monitor follows the selection, and the run keeps the draft it began wi
   await expect(run.totals.nth(1)).toHaveText("100");
   await expect(run.totals.nth(2)).toHaveText("0");
   await run.show("Errors");
-  await expect(run.monitor).toContainText("The latest 10 error records came from other stages.");
+  await expect(run.monitor).toContainText("The filters leave out 10 error records.");
   await button(run.monitor, "Show all stages").click();
   await expect(run.monitor.locator(".error-record")).toHaveCount(10);
   await run.monitor.locator(".error-record summary").first().click();

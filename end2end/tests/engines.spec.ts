@@ -30,7 +30,7 @@ test("an engine is added with the command's token, goes offline and is removed",
   await expect(page.getByText("The engine has registered.")).toBeVisible();
   await confirm(page, "Done");
   const added = row(page, engine.url);
-  await expect(added).toContainText(/Online.*Reachable.*west.*basic/s);
+  await expect(added).toContainText(/Online.*Reachable.*west.*gpu/s);
 
   await engine.stop();
   await expect(added).toContainText(/Offline.*Last seen.*Unreachable/s, { timeout: 40_000 });

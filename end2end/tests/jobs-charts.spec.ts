@@ -3,23 +3,26 @@
 import type { Locator, Page } from "@playwright/test";
 import { expect as baseExpect, refusedWith, test } from "../support";
 import { Influx } from "../support/influx";
-import { createJob, jobOf, runJob, untilJob } from "../support/jobs";
+import { createJob, type Job, jobOf, runJob, untilJob } from "../support/jobs";
 import { button } from "../support/pages";
 import { numbers } from "../support/pipelines";
 import { review } from "../support/review";
 
+type Instance = Pick<Job, "records">;
+
 // Every value takes a few seconds to be stored and fetched.
 const expect = baseExpect.configure({ timeout: 45_000 });
+test.describe.configure({ timeout: 300_000 });
 
 const chart = (page: Page, title: string): Locator => page.getByRole("figure", { name: title, exact: true });
 const entry = (page: Page, title: string, line: string): Locator =>
-  chart(page, title).getByRole("listitem").filter({ hasText: line });
+  chart(page, title).getByRole("listitem").filter({ hasText: new RegExp(`^${line}`) });
 const inAll = (records: number): string => `${records.toLocaleString("en-US")} in all`;
 const live = (page: Page): Locator => page.getByRole("region", { name: "Charts" }).getByText("Live", { exact: true });
 const rangeOf = (page: Page): number[] => ["from", "to"].map((key) => Number(new URL(page.url()).searchParams.get(key)));
 
 test("a job's charts are read by pointer and keyboard, over any range and for each instance", async ({ page, millrace }) => {
-  await millrace.addEngine("second");
+  const second = await millrace.addEngine("second");
   const id = await createJob(millrace, numbers("Counting"), { instance_count: 2 });
   const [input, range] = [entry(page, "Throughput", "Input"), page.getByLabel("Time range")];
   await page.goto(`/jobs/${id}?tab=charts`);
@@ -35,14 +38,11 @@ test("a job's charts are read by pointer and keyboard, over any range and for ea
 
   await millrace.api("POST", `/jobs/${id}/stop`);
   await untilJob(millrace, id, { status: "INACTIVE" });
-  const { records, instances } = (await jobOf(millrace, id)) as unknown as {
-    records: { input: number; error: number };
-    instances: { records: { input: number } }[];
-  };
+  const { records, instances } = await millrace.api<Job & { instances: [Instance, Instance] }>("GET", `/jobs/${id}`);
   await expect(input.locator("small")).toHaveText(inAll(records.input));
   await expect(entry(page, "Throughput", "Errors").locator("small")).toHaveText(inAll(records.error));
   await page.getByLabel("Instance", { exact: true }).selectOption("Instance 2");
-  await expect(input.locator("small")).toHaveText(inAll(instances[1]?.records.input ?? 0));
+  await expect(input.locator("small")).toHaveText(inAll(instances[1].records.input));
   await page.getByLabel("Instance", { exact: true }).selectOption("All instances");
   await expect(input.locator("small")).toHaveText(inAll(records.input));
   await expect(live(page)).toBeHidden();
@@ -52,7 +52,6 @@ test("a job's charts are read by pointer and keyboard, over any range and for ea
   await picture.hover();
   await expect(input.locator("strong")).toHaveText(/\/s$|no data/);
   await expect(chart(page, "Error rate")).toContainText(/\d{4}-\d\d-\d\d \d\d:\d\d:\d\d/);
-  await review(page, "job-charts");
 
   await page.mouse.move(0, 0);
   await slider.focus();
@@ -87,13 +86,12 @@ test("a job's charts are read by pointer and keyboard, over any range and for ea
   await button(page, "Apply").click();
   await expect(input.locator("small")).toHaveText(inAll(records.input));
   await expect(live(page)).toBeVisible();
-  await review(page, "job-charts-custom");
+  await review(page, "job-charts");
   await range.selectOption("Last 30 days");
   await expect(page.getByText("Steps of 2 h")).toBeVisible();
   await expect(input.locator("small")).toHaveText(inAll(records.input));
 
-  const engine = (await jobOf(millrace, id) as unknown as { past_engines: { id: string }[] }).past_engines[0]?.id ?? "";
-  await page.goto(`/engines/${engine}?tab=charts`);
+  await page.goto(`/engines/${second.id}?tab=charts`);
   await expect(entry(page, "Memory", "Resident")).toContainText(/\d [MG]iB/);
   await expect(entry(page, "CPU", "Of all cores")).toContainText(/\d%/);
 
@@ -127,8 +125,7 @@ test("with InfluxDB, charts come from there, and its outage stops no job and los
     await expect(banner).toBeVisible();
     const before = (await jobOf(millrace, id)).records.input;
     await expect.poll(async () => (await jobOf(millrace, id)).records.input).toBeGreaterThan(before);
-    await review(page, "job-charts-outage");
-    await millrace.api("POST", `/jobs/${id}/stop`);
+      await millrace.api("POST", `/jobs/${id}/stop`);
     await untilJob(millrace, id, { status: "INACTIVE", problem: null });
 
     await influx.start();

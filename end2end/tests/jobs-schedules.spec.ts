@@ -66,6 +66,7 @@ test("a schedule starts its job, while others are made, paused, edited and delet
     await expect(dialog.locator("footer").getByRole("alert")).toContainText("In the hour field");
 
     await cron.fill("30 2 * * ?");
+    await expect(dialog.getByRole("alert")).toHaveCount(0);
     await dialog.getByLabel("Time zone").fill("Europe/Berlin");
     await dialog.getByLabel("Not before").fill("2080-03-29T00:00");
     await dialog.getByLabel("Missed triggers").selectOption("Run once");

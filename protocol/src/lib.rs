@@ -36,6 +36,7 @@
 //! | `POST /pipelines/{id}/update-fragment` | [`UpdateFragment`] | [`PipelineSummary`] |
 //! | `GET /trash` | [`TrashQuery`] | [`Page`] of [`TrashEntry`] |
 //! | `POST /trash/{id}/restore`, `DELETE /trash/{id}` | | [`Restored`], nothing |
+//! | `GET /dashboard` | | [`Dashboard`] |
 //! | `GET /jobs` | [`JobQuery`] | [`Page`] of [`Job`] |
 //! | `GET /jobs/facets`, `GET /jobs/tally` | | [`JobFacets`], [`JobTally`] |
 //! | `GET /jobs/queue` | [`ListQuery`] | [`Page`] of [`QueueEntry`] |
@@ -53,10 +54,40 @@
 //! | `GET /pipelines/{id}/draft-run` | | [`Job`], or null |
 //! | `POST /pipelines/{id}/draft-run` | [`StartDraftRun`] | [`Job`] |
 //! | `GET /jobs/{id}/metrics` | | [`JobMetrics`] |
+//! | `GET /jobs/{id}/live` (WebSocket) | | [`JobMetrics`], whenever they change |
+//! | `POST /jobs/bulk` | [`BulkJobs`] | [`BulkResult`]s |
+//! | `POST /jobs/export` | [`ExportJobs`] | a file's bytes |
+//! | `POST /jobs/import` | [`ImportJobs`], and a file's bytes | [`JobImportReport`] |
+//! | `POST /jobs/{id}/detach` | | [`Job`] |
+//! | `GET /templates` | [`TemplateQuery`] | [`Page`] of [`Template`] |
+//! | `POST /templates`, `PUT /templates/{id}` | [`NewTemplate`] | [`Template`] |
+//! | `GET /templates/{id}`, `DELETE /templates/{id}` | | [`Template`], nothing |
+//! | `POST /templates/{id}/archive`, `POST /templates/{id}/restore` | | [`Template`] |
+//! | `POST /templates/{id}/rows` | CSV or JSON | the `rows` of a [`NewInstances`] |
+//! | `POST /templates/{id}/instances` | [`NewInstances`] | [`Job`]s |
+//! | `GET /templates/{id}/instances` | [`ListQuery`] | [`Page`] of [`TemplateInstance`] |
+//! | `GET /templates/{id}/instances/{job}/runs` | | [`Run`]s, newest first |
 //! | `GET /engines`, `GET /engines/{id}`, `DELETE /engines/{id}` | | [`Engine`]s, one, nothing |
+//! | `GET /engines/search` | [`EngineQuery`] | [`Page`] of [`Engine`] |
 //! | `PUT /engines/{id}/settings` | [`EngineSettings`] | [`Engine`] |
 //! | `POST /engines/{id}/balance` | | the [`Named`] jobs that are leaving it |
 //! | `POST /engines/{id}/tickets` | [`ticket::Grant`] | [`ticket::Ticket`] |
+//! | `GET /jobs/{id}/history`, `GET /engines/{id}/history`, `GET /system/history` | [`HistoryQuery`] | [`History`] |
+//! | `GET /jobs/{id}/log`, `GET /engines/{id}/log` | [`LogQuery`] | [`LogPage`] |
+//! | `GET /jobs/{id}/log/download`, and so for an engine | [`LogQuery`] | a text file |
+//! | `POST /replay-order` (engine token) | [`ReplayTicket`] | [`ReplayOrder`] |
+//! | `GET /schedules` | [`ScheduleQuery`] | [`Page`] of [`Schedule`] |
+//! | `POST /schedules`, `PUT /schedules/{id}` | [`NewSchedule`] | [`Schedule`] |
+//! | `GET /schedules/{id}`, `DELETE /schedules/{id}` | | [`Schedule`], nothing |
+//! | `POST /schedules/{id}/pause`, `POST /schedules/{id}/resume` | | [`Schedule`] |
+//! | `GET /schedules/triggers` | [`TriggerQuery`] | [`Page`] of [`ScheduleTrigger`] |
+//! | `POST /schedules/forecast` | [`Timing`] | [`Forecast`] |
+//! | `GET /schedules/time-zones` | | their names |
+//! | `GET /sequences` | [`SequenceQuery`] | [`Page`] of [`Sequence`] |
+//! | `POST /sequences`, `PUT /sequences/{id}` | [`NewSequence`] | [`Sequence`] |
+//! | `GET /sequences/{id}`, `DELETE /sequences/{id}` | | [`Sequence`], nothing |
+//! | `POST /sequences/{id}/start`, `POST /sequences/{id}/stop` | | [`Sequence`] |
+//! | `GET /sequences/{id}/runs` | [`ListQuery`] | [`Page`] of [`SequenceRun`] |
 //! | `GET /link` (WebSocket; engine token) | [`link::FromEngine`] | [`link::FromHub`] |
 //! | `POST /secrets/redeem` (engine token) | [`link::Redeem`] | [`link::Redeemed`] |
 //!
@@ -67,32 +98,48 @@
 //! | `GET /catalog` | | [`millrace_model::Catalog`] |
 //! | `POST /validate` | [`ValidateRequest`] | [`millrace_model::Verdict`] |
 //! | `POST /preview` | [`PreviewRequest`] | [`Preview`] |
-//! | `GET /jobs/{id}/errors` | | [`StoredError`]s, newest first |
+//! | `POST /jobs/{id}/errors` | [`ErrorSearch`] | [`ErrorPage`] |
+//! | `GET /jobs/{id}/replays`, `POST /jobs/{id}/replays` | [`NewReplay`] | [`Replay`]s, newest first; one |
+//! | `POST /jobs/{id}/replays/stop` | | nothing |
 //! | `GET /jobs/{id}/snapshots`, `POST /jobs/{id}/snapshots` | [`NewSnapshot`] | [`SnapshotInfo`]s, one |
 //! | `GET /jobs/{id}/snapshots/{snapshot}`, `DELETE` | | [`Snapshot`], nothing |
 //! | `GET /jobs/{id}/rules` | | [`RuleStatus`]es |
 //! | `DELETE /jobs/{id}/rules/{rule}/alert` | | nothing |
 //!
-//! Both answer `GET /healthz`, outside `/api/v1`, to anyone.
+//! Both answer `GET /healthz`, outside `/api/v1`, to anyone, and `GET /metrics` to a Prometheus that has a token.
 
 mod common;
 mod engines;
+mod errors;
+mod history;
 mod jobs;
 pub mod link;
+mod logs;
 mod organization;
+mod overview;
 mod pipelines;
 mod preview;
+mod schedules;
 mod security;
+mod sequences;
+mod templates;
 pub mod ticket;
 mod watch;
 
 pub use common::*;
 pub use engines::*;
+pub use errors::*;
+pub use history::*;
 pub use jobs::*;
+pub use logs::*;
 pub use organization::*;
+pub use overview::*;
 pub use pipelines::*;
 pub use preview::*;
+pub use schedules::*;
 pub use security::*;
+pub use sequences::*;
+pub use templates::*;
 pub use watch::*;
 
 /// Where the versioned routes of hub and engine live.

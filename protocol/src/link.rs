@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
-use crate::{Counts, EngineProfile, Failover, Failure, Outcome, Vitals};
+use crate::{Counts, EngineProfile, Failover, Failure, LogLine, Outcome, Vitals};
 
 /// Raised when an older peer could no longer follow.
 pub const PROTOCOL: u32 = 1;
@@ -37,6 +37,8 @@ pub enum FromEngine {
     Report(Report),
     /// The jobs of which it keeps something on disk. It is sent once on each link, and then hourly.
     Keeping { jobs: Vec<String> },
+    /// New lines of its own log and of its jobs'. It sends them again on the next link unless a later report is renewed.
+    Logs { lines: Vec<LogLine> },
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -52,7 +54,7 @@ pub struct Report {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum FromHub {
-    /// The answer to `Hello`. A `Wanted` follows at once.
+    /// The answer to `Hello`, which a `Wanted` follows at once. It is sent again whenever the hubs' origins change.
     Welcome(Welcome),
     /// The other answer to `Hello`, and the last message to an engine that was removed. Trying again will not help.
     Refused { reason: String },
@@ -146,6 +148,12 @@ pub struct Retry {
     pub after_seconds: u64,
 }
 
+impl std::fmt::Display for Retry {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Retrying, attempt {}, after a wait of {} s. {}", self.attempt, self.after_seconds, self.failure)
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Checkpoint {
     pub position: CheckpointPosition,
@@ -177,6 +185,8 @@ pub enum Principal {
     Run(String),
     /// A user's authoring ticket for the asking engine.
     Ticket(String),
+    /// The ticket with which a replay began on the asking engine, and whose version refers to the secret.
+    Replay(String),
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize, ToSchema)]

@@ -3,6 +3,7 @@
 //! Each application is a module with its own routes, logic and tables, and reaches another only through that one's
 //! functions. These take the caller's transaction, which belongs to one organization and scopes every query to it.
 
+mod batch;
 mod data_dir;
 mod engines;
 mod error;
@@ -11,16 +12,24 @@ mod http;
 mod hub;
 mod jobs;
 mod keys;
+mod logs;
 mod metrics;
 mod organization;
+mod overview;
+mod peers;
 mod pipelines;
+mod replays;
+mod schedules;
 mod secrets;
 mod security;
+mod sequences;
 mod store;
 mod system;
+mod templates;
 mod text;
 mod upkeep;
 
 pub use error::StartError;
 pub use hub::{Hub, HubConfig};
+pub use metrics::{InfluxConfig, InfluxLogin};
 pub use system::{Exported, Opened, SystemEngine};

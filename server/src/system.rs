@@ -1,8 +1,9 @@
 //! What the hub needs to know about stages, which it is handed so that it depends on none.
 
 use millrace_model::{Catalog, Pipeline, Portable};
+use serde_json::Value;
 
-/// The built-in stages' definitions, import, export and the samples.
+/// The built-in stages' definitions, import, export, offsets and the samples.
 pub trait SystemEngine: Send + Sync + 'static {
     fn catalog(&self) -> &Catalog;
 
@@ -14,6 +15,13 @@ pub trait SystemEngine: Send + Sync + 'static {
 
     /// The bundled pipelines, each with its id.
     fn samples(&self) -> Vec<(String, Pipeline)>;
+
+    /// The origin's offset, as users see it. Null if the checkpoint has none.
+    fn offset_in(&self, checkpoint_body: &Value) -> Value;
+
+    /// The body of a checkpoint from which `document` carries on at an uploaded offset, ours or StreamSets'; or why
+    /// that offset will not do. The document has its parameter values in place.
+    fn checkpoint_from(&self, document: &Pipeline, offset: &Value) -> Result<Value, String>;
 }
 
 /// What an imported file held.

@@ -1,5 +1,7 @@
 //! Limits on the text that users and engines send, so that every database takes or refuses the same.
 
+use std::ops::RangeInclusive;
+
 use url::{Host, Url};
 
 use crate::error::{Error, Result};
@@ -33,6 +35,13 @@ pub fn within(field: &str, text: &str, max_chars: usize) -> Result<String> {
         return Err(Error::bad_request(format!("The {field} is longer than {max_chars} characters.")).at(field));
     }
     Ok(text.to_owned())
+}
+
+pub fn between(field: &str, number: u32, range: RangeInclusive<u32>) -> Result<u32> {
+    if range.contains(&number) {
+        return Ok(number);
+    }
+    Err(Error::bad_request(format!("This must be from {} to {}, and not {number}.", range.start(), range.end())).at(field))
 }
 
 /// Names, each kept once, in their order.

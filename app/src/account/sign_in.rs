@@ -12,7 +12,7 @@ use crate::kit::{Dialog, DialogActions, ErrorBanner, SubmitButton, TextField};
 pub fn sign_in_path() -> String {
     let location = window().location();
     match (location.pathname().unwrap_or_default() + &location.search().unwrap_or_default()).as_str() {
-        "/" | "/pipelines" => "/sign-in".to_owned(),
+        "/" => "/sign-in".to_owned(),
         path => format!("/sign-in?next={}", js_sys::encode_uri_component(path)),
     }
 }
@@ -31,7 +31,7 @@ pub fn SignInPage() -> impl IntoView {
     let form = Credentials::new(String::new());
     let submit = move || {
         let next = query.read().get("next").filter(|path| is_own_path(path));
-        form.submit(move || go.run(next.unwrap_or_else(|| "/pipelines".to_owned())));
+        form.submit(move || go.run(next.unwrap_or_else(|| "/".to_owned())));
     };
     view! {
         <Doorway title="Sign in to Millrace" text="Design, run and watch your data pipelines." on_submit=submit>

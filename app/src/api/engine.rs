@@ -9,7 +9,7 @@ use leptos::prelude::{document, window};
 use millrace_model::{Catalog, Verdict};
 use millrace_protocol::ticket::Grant;
 use millrace_protocol::{
-    DEFAULT_PREVIEW_MILLIS, NewSnapshot, Preview, PreviewRequest, RuleStatus, Snapshot, SnapshotInfo, StoredError,
+    DEFAULT_PREVIEW_MILLIS, ErrorPage, ErrorSearch, NewReplay, NewSnapshot, Preview, PreviewRequest, Replay, RuleStatus, Snapshot, SnapshotInfo,
     ValidateRequest,
 };
 use serde::de::DeserializeOwned;
@@ -37,8 +37,20 @@ pub fn preview(engine: &str, request: &PreviewRequest) -> Call<Preview> {
     call(engine, &Grant::Author, &["preview"], Ask::Post(json(request), limit + WORK_TIMEOUT))
 }
 
-pub fn job_errors(engine: &str, job: &str) -> Call<Vec<StoredError>> {
-    monitor(engine, job, &["errors"], Ask::Get(READ_TIMEOUT))
+pub fn job_errors(engine: &str, job: &str, search: &ErrorSearch) -> Call<ErrorPage> {
+    monitor(engine, job, &["errors"], Ask::Post(json(search), WORK_TIMEOUT))
+}
+
+/// Answers once the records are taken. `version` is a version's id.
+pub fn replay(engine: &str, job: &str, version: &str, request: &NewReplay) -> Call<Replay> {
+    let grant = Grant::Replay { job: job.to_owned(), version: version.to_owned() };
+    call(engine, &grant, &["jobs", job, "replays"], Ask::Post(json(request), WORK_TIMEOUT))
+}
+
+/// Any `version` of the job's pipeline will do.
+pub fn stop_replay(engine: &str, job: &str, version: &str) -> Call<()> {
+    let grant = Grant::Replay { job: job.to_owned(), version: version.to_owned() };
+    call(engine, &grant, &["jobs", job, "replays", "stop"], Ask::Post(JsValue::NULL, READ_TIMEOUT))
 }
 
 /// Answers at once, with a snapshot that is pending until the job's next batch.

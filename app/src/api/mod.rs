@@ -13,8 +13,8 @@ mod submission;
 
 pub use error::Error;
 pub use http::session_ended;
-pub use hub::{engines, jobs, organization, pipelines, session, system_catalog, tokens};
-pub use live::Live;
+pub use hub::{dashboard, engines, history, jobs, logs, organization, pipelines, schedules, sequences, session, system_catalog, templates, tokens};
+pub use live::{Live, open_socket};
 pub use remote::Remote;
 pub use submission::Submission;
 

@@ -25,6 +25,8 @@ pub(super) fn StageCard(id: String, drawing: Drawing) -> impl IntoView {
     });
     let counts =
         Memo::new(move |_| Some(counts.read().as_ref()?.stages.get(&*id.read_value()).cloned().unwrap_or_default()));
+    let is_counted = Memo::new(move |_| counts.read().is_some());
+    let counts_row = move || counts_row(counts, drawing.errors_at.map(|path| path.run(id.get_value())));
     let class = move || {
         let (card, id) = (card.read(), id.read_value());
         let looks =
@@ -46,7 +48,7 @@ pub(super) fn StageCard(id: String, drawing: Drawing) -> impl IntoView {
         >
             {move || contents(&id.read_value(), card.get(), drawing)}
             {drawing.badge.map(|badge| badge.run(id.get_value()))}
-            {move || counts.get().map(|counts| view! { <StageCountsRow counts /> })}
+            {move || is_counted.get().then(counts_row)}
         </div>
     }
     .into_any()
@@ -126,19 +128,35 @@ fn feed_chip(feed: Feed) -> impl IntoView {
     view! { <span class="feed-chip" data-feed=feed.name() title=title><Icon icon />{feed_label(feed)}</span> }
 }
 
-#[component]
-fn StageCountsRow(counts: StageCounts) -> impl IntoView {
-    let count = |name: &'static str, meaning: &str, icon, number: u64| {
-        let exact = format::count(number);
-        let title = format!("{meaning}: {exact}");
-        let shown = if number > LONGEST_EXACT_COUNT { format::compact(number as f64) } else { exact };
-        view! { <span data-count=name class:zero=number == 0 title=title><Icon icon />{shown}</span> }
+/// Its elements stay as the counts change, so that a press on the count of errors is not lost.
+fn counts_row(counts: Memo<Option<StageCounts>>, errors_at: Option<String>) -> AnyView {
+    let count = |name: &'static str, meaning: &'static str, icon, read: fn(&StageCounts) -> u64, path: Option<String>| {
+        let number = Memo::new(move |_| counts.read().as_ref().map_or(0, read));
+        let shown = move || match number.get() {
+            number @ ..=LONGEST_EXACT_COUNT => format::count(number),
+            number => format::compact(number as f64),
+        };
+        let path = Signal::derive(move || path.clone().filter(|_| number.get() > 0));
+        view! {
+            <a
+                data-count=name
+                class:zero=move || number.get() == 0
+                title=move || format!("{meaning}: {}", format::count(number.get()))
+                href=path
+                // The canvas would capture the pointer, and with it the click.
+                on:pointerdown=move |event| path.read().iter().for_each(|_| event.stop_propagation())
+            >
+                <Icon icon />
+                {shown}
+            </a>
+        }
     };
     view! {
         <div class="stage-counts">
-            {count("input", "Records in", LuArrowRightToLine, counts.input)}
-            {count("output", "Records out", LuArrowRightFromLine, counts.output)}
-            {count("error", "Error records", LuTriangleAlert, counts.error)}
+            {count("input", "Records in", LuArrowRightToLine, |counts| counts.input, None)}
+            {count("output", "Records out", LuArrowRightFromLine, |counts| counts.output, None)}
+            {count("error", "Error records", LuTriangleAlert, |counts| counts.error, errors_at)}
         </div>
     }
+    .into_any()
 }

@@ -75,6 +75,7 @@ pub(super) struct Drawing {
     pub highlights: Highlights,
     pub handlers: Option<Handlers>,
     pub badge: Option<Callback<String, AnyView>>,
+    pub errors_at: Option<Callback<String, String>>,
 }
 
 impl Drawing {
@@ -116,12 +117,15 @@ pub fn Diagram(
     /// Draws something on the card or open box of this id.
     #[prop(optional)]
     badge: Option<Callback<String, AnyView>>,
+    /// Gives the address to which a stage's count of errors leads.
+    #[prop(optional)]
+    errors_at: Option<Callback<String, String>>,
     /// Drawn above the cards, in the scene's coordinates.
     #[prop(optional)]
     children: Option<Children>,
 ) -> impl IntoView {
     let scene = viewport.scene;
-    let drawing = Drawing { scene, counts, flowing, highlights, handlers, badge };
+    let drawing = Drawing { scene, counts, flowing, highlights, handlers, badge, errors_at };
     let outline = move |id| view! { <Outline id drawing /> };
     let card = move |id| view! { <StageCard id drawing /> };
     let link = move |link| view! { <LinkLine link drawing /> };

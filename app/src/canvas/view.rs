@@ -23,12 +23,29 @@ pub fn PipelineView(
     catalog: Arc<Catalog>,
     #[prop(into)] counts: Signal<Counts>,
     #[prop(into)] running: Signal<bool>,
+    /// Draws something on the card of this id.
+    badge: Callback<String, AnyView>,
+    /// What to write on the links that leave a stage by the output at this place.
+    link_label: Callback<(String, usize), Option<String>>,
+    /// Gives the address of a stage's error records.
+    errors_at: Callback<String, String>,
 ) -> impl IntoView {
     let boxes = pipeline.boxes().map(|(outer, _)| outer.id.clone()).collect();
     let viewport = viewport_of(pipeline, catalog, boxes);
     let counts = Memo::new(move |_| Some(counts.get()));
     let flowing = busy_outputs(viewport.scene, counts, running);
-    view! { <Window viewport><Diagram viewport counts flowing /></Window> }.into_any()
+    let labels = link_labels(&viewport.scene.read_untracked(), link_label);
+    view! { <Window viewport><Diagram viewport counts flowing badge errors_at>{labels}</Diagram></Window> }.into_any()
+}
+
+fn link_labels(scene: &Scene, label: Callback<(String, usize), Option<String>>) -> Vec<AnyView> {
+    let labels = scene.links.iter().filter_map(|(link, wire)| {
+        let (stage, middle) = (link.from.stage.clone(), wire.curve.middle().0);
+        let output = scene.cards.get(&stage)?.outputs.iter().position(|name| *name == link.from.output)?;
+        let text = move || label.run((stage.clone(), output));
+        Some(view! { <span class="link-label" data-to=link.to.clone() style:transform=middle.translation()>{text}</span> }.into_any())
+    });
+    labels.collect()
 }
 
 /// How a stage differs from another version of its pipeline.

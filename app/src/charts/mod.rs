@@ -68,7 +68,7 @@ pub fn SystemPage() -> impl IntoView {
             <div class="card">
                 <Board address history>
                     <RangeControl address history />
-                    <FilterSelect address name=HUB label="Hub" any="The hub that answers" options />
+                    <FilterSelect address name=HUB label="Hub" any="This hub" options />
                     <strong class="truncate">{shown}</strong>
                 </Board>
             </div>

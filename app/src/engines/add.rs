@@ -3,17 +3,18 @@
 use leptos::prelude::*;
 use millrace_protocol::{Engine, NewToken, TokenKind};
 
-use super::parse_labels;
-use crate::api::{self, Remote, Submission};
+use super::{parse_labels, use_engines};
+use crate::api::{self, Submission};
 use crate::kit::*;
 
 #[component]
-pub fn AddEngineDialog(engines: Remote<Vec<Engine>>, #[prop(into)] on_close: Callback<()>) -> impl IntoView {
+pub fn AddEngineDialog(#[prop(into)] on_close: Callback<()>) -> impl IntoView {
     let (name, labels) = (RwSignal::new(String::new()), RwSignal::new(String::new()));
     let command = RwSignal::new(None);
-    let known = engines.value.get_untracked().unwrap_or_default();
+    // The engines from before the token was made.
+    let (engines, known) = (use_engines(), RwSignal::new(None::<Vec<Engine>>));
     let arrived = Memo::new(move |_| {
-        let is_new = |engine: &Engine| known.iter().all(|old| old.id != engine.id);
+        let is_new = |engine: &Engine| known.read().as_ref().is_some_and(|all| all.iter().all(|old| old.id != engine.id));
         let is_ours = |engine: &Engine| engine.profile.name == name.read().trim();
         engines.with(|engines| engines.iter().any(|engine| is_new(engine) && is_ours(engine))) == Some(true)
     });
@@ -22,6 +23,7 @@ pub fn AddEngineDialog(engines: Remote<Vec<Engine>>, #[prop(into)] on_close: Cal
     let create = move || {
         let token = NewToken { name: name.read().trim().to_owned(), kind: TokenKind::Engine };
         submission.run(api::tokens::create(&token), move |created| {
+            known.set(Some(engines.value.get_untracked().unwrap_or_default()));
             command.set(Some(command_line(&created.token, &token.name, &parse_labels(&labels.get_untracked()))));
         });
     };

@@ -98,7 +98,7 @@ fn Registered(
                 <FitnessLabel fitness />
                 <span class="muted">"v"{move || engine.get().profile.version}</span>
                 <span class="muted mono truncate">{move || engine.get().profile.public_url}</span>
-                {move || Some(engine.get().profile.labels).filter(|labels| !labels.is_empty()).map(|labels| badges(&labels))}
+                {move || Some(engine.read().labels().cloned().collect::<Vec<_>>()).filter(|labels| !labels.is_empty()).map(|labels| badges(&labels))}
             </span>
             {reason}
         </EngineOption>

@@ -55,7 +55,7 @@ impl Unfit {
                 "{url} answers only the hub's own address. Open the hub there, or give this address as the hub's \
                  --public-url."
             ),
-            Self::Unreachable if engine.online => {
+            Self::Unreachable if engine.is_online() => {
                 format!(
                     "It is running, but {url} does not answer this browser. Check its --public-url and any firewall."
                 )
@@ -85,14 +85,14 @@ pub async fn test_engine(engine: &Engine) -> Result<(), Unfit> {
         Error::NeedsReload { .. } => Unfit::NeedsReload,
         _ if timed_out || !error.is_unreachable() => Unfit::Unreachable,
         _ if api::engine::answers_at_all(url).await == Ok(true) => Unfit::OtherOrigin,
-        _ if is_secure && engine.online => Unfit::UntrustedCertificate,
+        _ if is_secure && engine.is_online() => Unfit::UntrustedCertificate,
         _ => Unfit::Unreachable,
     })
 }
 
 /// Tests an engine now, when it comes or goes, and when `again` fires.
 pub fn use_fitness(engine: Signal<Engine>, again: Trigger) -> Signal<Fitness> {
-    let subject = Memo::new(move |_| Engine { last_seen_at: 0, active_jobs: 0, ..engine.get() });
+    let subject = Memo::new(move |_| super::at_rest(engine.get()));
     let outcome = Remote::new(move || {
         again.track();
         let engine = subject.get();

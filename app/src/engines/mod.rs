@@ -3,25 +3,39 @@
 mod add;
 mod choice;
 mod fitness;
+mod header;
 mod list;
+mod page;
+mod settings;
+mod state;
+mod tasks;
 
 pub use choice::{AuthoringChoice, SYSTEM_ENGINE_NAME};
 pub use fitness::{Unfit, test_engine};
 use leptos::prelude::*;
 pub use list::EnginesPage;
 use millrace_protocol::{Engine, Subject};
+pub use page::EnginePage;
 
 use crate::api::{self, Live, Remote};
 use crate::kit::Badge;
+
+pub fn engine_path(id: &str) -> String {
+    format!("/engines/{id}")
+}
 
 /// The registered engines, kept current.
 pub fn use_engines() -> Remote<Vec<Engine>> {
     let live = Live::expect();
     Remote::new(move || {
         live.track(Subject::Engine);
-        live.track(Subject::Job);
         api::engines::list()
     })
+}
+
+/// Without what changes all the time, none of which is a reason to call it again.
+pub fn at_rest(engine: Engine) -> Engine {
+    Engine { last_seen_at: 0, active_jobs: 0, vitals: None, ..engine }
 }
 
 /// Reloads the page when an engine appears that it may not call yet, but only while the user is `idle`.
@@ -46,4 +60,9 @@ pub fn badges(names: &[String]) -> AnyView {
     }
     let badges = names.iter().cloned().map(|name| view! { <Badge>{name}</Badge> }).collect_view();
     view! { <div class="badges">{badges}</div> }.into_any()
+}
+
+fn label_badges(engine: Memo<Engine>) -> AnyView {
+    let labels = Memo::new(move |_| engine.read().labels().cloned().collect::<Vec<_>>());
+    (move || badges(&labels.read())).into_any()
 }

@@ -39,12 +39,16 @@ pub fn ScheduleDialog(purpose: Purpose, edited: Option<Schedule>, on_close: Call
 
     // The name follows the action and its target until the user writes another.
     Effect::new(move |suggested: Option<String>| {
-        let suggestion = target().map(|target| format!("{} {}", action.get().verb(), target.name)).unwrap_or_default();
+        let verb = action.get().verb();
+        let suggestion = target().map(|target| format!("{verb} {}", target.name)).unwrap_or_default();
         if name.get_untracked() == suggested.unwrap_or_default() {
             name.set(suggestion.clone());
         }
         suggestion
     });
+
+    // A refusal is out of date once the timing changes, and the forecast says what is wrong now.
+    Effect::new(move || timing.with(|_| submission.error.set(None)));
 
     let (title, verb, description) = match &edited {
         Some(edited) => ("Edit schedule", "Save", format!("It acts as {}, who made it.", edited.owner)),

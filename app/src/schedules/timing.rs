@@ -80,7 +80,7 @@ impl Form {
         };
         let legend = move || match self.dialect.get() {
             CronDialect::Standard => "Minute, hour, day of month, month, day of week (1 is Monday).",
-            CronDialect::ControlHub => "Minute, hour, day of month, month, day of week (1 is Sunday), optional year.",
+            CronDialect::ControlHub => "Minute, hour, day of month, month, day of week (1 is Sunday), [year].",
         };
         let zones = move || {
             self.zones.value.get().into_iter().flatten().map(|zone| view! { <option value=zone /> }).collect_view()
@@ -102,16 +102,16 @@ impl Form {
                     <TextField label="Not before" kind="datetime-local" value=self.from error=fault("timing.from") />
                     <TextField label="Not after" kind="datetime-local" value=self.until error=fault("timing.until") />
                 </div>
+                <p class="detail">
+                    "Both are in its time zone. When the clocks change, a skipped time fires as they jump and a repeated one fires once. "
+                    "A schedule for every hour keeps its pace."
+                </p>
             </div>
             <section class="forecast" aria-label="Forecast">
                 <h3>"Next firings"</h3>
                 <p role="status">{move || forecast.with(|forecast| forecast.reading.clone())}</p>
                 <ol aria-label="Next firings">{firings}</ol>
                 <ErrorBanner message=forecast.message() on_retry=move || forecast.reload() />
-                <p class="detail">
-                    "When the clocks change, a skipped time fires as they jump and a repeated one fires once. "
-                    "A schedule for every hour keeps its pace."
-                </p>
             </section>
         }
         .into_any()

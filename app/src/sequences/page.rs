@@ -47,15 +47,12 @@ fn details(sequence: Memo<Sequence>) -> AnyView {
     // One of the past, until another run starts or the steps are edited.
     let chosen = RwSignal::new(None::<SequenceRun>);
     let present = Memo::new(move |_| sequence.with(|now| (now.run.as_ref().map(|run| run.number), now.steps.clone())));
-    Effect::new(move || {
-        present.track();
-        chosen.set(None);
-    });
+    Effect::new(move || present.with(|_| chosen.set(None)));
     let shown = Memo::new(move |_| chosen.get().or_else(|| sequence.with(run_of_these_steps)));
     let facts = move || {
         let Sequence { steps, limit_minutes, .. } = sequence.get();
         let limit =
-            limit_minutes.map(|minutes| format!("Stopped after {}", format::plural(minutes as usize, "minute")));
+            limit_minutes.map(|minutes| format!("Time limit: {}", format::plural(minutes as usize, "minute")));
         view! { <span>{format::plural(steps.len(), "step")}</span>{limit.map(|limit| view! { <span>{limit}</span> })} }
     };
     view! {

@@ -11,16 +11,16 @@ use crate::kit::*;
 /// Without a `run`, it shows the steps as they are now.
 #[component]
 pub fn Progress(sequence: Memo<Sequence>, run: Memo<Option<SequenceRun>>) -> impl IntoView {
-    let steps = Memo::new(move |_| run.get().map_or_else(|| sequence.get().steps, |run| run.steps));
     // Cards are built anew only when this changes, so that a link keeps the focus while the counts move.
     let plan = Memo::new(move |_| {
-        let mut plan = steps.get();
+        let current = sequence.get().steps;
+        let mut plan = run.get().map_or(current, |run| run.steps);
         plan.iter_mut().flat_map(|step| &mut step.jobs).for_each(|part| *part = StepJob::pending(part.job.clone()));
         plan
     });
     let column = move |(index, step): (usize, SequenceStep)| {
         let card = move |(place, part): (usize, StepJob)| {
-            let now = move || steps.read().get(index)?.jobs.get(place).cloned().filter(|_| run.read().is_some());
+            let now = move || run.read().as_ref()?.steps.get(index)?.jobs.get(place).cloned();
             view! {
                 <li class=move || now().map_or(Tone::Neutral, |part| look(part.state).0).class()>
                     <a href=job_path(&part.job.id)>{part.job.name}</a>

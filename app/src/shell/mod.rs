@@ -4,7 +4,8 @@ mod theme;
 mod user_menu;
 
 use icondata_lu::{
-    LuActivity, LuBookOpen, LuBuilding2, LuCompass, LuFlaskConical, LuPuzzle, LuServer, LuTrash2, LuWifiOff, LuWorkflow,
+    LuActivity, LuBookOpen, LuBuilding2, LuCalendarClock, LuCompass, LuFlaskConical, LuGauge, LuLayoutDashboard,
+    LuLayoutTemplate, LuListChecks, LuListOrdered, LuPuzzle, LuServer, LuTrash2, LuWifiOff, LuWorkflow,
 };
 use leptos::prelude::*;
 use leptos_router::components::{A, Outlet};
@@ -19,18 +20,37 @@ use crate::kit::{EmptyState, ErrorBanner, Icon, Loading, set_title};
 /// A path, its name and its icon.
 type Destination = (&'static str, &'static str, icondata_core::Icon);
 
+const HOME: Destination = ("/", "Dashboard", LuLayoutDashboard);
+
 const SECTIONS: [(&str, &[Destination]); 3] = [
     (
-        "Pipeline Repository",
+        "Build",
         &[
             ("/pipelines", "Pipelines", LuWorkflow),
             ("/fragments", "Pipeline Fragments", LuPuzzle),
             ("/samples", "Sample Pipelines", LuBookOpen),
+            ("/draft-runs", "Draft Runs", LuFlaskConical),
             ("/trash", "Trash", LuTrash2),
         ],
     ),
-    ("Run", &[("/jobs", "Jobs", LuActivity), ("/draft-runs", "Draft Runs", LuFlaskConical)]),
-    ("Manage", &[("/engines", "Engines", LuServer), ("/organization", "My Organization", LuBuilding2)]),
+    (
+        "Run",
+        &[
+            ("/jobs", "Jobs", LuActivity),
+            ("/templates", "Job Templates", LuLayoutTemplate),
+            ("/schedules", "Schedules", LuCalendarClock),
+            ("/sequences", "Sequences", LuListChecks),
+            ("/queue", "Queue", LuListOrdered),
+        ],
+    ),
+    (
+        "Manage",
+        &[
+            ("/engines", "Engines", LuServer),
+            ("/system", "System", LuGauge),
+            ("/organization", "My Organization", LuBuilding2),
+        ],
+    ),
 ];
 
 #[component]
@@ -68,7 +88,7 @@ fn Workspace(user: User) -> impl IntoView {
         is_under("/pipelines/") || is_under("/fragments/")
     };
     let link = |&(href, label, icon): &Destination| {
-        view! { <A href attr:title=label><Icon icon /><span class="nav-label">{label}</span></A> }
+        view! { <A href exact={href == HOME.0} attr:title=label><Icon icon /><span class="nav-label">{label}</span></A> }
     };
     let section = move |(name, destinations): (&'static str, &[Destination])| {
         let links = destinations.iter().map(link).collect_view();
@@ -78,11 +98,11 @@ fn Workspace(user: User) -> impl IntoView {
     view! {
         <div class="shell" class:collapsed=collapsed>
             <aside class="sidebar">
-                <a class="brand" href="/pipelines" aria-label="Millrace">
+                <a class="brand" href="/" aria-label="Millrace">
                     <img src="/logo.svg" alt="" width="24" height="24" />
                     <span class="nav-label">"Millrace"</span>
                 </a>
-                <nav aria-label="Main">{SECTIONS.map(section)}</nav>
+                <nav aria-label="Main"><div>{link(&HOME)}</div>{SECTIONS.map(section)}</nav>
                 <Show when=move || live.is_interrupted()>
                     <p class="reconnecting" role="status" title="Reconnecting to the hub">
                         <Icon icon=LuWifiOff />

@@ -8,7 +8,8 @@ use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::process::{Server, cpu_time, memory, millrace};
+use crate::process::{Server, millrace};
+use crate::usage::{cpu_time, memory};
 use crate::workloads::WORKLOADS;
 
 const JOBS: usize = 500;

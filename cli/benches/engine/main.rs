@@ -2,6 +2,7 @@
 
 mod idle;
 mod process;
+mod usage;
 mod workloads;
 
 use std::fs;

@@ -1,12 +1,13 @@
-//! Runs the binary, and reads what it uses from `/proc`.
+//! Runs the binary, and measures it.
 
-use std::fs;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
+
+use crate::usage::memory;
 
 pub struct Measured {
     pub time: Duration,
@@ -44,19 +45,4 @@ pub fn measure(command: &mut Command) -> Result<(Measured, Vec<u8>)> {
     drop(running);
     ensure!(output.status.success(), "{command:?} failed");
     Ok((Measured { time, peak_bytes: watcher.join().unwrap_or(0) }, output.stdout))
-}
-
-/// A line of the process's status, such as `VmRSS:`, in bytes.
-pub fn memory(pid: u32, key: &str) -> Result<u64> {
-    let status = fs::read_to_string(format!("/proc/{pid}/status"))?;
-    let line = status.lines().find_map(|line| line.strip_prefix(key)).context("no such figure")?;
-    Ok(line.trim().trim_end_matches(" kB").parse::<u64>()? * 1024)
-}
-
-/// User and system time, which Linux counts in hundredths of a second.
-pub fn cpu_time(pid: u32) -> Result<Duration> {
-    let stat = fs::read_to_string(format!("/proc/{pid}/stat"))?;
-    let after_name = stat.rsplit_once(')').context("an unexpected /proc/PID/stat")?.1;
-    let ticks = after_name.split_whitespace().skip(11).take(2).map(str::parse::<u64>).sum::<Result<u64, _>>()?;
-    Ok(Duration::from_millis(ticks * 10))
 }

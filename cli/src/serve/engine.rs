@@ -6,20 +6,22 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use clap::Args;
-use millrace_node::EngineConfig;
+use millrace_node::{EngineConfig, Logbook};
 use millrace_runtime::Runtime;
 use url::Url;
 
 use super::{LOOPBACK, http_url, listen, origin, public_url};
+use crate::output::BadUsage;
 use crate::{Exit, built_in, signals};
 
 pub const TOKEN_VARIABLE: &str = "MILLRACE_ENGINE_TOKEN";
+const SHORTEST_STATE_KEY: usize = 32;
 
 #[derive(Args)]
 pub struct EngineArgs {
-    /// The hub's address
-    #[arg(long, value_name = "URL", value_parser = http_url)]
-    hub: Url,
+    /// The hub's address; repeat it for each hub that shares its database
+    #[arg(long = "hub", value_name = "URL", value_parser = http_url, required = true)]
+    hubs: Vec<Url>,
     /// From `millrace token create --engine`, or from Add engine in the browser
     #[arg(long, env = TOKEN_VARIABLE, hide_env_values = true)]
     token: String,
@@ -47,13 +49,24 @@ pub struct EngineArgs {
     /// What `runtime:conf` and `runtime:loadResource` read [default: `resources` in the data folder]
     #[arg(long, value_name = "FOLDER")]
     resources_dir: Option<PathBuf>,
+    /// A random secret that engines share and the hub lacks; with it, totals by group follow a job that fails over
+    #[arg(long, env = "MILLRACE_STATE_KEY", hide_env_values = true, value_name = "SECRET")]
+    state_key: Option<String>,
+    /// Opens /metrics to a Prometheus that sends this as its bearer token [default: closed]
+    #[arg(long, env = "MILLRACE_METRICS_TOKEN", hide_env_values = true, value_name = "TOKEN")]
+    metrics_token: Option<String>,
     /// Stop when standard input closes, which is how `up` makes sure that its engine never outlives it
     #[arg(long, hide = true)]
     stop_with_stdin: bool,
 }
 
 impl EngineArgs {
-    pub async fn run(self) -> Result<Exit> {
+    pub async fn run(self, logbook: Logbook) -> Result<Exit> {
+        // Not left to the parser of arguments, which would quote the key.
+        if self.state_key.as_ref().is_some_and(|key| key.len() < SHORTEST_STATE_KEY) {
+            let remedy = "make one with `openssl rand -hex 32`";
+            return Err(BadUsage(format!("the state key must have at least {SHORTEST_STATE_KEY} characters; {remedy}")).into());
+        }
         let runtime = Runtime::new(built_in::stages_of(&self.libraries)?);
         let listener = listen(self.bind, self.port, "--port").await?;
         let shutdown = signals::stop_token()?;
@@ -66,13 +79,16 @@ impl EngineArgs {
             });
         }
         let config = EngineConfig {
-            hub: self.hub,
+            hubs: self.hubs,
+            state_key: self.state_key,
+            metrics_token: self.metrics_token.map(|token| token.trim().to_owned()).filter(|token| !token.is_empty()),
             token: self.token.trim().to_owned(),
             name: self.name.unwrap_or_else(|| gethostname::gethostname().to_string_lossy().into_owned()),
             labels: self.labels,
             public_url: origin(self.public_url.as_ref(), &listener)?,
             resources_dir: std::path::absolute(self.resources_dir.unwrap_or_else(|| self.data_dir.join("resources")))?,
             data_dir: self.data_dir,
+            logbook,
         };
         tracing::info!(name = config.name, url = config.public_url, "the engine is listening");
         millrace_node::serve(config, Arc::new(runtime), listener, shutdown).await?;

@@ -14,6 +14,7 @@ use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
+use super::history::HistoryArgs;
 use super::{DEFAULT_DATA_DIR, DEFAULT_HUB_PORT, LOOPBACK, listen, origin, public_url};
 use crate::built_in::{self, BuiltIn};
 use crate::{Exit, output, signals};
@@ -33,6 +34,8 @@ pub struct Common {
     /// Forget the first administrator's password, and print a link for choosing a new one
     #[arg(long)]
     reset_admin_password: bool,
+    #[command(flatten)]
+    history: HistoryArgs,
 }
 
 #[derive(Args)]
@@ -82,7 +85,8 @@ impl Site {
         let is_exclusive = database.is_none();
         let lock_folder = || if is_exclusive { lock(&common.data_dir) } else { Ok(None) };
         let lock = lock_folder()?;
-        let config = HubConfig { data_dir: common.data_dir.clone(), database, origins };
+        let (name, influx) = (common.history.hub_name(listener.local_addr()?), common.history.influx());
+        let config = HubConfig { data_dir: common.data_dir.clone(), database, origins, name, influx };
         let hub = Hub::open(config, Arc::new(BuiltIn(built_in::all_stages()))).await?;
         let lock = if lock.is_some() { lock } else { lock_folder()? };
         if common.reset_admin_password {

@@ -1,6 +1,7 @@
 //! The commands that start servers.
 
 mod engine;
+mod history;
 mod hub;
 mod up;
 

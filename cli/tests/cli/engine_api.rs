@@ -8,32 +8,16 @@ use millrace_model::Pipeline;
 use reqwest::Method;
 use serde_json::{Value, json};
 
+use crate::rest::send;
 use crate::{Desk, wait_until};
 
-/// Gives the status and the body, which is null if there is none.
-fn send(method: Method, url: &str, token: &str, body: &Value) -> (u16, Value) {
-    #[expect(deprecated, reason = "it is the provider that the binary is built with")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
-    let request = reqwest::Client::builder().no_proxy().build().unwrap().request(method, url).bearer_auth(token);
-    let request = if body.is_null() { request } else { request.json(body) };
-    tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
-        let response = request.send().await.unwrap();
-        (response.status().as_u16(), response.json().await.unwrap_or_default())
-    })
-}
-
 impl Desk {
-    fn ask_hub(&self, method: Method, path: &str, body: &Value) -> Value {
-        let token = fs::read_to_string(self.path("hub/admin.token")).unwrap();
-        send(method, &format!("{}/api/v1{path}", self.url()), token.trim(), body).1
-    }
-
     fn only_engine(&self) -> Value {
         let engines = self.ask_hub(Method::GET, "/engines", &Value::Null);
         engines.get("items").unwrap_or(&engines)[0]["id"].clone()
     }
 
-    fn ask_engine(&self, grant: &Value, method: Method, path: &str, body: &Value) -> (u16, Value) {
+    pub fn ask_engine(&self, grant: &Value, method: Method, path: &str, body: &Value) -> (u16, Value) {
         let ticket =
             self.ask_hub(Method::POST, &format!("/engines/{}/tickets", self.only_engine().as_str().unwrap()), grant);
         send(
@@ -120,7 +104,8 @@ fn a_jobs_snapshots_and_alerts_take_a_ticket_for_that_job_and_survive_its_engine
     assert_eq!((status, &asked["id"], &asked["captured_at"]), (201, &json!("1"), &Value::Null));
     wait_until("it is captured", || ask(Method::GET, "snapshots").1[0]["captured_at"].is_i64());
     let routes = [
-        (Method::GET, "errors"),
+        (Method::POST, "errors"),
+        (Method::GET, "replays"),
         (Method::GET, "snapshots"),
         (Method::POST, "snapshots"),
         (Method::GET, "snapshots/1"),

@@ -1,13 +1,18 @@
 //! A hub and an engine, either of which may be killed.
 
+use reqwest::Method;
 use serde_json::{Value, json};
 
 use crate::{Desk, Process, free_port, wait_until};
 
 impl Desk {
     pub fn hub(&self) -> Process {
-        let hub = self.spawn(&["hub", "--data-dir", "hub", "--port", &self.port]);
-        wait_until("the hub answers", || self.run(&["job", "list"]).code == 0);
+        self.hub_with(&[])
+    }
+
+    pub fn hub_with(&self, options: &[&str]) -> Process {
+        let hub = self.spawn(&[&["hub", "--data-dir", "hub", "--port", &self.port], options].concat());
+        wait_until("the hub answers", || self.call_hub(Method::GET, "/jobs", &Value::Null).0 == 200);
         hub
     }
 
@@ -48,7 +53,7 @@ fn a_job_waits_for_an_engine_and_survives_the_death_of_either_side() {
     desk.copying(12_000, 2_000);
     let hub = desk.hub();
     let job = desk.start_job(&[]);
-    assert_eq!((&desk.status(&job)["status"], &desk.status(&job)["engines"]), (&json!("ACTIVATING"), &json!([])));
+    assert_eq!((&desk.status(&job)["status"], &desk.status(&job)["engines"]), (&json!("ACTIVE"), &json!([])));
 
     let token = desk.engine_token();
     let engine = desk.engine(&token);

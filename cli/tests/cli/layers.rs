@@ -4,13 +4,14 @@ use std::fs;
 use std::path::Path;
 
 /// A folder, the crates of ours that it may use, and libraries that it may not.
-const LAYERS: [(&str, &[&str], &[&str]); 15] = [
+const LAYERS: [(&str, &[&str], &[&str]); 16] = [
     ("model", &[], &["tokio", "axum", "reqwest", "sea-orm"]),
     ("protocol", &["model"], &["tokio", "axum", "reqwest", "sea-orm"]),
+    ("telemetry", &["protocol"], &["tokio", "axum", "reqwest", "sea-orm"]),
     ("app", &["model", "protocol"], &["sea-orm"]),
     ("frontend", &["app"], &["sea-orm"]),
     ("server/site", &[], &["sea-orm"]),
-    ("server", &["model", "protocol"], &[]),
+    ("server", &["model", "protocol", "telemetry"], &[]),
     ("engine/record", &["model"], &["tokio"]),
     ("engine/formats-binary", &["record"], &["tokio"]),
     ("engine/stage-derive", &[], &[]),
@@ -18,7 +19,7 @@ const LAYERS: [(&str, &[&str], &[&str]); 15] = [
     ("engine/stages-basic", &["formats-binary", "model", "record", "stage"], &[]),
     ("engine/import", &["model", "stage"], &[]),
     ("engine/runtime", &["model", "protocol", "record", "stage"], &["axum", "reqwest"]),
-    ("engine/node", &["model", "protocol", "runtime"], &["sea-orm"]),
+    ("engine/node", &["model", "protocol", "runtime", "telemetry"], &["sea-orm"]),
     (
         "cli",
         &["import", "model", "node", "protocol", "runtime", "server", "site", "stage", "stages-basic"],

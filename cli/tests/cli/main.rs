@@ -2,21 +2,31 @@
 
 mod bad_input;
 mod engine_api;
+mod failures;
 mod fleet;
 mod layers;
 mod local;
+mod metrics;
+mod operating;
+mod replay;
 mod repository;
+mod scheduler;
+mod rest;
 
 use std::fs;
-use std::net::TcpListener;
+use std::net::TcpStream;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU16, Ordering};
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use tempfile::TempDir;
 
 const SAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/samples/orders.yaml");
+/// What the processes of a desk wrote to standard error.
+const LOG: &str = "processes.log";
 
 /// A working folder, and the port of the hub that commands call.
 struct Desk {
@@ -71,7 +81,12 @@ impl Desk {
     }
 
     fn spawn(&self, args: &[&str]) -> Process {
-        Process(self.command(args).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap())
+        self.launch(self.command(args))
+    }
+
+    fn launch(&self, mut command: Command) -> Process {
+        let log = fs::File::options().create(true).append(true).open(self.path(LOG)).unwrap();
+        Process(command.stdout(Stdio::null()).stderr(log).spawn().unwrap())
     }
 
     /// Writes `in/rows.csv` with ids from 0, and `copy.yaml`, which copies it to `out/` at this rate.
@@ -116,10 +131,22 @@ stages:
     }
 }
 
+impl Drop for Desk {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            eprintln!("{}", fs::read_to_string(self.path(LOG)).unwrap_or_default());
+        }
+    }
+}
+
 impl Process {
+    fn signal(&self, name: &str) {
+        assert!(Command::new("kill").args(["-s", name, &self.0.id().to_string()]).status().unwrap().success());
+    }
+
     /// Sends SIGTERM, and gives the exit code.
     fn terminate(mut self) -> Option<i32> {
-        assert!(Command::new("kill").arg(self.0.id().to_string()).status().unwrap().success());
+        self.signal("TERM");
         self.0.wait().unwrap().code()
     }
 }
@@ -131,14 +158,17 @@ impl Drop for Process {
     }
 }
 
+/// Below the range from which the kernel hands out ports, so that nobody takes that of a hub which is down.
 fn free_port() -> String {
-    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port().to_string()
+    static NEXT: LazyLock<AtomicU16> = LazyLock::new(|| fastrand::u16(10_000..19_000).into());
+    let mut ports = std::iter::repeat_with(|| NEXT.fetch_add(1, Ordering::Relaxed));
+    ports.find(|&port| TcpStream::connect(("127.0.0.1", port)).is_err()).unwrap().to_string()
 }
 
 fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
     let deadline = Instant::now() + Duration::from_secs(60);
     while !holds() {
         assert!(Instant::now() < deadline, "gave up waiting until {what}");
-        std::thread::sleep(Duration::from_millis(50));
+        std::thread::sleep(Duration::from_millis(100));
     }
 }

@@ -1,17 +1,16 @@
 //! What an engine needs from whatever executes its kind of pipeline.
 
-use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use millrace_model::{Catalog, EngineType, Verdict};
-use millrace_protocol::{Preview, StoredError};
+use millrace_protocol::Preview;
 use millrace_runtime::{Ending, Launch, PreviewError, PreviewOptions, Progress, RunOptions, Runtime, Watch};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
-/// All but `run` may block.
+/// All but `run` and `settle` may block.
 #[async_trait]
 pub trait Driver: Send + Sync {
     fn engine_type(&self) -> EngineType;
@@ -29,8 +28,6 @@ pub trait Driver: Send + Sync {
         stop: &CancellationToken,
     ) -> Result<Preview, PreviewError>;
 
-    fn recent_errors(&self, state_dir: &Path, limit: usize) -> io::Result<Vec<StoredError>>;
-
     fn watch(&self, state_dir: &Path) -> Arc<Watch>;
 
     async fn run(
@@ -40,6 +37,9 @@ pub trait Driver: Send + Sync {
         stop: CancellationToken,
         progress: watch::Sender<Progress>,
     ) -> Ending;
+
+    /// Closes what a halted run left open, and adds nothing to its output.
+    async fn settle(&self, launch: Launch, options: RunOptions, progress: watch::Sender<Progress>) -> Ending;
 }
 
 #[async_trait]
@@ -69,10 +69,6 @@ impl Driver for Runtime {
         Runtime::preview(self, launch, options, stop)
     }
 
-    fn recent_errors(&self, state_dir: &Path, limit: usize) -> io::Result<Vec<StoredError>> {
-        millrace_runtime::recent_errors(state_dir, limit)
-    }
-
     fn watch(&self, state_dir: &Path) -> Arc<Watch> {
         Runtime::watch(self, state_dir)
     }
@@ -85,5 +81,9 @@ impl Driver for Runtime {
         progress: watch::Sender<Progress>,
     ) -> Ending {
         Runtime::run(self, launch, options, stop, progress).await
+    }
+
+    async fn settle(&self, launch: Launch, options: RunOptions, progress: watch::Sender<Progress>) -> Ending {
+        Runtime::settle(self, launch, options, progress).await
     }
 }

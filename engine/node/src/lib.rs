@@ -4,26 +4,34 @@ mod api;
 mod data_dir;
 mod driver;
 mod link;
+mod logbook;
+mod replays;
 mod secrets;
 mod supervisor;
 mod trust;
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use millrace_protocol::EngineProfile;
+use millrace_runtime::Courier;
+use millrace_telemetry::Meter;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
 pub use driver::Driver;
+pub use logbook::Logbook;
 
 use crate::data_dir::DataDir;
+use crate::link::Hubs;
+use crate::replays::Replays;
+use crate::supervisor::HeldRuns;
 use crate::trust::Trust;
 
 pub struct EngineConfig {
-    /// An `http` or `https` URL.
-    pub hub: Url,
+    /// The `http` or `https` URLs of one or more hubs that share a database.
+    pub hubs: Vec<Url>,
     pub token: String,
     pub name: String,
     pub labels: Vec<String>,
@@ -32,12 +40,20 @@ pub struct EngineConfig {
     pub data_dir: PathBuf,
     /// What the `runtime:` functions read.
     pub resources_dir: PathBuf,
+    /// What the engines of a fleet encrypt their stages' memory with, on its way through the hub.
+    pub state_key: Option<String>,
+    /// The process gives its layer to `tracing`.
+    pub logbook: Logbook,
+    /// Opens `/metrics` to whoever has it.
+    pub metrics_token: Option<String>,
 }
 
 #[derive(Debug, thiserror::Error)]
 pub enum EngineError {
     #[error("cannot use the data folder {}: {reason}; choose another with --data-dir", path.display())]
     DataDir { path: PathBuf, reason: String },
+    #[error("an engine needs a hub; name one with --hub")]
+    NoHub,
     #[error("the hub refused this engine: {0}")]
     Refused(String),
     #[error("cannot set up the HTTP client: {0}")]
@@ -48,35 +64,34 @@ pub enum EngineError {
 
 /// What the API, the link and the runs share.
 struct Engine {
-    hub: Url,
+    hubs: Hubs,
     token: String,
     profile: EngineProfile,
     data_dir: DataDir,
     resources_dir: PathBuf,
     driver: Arc<dyn Driver>,
     trust: Trust,
+    runs: HeldRuns,
+    replays: Replays,
+    logbook: Logbook,
+    courier: Courier,
+    vitals: Meter,
+    metrics_token: Option<String>,
     http: reqwest::Client,
 }
 
-impl Engine {
-    /// A route of the hub's API. The hub may be served under a path.
-    fn hub_route(&self, path: &str) -> String {
-        format!("{}{}{path}", self.hub.as_str().trim_end_matches('/'), millrace_protocol::API)
-    }
-}
-
-/// Serves browsers and follows the hub until `shutdown`, or until the hub refuses this engine. Runs are closed cleanly
-/// either way, and resume when the engine is back.
+/// Serves browsers and follows the hub until `shutdown`, or until the hub refuses this engine. Either way the runs' files
+/// are closed.
 pub async fn serve(
     config: EngineConfig,
     driver: Arc<dyn Driver>,
     listener: TcpListener,
     shutdown: CancellationToken,
 ) -> Result<(), EngineError> {
-    let EngineConfig { hub, token, name, labels, public_url, data_dir, resources_dir } = config;
+    let EngineConfig { hubs, state_key, token, name, labels, public_url, data_dir, resources_dir, metrics_token, logbook } = config;
     let version = env!("CARGO_PKG_VERSION").to_owned();
     let engine = Arc::new(Engine {
-        hub,
+        hubs: Hubs::new(hubs).ok_or(EngineError::NoHub)?,
         token,
         profile: EngineProfile {
             name,
@@ -90,12 +105,26 @@ pub async fn serve(
         resources_dir,
         driver,
         trust: Trust::default(),
+        runs: HeldRuns::default(),
+        replays: Replays::default(),
+        logbook,
+        courier: state_key.as_deref().map(Courier::with_key).unwrap_or_default(),
+        vitals: Meter::new(),
+        metrics_token,
         // The link takes no proxy either, and a token must not reach one by accident.
         http: reqwest::Client::builder().no_proxy().build().map_err(EngineError::Client)?,
     });
+    replays::resume_all(&engine);
     let server = axum::serve(listener, api::router(engine.clone()));
-    tokio::select! {
-        followed = link::follow(engine, shutdown) => followed,
+    let ended = tokio::select! {
+        followed = link::follow(engine.clone(), shutdown) => followed,
         Err(error) = server => Err(EngineError::Serve(error)),
-    }
+    };
+    engine.replays.pause_all().await;
+    ended
+}
+
+/// A panic in one task must not take what others share with it.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -18,6 +18,8 @@ pub struct Source {
     pub attributes: Attributes,
     /// An attribute, such as `offset`, under which each record shows its own position.
     pub position_attribute: Option<&'static str>,
+    /// In a replay, the ids of the destinations that have these records already.
+    pub written_to: Vec<String>,
 }
 
 /// Why a record was set aside, for the `record:error…` functions.

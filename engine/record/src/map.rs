@@ -1,7 +1,7 @@
 //! An ordered map, kept flat: records have few fields, and a scan of inline keys beats hashing them.
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
 
 use compact_str::CompactString;
 
@@ -23,6 +23,13 @@ struct Slot<V> {
     tag: u32,
     key: CompactString,
     value: V,
+}
+
+impl<V> Slot<V> {
+    #[inline(always)]
+    fn has_key_of<W>(&self, other: &Slot<W>) -> bool {
+        self.tag == other.tag && same(self.key.as_bytes(), other.key.as_bytes())
+    }
 }
 
 #[inline]
@@ -100,6 +107,39 @@ impl<V> Map<V> {
         self.entries.push(Slot { tag: tag_of(&key), key, value });
     }
 
+    /// The first key that is there for a second time, in a map that was appended to without looking.
+    pub fn repeated_key(&self) -> Option<&CompactString> {
+        if self.len() > SCAN_LIMIT {
+            let mut seen = HashSet::with_capacity(self.len());
+            return self.keys().find(|&key| !seen.insert(key));
+        }
+        // Most keys are the first to set the bit of their tag, and so are no repeat.
+        let mut seen = 0_u64;
+        let is_repeat = |&(at, slot): &(usize, &Slot<V>)| {
+            let bit = 1 << (slot.tag.wrapping_mul(0x9E37_79B1) >> 26);
+            let may_repeat = seen & bit != 0;
+            seen |= bit;
+            may_repeat && self.entries[..at].iter().any(|other| other.has_key_of(slot))
+        };
+        self.entries.iter().enumerate().find(is_repeat).map(|(_, slot)| &slot.key)
+    }
+
+    /// Keeps only the keys of `model`, in its order, and tells whether it did. If one is missing, nothing changes.
+    pub fn arrange_like<W>(&mut self, model: &Map<W>) -> bool {
+        let settled =
+            self.entries.iter().zip(&model.entries).take_while(|(own, wanted)| own.has_key_of(wanted)).count();
+        let find = |slots: &[Slot<V>], wanted| slots.iter().position(|slot| slot.has_key_of::<W>(wanted));
+        if model.entries[settled..].iter().any(|wanted| find(&self.entries[settled..], wanted).is_none()) {
+            return false;
+        }
+        for (at, wanted) in model.entries.iter().enumerate().skip(settled) {
+            let distance = find(&self.entries[at..], wanted).expect("each key was just found");
+            self.entries.swap(at, at + distance);
+        }
+        self.entries.truncate(model.len());
+        true
+    }
+
     pub fn remove(&mut self, key: &str) -> Option<V> {
         self.remove_index(self.index_of(key)?)
     }
@@ -142,12 +182,20 @@ impl Map {
     /// As [`Map::place`], for a key that the caller knows is not there yet.
     #[inline(always)]
     pub fn new_place(&mut self, key: &str) -> &mut Value {
+        const BLANK: Slot<Value> = Slot { tag: 0, key: CompactString::const_new(""), value: Value::NULL };
+        let length = self.entries.len();
         // `push` would build the slot on the stack first, in case making room panics.
-        let blank = || Slot { tag: tag_of(key), key: CompactString::const_new(""), value: Value::NULL };
-        self.entries.extend(std::iter::once_with(blank));
-        let slot = self.entries.last_mut().expect("one was just added");
-        store_text(key, |key| slot.key = key);
+        self.entries.extend((0..1).map(|_| BLANK));
+        let slot = &mut self.entries[length];
+        slot.tag = tag_of(key);
+        // A blank key owns nothing.
+        store_text(key, |key| std::mem::forget(std::mem::replace(&mut slot.key, key)));
         &mut slot.value
+    }
+
+    /// See [`Value::discard`].
+    pub(crate) fn discard(self) {
+        self.entries.into_iter().for_each(|slot| slot.value.discard());
     }
 
     /// A null for each of the keys of `model`, with room for `spare` more.
@@ -233,6 +281,29 @@ mod tests {
             let map: Map<usize> = (0..size * 2).map(|number| (format!("k{}", number % size), number)).collect();
             assert!(map.keys().cloned().eq((0..size).map(|number| format!("k{number}"))));
             assert!(map.values().copied().eq(size..size * 2));
+        }
+    }
+
+    #[test]
+    fn the_first_repeat_is_found_in_a_map_of_any_size() {
+        for size in [3, SCAN_LIMIT - 2, SCAN_LIMIT * 2] {
+            let mut map: Map<()> = (0..size).map(|number| (format!("k{number}-same-tag"), ())).collect();
+            assert_eq!(map.repeated_key(), None);
+            map.push_new("k2-same-tag".into(), ());
+            map.push_new("k0-same-tag".into(), ());
+            assert_eq!(map.repeated_key().unwrap(), "k2-same-tag");
+        }
+    }
+
+    #[test]
+    fn a_map_is_arranged_whole_or_not_at_all() {
+        let map = |keys: &str| keys.chars().map(|key| (key.to_string(), key)).collect::<Map<char>>();
+        for (model, fits) in
+            [("abcd", true), ("ab", true), ("adb", true), ("dcba", true), ("cax", false), ("abcde", false)]
+        {
+            let mut arranged = map("abcd");
+            assert_eq!(arranged.arrange_like(&map(model)), fits);
+            assert_eq!(arranged, map(if fits { model } else { "abcd" }));
         }
     }
 }

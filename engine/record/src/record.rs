@@ -133,7 +133,7 @@ impl Record {
 
     /// Puts new fields, without attributes, in place of all that the record has.
     pub fn replace_root(&mut self, value: Value) {
-        self.value = value;
+        std::mem::replace(&mut self.value, value).discard();
         self.field_attributes.clear();
     }
 

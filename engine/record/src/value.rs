@@ -1,6 +1,7 @@
 //! The value of a field, and its type.
 
 use std::fmt;
+use std::mem::ManuallyDrop;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -75,11 +76,26 @@ impl Value {
     /// As assignment, but quicker where this is a null, as a new field is.
     #[inline(always)]
     pub fn fill(&mut self, value: Value) {
+        // A value that had to be dropped after a panic would be built on the stack, and the copy from there stalls.
+        let value = ManuallyDrop::new(value);
         if !self.is_null() {
             *self = Value::NULL;
         }
         // A null owns nothing, and forgetting it saves the call that would find that out.
-        std::mem::forget(std::mem::replace(self, value));
+        std::mem::forget(std::mem::replace(self, ManuallyDrop::into_inner(value)));
+    }
+
+    /// As dropping it, but with no call for each plain field in it.
+    #[inline(always)]
+    pub fn discard(self) {
+        match self {
+            Value::Null(_) | Value::Boolean(_) | Value::Integer(_) | Value::Long(_) | Value::Double(_) => {
+                std::mem::forget(self);
+            }
+            Value::String(text) => drop(text),
+            Value::Map(map) | Value::ListMap(map) => map.discard(),
+            other => drop(other),
+        }
     }
 
     #[inline]

@@ -5,10 +5,12 @@ use std::time::{Duration, Instant};
 use millrace_model::{Feed, OnError};
 use millrace_protocol::{Counts, StageCounts};
 use millrace_record::Record;
-use millrace_stage::{Encoded, ErrorRecords, Finish, Output, Processor, Rejected, StageError};
+use millrace_stage::{Deferred, Encoded, Encoder, ErrorRecords, Finish, Output, Processor, Rejected, StageError};
 
 use crate::fault::Fault;
+use crate::gate::REFUSED;
 use crate::growth::Growth;
+use crate::lineage::Deliveries;
 use crate::originals::Originals;
 use crate::plan::Node;
 use crate::rules::Sighting;
@@ -21,7 +23,8 @@ pub const ORIGIN: usize = 0;
 pub struct Batch {
     /// For each stage and each of its inputs, the records that wait there.
     waiting: Vec<Vec<Vec<Record>>>,
-    originals: Originals,
+    pub originals: Originals,
+    pub deliveries: Deliveries,
     /// The pipeline's own event, in a batch that carries one.
     pub lifecycle: Option<(Feed, Record)>,
     /// For each destination, what its encoder has made.
@@ -54,6 +57,7 @@ impl Batch {
         Self {
             waiting: nodes.iter().map(|node| vec![Vec::new(); node.inputs.len()]).collect(),
             originals: Originals::None,
+            deliveries: Deliveries::default(),
             lifecycle: None,
             encoded: nodes.iter().map(|_| None).collect(),
             counts: nodes.iter().map(counts).collect(),
@@ -70,6 +74,11 @@ impl Batch {
         Self { tap: Some(Tap::new(nodes)), ..Self::new(nodes) }
     }
 
+    /// One that is to receive the records of this input a slice at a time.
+    pub fn sliced(nodes: &[Node], input: Deferred) -> Self {
+        Self { originals: Originals::Unparsed(input), ..Self::new(nodes) }
+    }
+
     /// Stores the batch as its snapshot, if it has one, once it has gone as far as it will.
     pub fn finish_capture(&mut self, nodes: &[Node], fault: Option<&Fault>) {
         if let Some(capture) = self.capture.take() {
@@ -81,11 +90,10 @@ impl Batch {
     pub fn receive(&mut self, nodes: &[Node], mut read: Output, busy: Duration) -> Result<(), Fault> {
         let started = Instant::now();
         let originals = match read.deferred.take() {
-            Some(parse) => {
-                let mut parsed = Output::new(1);
-                parse(&mut parsed);
+            Some(deferred) => {
+                let parsed = deferred.parse();
                 (read.lanes, read.rejected) = (parsed.lanes, parsed.rejected);
-                Originals::Unparsed(parse)
+                Originals::Unparsed(deferred)
             }
             None if nodes.iter().skip(1).all(|node| node.is_destination) => Originals::None,
             None => Originals::Copied(read.lanes[0].clone()),
@@ -95,17 +103,50 @@ impl Batch {
         Ok(())
     }
 
+    pub fn receive_slice(&mut self, nodes: &[Node], slice: Output, busy: Duration) -> Result<(), Fault> {
+        // What the origin rejects has no other form to look for.
+        let originals = std::mem::take(&mut self.originals);
+        self.deliver(nodes, ORIGIN, slice.count(), slice, busy)?;
+        self.originals = originals;
+        Ok(())
+    }
+
+    /// Puts the errors in the order that a whole batch gives: stage by stage, and those of a stage's gate first.
+    pub fn join_slices(&mut self) {
+        self.errors.sort_by_key(|failed| (failed.node, failed.rejected.error.code != REFUSED));
+    }
+
     pub fn process(&mut self, nodes: &[Node], at: usize, processor: &dyn Processor) -> Result<(), Fault> {
+        self.process_within(nodes, at, processor, Growth::of_part(1))
+    }
+
+    pub fn process_within(
+        &mut self,
+        nodes: &[Node],
+        at: usize,
+        processor: &dyn Processor,
+        mut growth: Growth,
+    ) -> Result<(), Fault> {
         self.step(nodes, at, |records, output| {
             if let [only] = &mut output.lanes[..] {
                 only.reserve(records.len());
             }
-            let mut growth = Growth::default();
             records.into_iter().try_for_each(|record| {
                 processor.process(record, output);
                 growth.check(output)
             })
         })
+    }
+
+    /// Adds the records that wait at a destination to what its encoder has made.
+    pub fn encode(&mut self, nodes: &[Node], at: usize, encoder: &dyn Encoder) -> Result<(), Fault> {
+        let mut encoded = self.encoded[at].take();
+        self.step(nodes, at, |records, output| {
+            encoded = Some(encoder.encode(records, encoded.take(), output));
+            Ok(())
+        })?;
+        self.encoded[at] = encoded;
+        Ok(())
     }
 
     /// Passes the records that wait at a stage through its gate and its logic, and sends the results on.
@@ -115,7 +156,8 @@ impl Batch {
         at: usize,
         logic: impl FnOnce(Vec<Record>, &mut Output) -> Result<(), StageError>,
     ) -> Result<(), Fault> {
-        let records = self.gather(nodes, at);
+        let mut records = self.gather(nodes, at);
+        self.deliveries.admit(&nodes[at], at, &mut records);
         self.call(nodes, at, records.len(), |output| match nodes[at].gate.admit(records, output) {
             admitted if admitted.is_empty() => Ok(()),
             admitted => logic(admitted, output),
@@ -195,8 +237,8 @@ impl Batch {
         if let Some(tap) = &mut self.tap {
             tap.copy(at, &lanes);
         }
-        for rule in &node.rules {
-            self.sightings.extend(rule.look_at(&lanes[rule.lane]));
+        for sighting in node.rules.iter().filter_map(|rule| rule.look_at(&lanes[rule.lane])) {
+            sighting.add_to(&mut self.sightings);
         }
         for (records, readers) in lanes.into_iter().zip(&node.readers) {
             // The last reader takes the records themselves, so a plain link copies nothing.

@@ -7,7 +7,7 @@ use millrace_stage::form::Setting;
 use millrace_stage::{Context, Output, SettingError};
 
 /// Data Collector gives all these errors one code, and tells them apart in the message.
-const REFUSED: &str = "COMMON_0001";
+pub const REFUSED: &str = "COMMON_0001";
 
 #[derive(Default)]
 pub struct Gate {

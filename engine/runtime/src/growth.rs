@@ -11,9 +11,10 @@ const SAMPLED: usize = 16;
 const LARGE_RECORD_BYTES: usize = 64 * 1024;
 const MANY_RECORDS: usize = 8_000;
 
-/// Watches the output of one stage for one batch.
-#[derive(Default)]
+/// Watches the output of one stage for one batch, or for a part of one.
 pub struct Growth {
+    limit_bytes: usize,
+    many_records: usize,
     processed: usize,
     is_suspect: bool,
     /// For each output, how many records are in `bytes`.
@@ -22,18 +23,24 @@ pub struct Growth {
 }
 
 impl Growth {
+    /// For one of so many parts of a batch, which gets its share of the limit.
+    pub fn of_part(parts: usize) -> Self {
+        let (limit_bytes, many_records) = (LIMIT_BYTES / parts, MANY_RECORDS / parts);
+        Self { limit_bytes, many_records, processed: 0, is_suspect: false, weighed: Vec::new(), bytes: 0 }
+    }
+
     /// To be called after each record.
     #[inline]
     pub fn check(&mut self, output: &Output) -> Result<(), StageError> {
         if !self.is_suspect && self.processed.is_multiple_of(SAMPLED) {
             let is_large = |lane: &Vec<Record>| {
-                lane.len() > MANY_RECORDS
+                lane.len() > self.many_records
                     || lane.last().is_some_and(|last| last.approximate_size() > LARGE_RECORD_BYTES)
             };
             self.is_suspect = output.lanes.iter().any(is_large);
         }
         self.processed += 1;
-        if self.is_suspect { self.weigh(output, LIMIT_BYTES) } else { Ok(()) }
+        if self.is_suspect { self.weigh(output, self.limit_bytes) } else { Ok(()) }
     }
 
     fn weigh(&mut self, output: &Output, limit: usize) -> Result<(), StageError> {
@@ -58,7 +65,7 @@ mod tests {
     use super::*;
 
     fn watch(records_each: usize, record_bytes: usize) -> (Growth, Output) {
-        let (mut growth, mut output) = (Growth::default(), Output::new(1));
+        let (mut growth, mut output) = (Growth::of_part(1), Output::new(1));
         for _ in 0..40 {
             (0..records_each).for_each(|_| output.emit(Record::new(Value::ByteArray(vec![0; record_bytes]))));
             growth.check(&output).unwrap();
@@ -74,5 +81,13 @@ mod tests {
             assert_eq!((growth.bytes, growth.weigh(&output, bytes)), (bytes, Ok(())));
             assert_eq!(growth.weigh(&output, bytes - 1).unwrap_err().code, "batch_too_large");
         }
+    }
+
+    #[test]
+    fn a_part_of_a_batch_has_its_share_of_the_limit() {
+        let mut output = Output::new(1);
+        output.emit(Record::new(Value::ByteArray(vec![0; LIMIT_BYTES / 1024])));
+        assert!(Growth::of_part(512).check(&output).is_ok());
+        assert!(Growth::of_part(1024).check(&output).is_err());
     }
 }

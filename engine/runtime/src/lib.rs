@@ -10,9 +10,11 @@ mod fault;
 mod gate;
 mod growth;
 mod lifecycle;
+mod lineage;
 mod originals;
 mod plan;
 mod preview;
+mod replay;
 mod rules;
 mod run;
 mod store;
@@ -28,9 +30,12 @@ use millrace_stage::Registry;
 use tokio::sync::Semaphore;
 
 pub use millrace_record::expression::{Facts, Job};
+pub use millrace_stage::{Courier, Permit};
+pub use millrace_stage::{Level, Log};
 pub use preview::{PreviewError, PreviewOptions};
+pub use replay::{Applicant, ErrorStore, Unfinished};
 pub use run::{Ending, Progress, RunOptions};
-pub use store::{ERRORS_FOLDER, has_checkpoint, recent_errors};
+pub use store::{ERRORS_FOLDER, checkpoint_from, offset_in, has_checkpoint};
 pub use watch::{Board, Snapshots, Watch, WatchError};
 
 use crate::cores::Cores;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use millrace_record::{Header, Record};
-use millrace_stage::{Deferred, Output};
+use millrace_stage::Deferred;
 
 #[derive(Default)]
 pub enum Originals {
@@ -16,7 +16,7 @@ pub enum Originals {
 }
 
 /// The address of a header's source, which these records keep alive, and the position in it.
-type Key = (usize, u64);
+pub type Key = (usize, u64);
 
 impl Originals {
     /// The record that this one stems from, unless a stage has made it from nothing.
@@ -28,11 +28,7 @@ impl Originals {
                 None
             }
             Self::Copied(records) => Some(records),
-            Self::Unparsed(parse) => {
-                let mut output = Output::new(1);
-                parse(&mut output);
-                output.lanes.pop()
-            }
+            Self::Unparsed(deferred) => deferred.parse().lanes.pop(),
         };
         if let Some(records) = records {
             *self =
@@ -43,6 +39,6 @@ impl Originals {
     }
 }
 
-fn key(header: &Header) -> Option<Key> {
+pub fn key(header: &Header) -> Option<Key> {
     Some((std::ptr::from_ref(header.source()?).addr(), header.position()))
 }

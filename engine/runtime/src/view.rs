@@ -31,15 +31,22 @@ pub fn error(rejected: &Rejected) -> ErrorView {
 #[derive(Default)]
 pub struct Restorer {
     sources: HashMap<(String, String), Arc<Source>>,
+    written_to: Vec<String>,
 }
 
 impl Restorer {
+    /// For records that these destinations have already.
+    pub fn written_to(written_to: Vec<String>) -> Self {
+        Self { written_to, ..Self::default() }
+    }
+
     pub fn record(&mut self, view: RecordView) -> Result<Record, Misfit> {
         let RecordView { id, value, types, attributes, field_attributes, creator, stage_path, error } = view;
         let split = id.rsplit_once("::").and_then(|(name, position)| Some((name, position.parse().ok()?)));
         let (name, position) = split.unwrap_or((&id, 0));
         let source = self.sources.entry((name.to_owned(), creator)).or_insert_with_key(|(name, creator)| {
-            Arc::new(Source { name: name.clone(), creator: creator.clone(), ..Source::default() })
+            let written_to = self.written_to.clone();
+            Arc::new(Source { name: name.clone(), creator: creator.clone(), written_to, ..Source::default() })
         });
         let mut header = Header::new(source.clone(), position);
         if !stage_path.is_empty() {

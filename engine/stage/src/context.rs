@@ -8,6 +8,8 @@ use millrace_record::expression::Environment;
 use millrace_record::{Header, Record, Source, Value};
 use tokio_util::sync::CancellationToken;
 
+use crate::{Courier, Log, Permit};
+
 #[derive(Clone, Default)]
 pub struct Context {
     /// Parameters, the time zone and the other facts that expressions can see.
@@ -23,13 +25,25 @@ pub struct Context {
     pub private_dir: PathBuf,
     /// Cancelled when the run is asked to stop. A call that waits or loops for long must return soon after.
     pub stop: CancellationToken,
+    /// A destination checks it just before each write, since a halted run's thread may wake at any time.
+    pub permit: Permit,
+    /// Whether another engine may carry on from any checkpoint, and not only from the last of a run.
+    pub can_fail_over: bool,
+    /// Only in a job.
+    pub courier: Option<Courier>,
     /// Whether the stage's event output is on. If not, its events are dropped, so it need not make them.
     pub wants_events: bool,
+    pub log: Log,
 }
 
 impl Context {
     pub fn resolve(&self, path: impl AsRef<Path>) -> PathBuf {
         self.base_dir.join(path)
+    }
+
+    /// The courier, if another engine may carry on from the checkpoint that is being prepared.
+    pub fn courier_for(&self, closing: bool) -> Option<&Courier> {
+        self.courier.as_ref().filter(|_| closing || self.can_fail_over)
     }
 
     /// An event record, marked by the header attributes that Data Collector uses.
@@ -44,7 +58,7 @@ impl Context {
             name: format!("event:{event_type}"),
             creator: self.stage_id.clone(),
             attributes: attributes.into_iter().collect(),
-            position_attribute: None,
+            ..Source::default()
         };
         Record::with_header(fields.into(), Header::new(Arc::new(source), SERIAL.fetch_add(1, Ordering::Relaxed)))
     }

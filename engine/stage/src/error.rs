@@ -44,6 +44,9 @@ pub struct StageError {
 }
 
 impl StageError {
+    /// The code for output that is no longer there, as when a successor has closed it.
+    pub const TAKEN_OVER: &'static str = "taken_over";
+
     pub fn new(code: &'static str, message: impl Display) -> Self {
         Self { code, message: message.to_string(), detail: None }
     }

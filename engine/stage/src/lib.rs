@@ -8,21 +8,31 @@
 extern crate self as millrace_stage;
 
 mod context;
+mod courier;
+mod deferred;
 mod error;
 pub mod form;
+mod log;
 mod logic;
 mod output;
+mod permit;
 mod pipeline_settings;
 mod registry;
 pub mod streamsets;
+mod upload;
 
 pub use context::Context;
+pub use courier::{Contents, Courier, MAX_PARCEL_BYTES};
+pub use deferred::{Deferred, Parsing};
 pub use error::{SettingError, StageError};
 pub use form::{Aggregation, Choice, FieldExpression, Form, LongText, OutputName, PathTemplate, Secret};
+pub use log::{Level, Log};
 pub use logic::*;
-pub use millrace_model::Role;
+pub use millrace_model::{Role, Settings};
 pub use millrace_stage_derive::{Choice, Form};
-pub use output::{BatchLimit, Deferred, Finish, Output, Rejected};
+pub use permit::Permit;
+pub use output::{BatchLimit, Finish, Output, Rejected};
 pub use pipeline_settings::{Delivery, ErrorRecords, PipelineSettings};
 pub use registry::{About, Entry, Example, Registry, StageType};
 pub use serde_json::{Value as Json, json};
+pub use upload::Upload;

@@ -44,7 +44,8 @@ pub trait Origin: Send {
     }
 
     /// Everything up to this offset is safely stored, so the source may now be acknowledged, archived or deleted.
-    /// A crash can come between the checkpoint and this call, so a start commits the restored offset again.
+    /// A crash can come between the checkpoint and this call, so a start commits the restored offset again. In a job
+    /// that can fail over, it comes once the hub has the checkpoint, and some offsets are passed over.
     fn commit(&mut self, _offset: &Json) -> Result<(), StageError> {
         Ok(())
     }
@@ -117,7 +118,8 @@ pub trait Destination: Checkpointed {
 }
 
 pub trait Encoder: Send + Sync {
-    fn encode(&self, records: Vec<Record>, output: &mut Output) -> Encoded;
+    /// A batch may come in several calls, none of them empty. Each adds to what the one before it made, `so_far`.
+    fn encode(&self, records: Vec<Record>, so_far: Option<Encoded>, output: &mut Output) -> Encoded;
 }
 
 /// Whatever an encoder and its destination agree on.
@@ -150,7 +152,7 @@ pub trait Checkpointed: Send {
         Ok(Prepared::default())
     }
 
-    /// The last prepared state is stored, and no restore will go back behind it.
+    /// The last prepared state is stored, and only a failover will go back behind it.
     fn commit(&mut self) -> Result<(), StageError> {
         Ok(())
     }
@@ -164,7 +166,8 @@ pub trait Checkpointed: Send {
 
 #[derive(Default)]
 pub struct Prepared {
-    /// Null if there is nothing to remember. It is sent to the hub, so it must quote nothing from a record.
+    /// Null if there is nothing to remember. It is sent to the hub, so it must quote nothing from a record, except in
+    /// a [courier's](crate::Courier) parcel.
     pub state: Json,
     /// Makes the state durable, as with `fsync`. It runs off the data path, before the checkpoint is stored.
     pub flush: Option<Flush>,

@@ -2,6 +2,8 @@
 
 use millrace_record::{Record, RecordError};
 
+use crate::Deferred;
+
 #[derive(Default)]
 pub struct Output {
     /// For each of the stage's outputs but that for events, in order.
@@ -19,9 +21,6 @@ pub struct Rejected {
     pub record: Record,
     pub error: RecordError,
 }
-
-/// Parses input that an origin has only cut into whole records. It gives the same records each time that it is called.
-pub type Deferred = Box<dyn Fn(&mut Output) + Send + Sync>;
 
 /// A stage's wish that the run finish after this batch.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -58,7 +57,7 @@ impl Output {
         self.emit_to(0, record);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn emit_to(&mut self, lane: usize, record: Record) {
         self.weigh(&record);
         self.lanes[lane].push(record);
@@ -75,16 +74,29 @@ impl Output {
         self.rejected.push(Rejected { record, error });
     }
 
+    /// Emits a record that was read, or rejects input that made none.
+    #[inline]
+    pub fn hand_on(&mut self, item: Result<Record, Box<Rejected>>) {
+        match item {
+            Ok(record) => self.emit(record),
+            Err(rejected) => self.reject(rejected.record, rejected.error),
+        }
+    }
+
     /// How many records, and how many bytes of their text, the origin may defer now.
     pub fn room_to_defer(&self) -> Option<(usize, usize)> {
         let limit = self.limit.filter(|limit| limit.may_defer && self.count() == 0 && !self.is_full())?;
         Some((limit.records, limit.bytes / EXPANSION))
     }
 
-    /// Leaves the parsing of this much text to any free core. That fills the batch.
-    pub fn defer(&mut self, bytes: usize, parse: impl Fn(&mut Output) + Send + Sync + 'static) {
+    /// Leaves the parsing of this much text to any free core. That fills the batch. `parse` must give the same records
+    /// each time that it is called.
+    pub fn defer<I>(&mut self, bytes: usize, parse: impl Fn() -> I + Send + Sync + 'static)
+    where
+        I: Iterator<Item = Result<Record, Box<Rejected>>> + 'static,
+    {
         self.bytes += bytes * EXPANSION;
-        self.deferred = Some(Box::new(parse));
+        self.deferred = Some(Deferred::new(parse));
     }
 
     /// Emitted and rejected records, without events and those that are deferred.

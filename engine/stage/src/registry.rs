@@ -6,7 +6,7 @@ use millrace_model::{Catalog, Field, Kind, Outputs, Role, Settings, StageDefinit
 use millrace_record::expression;
 
 use crate::streamsets::Translation;
-use crate::{Context, Form, Logic, PipelineSettings, SettingError};
+use crate::{Context, Form, Json, Logic, PipelineSettings, SettingError, Upload};
 
 /// Implemented on a stage's settings struct, whose doc comment is the stage's summary and help.
 pub trait StageType: Form {
@@ -22,6 +22,12 @@ pub trait StageType: Form {
 
     /// Compiles whatever it can, and touches neither disk nor network.
     fn build(self, context: &Context) -> Result<Logic, SettingError>;
+
+    /// For an origin: the offset to store for one that a user gives, or why it will not do. The hub calls this, so it
+    /// touches neither disk nor network, and a setting may be missing or an expression.
+    fn accept_offset(_settings: &Settings, upload: Upload) -> Result<Json, String> {
+        upload.own().cloned()
+    }
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -55,6 +61,7 @@ pub struct Entry {
     pub examples: &'static [Example],
     pub translate: fn(&mut Translation),
     pub build: fn(&Settings, &Context) -> Result<Logic, SettingError>,
+    pub accept_offset: fn(&Settings, Upload) -> Result<Json, String>,
 }
 
 impl Entry {
@@ -75,7 +82,7 @@ impl Entry {
             fields,
         };
         let build = |settings: &Settings, context: &Context| S::from_settings(settings, context)?.build(context);
-        Self { about, definition, examples: S::EXAMPLES, translate: S::translate, build }
+        Self { about, definition, examples: S::EXAMPLES, translate: S::translate, build, accept_offset: S::accept_offset }
     }
 }
 

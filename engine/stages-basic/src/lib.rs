@@ -52,6 +52,7 @@ pub fn stages() -> Vec<Entry> {
         Entry::of::<dev::DevIdentity>(),
         Entry::of::<dev::DevRandomError>(),
         Entry::of::<dev::DevRecordCreator>(),
+        Entry::of::<dev::DevFault>(),
         Entry::of::<files::LocalFs>(),
         Entry::of::<trash::Trash>(),
         Entry::of::<flow::ToError>(),

@@ -56,7 +56,7 @@ impl Destination for Trash {
 
 /// Frees the records on the core that made them.
 impl Encoder for Trash {
-    fn encode(&self, _: Vec<Record>, _: &mut Output) -> Encoded {
+    fn encode(&self, _: Vec<Record>, _: Option<Encoded>, _: &mut Output) -> Encoded {
         Box::new(())
     }
 }

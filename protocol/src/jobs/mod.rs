@@ -1,8 +1,10 @@
 //! Jobs and draft runs: what they are to run, and how they stand.
 
+mod batch;
 mod counts;
 mod lists;
 mod offsets;
+mod pace;
 mod runs;
 mod settings;
 
@@ -10,9 +12,11 @@ use millrace_model::Parameters;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+pub use batch::*;
 pub use counts::*;
 pub use lists::*;
 pub use offsets::*;
+pub use pace::*;
 pub use runs::*;
 pub use settings::*;
 

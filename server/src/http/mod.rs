@@ -1,5 +1,7 @@
 //! The HTTP surface: every module's routes, behind one guard and described by one OpenAPI document.
 
+mod attachment;
+mod download;
 mod extract;
 mod openapi;
 mod socket;
@@ -17,12 +19,13 @@ use millrace_protocol::{API, MAX_DOCUMENT_BYTES};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
+pub use attachment::attachment;
 pub use extract::{Json, Path, Query, Upload};
 pub use socket::{Socket, Sockets, Upgrade};
 
 use crate::error::{Error, Result};
 use crate::security::{Audience, Guard};
-use crate::{Hub, engines, events, jobs, organization, pipelines, secrets, security};
+use crate::{Hub, batch, templates, engines, events, jobs, logs, metrics, organization, overview, pipelines, replays, schedules, secrets, security, sequences};
 
 pub type Routes = OpenApiRouter<Hub>;
 
@@ -33,15 +36,23 @@ const OPENAPI_PATH: &str = "/api/openapi.json";
 pub fn router(hub: &Hub) -> Router {
     let versioned = |routes| Routes::new().nest(API, routes);
     let public = versioned(security::public_routes()).routes(routes!(health));
-    let for_engines = versioned(engines::link_routes().merge(secrets::routes()));
+    let for_engines = versioned(engines::link_routes().merge(secrets::routes()).merge(replays::routes()));
     let for_users = versioned(
         security::routes()
             .merge(pipelines::routes().layer(DefaultBodyLimit::max(MAX_DOCUMENT_BYTES)))
             .merge(jobs::routes())
+            .merge(batch::routes())
+            .merge(templates::routes())
             .merge(engines::routes())
+            .merge(logs::routes())
+            .merge(schedules::routes())
+            .merge(sequences::routes())
+            .merge(metrics::routes())
             .merge(organization::routes())
+            .merge(overview::routes())
             .merge(events::routes()),
-    );
+    )
+    .merge(metrics::scrape_routes());
 
     let mut guard = Guard::new(hub.clone());
     let mut api = Routes::with_openapi(openapi::preamble());
@@ -68,6 +79,7 @@ pub fn router(hub: &Hub) -> Router {
         .route_layer(from_fn_with_state(Arc::new(guard), Guard::check))
         .route_layer(security::session_layer(hub))
         .route_layer(from_fn(trace::traced))
+        .route_layer(from_fn_with_state(hub.clone(), metrics::count_request))
         .with_state(hub.clone())
 }
 

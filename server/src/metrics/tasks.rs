@@ -35,6 +35,13 @@ pub async fn run(hub: &Hub, shutdown: &CancellationToken) {
             store(hub, hub.history.now(), |backlog| backlog.is_behind() && !shutdown.is_cancelled()).await;
         }
     };
+    // A write under way is let finish, since cutting it off would leave it unknown whether it counted.
+    let writing = async {
+        tokio::select! {
+            () = writing => {}
+            () = async { shutdown.cancelled().await; sleep(LAST_WRITE).await } => {}
+        }
+    };
     tokio::join!(process, database, writing, shutdown.run_until_cancelled(prune(hub)));
 }
 
@@ -72,7 +79,7 @@ async fn store(hub: &Hub, until: i64, has_more: impl Fn(&Backlog) -> bool) {
         let (has_failed, fault) = (fault.is_some(), fault.map(|fault| fault.message));
         let health = Health { fault: fault.clone(), waiting: backlog.waiting(), dropped: backlog.dropped };
         match (recorder.health.send_replace(health).fault, fault) {
-            (None, Some(cause)) => tracing::warn!(cause, "cannot store history; trying on"),
+            (None, Some(cause)) => tracing::warn!(cause, "cannot store history; it is held and tried again"),
             (Some(_), None) => tracing::info!("history is being stored again"),
             _ => {}
         }

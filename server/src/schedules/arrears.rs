@@ -4,7 +4,7 @@ use millrace_protocol::{MAX_MISSED_TRIGGERS, MissedPolicy};
 
 use super::timetable::Timetable;
 
-/// A trigger that no hub has dealt with by then was missed.
+/// A trigger that no hub has found by then was missed.
 const GRACE_MILLIS: i64 = 60_000;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -20,7 +20,7 @@ pub async fn fire_due(hub: &Hub) -> Result<()> {
     // After an outage, a job that missed both its start and its stop is left as the later of them would have left it.
     due.sort_by_cached_key(|row| latest_trigger(row, now));
     for row in due {
-        report(&row, hub.store.write(&row.owner(), async |tx| fire(tx, hub, &row.id).await).await);
+        report(&row, hub.store.write(&row.owner(), async |tx| fire(tx, hub, &row.id, now).await).await);
     }
 
     let waiting =
@@ -48,8 +48,9 @@ fn report(row: &schedule::Model, outcome: Result<()>) {
     }
 }
 
-async fn fire(tx: &Tx, hub: &Hub, id: &str) -> Result<()> {
-    let now = tx.take_turn().await?;
+/// `now` is when the round began, so that of thousands that are due at midnight, none is missed for being last.
+async fn fire(tx: &Tx, hub: &Hub, id: &str, now: i64) -> Result<()> {
+    tx.take_turn().await?;
     // Another hub, or a user, may have come first.
     let Some(mut row) = tx.get(schedule::Entity, id).await? else { return Ok(()) };
     let Some(first) = row.next_at.filter(|next| *next <= now && !row.paused) else { return Ok(()) };

@@ -14,18 +14,19 @@ mod target;
 mod timetable;
 mod views;
 
+use millrace_protocol::Subject;
 use sea_orm::{ActiveModelTrait, ColumnTrait, IntoActiveModel, QueryFilter};
 
 pub use commands::forget_target as forget_job;
 pub use commands::forget_target as forget_sequence;
 pub use firing::fire_due;
 pub use routes::routes;
+pub use views::{list, triggers};
 
 use crate::error::{Error, Result};
 use crate::events;
 use crate::store::{Tx, decode};
 use entities::schedule;
-use millrace_protocol::Subject;
 use timetable::Timetable;
 
 async fn find(tx: &Tx, id: &str) -> Result<schedule::Model> {

@@ -36,7 +36,7 @@ pub async fn standing(tx: &Tx, row: &schedule::Model) -> Result<Standing> {
         ScheduleAction::StartJob => {
             let job = jobs::get(tx, &row.target_id).await?;
             let Some(run) = jobs::run(tx, &job.id, job.run_count).await? else { return Ok(Standing::Free) };
-            (run.ended_at, run.outcome == Some(Outcome::Stopped))
+            (run.ended_at, run.outcome == Some(Outcome::Stopped) || job.status == JobStatus::InactiveError)
         }
         ScheduleAction::StartSequence => {
             let Some(run) = sequences::get(tx, &row.target_id).await?.run else { return Ok(Standing::Free) };

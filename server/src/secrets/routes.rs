@@ -9,13 +9,13 @@ use crate::error::{Error, Result};
 use crate::http::{Json, Routes};
 use crate::security::EngineCaller;
 use crate::store::Tx;
-use crate::{Hub, engines, jobs};
+use crate::{Hub, engines, jobs, replays};
 
 pub fn routes() -> Routes {
     Routes::new().routes(routes!(redeem_secret))
 }
 
-/// Gives an engine a secret, for one of its runs or for a user who is authoring on it.
+/// Gives an engine a secret, for one of its runs or replays, or for a user who is authoring on it.
 #[utoipa::path(post, path = "/secrets/redeem", tag = "secrets", responses((status = OK, body = Redeemed)))]
 async fn redeem_secret(
     caller: EngineCaller,
@@ -35,6 +35,13 @@ async fn check_principal(hub: &Hub, tx: &Tx, engine: &str, request: &Redeem) -> 
             Some(_) => "That run's pipeline does not use this secret at this address.",
             None => "That run is not assigned to this engine.",
         },
+        Principal::Replay(ticket) => {
+            let order = replays::order_under_way(tx, hub, engine, ticket).await?;
+            if hub.vault.is_referred_to(&request.secret, &request.address, &order.document) {
+                return Ok(());
+            }
+            "That replay's version does not use this secret at this address."
+        }
         Principal::Ticket(ticket) => match engines::tickets::check(tx, &hub.keys, engine, ticket) {
             Some(Grant::Author) => return Ok(()),
             Some(_) => "That ticket is not for authoring.",

@@ -37,6 +37,10 @@ pub async fn establish(store: &Store, data_dir: &DataDir) -> Result<Actor, Start
     Ok(founder)
 }
 
+pub async fn organization_ids(store: &Store) -> Result<Vec<String>> {
+    Ok(organization::Entity::find().all(store.read_unscoped()).await?.into_iter().map(|row| row.id).collect())
+}
+
 pub async fn local_engine_token(store: &Store, founder: &Actor, data_dir: &DataDir) -> Result<String, StartError> {
     if let Some(secret) = data_dir.read(ENGINE_TOKEN_FILE)?
         && tokens::identify(store, &secret).await?.is_some()

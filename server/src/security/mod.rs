@@ -11,6 +11,7 @@ pub mod tokens;
 pub mod users;
 
 pub use guard::{Audience, Caller, EngineCaller, Guard};
+pub use installation::organization_ids;
 pub use routes::{public_routes, routes};
 pub use sessions::{layer as session_layer, prune as prune_sessions};
 pub use throttle::Throttle;

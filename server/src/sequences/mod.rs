@@ -5,6 +5,7 @@
 
 mod commands;
 mod entities;
+mod failures;
 mod progress;
 mod routes;
 mod runs;
@@ -14,6 +15,7 @@ mod views;
 use millrace_protocol::{SequenceRun, SequenceStatus, StepState};
 
 pub use commands::refuse_if_used;
+pub use failures::{Failure, failures};
 pub use routes::routes;
 pub use runs::{advance_all, start, stop};
 pub use views::{get, names, with_job};

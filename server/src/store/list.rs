@@ -23,14 +23,27 @@ where
     E: EntityTrait<Model: Sync>,
 {
     if let Some(search) = &query.search {
-        let search = text::within("search", search.trim(), text::MAX_NAME_CHARS)?.to_lowercase();
-        let literal = search.replace('!', "!!").replace('%', "!%").replace('_', "!_");
-        rows = rows.filter(folded_name.like(LikeExpr::new(format!("%{literal}%")).escape('!')));
+        rows = rows.filter(holding(folded_name, search)?);
     }
     let total = rows.clone().count(tx).await?;
     let limit = query.limit.unwrap_or(DEFAULT_LIMIT).min(MAX_LIMIT);
     let items = rows.offset(u64::from(query.offset.unwrap_or(0))).limit(u64::from(limit)).all(tx).await?;
     Ok(Page { items, total })
+}
+
+/// As [`page_of`], for a list that is put together in memory.
+pub fn page_in<T>(mut all: Vec<T>, name: fn(&T) -> &str, query: &ListQuery) -> Page<T> {
+    let search = query.search.as_deref().unwrap_or_default().trim().to_lowercase();
+    all.retain(|item| name(item).to_lowercase().contains(&search));
+    let (total, limit) = (all.len() as u64, query.limit.unwrap_or(DEFAULT_LIMIT).min(MAX_LIMIT));
+    Page { items: all.into_iter().skip(query.offset.unwrap_or(0) as usize).take(limit as usize).collect(), total }
+}
+
+/// Whether a column of text in lower case holds what the user searches for.
+pub fn holding(folded: impl ColumnTrait, search: &str) -> Result<Expr> {
+    let search = text::within("search", search.trim(), text::MAX_NAME_CHARS)?.to_lowercase();
+    let literal = search.replace('!', "!!").replace('%', "!%").replace('_', "!_");
+    Ok(folded.like(LikeExpr::new(format!("%{literal}%")).escape('!')))
 }
 
 /// Ties go by id, so that no row is on two pages.

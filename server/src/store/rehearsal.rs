@@ -14,7 +14,7 @@ impl Store {
             let tx = self
                 .begin(&self.writers, actor, IsolationLevel::ReadCommitted, SqliteTransactionMode::Immediate)
                 .await?;
-            let outcome = work.clone()(&tx).await;
+            let outcome = Box::pin(work.clone()(&tx)).await;
             tx.rollback().await?;
             if !matches!(outcome, Err(Error::Raced)) {
                 return outcome;

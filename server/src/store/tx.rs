@@ -9,6 +9,7 @@ use sea_orm::{
     QueryFilter, QueryResult, Select, Statement, UpdateMany,
 };
 use serde::Serialize;
+use tokio::sync::OnceCell;
 
 use super::{Actor, is_id};
 use crate::error::{Error, Result};
@@ -23,11 +24,13 @@ pub struct Tx {
     pub now: i64,
     max_text_bytes: usize,
     has_announced: AtomicBool,
+    /// When it got [the turn](Self::take_turn).
+    pub(super) turn: OnceCell<i64>,
 }
 
 impl Tx {
     pub(super) fn new(inner: DatabaseTransaction, actor: Actor, now: i64, max_text_bytes: usize) -> Self {
-        Self { inner, actor, now, max_text_bytes, has_announced: AtomicBool::new(false) }
+        Self { inner, actor, now, max_text_bytes, has_announced: AtomicBool::new(false), turn: OnceCell::new() }
     }
 
     pub fn organization(&self) -> String {

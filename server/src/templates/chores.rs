@@ -3,16 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use millrace_protocol::{Job, JobStatus, Outcome, Subject};
+use millrace_protocol::{Job, JobStatus, Outcome};
 use sea_orm::{ColumnTrait, Condition, EntityTrait, QueryFilter, QuerySelect};
-use tokio::sync::broadcast::Receiver;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 use super::entities::instance::{self, Column};
 use super::{attachment, following, history};
 use crate::error::{Error, Result};
-use crate::events::Notice;
+use crate::events::Topic;
 use crate::store::{Actor, DAY_MILLIS, Tx};
 use crate::{Hub, jobs, organization};
 
@@ -22,15 +21,14 @@ const SHORTEST_PAUSE: Duration = Duration::from_secs(1);
 
 /// Deletes the instances that are done, and has those that are behind follow their templates.
 pub async fn tend(hub: &Hub, shutdown: &CancellationToken) {
-    let mut notices = hub.feed.subscribe();
+    let mut finishes = hub.feed.follower();
+    finishes.follow(Topic::Action("finished".to_owned()));
     let rounds = async {
         loop {
-            // One round answers all that have queued up.
-            notices = notices.resubscribe();
             if let Err(error) = round(hub).await {
                 tracing::error!(%error, "cannot tend the instances of templates");
             }
-            let _ = tokio::join!(sleep(SHORTEST_PAUSE), timeout(LONGEST_PAUSE, a_job_finished(&mut notices)));
+            let _ = tokio::join!(sleep(SHORTEST_PAUSE), timeout(LONGEST_PAUSE, finishes.next()));
         }
     };
     shutdown.run_until_cancelled(rounds).await;
@@ -49,11 +47,6 @@ pub async fn prune(hub: &Hub, now: i64) -> Result<()> {
         hub.store.write(&Actor::system(&owner), forget).await?;
     }
     Ok(())
-}
-
-async fn a_job_finished(notices: &mut Receiver<Notice>) {
-    let is_other = |notice: Notice| notice.change.subject != Subject::Job || notice.change.action != "finished";
-    while notices.recv().await.is_ok_and(is_other) {}
 }
 
 async fn round(hub: &Hub) -> Result<()> {

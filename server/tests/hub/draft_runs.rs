@@ -65,8 +65,8 @@ async fn a_test_run_keeps_the_draft_that_it_started_with(world: World) {
     engine.await_wanted(|all| all[0].wish == Wish::Stop).await;
     engine.end(&run, Outcome::Stopped, 12).await;
     let job = draft_run(admin, &pipeline).await.unwrap();
-    assert_eq!((job.status, job.records.input, job.engines), (JobStatus::Inactive, 12, Vec::new()));
-    assert_eq!(job.last_engine.unwrap().name, "mine");
+    assert_eq!((job.status, job.records.input, job.engines.len()), (JobStatus::Inactive, 12, 0));
+    assert_eq!(job.last_engine().unwrap().name, "mine");
 }
 
 async fn test_runs_share_an_offset_and_each_keeps_its_summary(world: World) {
@@ -107,7 +107,7 @@ async fn a_test_run_that_cannot_start_says_why(world: World) {
     let online = ScriptedEngine::join(admin, profile("one", &[])).await;
     let away = ScriptedEngine::join(admin, profile("away", &[])).await.welcome.engine;
     eventually("it to be offline", async || {
-        admin.get("/engines").await.ok::<Vec<Engine>>().iter().any(|engine| !engine.online)
+        admin.get("/engines").await.ok::<Vec<Engine>>().iter().any(|engine| !engine.is_online())
     })
     .await;
     let old = ScriptedEngine::join(admin, EngineProfile { version: "0.0.1".to_owned(), ..profile("old", &[]) }).await;

@@ -29,7 +29,8 @@ async fn a_ticket_stands_for_one_version_with_the_jobs_values_and_its_secrets(wo
     let pass = ticket(admin, &engine, grant(&version.id)).await;
     let order: ReplayOrder = ask(&engine, "/replay-order", pass.clone()).await.ok();
     assert_eq!((&order.version, &order.job_name), (&version.number, &job.name));
-    assert_eq!(json!(order.document.parameters), json!({"HOST": "files.test", "KEPT": "own", "ADDED": "default"}));
+    let values = ["KEPT", "ADDED", "DROPPED"].map(|name| order.document.parameters.get(name).map(String::as_str));
+    assert_eq!(values, [Some("own"), Some("default"), None]);
 
     let redeem = |document, host| redemption(document, host, json!({"replay": pass["ticket"]}));
     let secret: Redeemed = ask(&engine, "/secrets/redeem", redeem(&order.document, "files.test")).await.ok();

@@ -4,7 +4,6 @@ use leptos::prelude::*;
 use millrace_model::{EVENT_OUTPUT, MAIN_OUTPUT};
 use millrace_protocol::{Counts, Named, StageCounts, Totals};
 
-use crate::jobs::total_cells;
 use crate::kit::format;
 use crate::page::{rows, table};
 
@@ -18,19 +17,30 @@ const STAGE_COLUMNS: &[(&str, &str)] = &[
     ("Share of time", ""),
 ];
 
+/// Picks one of the totals.
+type Total = fn(Totals) -> u64;
+
 #[component]
 pub fn TotalsPanel(
     #[prop(into)] records: Signal<Totals>,
     #[prop(default = "To destinations")] output_label: &'static str,
+    /// Says how fast a total rises.
+    #[prop(optional)]
+    rate: Option<Callback<Total, Option<String>>>,
+    /// Gives the address of a stage's error records, or for no stage that of all.
+    #[prop(optional)]
+    errors_at: Option<Callback<String, String>>,
 ) -> impl IntoView {
-    let total = move |label: &'static str, read: fn(Totals) -> u64| {
-        view! { <div><dt>{label}</dt><dd>{move || format::count(read(records.get()))}</dd></div> }
+    let total = move |label: &'static str, read: Total, path: Option<String>| {
+        let number = Signal::derive(move || read(records.get()));
+        let rate = move || rate?.run(read).map(|rate| view! { <span class="rate">{rate}</span> });
+        view! { <div><dt>{label} " " {rate}</dt><dd>{linked_count(number, path)}</dd></div> }
     };
     view! {
         <dl class="totals">
-            {total("Records in", |records| records.input)}
-            {total(output_label, |records| records.output)}
-            {total("Error records", |records| records.error)}
+            {total("Records in", |records| records.input, None)}
+            {total(output_label, |records| records.output, None)}
+            {total("Error records", |records| records.error, errors_at.map(|path| path.run(String::new())))}
         </dl>
     }
     .into_any()
@@ -42,6 +52,9 @@ pub fn StageTable(
     #[prop(into)] stages: Signal<Vec<Named>>,
     #[prop(into)] counts: Signal<Counts>,
     #[prop(into, optional)] on_pick: Option<Callback<String>>,
+    /// Gives the address of a stage's error records.
+    #[prop(optional)]
+    errors_at: Option<Callback<String, String>>,
 ) -> impl IntoView {
     let counts = Memo::new(move |_| {
         let counts = counts.get();
@@ -49,15 +62,19 @@ pub fn StageTable(
     });
     let row = move |stage: Memo<Named>| {
         let id = StoredValue::new(stage.read().id.clone());
-        let cells = move || {
-            let (all_nanos, counts) = &*counts.read();
-            let stage = counts.stages.get(&*id.read_value()).cloned().unwrap_or_default();
-            view! {
-                {total_cells(totals_of(&stage))}
-                <td class="number">{format::count(stage.discarded)}</td>
-                <td class="number">{format::duration(stage.busy_nanos as f64 / 1e6)}</td>
-                <td>{share(stage.busy_nanos, *all_nanos)}</td>
-            }
+        let own = Memo::new(move |_| counts.read().1.stages.get(&*id.read_value()).cloned().unwrap_or_default());
+        let cell = |read: fn(&StageCounts) -> u64| {
+            view! { <td class="number">{move || format::count(read(&own.read()))}</td> }
+        };
+        let cells = view! {
+            {cell(|own| own.input)}
+            {cell(|own| own.output)}
+            <td class="number" class:has-errors=move || own.read().error != 0>
+                {linked_count(Signal::derive(move || own.read().error), errors_at.map(|path| path.run(id.get_value())))}
+            </td>
+            {cell(|own| own.discarded)}
+            <td class="number">{move || format::duration(own.read().busy_nanos as f64 / 1e6)}</td>
+            <td>{move || share(own.read().busy_nanos, counts.read().0)}</td>
         };
         let title = move || stage.read().name.clone();
         let name = match on_pick {
@@ -94,6 +111,11 @@ pub fn StageNumbers(outputs: Vec<String>, counts: Memo<StageCounts>) -> impl Int
         <div class="stage-ways"><h3>"Where its records went"</h3><dl>{ways}</dl></div>
     }
     .into_any()
+}
+
+/// It leads to `path` while it is more than none. The link stays as the number changes, and so keeps the focus.
+fn linked_count(number: Signal<u64>, path: Option<String>) -> AnyView {
+    view! { <a class="count-link" href=move || path.clone().filter(|_| number.get() > 0)>{move || format::count(number.get())}</a> }.into_any()
 }
 
 fn way_name(output: &str) -> String {

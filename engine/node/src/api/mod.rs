@@ -2,6 +2,8 @@
 
 mod access;
 mod authoring;
+mod errors;
+mod metrics;
 mod monitoring;
 mod refusal;
 
@@ -24,7 +26,9 @@ const TIME_LIMIT: Duration = Duration::from_secs(30);
 pub fn router(engine: Arc<Engine>) -> Router {
     let trusting = engine.clone();
     let cors = CorsLayer::new()
-        .allow_origin(AllowOrigin::predicate(move |origin, _| trusting.trust.is_hub_origin(origin.as_bytes())))
+        .allow_origin(AllowOrigin::predicate(move |origin, _| {
+            trusting.trust.is_hub_origin(origin.as_bytes()) || trusting.hubs.have_origin(origin.as_bytes())
+        }))
         .allow_methods([Method::GET, Method::POST, Method::DELETE])
         .allow_headers([header::AUTHORIZATION, header::CONTENT_TYPE])
         .allow_private_network(true)
@@ -33,13 +37,16 @@ pub fn router(engine: Arc<Engine>) -> Router {
         .route("/catalog", get(authoring::catalog))
         .route("/validate", post(authoring::validate))
         .route("/preview", post(authoring::preview))
-        .route("/jobs/{job}/errors", get(monitoring::errors))
+        .route("/jobs/{job}/errors", post(errors::search))
+        .route("/jobs/{job}/replays", get(errors::replays).post(errors::replay))
+        .route("/jobs/{job}/replays/stop", post(errors::stop_replay))
         .route("/jobs/{job}/snapshots", get(monitoring::snapshots).post(monitoring::capture_snapshot))
         .route("/jobs/{job}/snapshots/{id}", get(monitoring::snapshot).delete(monitoring::delete_snapshot))
         .route("/jobs/{job}/rules", get(monitoring::rules))
         .route("/jobs/{job}/rules/{rule}/alert", delete(monitoring::acknowledge_alert));
     Router::new()
         .nest(API, api)
+        .route("/metrics", get(metrics::scrape))
         .route("/healthz", get(|| async { "ok" }))
         .fallback(|| async {
             Refusal::new(StatusCode::NOT_FOUND, "not_found", "This is a Millrace engine. Open its hub instead.")

@@ -123,9 +123,16 @@ impl<R: Read> Window<R> {
         self.position();
         self.text.drain(..self.parsed);
         (self.parsed, self.counted) = (0, 0);
-        let (wanted, held) = (self.text.len().max(CHUNK), self.raw.len());
-        self.failure = self.input.by_ref().take(wanted as u64).read_to_end(&mut self.raw).err();
-        let (is_first, length) = (self.fetched == 0, self.raw.len() - held);
+        let (wanted, is_first) = (self.text.len().max(CHUNK), self.fetched == 0);
+        // Once the start has told the charset, bytes that need no decoding go straight to the text.
+        let is_direct = !is_first && self.charset.is_verbatim();
+        let buffer = if is_direct { &mut self.text } else { &mut self.raw };
+        let held = buffer.len();
+        self.failure = match is_direct {
+            true => append_from(&mut self.input, wanted, buffer).err(),
+            false => self.input.by_ref().take(wanted as u64).read_to_end(buffer).err(),
+        };
+        let length = buffer.len() - held;
         self.fetched += length as u64;
         self.at_end = length < wanted && self.failure.is_none();
         if is_first {
@@ -171,6 +178,22 @@ impl<R: Read> Window<R> {
         });
         Ok(())
     }
+}
+
+/// Appends so many bytes, or all that come before the end or a failure. `read_to_end` would start with small reads.
+fn append_from(input: &mut impl Read, wanted: usize, buffer: &mut Vec<u8>) -> io::Result<()> {
+    let (mut filled, mut outcome) = (buffer.len(), Ok(()));
+    buffer.resize(filled + wanted, 0);
+    while filled < buffer.len() && outcome.is_ok() {
+        match input.read(&mut buffer[filled..]) {
+            Ok(0) => break,
+            Ok(length) => filled += length,
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) => outcome = Err(error),
+        }
+    }
+    buffer.truncate(filled);
+    outcome
 }
 
 impl<R: Read + Seek> Window<R> {

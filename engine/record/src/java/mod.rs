@@ -11,6 +11,7 @@ mod text;
 pub use base64::{decode_base64, encode_base64};
 pub use charset::Charset;
 pub use date::{DatePattern, Moment, ZonedPattern, date_text, time_zone, zone_id, zoned_text};
+pub(crate) use number::leading_decimal;
 pub use number::{
     ShortDecimal, append_double, decimal_text, double_text, float_text, parse_double, short_decimal, with_double_text,
 };

@@ -120,19 +120,26 @@ pub struct ShortDecimal {
 /// Any other spelling gives none, and needs a full parser.
 #[inline]
 pub fn short_decimal(text: &str) -> Option<ShortDecimal> {
-    let unsigned = text.strip_prefix('-').unwrap_or(text).as_bytes();
-    if !(1..=15).contains(&unsigned.len()) {
-        return None;
-    }
-    let mut number = ShortDecimal { is_negative: unsigned.len() < text.len(), digits: 0, scale: 0 };
-    for (at, &byte) in unsigned.iter().enumerate() {
-        match byte {
-            b'0'..=b'9' => number.digits = number.digits * 10 + i64::from(byte - b'0'),
-            b'.' if number.scale == 0 && at > 0 && at + 1 < unsigned.len() => number.scale = unsigned.len() - at - 1,
-            _ => return None,
+    leading_decimal(text.as_bytes()).filter(|&(_, length)| length == text.len()).map(|(number, _)| number)
+}
+
+/// The short decimal that the text starts with, whatever follows it, and its length.
+#[inline]
+pub(crate) fn leading_decimal(text: &[u8]) -> Option<(ShortDecimal, usize)> {
+    let mut digits = 0_i64;
+    let mut pass_digits = |start: usize| {
+        let mut at = start;
+        while let Some(&byte @ b'0'..=b'9') = text.get(at) {
+            digits = digits.wrapping_mul(10).wrapping_add(i64::from(byte - b'0'));
+            at += 1;
         }
-    }
-    Some(number)
+        (at > start).then_some(at)
+    };
+    let is_negative = text.first() == Some(&b'-');
+    let point = pass_digits(usize::from(is_negative))?;
+    let end = if text.get(point) == Some(&b'.') { pass_digits(point + 1)? } else { point };
+    let number = ShortDecimal { is_negative, digits, scale: end.saturating_sub(point + 1) };
+    (end - usize::from(is_negative) <= 15).then_some((number, end))
 }
 
 impl ShortDecimal {

@@ -7,15 +7,16 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use jiff::tz::TimeZone;
-use millrace_model::{Graph, Issue, Pipeline, PipelineKind, Previewed, Stage, Verdict, codes};
+use millrace_model::{Graph, Issue, Pipeline, PipelineKind, Previewed, Role, Stage, Verdict, codes};
 use millrace_record::expression::{Environment, Facts};
 use millrace_record::{Record, java};
-use millrace_stage::{Context, Form, Logic, Output, PipelineSettings, Processor, Registry, SettingError};
+use millrace_stage::{Context, Courier, Form, Log, Logic, Output, Permit, PipelineSettings, Processor, Registry, SettingError};
 use tokio_util::sync::CancellationToken;
 
 pub use self::rules::gauges;
 pub use self::wiring::{Node, Plan};
 use crate::gate::Gate;
+use crate::replay::{self, ReplayOrigin};
 use crate::{Launch, PreviewOptions};
 
 #[derive(Clone, Copy)]
@@ -33,8 +34,15 @@ pub enum Purpose<'a> {
 #[derive(Clone, Default)]
 pub struct Placement {
     pub state_dir: PathBuf,
+    pub instance: u32,
     pub epoch: i64,
     pub stop: CancellationToken,
+    pub permit: Permit,
+    pub can_fail_over: bool,
+    pub courier: Option<Courier>,
+    pub log: Log,
+    /// The origin gives way to the error records that wait in the state folder.
+    pub is_replay: bool,
 }
 
 pub struct Built {
@@ -45,7 +53,8 @@ pub struct Built {
 
 pub fn build(registry: &Registry, launch: &Launch, purpose: Purpose, placement: Placement) -> Built {
     let (document, catalog) = (&launch.pipeline, registry.catalog());
-    let builder = Builder { registry, launch, purpose };
+    let replayed = placement.is_replay.then(|| placement.state_dir.clone());
+    let builder = Builder { registry, launch, purpose, replayed };
     match purpose {
         Purpose::Preview(options) => {
             let previewed = Previewed::of(document, catalog, options.test_origin);
@@ -67,6 +76,8 @@ struct Builder<'a> {
     registry: &'a Registry,
     launch: &'a Launch,
     purpose: Purpose<'a>,
+    /// The state folder of a replay.
+    replayed: Option<PathBuf>,
 }
 
 impl Builder<'_> {
@@ -98,6 +109,9 @@ impl Builder<'_> {
         let mut plan = wiring::wire(self.registry, pipeline, built, shared, settings);
         let (own, catalog) = (self.launch.pipeline.rules.len(), self.registry.catalog());
         verdict.issues.extend(rules::attach(pipeline, own, catalog, &plan.context.environment, &mut plan.nodes));
+        if self.replayed.is_some() {
+            replay::adapt(&mut plan);
+        }
         Built { plan: verdict.is_valid().then_some(plan), verdict }
     }
 
@@ -114,10 +128,16 @@ impl Builder<'_> {
         if matches!(self.purpose, Purpose::Preview(options) if options.given.contains_key(&stage.id)) {
             return Ok((Gate::default(), Logic::Processor(Box::new(NotRun))));
         }
+        if let Some(state_dir) = &self.replayed
+            && self.registry.catalog().role_of(stage) == Some(Role::Origin)
+        {
+            return Ok((Gate::default(), Logic::Origin(Box::new(ReplayOrigin::new(state_dir)))));
+        }
         let context = Context {
             stage_id: stage.id.clone(),
             private_dir: shared.private_dir.join(&stage.id),
             wants_events: stage.events,
+            log: shared.log.of_stage(Some(&stage.id)),
             ..shared.clone()
         };
         let unknown = || SettingError::new("type", format!("There is no stage type `{}`.", stage.stage_type));
@@ -158,9 +178,11 @@ fn shared_context(
     };
     let parameters = Arc::new(pipeline.parameters.clone());
     let environment = Environment { parameters, facts: Arc::new(facts), ..Environment::default() };
-    let Placement { state_dir, epoch, stop } = placement;
-    let (base_dir, private_dir) = (launch.base_dir.clone(), state_dir.join("stages"));
-    let mut context = Context { environment, epoch, base_dir, private_dir, stop, ..Context::default() };
+    let Placement { state_dir, instance, epoch, stop, permit, can_fail_over, courier, log, .. } = placement;
+    let stages = if instance > 1 { format!("stages-{instance}") } else { "stages".to_owned() };
+    let (base_dir, private_dir) = (launch.base_dir.clone(), state_dir.join(stages));
+    let placed = Context { epoch, stop, permit, can_fail_over, courier, log, ..Context::default() };
+    let mut context = Context { environment, base_dir, private_dir, ..placed };
     let settings = PipelineSettings::from_settings(&pipeline.settings, &context)?;
     context.environment.time_zone = time_zone(&settings.time_zone)?;
     context.environment.lenient = settings.lenient_expressions;

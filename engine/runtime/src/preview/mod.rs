@@ -64,7 +64,7 @@ impl Runtime {
         let scratch = options.write.then(|| tempfile::TempDir::with_prefix("millrace-preview-"));
         let scratch = scratch.transpose().map_err(PreviewError::Scratch)?;
         let state_dir = scratch.as_ref().map(|scratch| scratch.path().to_owned()).unwrap_or_default();
-        let placement = Placement { state_dir, epoch: 0, stop: abandoned.child_token() };
+        let placement = Placement { state_dir, stop: abandoned.child_token(), ..Placement::default() };
         let trial = Trial { runtime: self, launch, options, abandoned, placement, started: Instant::now() };
         std::thread::scope(|scope| {
             let (_busy, ended) = mpsc::channel::<()>();

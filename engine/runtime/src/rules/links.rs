@@ -38,6 +38,19 @@ pub struct Sighting {
     pub(super) failure: Option<EvaluationError>,
 }
 
+impl Sighting {
+    /// A threshold is judged after each sighting, so those of one rule in one batch become one.
+    pub fn add_to(mut self, sightings: &mut Vec<Self>) {
+        let Some(earlier) = sightings.iter_mut().find(|earlier| Arc::ptr_eq(&earlier.rule, &self.rule)) else {
+            return sightings.push(self);
+        };
+        earlier.sampled += self.sampled;
+        earlier.records.append(&mut self.records);
+        earlier.failed += self.failed;
+        earlier.failure = self.failure.or(earlier.failure.take());
+    }
+}
+
 impl LinkRule {
     pub fn compile(rule: &Rule, lane: usize, environment: &Environment) -> Result<Self, SettingError> {
         let is_percentage = rule.setting("threshold_type").is_some_and(|kind| kind == "percentage");

@@ -2,10 +2,15 @@
 
 mod backoff;
 mod blocking;
+mod confirmed;
+mod halt;
 mod metrics;
 mod ordered;
 mod reader;
+mod resume;
+mod story;
 mod throttle;
+mod unordered;
 mod writer;
 
 use std::path::PathBuf;
@@ -13,21 +18,23 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use millrace_model::Pipeline;
-use millrace_protocol::link::{Checkpoint, CheckpointPosition, Retry};
-use millrace_protocol::{Counts, Outcome};
-use millrace_stage::{Extent, Logic};
+use millrace_protocol::link::{Checkpoint, Retry};
+use millrace_protocol::{Counts, Failover, Outcome};
+use millrace_stage::{Courier, Extent, Log, Logic, Permit, StageError};
 use tokio::sync::{mpsc, watch};
 use tokio_util::sync::CancellationToken;
+use tokio_util::task::AbortOnDropHandle;
 
 use self::backoff::Backoff;
 use self::blocking::{Blocking, blocking};
 pub use self::ordered::OrderedStages;
-use self::reader::{Reader, Source, Unordered};
+use self::reader::{Reader, Source};
+use self::unordered::Unordered;
 use self::writer::Writer;
 use crate::fault::Fault;
 use crate::plan::{self, Placement, Plan, Purpose};
-use crate::rules::{Gauge, Meters, Tallies};
-use crate::store::{Snapshot, Store, Stored};
+use crate::rules::{Gauge, Meters};
+use crate::store::{Store, Stored};
 use crate::{Launch, Runtime, Watch};
 
 #[derive(Debug, Clone, Default)]
@@ -35,15 +42,28 @@ pub struct RunOptions {
     /// Counts carry on from the checkpoint only if it is this run's.
     pub run: String,
     pub state_dir: PathBuf,
+    /// Each of a job's instances has a checkpoint of its own in the folder.
+    pub instance: u32,
     /// A checkpoint of an earlier generation is not resumed from.
     pub generation: i64,
     pub epoch: i64,
     /// The hub's checkpoint, which is used if it is newer than the folder's.
     pub offered: Option<Checkpoint>,
+    /// What this run had done by the hub's checkpoint.
+    pub counts: Counts,
+    pub failover: Failover,
+    /// The last of this run's checkpoints that the hub is known to have stored.
+    pub confirmed: Option<watch::Receiver<Option<Checkpoint>>>,
+    /// When it ends, the run is halted: it writes nothing more, and closes nothing.
+    pub permit: Permit,
+    pub courier: Option<Courier>,
     /// Finish as soon as the origin has no more data.
     pub until_idle: bool,
     /// The pipeline as snapshots show it, with references in place of secrets. Without it, none can be taken.
     pub shown: Option<Pipeline>,
+    pub log: Log,
+    /// It reads the error records that [`ErrorStore::begin`](crate::ErrorStore::begin) took, and not its origin.
+    pub is_replay: bool,
 }
 
 /// A run as of its last checkpoint.
@@ -56,6 +76,8 @@ pub struct Progress {
     pub checkpoint: Option<Checkpoint>,
     /// Set while the run waits to start again.
     pub retry: Option<Retry>,
+    /// It has closed, and ends as soon as the hub confirms the checkpoint.
+    pub awaits_hub: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -63,11 +85,14 @@ pub struct Ending {
     pub outcome: Outcome,
     /// More about a failure. It may quote records, so it is not for the hub.
     pub detail: Option<String>,
+    /// Its permit ended, so it is to be resumed or [settled](Runtime::settle).
+    pub is_halted: bool,
 }
 
 impl From<&Fault> for Ending {
     fn from(fault: &Fault) -> Self {
-        Self { outcome: Outcome::Failed(fault.failure().clone()), detail: fault.detail().map(str::to_owned) }
+        let (outcome, detail) = (Outcome::Failed(fault.failure().clone()), fault.detail().map(str::to_owned));
+        Self { outcome, detail, is_halted: false }
     }
 }
 
@@ -81,22 +106,13 @@ impl Runtime {
         stop: CancellationToken,
         progress: watch::Sender<Progress>,
     ) -> Ending {
-        let (runtime, launch, options) = (self.clone(), Arc::new(launch), Arc::new(options));
-        let open = move || {
-            let (store, watch) = (Arc::new(Store::open(&options.state_dir)?), runtime.watch(&options.state_dir));
-            let expanded = launch.pipeline.expanded(runtime.registry.catalog());
-            watch.rules.begin(&options.run, &expanded);
-            let gauges = plan::gauges(&launch, &expanded);
-            Ok((Run { runtime, launch, options, store, watch, meters: None, stop, progress }, gauges))
-        };
-        let ended = async {
-            let (run, gauges) = blocking(open).await?;
-            run.run(gauges).await
-        };
-        match ended.await {
-            Ok(outcome) => Ending { outcome, detail: None },
+        let (log, seen) = (options.log.clone(), progress.subscribe());
+        let ending = match Run::open(self.clone(), launch, options, &stop, progress).await {
+            Ok(run) => run.while_permitted(run.run()).await,
             Err(fault) => Ending::from(&fault),
-        }
+        };
+        story::ending(&log, &ending, seen.borrow().counts.records);
+        ending
     }
 }
 
@@ -114,7 +130,34 @@ struct Run {
 }
 
 impl Run {
-    async fn run(self, gauges: Vec<Gauge>) -> Result<Outcome, Fault> {
+    async fn open(
+        runtime: Runtime,
+        launch: Launch,
+        options: RunOptions,
+        stop: &CancellationToken,
+        progress: watch::Sender<Progress>,
+    ) -> Result<Self, Fault> {
+        let (launch, options, stop) = (Arc::new(launch), Arc::new(options), stop.child_token());
+        blocking(move || {
+            let store = Arc::new(Store::open(&options.state_dir, options.permit.clone())?);
+            let watch = runtime.watch(&options.state_dir);
+            Ok(Self { runtime, launch, options, store, watch, meters: None, stop, progress })
+        })
+        .await
+    }
+
+    async fn begin_rules(&self) -> Result<Vec<Gauge>, Fault> {
+        let Run { runtime, launch, options, watch, .. } = self.clone();
+        blocking(move || {
+            let expanded = launch.pipeline.expanded(runtime.registry.catalog());
+            watch.rules.begin(&options.run, &expanded);
+            Ok(plan::gauges(&launch, &expanded))
+        })
+        .await
+    }
+
+    async fn run(&self) -> Result<Outcome, Fault> {
+        let gauges = self.begin_rules().await?;
         let local = self.load().await?;
         if local.position.generation < self.options.generation
             && local.snapshot.offset.is_some()
@@ -157,6 +200,12 @@ impl Run {
                 Err(fault) => Err(fault),
             };
             let Err(fault) = streamed else { return streamed };
+            self.options.permit.check()?;
+            if self.options.failover == Failover::StayUp && fault.failure().code == StageError::TAKEN_OVER {
+                tracing::warn!("another engine has closed this run's output; carrying on beside it");
+                stored = self.resume_point().await?;
+                continue;
+            }
             let read = self.progress.borrow().counts.records.input;
             // A pipeline that never started is misconfigured, and a bad record would only come again.
             let backoff = backoff.as_mut().filter(|_| fault.culprit().is_none() && !self.stop.is_cancelled());
@@ -165,6 +214,7 @@ impl Run {
             };
             let Retry { attempt, after_seconds, .. } = retry;
             tracing::warn!(failure = %retry.failure, detail = fault.detail(), attempt, after_seconds, "retrying");
+            story::retry(&self.options.log, &retry);
             self.close_after(None).await;
             self.progress.send_modify(|progress| progress.retry = Some(retry));
             if self.stop.run_until_cancelled(tokio::time::sleep(Duration::from_secs(after_seconds))).await.is_none() {
@@ -182,36 +232,28 @@ impl Run {
     }
 
     async fn load(&self) -> Result<Stored, Fault> {
-        let store = self.store.clone();
-        blocking(move || Ok(store.load()?)).await
+        let (store, instance) = (self.store.clone(), self.options.instance);
+        blocking(move || Ok(store.load()?.of_instance(instance))).await
     }
 
-    /// The newer of the folder's checkpoint and the hub's, carried into this generation, epoch and run.
     async fn resume_point(&self) -> Result<Stored, Fault> {
-        let RunOptions { run, generation, epoch, offered, .. } = &*self.options;
-        let mut stored = self.load().await?;
-        if let Some(offered) = offered {
-            stored.catch_up(offered)?;
-        }
-        let fresh = CheckpointPosition { generation: *generation, epoch: *epoch, sequence: 0 };
-        if stored.position.generation < *generation {
-            stored.snapshot = Snapshot::default();
-        }
-        stored.position = stored.position.max(fresh);
-        if stored.snapshot.run != *run {
-            stored.snapshot =
-                Snapshot { run: run.clone(), counts: Counts::default(), outcome: None, ..stored.snapshot };
-        }
-        if stored.tallies.run != *run {
-            stored.tallies = Tallies::of(run);
-        }
-        Ok(stored)
+        Ok(self.options.resume_from(self.load().await?)?)
     }
 
     async fn plan(&self, purpose: Purpose<'static>) -> Result<Plan, Fault> {
         let Run { runtime, launch, options, stop, .. } = self.clone();
         blocking(move || {
-            let placement = Placement { state_dir: options.state_dir.clone(), epoch: options.epoch, stop };
+            let placement = Placement {
+                state_dir: options.state_dir.clone(),
+                instance: options.instance,
+                epoch: options.epoch,
+                stop,
+                permit: options.permit.clone(),
+                can_fail_over: options.can_fail_over(),
+                courier: options.courier.clone(),
+                log: options.log.clone(),
+                is_replay: options.is_replay,
+            };
             let built = plan::build(&runtime.registry, &launch, purpose, placement);
             built.plan.ok_or_else(|| Fault::invalid(&built.verdict))
         })
@@ -237,18 +279,20 @@ impl Run {
             }
         }
         let source = origin.expect("a valid pipeline has an origin");
-        let mut stages = OrderedStages::new(nodes.clone(), ordered, &self.options.state_dir);
+        let mut stages = self.ordered(nodes.clone(), ordered);
         stages.keep_refused_files(deletes_files);
+        story::resume_point(&self.options.log, &stored);
         let offset = stored.snapshot.offset.clone();
         let mut writer = Writer::restore(self.clone(), stages, context, stored).await?;
         source.call(move |source| source.restore(offset.as_ref())).await?;
         writer.start(source.clone(), settings.delivery).await?;
-        self.progress.send_modify(|progress| (progress.started, progress.retry) = (true, None));
+        self.progress.send_modify(|progress| (progress.started, progress.retry, progress.awaits_hub) = (true, None, false));
 
-        let (batches, arrivals) = mpsc::channel(2 * self.runtime.cores.count + 2);
+        // The spare batches keep the cores at work while the reader and the writer wait for their turn on one.
+        let (batches, arrivals) = mpsc::channel(2 * self.runtime.cores.count + 8);
         let (unordered, rate_limit) = (unordered.into(), settings.rate_limit);
         let reader = Reader { run: self.clone(), source, nodes, unordered, rate_limit, batches };
-        let reading = tokio::spawn(reader.read());
+        let reading = AbortOnDropHandle::new(tokio::spawn(reader.read()));
         let ended = writer.write(arrivals).await;
         self.stop.cancel();
         reading.await?;
@@ -258,7 +302,7 @@ impl Run {
     /// Goes back to a checkpoint and closes the stages there, noting the fault that ended the run, if any.
     async fn close(&self, stored: Stored, fault: Option<&Fault>) -> Result<(), Fault> {
         let Plan { nodes, logic, context, .. } = self.plan(Purpose::Close).await?;
-        let stages = OrderedStages::new(nodes.into(), logic.into_iter().enumerate().collect(), &self.options.state_dir);
+        let stages = self.ordered(nodes.into(), logic.into_iter().enumerate().collect());
         let mut writer = Writer::restore(self.clone(), stages, context, stored).await?;
         if let Some(fault) = fault {
             writer.note(fault).await?;

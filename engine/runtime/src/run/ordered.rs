@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use indexmap::IndexMap;
-use millrace_stage::{Checkpointed, Flush, Json, Logic, StageError};
+use millrace_stage::{Checkpointed, Flush, Json, Logic, Permit, StageError};
 
 use crate::batch::{Batch, Failed};
 use crate::fault::Fault;
@@ -15,7 +15,9 @@ use crate::store::{ErrorLog, Stored};
 pub struct OrderedStages {
     pub nodes: Arc<[Node]>,
     stages: Vec<(usize, Logic)>,
-    errors: ErrorLog,
+    pub errors: ErrorLog,
+    /// Checked before each call, since the one before may have blocked until long after the run was halted.
+    pub permit: Permit,
 }
 
 /// The stages' part of a checkpoint.
@@ -40,7 +42,7 @@ impl PreparedStages {
 
 impl OrderedStages {
     pub fn new(nodes: Arc<[Node]>, stages: Vec<(usize, Logic)>, state_dir: &Path) -> Self {
-        Self { nodes, stages, errors: ErrorLog::new(state_dir) }
+        Self { nodes, stages, permit: Permit::default(), errors: ErrorLog::new(state_dir) }
     }
 
     pub fn keep_refused_files(&mut self, keeps: bool) {
@@ -48,6 +50,7 @@ impl OrderedStages {
     }
 
     pub fn restore(&mut self, stored: &Stored) -> Result<(), Fault> {
+        self.permit.check()?;
         self.errors.restore(Some(&stored.error_log))?;
         self.each(|id, stage| stage.restore(stored.snapshot.states.get(id)))
     }
@@ -56,6 +59,7 @@ impl OrderedStages {
     pub fn apply(&mut self, batch: &mut Batch, tick: Option<bool>) -> Result<(), Fault> {
         let nodes = &self.nodes;
         for &mut (at, ref mut logic) in &mut self.stages {
+            self.permit.check()?;
             match (&mut *logic, batch.encoded[at].take()) {
                 (Logic::Origin(_), _) => {}
                 (Logic::Processor(processor), _) => batch.process(nodes, at, processor.as_ref())?,
@@ -71,11 +75,12 @@ impl OrderedStages {
                 batch.follow_up(nodes, at, |out| stage.tick(closing, out))?;
             }
         }
-        Ok(self.errors.append(batch.errors.iter().map(|failed| (nodes[failed.node].id.as_str(), failed)))?)
+        self.permit.check()?;
+        Ok(self.errors.append(nodes, batch)?)
     }
 
     pub fn log_error(&mut self, stage: &str, failed: &Failed) -> Result<(), Fault> {
-        Ok(self.errors.append([(stage, failed)].into_iter())?)
+        Ok(self.errors.append_culprit(stage, failed)?)
     }
 
     /// Whether a restore undoes every write.
@@ -103,7 +108,7 @@ impl OrderedStages {
 
     /// The first time at which a stage wants a checkpoint.
     pub fn wake_at(&mut self) -> Option<Instant> {
-        self.stages.iter_mut().filter_map(|(_, logic)| checkpointed(logic)?.wake_at()).min()
+        self.stages.iter_mut().filter_map(|(_, logic)| checkpointed(logic)?.wake_at()).chain(self.errors.wake_at()).min()
     }
 
     fn each(
@@ -111,6 +116,7 @@ impl OrderedStages {
         mut call: impl FnMut(&str, &mut dyn Checkpointed) -> Result<(), StageError>,
     ) -> Result<(), Fault> {
         self.stages.iter_mut().try_for_each(|(at, logic)| {
+            self.permit.check()?;
             let id = &self.nodes[*at].id;
             checkpointed(logic).map_or(Ok(()), |stage| call(id, stage).map_err(|error| Fault::of_stage(id, error)))
         })

@@ -4,13 +4,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use millrace_protocol::Outcome;
-use millrace_stage::{BatchLimit, Encoder, Extent, Origin, Output, Processor, StageError, Supply};
+use millrace_stage::{BatchLimit, Extent, Origin, Output, StageError, Supply};
 use tokio::sync::{OwnedSemaphorePermit, mpsc};
 use tokio::time::Instant;
 
 use super::Run;
 use super::blocking::{Blocking, blocking};
 use super::throttle::Throttle;
+use super::unordered::{self, Unordered};
 use crate::batch::Batch;
 use crate::cores::Pending;
 use crate::fault::Fault;
@@ -37,29 +38,6 @@ pub struct Processed {
     /// Its share of the engine's budget, which is given back when it is dropped.
     pub memory: Option<OwnedSemaphorePermit>,
     pub underway: Option<Underway>,
-}
-
-/// Work on a batch that can be done on any core.
-pub enum Unordered {
-    Process(Box<dyn Processor>),
-    Encode(Box<dyn Encoder>),
-}
-
-impl Unordered {
-    fn apply(&self, batch: &mut Batch, nodes: &[Node], at: usize) -> Result<(), Fault> {
-        match self {
-            Self::Process(processor) => batch.process(nodes, at, processor.as_ref()),
-            Self::Encode(encoder) => {
-                let mut encoded = None;
-                batch.step(nodes, at, |records, output| {
-                    encoded = Some(encoder.encode(records, output));
-                    Ok(())
-                })?;
-                batch.encoded[at] = encoded;
-                Ok(())
-            }
-        }
-    }
 }
 
 pub struct Reader {
@@ -137,14 +115,9 @@ impl Reader {
         capture: Option<Capture>,
     ) -> Pending<Processed> {
         let underway = self.run.meters.as_ref().map(Meters::begin_batch);
-        let (nodes, unordered) = (self.nodes.clone(), self.unordered.clone());
+        let (nodes, work) = (self.nodes.clone(), self.unordered.clone());
         self.run.runtime.cores.spawn(move || {
-            let mut batch = if capture.is_some() { Batch::tapped(&nodes) } else { Batch::new(&nodes) };
-            batch.capture = capture;
-            let received = batch.receive(&nodes, reading.output, reading.busy);
-            received
-                .and_then(|()| unordered.iter().try_for_each(|(at, work)| work.apply(&mut batch, &nodes, *at)))
-                .inspect_err(|fault| batch.finish_capture(&nodes, Some(fault)))?;
+            let batch = unordered::pass(&nodes, &work, reading.output, reading.busy, capture)?;
             Ok(Processed { batch, offset: reading.offset, extent: reading.extent, memory, underway })
         })
     }
@@ -183,7 +156,7 @@ impl Source {
         }
         self.origin.restore(stored.map(|stored| &stored.value)).map_err(|error| self.fault(error))?;
         self.offset.value = self.origin.offset();
-        stored.map_or(Ok(()), |stored| self.commit(stored))
+        Ok(())
     }
 
     pub fn commit(&mut self, offset: &Offset) -> Result<(), Fault> {

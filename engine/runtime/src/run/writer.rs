@@ -13,13 +13,14 @@ use tokio::time::Instant;
 
 use super::Run;
 use super::blocking::Blocking;
+use super::confirmed::Confirmed;
 use super::ordered::OrderedStages;
 use super::reader::{Arrival, Processed, Source};
 use crate::batch::Batch;
 use crate::fault::Fault;
 use crate::lifecycle;
 use crate::plan::Node;
-use crate::store::Stored;
+use crate::store::{Offset, Stored};
 
 /// A durable write takes some milliseconds, so one for each batch would cap the rate.
 const CHECKPOINT_INTERVAL: Duration = Duration::from_millis(250);
@@ -29,6 +30,8 @@ pub struct Writer {
     stages: Blocking<OrderedStages>,
     nodes: Arc<[Node]>,
     source: Option<Blocking<Source>>,
+    /// If there is one, the source's commits wait for it.
+    confirmed: Option<Confirmed>,
     /// That of the pipeline itself.
     context: Context,
     /// At most once, with a destination that cannot take a write back: the offset is stored before each batch.
@@ -50,6 +53,7 @@ impl Writer {
         let next = stages.call(move |stages| stages.restore(&stored).map(|()| stored)).await?;
         let now = Instant::now();
         Ok(Self {
+            confirmed: Confirmed::of(&run.options),
             run,
             stages,
             nodes,
@@ -69,6 +73,9 @@ impl Writer {
     /// Sends the start event, before anything is read.
     pub async fn start(&mut self, source: Blocking<Source>, delivery: Delivery) -> Result<(), Fault> {
         self.source = Some(source);
+        if self.confirmed.is_none() {
+            self.commit_source(self.next.snapshot.offset.clone()).await?;
+        }
         let are_transactional = self.stages.call(|stages| Ok(stages.are_transactional())).await?;
         self.stores_offset_first = delivery == Delivery::AtMostOnce && !are_transactional;
         self.announce(lifecycle::start(&self.context)).await
@@ -98,6 +105,7 @@ impl Writer {
                     self.storing = None;
                     self.commit(stored??).await?;
                 }
+                Some(offset) = async { self.confirmed.as_mut()?.next_offset().await } => self.commit_source(Some(offset)).await?,
                 () = tokio::time::sleep_until(due.unwrap_or(self.last_begun)), if due.is_some() => self.begin_checkpoint(false).await?,
                 arrival = arrivals.recv() => match arrival {
                     Some(Arrival::Batch(processing)) => match processing.result().await {
@@ -115,6 +123,7 @@ impl Writer {
             self.next.snapshot.outcome = Some(outcome.clone()).filter(|outcome| *outcome == Outcome::Finished);
         }
         self.close().await?;
+        self.commit_last_offset().await?;
         if self.finish.is_some_and(|finish| finish.reset_origin) {
             // Only now, since the origin had to commit its last offset first.
             self.next.snapshot.offset = None;
@@ -225,9 +234,19 @@ impl Writer {
         let wake_at = self.stages.call(|stages| stages.commit().map(|()| stages.wake_at())).await?;
         self.wanted_at = self.wanted_at.or(wake_at.map(Instant::from_std));
         self.run.publish(&stored, self.extent);
-        match (&self.source, stored.snapshot.offset) {
-            (Some(source), Some(offset)) => source.call(move |source| source.commit(&offset)).await,
-            _ => Ok(()),
-        }
+        self.commit_source(stored.snapshot.offset.filter(|_| self.confirmed.is_none())).await
+    }
+
+    async fn commit_last_offset(&mut self) -> Result<(), Fault> {
+        let (Some(confirmed), Some(offset)) = (&mut self.confirmed, &self.next.snapshot.offset) else { return Ok(()) };
+        self.run.progress.send_modify(|progress| progress.awaits_hub = true);
+        let is_confirmed = confirmed.reaches(self.next.position).await;
+        self.commit_source(is_confirmed.then(|| offset.clone())).await
+    }
+
+    async fn commit_source(&mut self, offset: Option<Offset>) -> Result<(), Fault> {
+        let (Some(source), Some(offset)) = (&self.source, offset) else { return Ok(()) };
+        let permit = self.context.permit.clone();
+        source.call(move |source| permit.check().map_err(Fault::from).and_then(|()| source.commit(&offset))).await
     }
 }

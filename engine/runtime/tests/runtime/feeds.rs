@@ -26,7 +26,7 @@ stages:
         let ran = bench.run(&yaml, "a").await;
         assert_eq!(bench.lines("bad"), [format!("{expected} Picky TRIP_00")]);
         assert_eq!(ran.counts.records, Totals { input: 4, output: 3, error: 1 });
-        let stored = millrace_runtime::recent_errors(&bench.path().join("state"), 9).unwrap().remove(0);
+        let stored = bench.stored_errors().pop().unwrap();
         assert_eq!([&stored.error.record.value["n"], &stored.original.unwrap().value["n"]], [102, 2]);
     }
 }

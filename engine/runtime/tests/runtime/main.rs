@@ -2,12 +2,16 @@
 
 mod boxes;
 mod checkpoints;
+mod failover;
 mod failures;
 mod feeds;
 mod flow;
 mod given;
+mod logs;
 mod preview;
+mod replay;
 mod rules;
+mod slices;
 mod snapshots;
 mod stages;
 
@@ -109,10 +113,8 @@ impl Bench {
 
     /// The stored error records, oldest first, as stage, code and value.
     fn errors(&self) -> Vec<String> {
-        let errors = millrace_runtime::recent_errors(&self.path().join("state"), 10_000).unwrap();
-        errors
+        self.stored_errors()
             .iter()
-            .rev()
             .map(|stored| format!("{} {} {}", stored.stage, stored.error.code, stored.error.record.value["n"]))
             .collect()
     }
@@ -124,7 +126,7 @@ impl Running {
     }
 
     async fn end(self) -> Ran {
-        let Ending { outcome, detail } = self.task.await.unwrap();
+        let Ending { outcome, detail, .. } = self.task.await.unwrap();
         let progress = self.progress.borrow().clone();
         Ran { outcome, detail, counts: progress.counts.clone(), progress }
     }

@@ -67,6 +67,8 @@ struct Count {
     needs: String,
     /// Whether it leaves the making of records to other cores.
     defers: bool,
+    /// Rejected.
+    garbles: Vec<i64>,
 }
 
 struct Counter {
@@ -101,13 +103,21 @@ impl Origin for Counter {
             let room = output.room_to_defer().filter(|_| self.settings.defers);
             let numbers = self.next..self.settings.to.min(self.next + room.map_or(1, |(records, _)| records as i64));
             self.next = numbers.end;
-            let source = self.source.clone();
-            let make = move |output: &mut Output| {
-                for n in numbers.clone() {
-                    output.emit(Record::with_header(record(n).value, Header::new(source.clone(), n as u64)));
-                }
+            let (source, garbles) = (self.source.clone(), self.settings.garbles.clone());
+            let make = move || {
+                let (source, garbles) = (source.clone(), garbles.clone());
+                numbers.clone().map(move |n| {
+                    let record = Record::with_header(record(n).value, Header::new(source.clone(), n as u64));
+                    if garbles.contains(&n) {
+                        return Err(Box::new(Rejected {
+                            record,
+                            error: RecordError::new("COUNT_00", "It is garbled."),
+                        }));
+                    }
+                    Ok(record)
+                })
             };
-            if room.is_some() { output.defer(1, make) } else { make(output) }
+            if room.is_some() { output.defer(1, make) } else { make().for_each(|item| output.hand_on(item)) }
         }
         output.emit_event(record(self.next));
         Ok(if self.settings.finishes { Supply::Finished } else { Supply::Idle(Duration::from_secs(3_600)) })
@@ -331,18 +341,20 @@ stage_type!(Lines, "lines", Destination, |settings, context| Logic::Destination(
 struct LineEncoder(Option<Expression>);
 
 impl Encoder for LineEncoder {
-    fn encode(&self, records: Vec<Record>, _: &mut Output) -> Encoded {
+    fn encode(&self, records: Vec<Record>, so_far: Option<Encoded>, _: &mut Output) -> Encoded {
         let line = |record: &Record| match &self.0 {
             Some(text) => text.evaluate_text(record).unwrap().into(),
             None => number(record).to_string(),
         };
-        Box::new(records.iter().map(line).collect::<Vec<String>>())
+        let mut lines: Box<Vec<String>> = so_far.map_or_else(Box::default, |lines| lines.downcast().unwrap());
+        lines.extend(records.iter().map(line));
+        lines
     }
 }
 
 impl Destination for LineWriter {
     fn write(&mut self, records: Vec<Record>, output: &mut Output) -> Result<(), StageError> {
-        self.write_encoded(self.encoder().unwrap().encode(records, output), output)
+        self.write_encoded(self.encoder().unwrap().encode(records, None, output), output)
     }
 
     fn is_transactional(&self) -> bool {

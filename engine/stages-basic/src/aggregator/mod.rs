@@ -42,8 +42,9 @@ const LENGTHS: [(&str, u32, u32); 14] = [
 /// window early.
 ///
 /// Each result has the aggregation's `name`, the `time` at which the window ended, and the figures under
-/// `aggregatable`, or under `aggregatable/groups`. The totals of an open window survive a crash, but stay on their
-/// engine: a job that fails over starts the window empty.
+/// `aggregatable`, or under `aggregatable/groups`. The totals of an open window survive a crash. They follow a job
+/// that fails over if they fit in 64 KiB, and are either plain counts or encrypted with the engines' `--state-key`.
+/// Otherwise the window starts empty there.
 #[derive(Form)]
 pub struct WindowingAggregator {
     /// What to work out for each window.

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 use millrace_record::expression::EvaluationError;
 use millrace_record::{CompactString, Record, RecordError, Value};
-use millrace_stage::{Checkpointed, Context, Json, Output, Prepared, StageError, StatefulProcessor, json};
+use millrace_stage::{Checkpointed, Contents, Context, Json, Output, Prepared, StageError, StatefulProcessor, json};
 
 use super::shelf::Shelf;
 use super::totals::Totals;
@@ -24,7 +24,9 @@ pub struct Aggregator {
 
 impl Aggregator {
     pub fn new(settings: WindowingAggregator, schedule: Schedule, context: &Context) -> Self {
-        let shelf = Shelf::new(context.private_dir.clone());
+        // Any totals but a count hold the least and the greatest value.
+        let only_counts = settings.aggregations.iter().all(|row| row.group_by.is_none() && row.value.is_none());
+        let shelf = Shelf::new(context, if only_counts { Contents::Figures } else { Contents::RecordValues });
         Self { settings, schedule, context: context.clone(), window: Window::default(), shelf, has_changed: false }
     }
 
@@ -116,7 +118,8 @@ impl StatefulProcessor for Aggregator {
 
 impl Checkpointed for Aggregator {
     fn restore(&mut self, state: Option<&Json>) -> Result<(), StageError> {
-        self.window = self.shelf.restore(state)?;
+        // It may have come from another engine, and must then be put on this one's disk.
+        (self.window, self.has_changed) = (self.shelf.restore(state)?, true);
         Ok(())
     }
 

@@ -6,10 +6,7 @@ use std::time::Duration;
 use fastrand::Rng;
 use millrace_record::{BigDecimal, FieldPath, Header, Record, Source, Step, Value};
 use millrace_stage::streamsets::Translation;
-use millrace_stage::{
-    About, Choice, Context, Example, Form, Json, Logic, Origin, Output, Role, SettingError, StageError, StageType,
-    Supply, json,
-};
+use millrace_stage::{About, Choice, Context, Example, Form, Json, Logic, Origin, Output, Role, SettingError, Settings, StageError, StageType, Supply, Upload, json};
 
 use super::fake::Content;
 use super::{offset_of, records_in};
@@ -117,6 +114,10 @@ record_limit: 3",
 {"id": 2}"#],
     }];
 
+    fn accept_offset(_: &Settings, upload: Upload) -> Result<Json, String> {
+        super::accept_offset(upload)
+    }
+
     fn translate(from: &mut Translation) {
         from.table("fields", "dataGenConfigs", |row| {
             if !row.has("field") {
@@ -159,7 +160,7 @@ record_limit: 3",
             name: "random".to_owned(),
             creator: context.stage_id.clone(),
             attributes: attributes.collect(),
-            position_attribute: None,
+            ..Source::default()
         };
         let seed = self.seed.unwrap_or_else(|| fastrand::u64(..));
         Ok(Logic::Origin(Box::new(Generator {

@@ -1,7 +1,7 @@
 //! Dev Random Record.
 
 use millrace_stage::streamsets::Translation;
-use millrace_stage::{About, Context, Example, Form, Logic, Role, SettingError, StageType, json};
+use millrace_stage::{About, Context, Example, Form, Json, Logic, Role, SettingError, Settings, StageType, Upload, json};
 
 use super::DevDataGenerator;
 
@@ -45,6 +45,10 @@ record_limit: 2",
 {"a": 1653498787, "b": 878593123}
 {"a": null, "b": 2075578849}"#],
     }];
+
+    fn accept_offset(_: &Settings, upload: Upload) -> Result<Json, String> {
+        super::accept_offset(upload)
+    }
 
     fn translate(from: &mut Translation) {
         from.text("fields", "fields", "a,b,c");

@@ -7,10 +7,7 @@ use std::time::Duration;
 use millrace_record::format::BadInput;
 use millrace_record::{Record, RecordError, Source, Value};
 use millrace_stage::streamsets::Translation;
-use millrace_stage::{
-    About, Context, Example, Form, Json, Logic, LongText, Origin, Output, Role, SettingError, StageError, StageType,
-    Supply,
-};
+use millrace_stage::{About, Context, Example, Form, Json, Logic, LongText, Origin, Output, Role, SettingError, Settings, StageError, StageType, Supply, Upload};
 
 use super::{offset_of, records_in};
 use crate::formats::ReadFormat;
@@ -65,6 +62,10 @@ format: delimited",
 {"sku": "A1", "colour": "red"}
 {"sku": "B2", "colour": "green"}"#],
     }];
+
+    fn accept_offset(_: &Settings, upload: Upload) -> Result<Json, String> {
+        super::accept_offset(upload)
+    }
 
     fn translate(from: &mut Translation) {
         from.text("data", "rawData", "");

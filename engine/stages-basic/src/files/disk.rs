@@ -7,7 +7,8 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use millrace_record::Source;
 use millrace_stage::streamsets::Translation;
-use millrace_stage::{Choice, Context, StageError};
+use millrace_stage::{Choice, Context, Json, StageError};
+use serde::de::DeserializeOwned;
 
 /// Since the epoch.
 pub type Nanos = i64;
@@ -50,7 +51,14 @@ pub fn file_source(path: &Path, modified: Nanos, context: &Context) -> Source {
         creator: context.stage_id.clone(),
         attributes: attributes.into_iter().collect(),
         position_attribute: Some("offset"),
+        ..Source::default()
     }
+}
+
+/// Reads an uploaded offset that is not in StreamSets' format.
+pub fn own_offset<O: DeserializeOwned>(offset: &Json) -> Result<O, String> {
+    let unlike = |error| format!("It is neither one that Millrace showed nor in StreamSets' format: {error}.");
+    O::deserialize(offset).map_err(unlike)
 }
 
 #[derive(Debug, Clone, Copy, Choice)]

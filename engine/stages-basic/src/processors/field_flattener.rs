@@ -1,19 +1,16 @@
 //! Field Flattener.
 
-use std::collections::HashSet;
 use std::mem::replace;
 
-use millrace_record::{
-    CompactString, FieldAttribute, FieldPath, Map, Record, RecordError, Step, Type, Value, store_text,
-};
+use millrace_record::{CompactString, FieldAttribute, FieldPath, Map, Record, RecordError, Step, Type, Value};
 use millrace_stage::streamsets::Translation;
 use millrace_stage::{About, Choice, Context, Example, Form, Logic, Role, SettingError, StageType, Transform};
 
 use super::moves::pour;
 use super::{GROWTH_LIMIT, too_large};
 
-/// Up to this many names, comparing each pair is faster than hashing.
-const FEW_NAMES: usize = 32;
+/// Room for this many more is left in each flat map, since most pipelines add some.
+const SPARE_FIELDS: usize = 2;
 
 /// Turns nested maps and lists into one flat map.
 ///
@@ -144,7 +141,9 @@ impl Transform for FieldFlattener {
                 if self.in_place {
                     let flat = self.take_leaves(value)?;
                     let attributes = self.follow(attributes, &flat);
-                    drop(record.set(path, flat.into()));
+                    if let Ok(Some(emptied)) = record.set(path, flat.into()) {
+                        emptied.discard();
+                    }
                     record.attach(path, &attributes);
                 } else {
                     // The original stays whole until the target has taken all of it.
@@ -157,9 +156,9 @@ impl Transform for FieldFlattener {
     }
 }
 
-/// The values in a field, under their new names. They stay in place until every name is known to be good.
-struct Leaves<'v> {
-    found: Vec<(CompactString, &'v mut Value)>,
+/// The values that have been taken from a field, in order, under their new names. A name may be there twice.
+struct Leaves {
+    taken: Map,
     name_bytes: usize,
 }
 
@@ -175,47 +174,81 @@ impl FieldFlattener {
 
     /// Moves the values out of a field, or leaves it untouched and fails.
     fn take_leaves(&self, value: &mut Value) -> Result<Map, RecordError> {
-        let mut leaves = Leaves { found: Vec::with_capacity(FEW_NAMES / 2), name_bytes: 0 };
-        self.gather(&mut String::with_capacity(64), value, &mut leaves)?;
-        let repeated = repeated_name(&leaves.found);
-        if let Some(name) = repeated.filter(|_| !self.last_wins) {
-            let message = format!("Two values would both be named `{name}`. Choose another separator.");
-            return Err(RecordError::new("FIELD_FLATTENER_04", message));
-        }
-        let has_repeats = repeated.is_some();
-        let taken = leaves.found.into_iter().map(|(name, value)| (name, replace(value, Value::NULL)));
-        Ok(if has_repeats { taken.collect() } else { Map::of_distinct(taken, 0) })
+        let mut leaves = Leaves { taken: Map::with_capacity(likely_leaves(value) + SPARE_FIELDS), name_bytes: 0 };
+        let gathered = self.gather(&mut String::with_capacity(64), value, &mut leaves);
+        let error = match (gathered, leaves.taken.repeated_key()) {
+            (Err(error), _) => error,
+            (Ok(()), None) => return Ok(leaves.taken),
+            (Ok(()), Some(_)) if self.last_wins => return Ok(leaves.taken.into_iter().collect()),
+            (Ok(()), Some(name)) => {
+                let message = format!("Two values would both be named `{name}`. Choose another separator.");
+                RecordError::new("FIELD_FLATTENER_04", message)
+            }
+        };
+        self.put_back(value, &mut leaves.taken.into_iter().map(|(_, leaf)| leaf));
+        Err(error)
     }
 
-    /// `name` starts as that of `value`. One buffer serves for building all the names under it.
-    fn gather<'v>(&self, name: &mut String, value: &'v mut Value, leaves: &mut Leaves<'v>) -> Result<(), RecordError> {
+    /// Leaves a null for each value. `name` starts as that of `value`, and serves for building all the names under it.
+    fn gather(&self, name: &mut String, value: &mut Value, leaves: &mut Leaves) -> Result<(), RecordError> {
         if !name.is_empty() {
             name.push_str(&self.separator);
         }
-        let prefix_length = name.len();
-        let mut visit = |part: &CompactString, child: &'v mut Value| {
-            leaves.name_bytes += prefix_length + part.len();
-            if leaves.name_bytes > GROWTH_LIMIT {
-                return Err(too_large("Flattening"));
+        match value {
+            Value::Map(map) | Value::ListMap(map) => {
+                for (key, child) in map.iter_mut() {
+                    self.gather_child(name, key, child, leaves)?;
+                }
             }
-            let is_leaf = self.is_leaf(child);
-            if is_leaf && prefix_length == 0 {
-                store_text(part, |name| leaves.found.push((name, child)));
-                return Ok(());
+            Value::List(items) => {
+                for (at, item) in items.iter_mut().enumerate() {
+                    self.gather_child(name, &digits(at), item, leaves)?;
+                }
             }
-            name.push_str(part);
-            if is_leaf {
-                store_text(name, |name| leaves.found.push((name, child)));
-            } else {
-                self.gather(name, child, leaves)?;
+            _ => {}
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn gather_child(
+        &self,
+        prefix: &mut String,
+        part: &str,
+        child: &mut Value,
+        leaves: &mut Leaves,
+    ) -> Result<(), RecordError> {
+        let length = prefix.len();
+        leaves.name_bytes += length + part.len();
+        if leaves.name_bytes > GROWTH_LIMIT {
+            return Err(too_large("Flattening"));
+        }
+        if !self.is_leaf(child) {
+            prefix.push_str(part);
+            self.gather(prefix, child, leaves)?;
+        } else if length == 0 {
+            leaves.taken.new_place(part).fill(replace(child, Value::NULL));
+        } else {
+            prefix.push_str(part);
+            leaves.taken.new_place(prefix).fill(replace(child, Value::NULL));
+        }
+        prefix.truncate(length);
+        Ok(())
+    }
+
+    /// Undoes [`Self::gather`], however far that came.
+    fn put_back(&self, value: &mut Value, taken: &mut impl Iterator<Item = Value>) {
+        let mut restore = |child: &mut Value| {
+            if !self.is_leaf(child) {
+                self.put_back(child, taken);
+            } else if let Some(leaf) = taken.next() {
+                *child = leaf;
             }
-            name.truncate(prefix_length);
-            Ok(())
         };
         match value {
-            Value::Map(map) | Value::ListMap(map) => map.iter_mut().try_for_each(|(key, child)| visit(key, child)),
-            Value::List(items) => items.iter_mut().enumerate().try_for_each(|(at, item)| visit(&digits(at), item)),
-            _ => Ok(()),
+            Value::Map(map) | Value::ListMap(map) => map.iter_mut().for_each(|(_, child)| restore(child)),
+            Value::List(items) => items.iter_mut().for_each(restore),
+            _ => {}
         }
     }
 
@@ -277,19 +310,12 @@ fn digits(index: usize) -> CompactString {
     compact_str::ToCompactString::to_compact_string(&index)
 }
 
-fn repeated_name<'l>(leaves: &'l [(CompactString, &mut Value)]) -> Option<&'l CompactString> {
-    let mut names = leaves.iter().map(|(name, _)| name);
-    if leaves.len() <= FEW_NAMES {
-        // A bit for each length and last letter seen. Most names are the first to set theirs, and so are no repeat.
-        let mut seen = 0_u64;
-        let is_repeat = |&(at, name): &(usize, &CompactString)| {
-            let bit = 1 << ((name.len() * 7 + usize::from(name.bytes().last().unwrap_or(0))) % 64);
-            let may_repeat = seen & bit != 0;
-            seen |= bit;
-            may_repeat && leaves[..at].iter().any(|(other, _)| other == name)
-        };
-        return names.enumerate().find(is_repeat).map(|(_, name)| name);
-    }
-    let mut seen = HashSet::with_capacity(leaves.len());
-    names.find(|&name| !seen.insert(name))
+/// Looks two levels deep, which is as far as most records go.
+fn likely_leaves(value: &Value) -> usize {
+    let width = |value: &Value| match value {
+        Value::Map(map) | Value::ListMap(map) => map.len(),
+        Value::List(items) => items.len(),
+        _ => 1,
+    };
+    value.as_map().map_or_else(|| width(value), |map| map.values().map(width).sum())
 }

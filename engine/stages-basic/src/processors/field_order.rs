@@ -1,6 +1,6 @@
 //! Field Order.
 
-use std::mem::replace;
+use std::mem::{replace, take};
 
 use millrace_record::{CompactString, FieldPath, Map, Record, RecordError, Step, Value};
 use millrace_stage::streamsets::Translation;
@@ -122,7 +122,9 @@ extra_fields: discard",
             root
         });
         let columns = columns(&self.fields, self.output)?;
-        let orderer = Orderer { columns, shape: self.output, default, expected, every_level: self.every_level };
+        let is_plain = |column: &Column| self.output == Shape::ListMap && matches!(column.path.steps(), [Step::Key(_)]);
+        let plain = columns.iter().map(|column| is_plain(column).then(|| (column.name.clone(), ()))).collect();
+        let orderer = Orderer { columns, plain, shape: self.output, default, expected, every_level: self.every_level };
         Ok(Logic::Processor(Box::new(orderer)))
     }
 }
@@ -213,6 +215,8 @@ impl Expected {
 
 struct Orderer {
     columns: Vec<Column>,
+    /// The names, if the result is a list-map of fields that are all directly in the root.
+    plain: Option<Map<()>>,
     shape: Shape,
     /// `None` if a missing field is an error.
     default: Option<Value>,
@@ -227,6 +231,9 @@ impl Transform for Orderer {
             let extra = FieldPath::from(steps.as_slice());
             let message = format!("{extra} is not among the fields to order. List it, or discard it.");
             return Err(self.missing(record).unwrap_or(RecordError::new("FIELD_ORDER_002", message)));
+        }
+        if self.arrange_in_place(record) {
+            return Ok(());
         }
         let mut attributes = Vec::new();
         if record.has_field_attributes() {
@@ -245,6 +252,17 @@ impl Transform for Orderer {
 }
 
 impl Orderer {
+    /// Orders the record's own map where that is all there is to do, and tells whether it did.
+    fn arrange_in_place(&self, record: &mut Record) -> bool {
+        let Some(names) = self.plain.as_ref().filter(|_| !record.has_field_attributes()) else { return false };
+        let Some(fields) = record.value.as_map_mut() else { return false };
+        let is_arranged = fields.arrange_like(names);
+        if is_arranged {
+            record.value = Value::ListMap(take(fields));
+        }
+        is_arranged
+    }
+
     /// Moves the values out of the record, and puts them back if one turns out to be missing.
     fn take_columns(&self, record: &mut Record) -> Result<Map, RecordError> {
         let mut ordered = Map::with_capacity(self.columns.len());

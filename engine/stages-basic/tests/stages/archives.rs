@@ -8,7 +8,7 @@ use zip::{CompressionMethod, ZipWriter};
 use crate::directory::{gzip, read, read_output, start};
 use crate::disk::Disk;
 
-fn zip(method: CompressionMethod, members: &[(&str, Vec<u8>)]) -> Vec<u8> {
+pub fn zip(method: CompressionMethod, members: &[(&str, Vec<u8>)]) -> Vec<u8> {
     let mut writer = ZipWriter::new(Cursor::new(Vec::new()));
     for (name, content) in members {
         writer.start_file(*name, SimpleFileOptions::default().compression_method(method)).unwrap();

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::PathBuf;
 
-use millrace_stage::{Context, Logic};
+use millrace_stage::{Context, Courier, Logic};
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
@@ -23,9 +23,13 @@ impl Disk {
 
     /// Engines share the disk, but not their private folders.
     pub fn build(&self, stage_type: &str, settings: &str, engine: &str) -> Logic {
-        let context =
-            Context { base_dir: self.path(""), private_dir: self.path(engine), epoch: 3, ..Context::default() };
-        build(stage_type, &lone_stage(stage_type, settings).stages[0].settings, &context).unwrap()
+        build(stage_type, &lone_stage(stage_type, settings).stages[0].settings, &self.context(engine)).unwrap()
+    }
+
+    /// That of a job which can fail over.
+    pub fn context(&self, engine: &str) -> Context {
+        let (base_dir, private_dir, courier) = (self.path(""), self.path(engine), Some(Courier::default()));
+        Context { base_dir, private_dir, epoch: 3, can_fail_over: true, courier, ..Context::default() }
     }
 
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {

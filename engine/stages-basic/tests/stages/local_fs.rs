@@ -10,7 +10,7 @@ use millrace_stage::{Destination, Json, Logic, Output};
 use crate::disk::Disk;
 use crate::harness::records;
 
-fn start(disk: &Disk, settings: &str, engine: &str, state: Option<&Json>) -> Box<dyn Destination> {
+pub fn start(disk: &Disk, settings: &str, engine: &str, state: Option<&Json>) -> Box<dyn Destination> {
     let Logic::Destination(mut stage) = disk.build("local_fs", settings, engine) else {
         panic!("Local FS is not a destination");
     };
@@ -19,24 +19,24 @@ fn start(disk: &Disk, settings: &str, engine: &str, state: Option<&Json>) -> Box
 }
 
 /// Returns the codes of the errors.
-fn write(stage: &mut dyn Destination, records: Vec<Record>) -> Vec<&'static str> {
+pub fn write(stage: &mut dyn Destination, records: Vec<Record>) -> Vec<&'static str> {
     let mut output = Output::new(0);
     stage.write(records, &mut output).unwrap();
     output.rejected.iter().map(|rejected| rejected.error.code).collect()
 }
 
-fn checkpoint(stage: &mut dyn Destination, closing: bool) -> Json {
+pub fn checkpoint(stage: &mut dyn Destination, closing: bool) -> Json {
     let prepared = stage.prepare(closing).unwrap();
     prepared.flush.unwrap()().unwrap();
     stage.commit().unwrap();
     prepared.state
 }
 
-fn numbered(ids: Range<u32>) -> Vec<Record> {
+pub fn numbered(ids: Range<u32>) -> Vec<Record> {
     records(&ids.map(|id| format!(r#"{{"id":{id},"city":"city{}"}}"#, id % 3)).collect::<String>())
 }
 
-fn finished(disk: &Disk) -> BTreeMap<String, String> {
+pub fn finished(disk: &Disk) -> BTreeMap<String, String> {
     disk.files("out").into_iter().filter(|(name, _)| !name.contains("_tmp_")).collect()
 }
 

@@ -22,6 +22,12 @@ fn a_new_stage_loses_nothing() {
     let cases = [
         ("field_flattener", "", json!({"a": {"e": {}, "l": []}}), json!({"a.e": {}, "a.l": []})),
         ("field_flattener", "flatten: specific_fields\nfields: [/a]", json!({"a": 1}), json!({"a": 1})),
+        (
+            "field_order",
+            "{fields: [/c, /a], extra_fields: discard}",
+            json!({"a": 1, "b": 2, "c": 3}),
+            json!({"c": 3, "a": 1}),
+        ),
         ("field_order", "fields: [/m/y, /l]", json!({"l": [1], "m": {"y": 2}}), json!({"m.y": 2, "l": [1]})),
         ("field_order", "fields: [/m, /m/y, /m]\noutput: list", json!({"m": {"y": 2}}), json!([{"y": 2}, 2, {"y": 2}])),
         (
@@ -62,6 +68,7 @@ fn a_refused_record_is_whole() {
             "FIELD_FLATTENER_04",
         ),
         ("field_order", "{fields: [/a, /l, /absent], extra_fields: discard}", "FIELD_ORDER_001"),
+        ("field_order", "{fields: [/l, /a, /absent], extra_fields: discard}", "FIELD_ORDER_001"),
         ("field_order", "fields: [/a]", "FIELD_ORDER_002"),
         ("field_renamer", "renames: [{from: /a, to: /a/inside}]", "FIELD_RENAMER_04"),
         ("field_pivoter", "{field: /l, item_field: /no/parent}", "LIST_PIVOT_04"),
@@ -72,6 +79,16 @@ fn a_refused_record_is_whole() {
     ] {
         let rejected = run(stage_type, settings, one(&input)).rejected.remove(0);
         assert_eq!((rejected.error.code, &rejected.record.to_preview().value), (code, &input), "{settings}");
+    }
+}
+
+#[test]
+fn a_record_that_cannot_be_flattened_gets_back_each_value_that_was_taken() {
+    let clashing = json!({"e": {}, "a": {"n": null, "l": [[], [1, {"x": "y"}]], "b": 2}, "a.b": 3, "z": 4});
+    let huge = json!({"first": [1, "two"], "x".repeat(100_000): (0..3000).collect::<Vec<_>>(), "last": 3});
+    for (settings, input) in [("", &clashing), ("drop_empty: true", &clashing), ("", &huge)] {
+        let rejected = run("field_flattener", settings, one(input)).rejected.remove(0);
+        assert!(rejected.record.value == one(input)[0].value, "{settings} {}", rejected.error.code);
     }
 }
 

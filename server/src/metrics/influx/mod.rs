@@ -118,7 +118,7 @@ impl Influx {
 async fn send(request: RequestBuilder) -> Result<Result<Answer, Refusal>, Fault> {
     let silence = |error: reqwest::Error| {
         // The URL may hold a password.
-        let message = format!("InfluxDB does not answer ({}).", root_cause(&error.without_url()));
+        let message = format!("InfluxDB does not answer: {}.", root_cause(&error.without_url()));
         Fault { message, is_final: false }
     };
     let response = request.send().await.map_err(silence)?;

@@ -16,6 +16,8 @@ pub enum Kind {
     Text,
     /// A count, or a time in milliseconds.
     Number,
+    /// A measurement.
+    Real,
     Flag,
 }
 
@@ -109,6 +111,7 @@ impl<'a> NewTable<'a> {
                 Kind::Text if self.manager.get_database_backend() == DbBackend::MySql => column.custom("LONGTEXT"),
                 Kind::Text => column.text(),
                 Kind::Number => column.big_integer(),
+                Kind::Real => column.double(),
                 Kind::Flag => column.boolean(),
             };
             self.statement.col(finish(&mut column));

@@ -44,7 +44,7 @@ async fn history_goes_to_influxdb_and_outlasts_its_outage() {
     influxd.kill();
     advance(&mut near, &job, 3000).await;
     assert_eq!(admin.job(&job).await.records.input, 3020);
-    eventually("the hub to fail to write", async || admin.scrape().await.contains("history_failing{} 1")).await;
+    eventually("the hub to fail to write", async || admin.scrape().await.contains("history_failing 1")).await;
     let refusal = admin.get(&format!("{of_job}/history")).await.refused(503);
     assert!(refusal.message.contains("InfluxDB does not answer"), "{}", refusal.message);
     advance(&mut near, &job, 4000).await;

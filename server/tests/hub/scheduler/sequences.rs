@@ -137,7 +137,7 @@ async fn a_run_is_stopped_by_a_schedule_its_limit_or_a_job_in_error() {
     await_run(admin, &id, SequenceStatus::Stopping, &[Running, Skipped]).await;
     engine.leave(Vec::new()).await;
     admin.command(&job, "force-stop").await.ok::<Job>();
-    let run = await_run(admin, &id, SequenceStatus::TimedOut, &[Stopped, Skipped]).await;
+    let run = await_run(admin, &id, SequenceStatus::TimedOut, &[Failed, Skipped]).await;
     assert_eq!(run.reason.unwrap(), "Its time ran out in step 1.");
 
     assert_eq!(admin.job(&job).await.status, JobStatus::InactiveError);

@@ -5,6 +5,7 @@ use compact_str::CompactString;
 use super::Dialect;
 use crate::format::scan;
 use crate::format::writer::with_plain_text;
+use crate::java::append_double;
 use crate::{RecordError, Value};
 
 const BAD_ROOT: &str = "DELIMITED_GENERATOR_00";
@@ -88,17 +89,8 @@ impl WriteDelimited {
         bytes: &mut Vec<u8>,
     ) -> Result<(), RecordError> {
         let marks = self.dialect.plain_marks();
-        // Most values are far from needing quotes, and this tells so for eight bytes at a time.
-        let write = |text: &str, is_first: bool, bytes: &mut Vec<u8>| match (marks, text.as_bytes()) {
-            (Some((delimiter, quote)), plain @ ([b'$'..=u8::MAX, .., b'!'..=u8::MAX] | [b'$'..=u8::MAX]))
-                if !scan::holds(plain, |word| {
-                    scan::below(word, b' ') | scan::equal(word, delimiter) | scan::equal(word, quote)
-                }) =>
-            {
-                bytes.extend_from_slice(plain);
-            }
-            _ => self.write_text(text, is_first, bytes),
-        };
+        let are_numbers_plain =
+            marks.is_some_and(|(delimiter, quote)| !is_in_numbers(delimiter) && !is_in_numbers(quote));
         for (index, value) in values.enumerate() {
             if index > 0 {
                 match *self.dialect.delimiter.as_bytes() {
@@ -107,16 +99,33 @@ impl WriteDelimited {
                 }
             }
             match (value, self.dialect.null) {
+                (Value::String(text), _) => self.write_column(text, marks, index == 0, bytes),
+                (Value::Double(number), _) if are_numbers_plain => append_double(*number, bytes),
                 (Value::Null(_), Some(null)) if !lenient => bytes.extend_from_slice(null.as_bytes()),
                 (Value::Null(_), _) => self.write_text("", index == 0, bytes),
-                _ => with_plain_text(value, lenient, |text| write(text, index == 0, bytes)).ok_or_else(|| {
-                    let (column, kind) = (index + 1, value.value_type());
-                    RecordError::new(BAD_COLUMN, format!("Column {column} is a {kind}. Flatten it, or write JSON."))
-                })?,
+                _ => with_plain_text(value, lenient, |text| self.write_column(text, marks, index == 0, bytes))
+                    .ok_or_else(|| {
+                        let (column, kind) = (index + 1, value.value_type());
+                        RecordError::new(BAD_COLUMN, format!("Column {column} is a {kind}. Flatten it, or write JSON."))
+                    })?,
             }
         }
         bytes.extend_from_slice(self.dialect.line_end.as_bytes());
         Ok(())
+    }
+
+    /// Most values are far from needing quotes, and the dialect's plain `marks` tell so for eight bytes at a time.
+    #[inline(always)]
+    fn write_column(&self, text: &str, marks: Option<(u8, u8)>, is_first: bool, bytes: &mut Vec<u8>) {
+        if let (Some((delimiter, quote)), [b'$'..=u8::MAX, .., b'!'..=u8::MAX] | [b'$'..=u8::MAX]) =
+            (marks, text.as_bytes())
+            && scan::append_between(bytes, ([], []), text.as_bytes(), |word| {
+                scan::below(word, b' ') | scan::equal(word, delimiter) | scan::equal(word, quote)
+            })
+        {
+            return;
+        }
+        self.write_text(text, is_first, bytes);
     }
 
     fn write_text(&self, text: &str, is_first: bool, bytes: &mut Vec<u8>) {
@@ -127,6 +136,11 @@ impl WriteDelimited {
             _ => self.dialect.write(text.as_bytes(), is_first, bytes),
         }
     }
+}
+
+/// Whether the text of a double, which may be `-1.0E7` or `NaN`, could hold this byte.
+fn is_in_numbers(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'-')
 }
 
 impl Dialect {

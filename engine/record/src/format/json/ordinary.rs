@@ -5,7 +5,7 @@
 
 use super::value::{MAX_DEPTH, MAX_DIGITS, fraction, whole};
 use crate::format::scan;
-use crate::java::short_decimal;
+use crate::java::leading_decimal;
 use crate::map::SCAN_LIMIT;
 use crate::{Map, Value, store_text};
 
@@ -107,18 +107,28 @@ impl<'a> Parser<'a> {
     }
 
     fn number(&mut self, place: &mut Value) -> Option<()> {
-        let rest = &self.text[self.at..];
-        let length =
-            rest.bytes().take_while(|byte| matches!(byte, b'0'..=b'9' | b'-' | b'+' | b'.' | b'e' | b'E')).count();
-        let text = &rest[..length];
+        let rest = &self.text.as_bytes()[self.at..];
+        let is_padded = matches!(rest, [b'0', b'0'..=b'9', ..] | [b'-', b'0', b'0'..=b'9', ..]);
+        let is_all = |&(_, length): &(_, usize)| !is_padded && !rest.get(length).is_some_and(is_in_number);
+        let Some((number, length)) = leading_decimal(rest).filter(is_all) else { return self.long_number(place) };
         self.at += length;
-        let is_padded = matches!(text.strip_prefix('-').unwrap_or(text).as_bytes(), [b'0', b'0'..=b'9', ..]);
-        match short_decimal(text).filter(|_| !is_padded) {
-            Some(number) => place.fill(number.as_whole().map_or_else(|| Value::Double(number.as_double()), whole)),
-            None if length > MAX_DIGITS => return None,
-            None if text.contains(['.', 'e', 'E']) => *place = fraction(text, self.lenient).ok()?,
-            None => *place = whole(serde_json::from_str(text).ok()?),
+        match number.as_whole() {
+            Some(number) => place.fill(whole(number)),
+            None => place.fill(Value::Double(number.as_double())),
         }
+        Some(())
+    }
+
+    #[inline(never)]
+    fn long_number(&mut self, place: &mut Value) -> Option<()> {
+        let rest = &self.text[self.at..];
+        let text = &rest[..rest.bytes().take_while(is_in_number).count()];
+        self.at += text.len();
+        *place = match text {
+            _ if text.len() > MAX_DIGITS => return None,
+            _ if text.contains(['.', 'e', 'E']) => fraction(text, self.lenient).ok()?,
+            _ => whole(serde_json::from_str(text).ok()?),
+        };
         Some(())
     }
 
@@ -146,6 +156,10 @@ impl<'a> Parser<'a> {
         self.at += 1;
         Some(byte)
     }
+}
+
+fn is_in_number(byte: &u8) -> bool {
+    matches!(byte, b'0'..=b'9' | b'-' | b'+' | b'.' | b'e' | b'E')
 }
 
 #[cfg(test)]

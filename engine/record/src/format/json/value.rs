@@ -57,6 +57,7 @@ pub fn fraction(text: &str, lenient: bool) -> serde_json::Result<Value> {
     Ok(if is_kept { Value::Double(double) } else { exact.into() })
 }
 
+#[inline]
 pub fn whole(number: i64) -> Value {
     i32::try_from(number).map_or(Value::Long(number), Value::Integer)
 }

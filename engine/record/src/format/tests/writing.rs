@@ -41,6 +41,17 @@ fn columns_follow_the_header_by_name_unless_lenient() {
 }
 
 #[test]
+fn a_number_that_holds_the_delimiter_is_quoted() {
+    let records = list_maps(r#"{"p":-1.5,"q":1e7}"#);
+    for (delimiter, row) in
+        [(",", "-1.5,1.0E7"), (".", r#""-1.5"."1.0E7""#), ("-", r#""-1.5"-1.0E7"#), ("E", r#"-1.5E"1.0E7""#)]
+    {
+        let options = writing_rows(Dialect { delimiter: delimiter.into(), ..Dialect::csv() });
+        assert_eq!(written(&options, &records).0.lines().nth(1), Some(row));
+    }
+}
+
+#[test]
 fn each_dialect_protects_a_value_in_its_own_way() {
     let records = list_maps(r#"{"p":"a\t\"b\"\n","q":null}"#);
     assert_eq!(written(&writing_rows(Dialect::csv()), &records).0, "p,q\r\n\"a\t\"\"b\"\"\n\",\r\n");

@@ -164,7 +164,7 @@ impl Folder {
             .then(|| dates.into_values().flatten().collect::<BTreeMap<_, _>>())
     }
 
-    fn scan(&self, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<Listed>, StageError> {
+    pub fn scan(&self, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<Listed>, StageError> {
         let walk = WalkDir::new(&self.root).min_depth(1).max_depth(if self.subfolders { usize::MAX } else { 1 });
         let mut files = Vec::new();
         for entry in walk.into_iter().filter_entry(|entry| !self.excluded.iter().any(|other| other == entry.path())) {

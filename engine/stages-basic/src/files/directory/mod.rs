@@ -2,24 +2,27 @@
 
 mod events;
 mod folder;
+mod inherit;
 mod input;
 mod known;
 mod offset;
 mod origin;
 mod package;
+mod streamsets;
 mod tidy;
 
 use std::time::Duration;
 
 use millrace_record::java::Regex;
 use millrace_stage::streamsets::Translation;
-use millrace_stage::{About, Choice, Context, Example, Form, Logic, Role, SettingError, StageType};
+use millrace_stage::{About, Choice, Context, Example, Form, Json, Logic, Role, SettingError, Settings, StageType, Upload, json};
 
 use self::folder::{Folder, Pattern};
+use self::offset::Offset;
 use self::origin::{DirectoryOrigin, Reading};
 use self::package::Unpacking;
 use self::tidy::Tidy;
-use super::disk::{AfterReading, Fate};
+use super::disk::{AfterReading, Fate, own_offset};
 use crate::formats::ReadFormat;
 
 /// Reads the files in a folder, and those that arrive later.
@@ -125,6 +128,17 @@ impl StageType for Directory {
             outputs: &[r#"{"sku":"007","price":"2,50"}"#],
         },
     ];
+
+    fn accept_offset(settings: &Settings, upload: Upload) -> Result<Json, String> {
+        let offset = match upload {
+            Upload::Own(offset) => own_offset(offset)?,
+            Upload::StreamSets(offsets) => Offset { inherited: streamsets::read(settings, &offsets)?, ..Offset::default() },
+        };
+        match offset.name_outside_folder() {
+            Some(name) => Err(format!("It names {name}, which is outside the folder that is read.")),
+            None => Ok(json!(offset)),
+        }
+    }
 
     fn translate(from: &mut Translation) {
         from.under(&["conf."], |from| {

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::fs::Metadata;
+use std::path::{Component, Path};
 
 use millrace_stage::{Json, StageError};
 use serde::{Deserialize, Serialize};
 
 use super::events::Tally;
+use super::streamsets::Inherited;
 use crate::files::disk::{Nanos, modified};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -25,6 +27,9 @@ pub struct Offset {
     /// Waiting for the commit after which they can be moved or deleted.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub finished: Vec<Finished>,
+    /// The files of an uploaded StreamSets offset, which come before all others.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub inherited: Vec<Inherited>,
 }
 
 /// The subfolders that hold files, each with the time at which its files count as having arrived at the earliest.
@@ -39,6 +44,14 @@ impl Offset {
     pub fn from_json(json: &Json) -> Result<Self, StageError> {
         let damaged = |error| format!("The saved offset cannot be understood: {error}. Reset the origin.");
         Self::deserialize(json).map_err(|error| StageError::new("SPOOLDIR_34", damaged(error)))
+    }
+
+    /// Data Collector may give a file's whole path, which only the engine can judge.
+    pub fn name_outside_folder(&self) -> Option<&String> {
+        let climbs = |name: &&String| Path::new(name).components().any(|part| part == Component::ParentDir);
+        let stamps = self.place.iter().map(|place| &place.file).chain(self.finished.iter().map(|done| &done.file));
+        let own = stamps.map(|stamp| &stamp.name).find(|name| climbs(name) || Path::new(name).has_root());
+        own.or_else(|| self.inherited.iter().map(|file| &file.name).find(climbs))
     }
 }
 

@@ -7,10 +7,11 @@ use std::time::Duration;
 
 use millrace_record::format::{BadInput, Damage, Position};
 use millrace_record::{Header, Map, Record, RecordError, Source};
-use millrace_stage::{Context, Extent, Json, Origin, Output, SettingError, StageError, Supply, json};
+use millrace_stage::{Context, Extent, Json, Origin, Output, Rejected, SettingError, StageError, Supply, json};
 
 use super::events::{self, Spell};
 use super::folder::{Folder, Listed, Listing};
+use super::inherit;
 use super::input::Head;
 use super::known::Known;
 use super::offset::{Finished, Offset, Place, Round, Stamp, arrival};
@@ -78,6 +79,8 @@ impl Origin for DirectoryOrigin {
                 self.reopen(&place).unwrap_or_else(|error| self.give_up(&error, output));
             } else if self.offset.finished.len() >= MAX_FINISHED {
                 return Ok(Supply::MoreAfter(SHORT_WAIT));
+            } else if !self.offset.inherited.is_empty() {
+                self.inherit(output)?;
             } else if let Some(file) = self.next_file()? {
                 self.open(&file, output);
             } else if self.listing.has_young_files {
@@ -170,6 +173,7 @@ impl DirectoryOrigin {
         if self.tidy.read == Fate::Keep && self.offset.place.as_ref().is_some_and(is_same) {
             return;
         }
+        self.context.log.info(format_args!("Reading {} ({} bytes).", place.file.name, place.file.size));
         self.offset.place = Some(place);
         self.spell.get_or_insert_default().files += 1;
         if self.context.wants_events {
@@ -181,6 +185,23 @@ impl DirectoryOrigin {
         }
     }
 
+    /// Makes the next file of an uploaded offset the one that is being read.
+    fn inherit(&mut self, output: &mut Output) -> Result<(), StageError> {
+        self.folder.check()?;
+        if self.offset.place.is_none() {
+            inherit::take_stock(&self.folder, &mut self.offset, &self.folder.scan(|_| true)?);
+        }
+        let file = self.offset.inherited.remove(0);
+        match inherit::place_of(&file, &self.folder.root, &self.reading) {
+            Ok(place) => self.offset.place = Some(place),
+            Err(error) => {
+                self.offset.place = Some(inherit::unopened(&file));
+                self.give_up(&error, output);
+            }
+        }
+        Ok(())
+    }
+
     /// Goes on with the file that an earlier run was reading.
     fn reopen(&mut self, place: &Place) -> io::Result<()> {
         let file = File::open(self.folder.root.join(&place.file.name))?;
@@ -188,8 +209,10 @@ impl DirectoryOrigin {
         let is_same = stamp == place.file || stamp.size > place.file.size;
         let start = Place::start(stamp.clone(), head.checksum(stamp.size));
         self.offset.place = Some(if is_same && head.checksum(place.file.size) == place.head {
+            self.context.log.info(format_args!("Going on with {} from byte {}.", stamp.name, place.bytes));
             Place { file: start.file, head: start.head, ..place.clone() }
         } else {
+            self.context.log.warn(format_args!("{} has changed, so it is read again from its start.", stamp.name));
             start
         });
         self.package = Some(Package::open(file, &head, &self.reading.unpacking)?);
@@ -243,8 +266,9 @@ impl DirectoryOrigin {
             match (chunk, item) {
                 (Some(chunk), _) => {
                     let label = member.label.clone();
-                    output.defer(chunk.byte_count(), move |output| {
-                        chunk.records().for_each(|item| hand_on(item, &label, output))
+                    output.defer(chunk.byte_count(), move || {
+                        let label = label.clone();
+                        chunk.records().map(move |item| item.map_err(|bad| rejection(*bad, &label)))
                     });
                 }
                 (None, Some(item)) => {
@@ -253,7 +277,7 @@ impl DirectoryOrigin {
                         self.spell.get_or_insert_default().tally.count(item.is_ok());
                     }
                     let is_unreadable = item.as_ref().is_err_and(|bad| bad.damage == Damage::Unreadable);
-                    hand_on(item, &member.label, output);
+                    output.hand_on(item.map_err(|bad| rejection(*bad, &member.label)));
                     if is_unreadable {
                         place.is_unreadable = true;
                         return self.leave_member(next);
@@ -286,6 +310,10 @@ impl DirectoryOrigin {
         let Some(place) = &mut self.offset.place else { return };
         place.is_done = true;
         self.extent.done += place.file.size;
+        match place.is_unreadable {
+            true => self.context.log.warn(format_args!("Could not read all of {}. An error record says why.", place.file.name)),
+            false => self.context.log.info(format_args!("Finished reading {}.", place.file.name)),
+        }
         if self.context.wants_events && !place.is_unreadable {
             let path = self.folder.root.join(&place.file.name);
             output.emit_event(events::finished_file(&self.context, &path, place.tally));
@@ -309,15 +337,12 @@ impl DirectoryOrigin {
     }
 }
 
-fn hand_on(item: Result<Record, Box<BadInput>>, file_name: &str, output: &mut Output) {
-    let BadInput { record, error, damage } = match item {
-        Ok(record) => return output.emit(record),
-        Err(bad) => *bad,
-    };
+#[cold]
+fn rejection(BadInput { record, error, damage }: BadInput, file_name: &str) -> Box<Rejected> {
     let (code, extent) = match damage {
         Damage::Malformed => (error.code, ""),
         Damage::TooLong => (TOO_LONG, ""),
         Damage::Unreadable => (UNREADABLE, " cannot be read from here on"),
     };
-    output.reject(record, RecordError::new(code, format!("{file_name}{extent}. {}", error.message)));
+    Box::new(Rejected { record, error: RecordError::new(code, format!("{file_name}{extent}. {}", error.message)) })
 }

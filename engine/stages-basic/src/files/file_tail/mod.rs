@@ -10,12 +10,12 @@ use std::time::Duration;
 
 use millrace_record::java::Regex;
 use millrace_stage::streamsets::Translation;
-use millrace_stage::{About, Choice, Context, Example, Form, Logic, Role, SettingError, StageType};
+use millrace_stage::{About, Choice, Context, Example, Form, Json, Logic, Role, SettingError, Settings, StageType, Upload};
 
 use self::cut::Cutter;
 use self::family::{TOKEN, Watch};
 use self::origin::{FileTailOrigin, Following};
-use super::disk::{AfterReading, Fate};
+use super::disk::{own_offset, AfterReading, Fate};
 use crate::formats::LineFormat;
 
 /// Reads lines as they are added to files, and follows the files when they are rotated.
@@ -113,6 +113,10 @@ impl StageType for FileTail {
         input: "E1\n at x\nE2\n",
         outputs: &["{\"text\":\"E1\\n at x\"}\n{\"text\":\"E2\"}"],
     }];
+
+    fn accept_offset(_: &Settings, upload: Upload) -> Result<Json, String> {
+        own_offset::<origin::Offset>(upload.own()?).map(|offset| millrace_stage::json!(offset))
+    }
 
     fn translate(from: &mut Translation) {
         from.under(&["conf.", "conf.dataFormatConfig."], |from| {

@@ -29,7 +29,7 @@ pub struct Following {
 /// Each place is listed under its family's key.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Offset {
+pub struct Offset {
     files: BTreeMap<String, Place>,
     /// Waiting for the commit after which they can be moved or deleted.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

@@ -187,6 +187,11 @@ impl Track {
     }
 
     fn announce(&self, event: &str, place: &Place, how: &Following, output: &mut Output) {
+        match event {
+            START => how.context.log.info(format_args!("Following {}.", place.name)),
+            END => how.context.log.info(format_args!("Finished following {}.", place.name)),
+            _ => how.context.log.warn(format_args!("{} was truncated or removed with lines unread.", place.name)),
+        }
         let fields = [
             ("fileName", self.path_of(place)),
             ("inode", place.inode.to_string().as_str().into()),

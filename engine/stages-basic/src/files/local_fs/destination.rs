@@ -20,8 +20,8 @@ use super::encoder::{BatchEncoder, EncodedBatch};
 use super::finish::{Finish, Published};
 use super::journal::Journal;
 use super::route::{Route, Router};
-use super::state::{Naming, State, sync};
-use super::{FILE_CLOSED, WHOLE_FILE_PROCESSED, cannot_write};
+use super::state::{Naming, State, Whereabouts, sync};
+use super::{FILE_CLOSED, WHOLE_FILE_PROCESSED, cannot_go_on, cannot_write};
 use crate::formats::{AnyWriter, Maker};
 
 /// How often to look whether a folder's period has ended, while no records come.
@@ -113,7 +113,7 @@ impl Destination for LocalFsDestination {
         let Maker::Text(options) = &self.content.maker else { return None };
         let Rolling { max_records, max_bytes, attribute, .. } = &self.rolling;
         let rolls_within_batch = *max_records < u64::MAX || *max_bytes < u64::MAX || attribute.is_some();
-        (self.router.is_uniform() && !rolls_within_batch).then(|| Box::new(BatchEncoder(options.clone())) as _)
+        (self.router.is_uniform() && !rolls_within_batch).then(|| Box::new(BatchEncoder::new(options.clone())) as _)
     }
 
     fn write_encoded(&mut self, encoded: Encoded, output: &mut Output) -> Result<(), StageError> {
@@ -149,9 +149,7 @@ impl Checkpointed for LocalFsDestination {
                 format!("The saved state of the output files cannot be understood: {error}. Reset the origin.");
             StageError::new("HADOOPFS_59", message)
         })?;
-        let mut published = self.journal.begin(state.as_ref())?;
-        // The state may come from another engine, which shares this disk.
-        published.extend(state.map_or(Ok(Vec::new()), |state| state.recover(&state.folders))?);
+        let published = self.journal.begin(state.as_ref())?;
         published.into_iter().for_each(|file| self.announce(file, None));
         Ok(())
     }
@@ -182,7 +180,7 @@ impl Checkpointed for LocalFsDestination {
             open: self.open.values().filter_map(|file| Some((file.on_disk.as_ref()?.0, file.length))).collect(),
             ending: self.content.compression.pack(self.content.maker.ending()),
             finish: self.content.finish,
-            folders: if self.router.depends_on_record() { BTreeSet::new() } else { self.live_folders() },
+            whereabouts: self.whereabouts(closing, now),
         };
         if self.journal.note_prepared(&state)? {
             self.unsynced.insert(self.journal.path().to_owned());
@@ -196,8 +194,9 @@ impl Checkpointed for LocalFsDestination {
         let live = self.live_folders();
         self.journal.note_committed(live)?;
         for Closed { path, details } in take(&mut self.covered) {
+            self.context.permit.check()?;
             let published = self.content.finish.publish(&path, &self.naming.run);
-            self.announce(published.map_err(|error| cannot_write(&path, error))?, details);
+            self.announce(published.map_err(|error| cannot_go_on(&path, error))?, details);
             self.unsynced.extend(path.parent().map(Path::to_owned));
         }
         Ok(())
@@ -314,6 +313,13 @@ impl LocalFsDestination {
         if let Some(copier) = &mut self.content.copier {
             copier.note_published(&path);
         }
+        // A copy's name, and a folder that depends on the record, may quote one.
+        let shown = match (self.content.finish, self.router.depends_on_record()) {
+            (Finish::Copy, _) => "a copy of a file".into(),
+            (_, true) => path.file_name().unwrap_or_default().to_string_lossy(),
+            (_, false) => path.to_string_lossy(),
+        };
+        self.context.log.info(format_args!("Closed {shown} ({length} bytes)."));
         if !self.context.wants_events {
             return;
         }
@@ -379,6 +385,7 @@ impl LocalFsDestination {
         if bytes.is_empty() {
             return Ok(());
         }
+        self.context.permit.check()?;
         // Only a new file is created, so a run whose files have been taken over cannot write any more to them.
         let is_new = file.on_disk.is_none();
         let (_, path) = match &mut file.on_disk {
@@ -386,13 +393,14 @@ impl LocalFsDestination {
             absent => absent.insert(self.reserve(folder)?),
         };
         let opened = OpenOptions::new().append(true).create_new(is_new).open(&*path);
-        opened.and_then(|mut file| file.write_all(bytes)).map_err(|error| cannot_write(path, error))?;
+        opened.and_then(|mut file| file.write_all(bytes)).map_err(|error| cannot_go_on(path, error))?;
         self.unsynced.insert(path.clone());
         file.length += bytes.len() as u64;
         Ok(())
     }
 
     fn reserve(&mut self, folder: &str) -> Result<(u64, PathBuf), StageError> {
+        self.context.permit.check()?;
         let folder = self.absolute(folder)?;
         self.journal.note_folder(&folder)?;
         fs::create_dir_all(&folder).map_err(|error| cannot_write(&folder, error))?;
@@ -405,6 +413,21 @@ impl LocalFsDestination {
     fn absolute(&self, folder: &str) -> Result<PathBuf, StageError> {
         let folder = self.context.resolve(folder);
         std::path::absolute(&folder).map_err(|error| cannot_write(&folder, error))
+    }
+
+    fn whereabouts(&self, closing: bool, now: i64) -> Whereabouts {
+        let mut found = Whereabouts::default();
+        if !self.context.can_fail_over || (closing && self.covered.is_empty()) {
+            return found;
+        }
+        let absolute = |folder: Option<CompactString>| self.absolute(&folder?).ok();
+        if self.router.depends_on_record() {
+            found.root = absolute(self.router.root());
+        } else {
+            // The next file may be the first in its folder.
+            found.folders = self.live_folders().into_iter().chain(absolute(self.router.fixed_folder(now))).collect();
+        }
+        found
     }
 
     /// Those that have a temporary file.

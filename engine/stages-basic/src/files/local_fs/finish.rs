@@ -27,6 +27,27 @@ pub struct Published {
     pub length: u64,
 }
 
+/// The name of a temporary file: `_tmp_NAME`, or `_tmp_~LENGTH~NAME` once it has been claimed for closing.
+pub struct Temporary<'a> {
+    pub name: &'a str,
+    pub cut_at: Option<u64>,
+}
+
+impl<'a> Temporary<'a> {
+    pub fn of(path: &'a Path) -> Option<Self> {
+        let name = path.file_name()?.to_str()?.strip_prefix(TEMPORARY_PREFIX)?;
+        let claimed = || {
+            let (length, name) = name.strip_prefix('~')?.split_once('~')?;
+            Some(Self { name, cut_at: Some(length.parse().ok()?) })
+        };
+        claimed().or(Some(Self { name, cut_at: None }))
+    }
+
+    pub fn claimed_name(name: &str, length: u64) -> String {
+        format!("{TEMPORARY_PREFIX}~{length}~{name}")
+    }
+}
+
 impl Finish {
     /// Whether a crash came after the file's conversion, and left only the renaming.
     pub fn is_converted(self, temporary: &Path) -> io::Result<bool> {
@@ -55,7 +76,7 @@ impl Finish {
     }
 
     fn final_path(self, temporary: &Path) -> Option<PathBuf> {
-        let name = temporary.file_name()?.to_str()?.strip_prefix(TEMPORARY_PREFIX)?;
+        let name = Temporary::of(temporary)?.name;
         Some(temporary.with_file_name(if self == Finish::Copy { name.split_once('.')?.1 } else { name }))
     }
 }

@@ -47,7 +47,7 @@ impl Journal {
         &self.path
     }
 
-    /// Settles the files of this engine's last run, and starts the journal afresh.
+    /// Settles the files of this engine's last run and of the restored one, and starts the journal afresh.
     pub fn begin(&mut self, restored: Option<&State>) -> Result<Vec<Published>, StageError> {
         let restored_run = restored.map(|state| state.run.clone());
         let (mut folders, mut last, mut is_undone) = (BTreeSet::new(), None, false);
@@ -59,13 +59,15 @@ impl Journal {
                 Entry::Committed => is_undone = false,
             }
         }
-        let published = match (last, restored) {
+        let elsewhere = restored.filter(|restored| last.as_ref().is_none_or(|last| last.run != restored.run));
+        let mut published = match (last, restored) {
             (Some(last), Some(restored)) if restored.run == last.run => restored.recover(&folders)?,
             (Some(last), _) if is_undone => State::before_any_file(&last.run).recover(&folders)?,
             // The job has run elsewhere since, or was reset. What was checkpointed here may exist nowhere else.
             (Some(last), _) => last.recover(&folders)?,
             (None, _) => Vec::new(),
         };
+        published.extend(elsewhere.map_or(Ok(Vec::new()), State::take_over)?);
         self.rewrite(Entry::Began(restored_run)).map(|()| published)
     }
 

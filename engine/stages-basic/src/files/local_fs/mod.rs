@@ -10,6 +10,7 @@ mod route;
 mod state;
 
 use std::fmt::Display;
+use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::time::Duration;
 
@@ -198,8 +199,9 @@ impl StageType for LocalFs {
 }
 
 fn affix<'a>(field: &str, text: &'a str) -> Result<&'a str, SettingError> {
-    if text.contains(['/', '\\', '\0']) || text.len() > MAX_AFFIX_BYTES {
-        let message = format!("This is part of a file's name: keep it to {MAX_AFFIX_BYTES} bytes, with no slash.");
+    if text.contains(['/', '\\', '\0']) || text.starts_with('~') || text.len() > MAX_AFFIX_BYTES {
+        let rules = format!("{MAX_AFFIX_BYTES} bytes, with no slash and no ~ at its start");
+        let message = format!("This is part of a file's name: keep it to {rules}.");
         return Err(SettingError::new(field, message));
     }
     Ok(text)
@@ -209,4 +211,14 @@ fn affix<'a>(field: &str, text: &'a str) -> Result<&'a str, SettingError> {
 fn cannot_write(path: &Path, cause: impl Display) -> StageError {
     let remedy = "Check that the disk has room, and that the engine's user may write there.";
     StageError::new("HADOOPFS_14", format!("A file cannot be written: {cause}. {remedy}")).with_detail(path.display())
+}
+
+/// For a temporary file that this run has made.
+fn cannot_go_on(path: &Path, error: io::Error) -> StageError {
+    if error.kind() != ErrorKind::NotFound {
+        return cannot_write(path, error);
+    }
+    let message = "An open file has gone: another engine has taken the job over, or something else has moved it. \
+                   Leave files named _tmp_… alone.";
+    StageError::new(StageError::TAKEN_OVER, message).with_detail(path.display())
 }

@@ -45,6 +45,12 @@ impl Router {
         start.text_in(expression::Context::start().at(now, &self.zone)).ok()
     }
 
+    /// A folder that holds every one that a record can lead to, unless that could be any.
+    pub fn root(&self) -> Option<CompactString> {
+        let start = self.folder.as_ref()?.constant_start.as_ref()?.text_in(expression::Context::start()).ok()?;
+        start.rsplit_once('/').map(|(root, _)| root.into()).filter(|root: &CompactString| !root.is_empty())
+    }
+
     pub fn route(&self, record: &Record, now: i64) -> Result<Route, RecordError> {
         let Some(template) = &self.folder else { return Ok(Route { folder: folder_in_header(record)?, time: None }) };
         if !template.whole.depends_on_time() {
@@ -85,6 +91,8 @@ pub struct FolderTemplate {
     whole: Expression,
     /// The template up to its first use of the record.
     fixed_start: Option<Expression>,
+    /// And up to its first use of the record or the time.
+    constant_start: Option<Expression>,
 }
 
 impl FolderTemplate {
@@ -92,8 +100,9 @@ impl FolderTemplate {
         let text = whole.text();
         let ends = [text.len()].into_iter().chain(text.rmatch_indices("${").map(|(at, _)| at));
         let compile = |end| Expression::compile(&text[..end], &context.environment, Scope::PathTemplate).ok();
-        let fixed_start = ends.filter_map(compile).find(|start| !start.depends_on_record());
-        Self { whole, fixed_start }
+        let starts = || ends.clone().filter_map(compile).filter(|start| !start.depends_on_record());
+        let (fixed_start, constant_start) = (starts().next(), starts().find(|start| !start.depends_on_time()));
+        Self { whole, fixed_start, constant_start }
     }
 
     fn evaluate(&self, record: &Record, time: i64, zone: &TimeZone) -> Result<CompactString, RecordError> {

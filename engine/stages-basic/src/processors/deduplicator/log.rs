@@ -7,7 +7,7 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
-use millrace_stage::{Json, Prepared, StageError, json};
+use millrace_stage::{Json, MAX_PARCEL_BYTES, Prepared, StageError, json};
 use serde::{Deserialize, Serialize};
 
 use super::window::Entry;
@@ -37,24 +37,25 @@ impl Log {
         Self { folder, mark: None, may_have_stale_files: true }
     }
 
-    /// The window as of a checkpoint. It only reads: the next append cuts off what a crash left past the mark.
-    pub fn restore(&mut self, state: Option<&Json>) -> Result<Vec<Entry>, StageError> {
+    /// The window as of a checkpoint, if it is on this engine. It only reads: the next append cuts off what a crash left
+    /// past the mark.
+    pub fn restore(&mut self, state: Option<&Json>) -> Result<Option<Vec<Entry>>, StageError> {
         self.mark = None;
-        let Some(mark) = state.and_then(|state| Mark::deserialize(state).ok()) else { return Ok(Vec::new()) };
+        let Some(mark) = state.and_then(|state| Mark::deserialize(state).ok()) else { return Ok(None) };
         let path = self.path(mark);
         match read(&path, mark) {
             Ok(entries) => {
                 self.mark = Some(mark);
-                Ok(entries)
+                Ok(Some(entries))
             }
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Vec::new()),
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
             Err(error) => Err(fault("read", &path, &error, "Delete it to go on with an empty window")),
         }
     }
 
     /// The last `unsaved` of the entries are not in the file yet.
     pub fn prepare(&mut self, entries: &VecDeque<Entry>, unsaved: usize) -> Prepared {
-        if unsaved == 0 && self.mark.is_none() {
+        if entries.is_empty() && self.mark.is_none() {
             return Prepared::default();
         }
         let live = entries.len() as u64;
@@ -67,11 +68,7 @@ impl Log {
         self.mark = Some(mark);
         self.may_have_stale_files |= kept == 0;
 
-        let mut bytes = Vec::with_capacity(to_write * ENTRY_BYTES as usize);
-        for entry in entries.range(entries.len() - to_write..) {
-            bytes.extend(entry.print);
-            bytes.extend(entry.seen_at.to_le_bytes());
-        }
+        let bytes = encode_last(entries, to_write);
         let (folder, path) = (self.folder.clone(), self.path(mark));
         let flush = move || append(&folder, &path, kept, &bytes).map_err(|error| cannot_write(&path, &error));
         Prepared { state: json!(mark), flush: (to_write > 0).then(|| Box::new(flush) as _) }
@@ -97,13 +94,32 @@ impl Log {
 fn read(path: &Path, mark: Mark) -> io::Result<Vec<Entry>> {
     let mut file = io::BufReader::new(File::open(path)?);
     file.seek(SeekFrom::Start(mark.start.saturating_mul(ENTRY_BYTES)))?;
-    let next = |_| {
-        let (mut print, mut time) = ([0; 16], [0; 8]);
-        file.read_exact(&mut print)?;
-        file.read_exact(&mut time)?;
-        Ok(Entry { print, seen_at: i64::from_le_bytes(time) })
-    };
-    (mark.start..mark.end).map(next).collect()
+    (mark.start..mark.end).map(|_| read_entry(&mut file)).collect()
+}
+
+fn read_entry(input: &mut impl Read) -> io::Result<Entry> {
+    let (mut print, mut time) = ([0; 16], [0; 8]);
+    input.read_exact(&mut print)?;
+    input.read_exact(&mut time)?;
+    Ok(Entry { print, seen_at: i64::from_le_bytes(time) })
+}
+
+fn encode_last(entries: &VecDeque<Entry>, count: usize) -> Vec<u8> {
+    let mut bytes = Vec::with_capacity(count * ENTRY_BYTES as usize);
+    for entry in entries.range(entries.len().saturating_sub(count)..) {
+        bytes.extend(entry.print);
+        bytes.extend(entry.seen_at.to_le_bytes());
+    }
+    bytes
+}
+
+/// As many of the newest as a courier takes.
+pub fn to_parcel(entries: &VecDeque<Entry>) -> Vec<u8> {
+    encode_last(entries, MAX_PARCEL_BYTES / ENTRY_BYTES as usize)
+}
+
+pub fn from_parcel(mut bytes: &[u8]) -> Vec<Entry> {
+    std::iter::from_fn(|| read_entry(&mut bytes).ok()).collect()
 }
 
 fn append(folder: &Path, path: &Path, kept: u64, bytes: &[u8]) -> io::Result<()> {

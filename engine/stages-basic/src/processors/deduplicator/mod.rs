@@ -6,10 +6,7 @@ mod window;
 
 use millrace_record::{PathPattern, Record};
 use millrace_stage::streamsets::Translation;
-use millrace_stage::{
-    About, Checkpointed, Choice, Context, Example, Form, Json, Logic, Output, Prepared, Role, SettingError, StageError,
-    StageType, StatefulProcessor,
-};
+use millrace_stage::{About, Checkpointed, Choice, Contents, Context, Example, Form, Json, Logic, Output, Prepared, Role, SettingError, StageError, StageType, StatefulProcessor};
 
 use self::fingerprint::Fingerprinter;
 use self::log::Log;
@@ -22,7 +19,8 @@ const DUPLICATE: usize = 1;
 ///
 /// Types count, so `1` and `"1"` differ; the order of a map's fields does not. A duplicate does not renew its
 /// original's place in the window. The window is kept on the engine's disk in step with the checkpoints, so it survives
-/// a restart or a crash. It starts empty after the origin is reset, and when the job moves to another engine.
+/// a restart or a crash. It starts empty after the origin is reset. When the job moves to another engine, the
+/// fingerprints of the last 2,730 unique records go with it.
 #[derive(Form)]
 pub struct Deduplicator {
     /// What must be equal for a record to be a duplicate.
@@ -93,6 +91,7 @@ fields: [/order]",
             fingerprinter: Fingerprinter { fields, lenient: self.lenient },
             window: Window::new(self.max_records, self.max_seconds),
             log: Log::new(context.private_dir.clone()),
+            context: context.clone(),
         })))
     }
 }
@@ -102,6 +101,7 @@ struct Sieve {
     fingerprinter: Fingerprinter,
     window: Window,
     log: Log,
+    context: Context,
 }
 
 impl StatefulProcessor for Sieve {
@@ -119,13 +119,18 @@ impl StatefulProcessor for Sieve {
 
 impl Checkpointed for Sieve {
     fn restore(&mut self, state: Option<&Json>) -> Result<(), StageError> {
-        self.window.restore(self.log.restore(state)?);
+        let carried = || self.context.courier.as_ref()?.unpack(&state?["parcel"]).map(|bytes| log::from_parcel(&bytes));
+        self.window.restore(self.log.restore(state)?.or_else(carried).unwrap_or_default());
         Ok(())
     }
 
-    fn prepare(&mut self, _closing: bool) -> Result<Prepared, StageError> {
+    fn prepare(&mut self, closing: bool) -> Result<Prepared, StageError> {
         let unsaved = self.window.take_unsaved();
-        Ok(self.log.prepare(self.window.entries(), unsaved))
+        let mut prepared = self.log.prepare(self.window.entries(), unsaved);
+        if let Some(courier) = self.context.courier_for(closing).filter(|_| !prepared.state.is_null()) {
+            prepared.state["parcel"] = courier.pack(&log::to_parcel(self.window.entries()), Contents::Figures);
+        }
+        Ok(prepared)
     }
 
     fn commit(&mut self) -> Result<(), StageError> {

@@ -7,6 +7,8 @@ mod options;
 #[cfg(test)]
 mod tests;
 
+use std::mem::replace;
+
 use conversion::{Conversion, Converted};
 use millrace_record::{FieldPath, PathPattern, Record, RecordError, Type, Value};
 use millrace_stage::streamsets::Translation;
@@ -179,7 +181,7 @@ fn convert_plain_number(record: &mut Record, path: &FieldPath, conversion: &Conv
     let has_attributes = record.has_field_attributes();
     let Some(field) = record.get_mut(path).filter(|_| !has_attributes) else { return false };
     let Some(number) = field.as_str().and_then(|text| conversion.plain_number(text)) else { return false };
-    *field = number;
+    replace(field, number).discard();
     true
 }
 

@@ -1,0 +1,29 @@
+//! The offset inside a checkpoint, which users can see and replace.
+
+use millrace_model::{Pipeline, Role};
+use millrace_stage::{Json, Registry, Upload, json};
+use serde::Deserialize;
+
+use super::{Offset, Snapshot};
+
+pub fn offset_of(checkpoint_body: &Json) -> Option<Offset> {
+    Offset::deserialize(&checkpoint_body["offset"]).ok()
+}
+
+/// As the origin shapes it. Null if there is none.
+pub fn offset_in(checkpoint_body: &Json) -> Json {
+    offset_of(checkpoint_body).map_or(Json::Null, |offset| offset.value)
+}
+
+/// The body of a checkpoint at an uploaded offset, in which the stages remember nothing. It touches no disk.
+pub fn checkpoint_from(registry: &Registry, document: &Pipeline, offset: &Json) -> Result<Json, String> {
+    let (upload, pipeline) = (Upload::read(offset)?, document.expanded(registry.catalog()));
+    let mut known = pipeline.stages.iter().filter_map(|stage| Some((stage, registry.get(&stage.stage_type)?)));
+    let (stage, entry) = known
+        .find(|(_, entry)| entry.about.role == Role::Origin)
+        .ok_or("The pipeline has no origin that this version of Millrace knows.")?;
+    let refused = |why| format!("This offset will not do for {}. {why}", entry.about.label);
+    let value = (entry.accept_offset)(&stage.settings, upload).map_err(refused)?;
+    let offset = Some(Offset { origin_type: stage.stage_type.clone(), value });
+    Ok(json!(Snapshot { offset, has_read: true, closed: true, ..Snapshot::default() }))
+}
