@@ -108,7 +108,8 @@ fn start_logging(command: &Command, logbook: &Logbook) {
     let default = if matches!(command, Command::Hub(_) | Command::Engine(_)) { "warn,millrace=info" } else { "warn" };
     let filter = EnvFilter::try_from_env(LOG_VARIABLE).unwrap_or_else(|_| EnvFilter::new(default));
     let in_colour = std::io::stderr().is_terminal();
-    let printed = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_ansi(in_colour).with_filter(filter);
+    let printed =
+        tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_ansi(in_colour).with_filter(filter);
     tracing_subscriber::registry().with(printed).with(logbook.layer()).init();
 }
 

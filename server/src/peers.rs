@@ -41,12 +41,10 @@ mod hub {
 }
 
 /// A stretch of time in which this hub could have stored any engine's report, by the database's clock.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Default)]
 pub struct Vigil {
     pub since: i64,
     pub now: i64,
-    /// Whether it is the one that began with the hub's start.
-    pub is_first: bool,
 }
 
 pub struct Peers {
@@ -56,7 +54,7 @@ pub struct Peers {
     own_origins: Arc<[String]>,
     all_origins: watch::Sender<Vec<String>>,
     has_company: AtomicBool,
-    was_interrupted: AtomicBool,
+    vigil: watch::Sender<Vigil>,
 }
 
 impl Peers {
@@ -69,7 +67,7 @@ impl Peers {
             all_origins: watch::Sender::new(origins.to_vec()),
             own_origins: origins,
             has_company: AtomicBool::new(false),
-            was_interrupted: AtomicBool::new(false),
+            vigil: watch::Sender::default(),
         };
         let enrol = async |tx: &Tx| {
             tx.take_turn().await?;
@@ -85,7 +83,15 @@ impl Peers {
 
     /// Says that this hub is still there, and learns who else is. Call it well within [`PAUSE_MILLIS`].
     pub async fn check_in(&self, store: &Store) -> Result<Vigil> {
-        store.write_first(&self.actor, async |tx| self.sign(tx).await).await
+        let vigil = store.write_first(&self.actor, async |tx| self.sign(tx).await).await?;
+        self.vigil.send_replace(vigil);
+        Ok(vigil)
+    }
+
+    /// When this hub's last outage ended. That is now, if it has not checked in since.
+    pub fn watching_since(&self, now: i64) -> i64 {
+        let vigil = *self.vigil.borrow();
+        if now - vigil.now > PAUSE_MILLIS { now } else { vigil.since }
     }
 
     /// If the database is away, the others forget this hub as they would one that died.
@@ -116,7 +122,7 @@ impl Peers {
                 last_seen_at: tx.now,
             };
             tx.insert(row.into_active_model()).await?;
-            return Ok(Vigil { since: tx.now, now: tx.now, is_first: false });
+            return Ok(Vigil { since: tx.now, now: tx.now });
         };
         let gap_millis = tx.now - std::mem::replace(&mut row.last_seen_at, tx.now);
         let mut values = row.clone().into_active_model();
@@ -126,12 +132,11 @@ impl Peers {
                 gap_millis,
                 "out of touch with the database for a while; engines get a full lease to report"
             );
-            self.was_interrupted.store(true, Ordering::Relaxed);
             row.watching_since = tx.now;
             values.watching_since = sea_orm::Set(tx.now);
         }
         tx.update(&self.id, values).exec(tx).await?;
-        Ok(Vigil { since: row.watching_since, now: tx.now, is_first: !self.was_interrupted.load(Ordering::Relaxed) })
+        Ok(Vigil { since: row.watching_since, now: tx.now })
     }
 
     fn note(&self, others: &[hub::Model], now: i64) -> Result<()> {

@@ -41,7 +41,8 @@ pub fn between(field: &str, number: u32, range: RangeInclusive<u32>) -> Result<u
     if range.contains(&number) {
         return Ok(number);
     }
-    Err(Error::bad_request(format!("This must be from {} to {}, and not {number}.", range.start(), range.end())).at(field))
+    Err(Error::bad_request(format!("This must be from {} to {}, and not {number}.", range.start(), range.end()))
+        .at(field))
 }
 
 /// Names, each kept once, in their order.

@@ -9,8 +9,8 @@ use leptos::prelude::{document, window};
 use millrace_model::{Catalog, Verdict};
 use millrace_protocol::ticket::Grant;
 use millrace_protocol::{
-    DEFAULT_PREVIEW_MILLIS, ErrorPage, ErrorSearch, NewReplay, NewSnapshot, Preview, PreviewRequest, Replay, RuleStatus, Snapshot, SnapshotInfo,
-    ValidateRequest,
+    DEFAULT_PREVIEW_MILLIS, ErrorPage, ErrorSearch, NewReplay, NewSnapshot, Preview, PreviewRequest, Replay,
+    RuleStatus, Snapshot, SnapshotInfo, ValidateRequest,
 };
 use serde::de::DeserializeOwned;
 use wasm_bindgen::JsValue;

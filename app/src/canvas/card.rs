@@ -130,27 +130,28 @@ fn feed_chip(feed: Feed) -> impl IntoView {
 
 /// Its elements stay as the counts change, so that a press on the count of errors is not lost.
 fn counts_row(counts: Memo<Option<StageCounts>>, errors_at: Option<String>) -> AnyView {
-    let count = |name: &'static str, meaning: &'static str, icon, read: fn(&StageCounts) -> u64, path: Option<String>| {
-        let number = Memo::new(move |_| counts.read().as_ref().map_or(0, read));
-        let shown = move || match number.get() {
-            number @ ..=LONGEST_EXACT_COUNT => format::count(number),
-            number => format::compact(number as f64),
+    let count =
+        |name: &'static str, meaning: &'static str, icon, read: fn(&StageCounts) -> u64, path: Option<String>| {
+            let number = Memo::new(move |_| counts.read().as_ref().map_or(0, read));
+            let shown = move || match number.get() {
+                number @ ..=LONGEST_EXACT_COUNT => format::count(number),
+                number => format::compact(number as f64),
+            };
+            let path = Signal::derive(move || path.clone().filter(|_| number.get() > 0));
+            view! {
+                <a
+                    data-count=name
+                    class:zero=move || number.get() == 0
+                    title=move || format!("{meaning}: {}", format::count(number.get()))
+                    href=path
+                    // The canvas would capture the pointer, and with it the click.
+                    on:pointerdown=move |event| path.read().iter().for_each(|_| event.stop_propagation())
+                >
+                    <Icon icon />
+                    {shown}
+                </a>
+            }
         };
-        let path = Signal::derive(move || path.clone().filter(|_| number.get() > 0));
-        view! {
-            <a
-                data-count=name
-                class:zero=move || number.get() == 0
-                title=move || format!("{meaning}: {}", format::count(number.get()))
-                href=path
-                // The canvas would capture the pointer, and with it the click.
-                on:pointerdown=move |event| path.read().iter().for_each(|_| event.stop_propagation())
-            >
-                <Icon icon />
-                {shown}
-            </a>
-        }
-    };
     view! {
         <div class="stage-counts">
             {count("input", "Records in", LuArrowRightToLine, |counts| counts.input, None)}

@@ -68,7 +68,8 @@ pub fn panel(dashboard: Memo<Dashboard>, is_new: Memo<bool>, actions: Actions) -
         }
         .into_any()
     };
-    let content = move || match is_calm.get() {
+    let content = move || {
+        match is_calm.get() {
         false => untrack(groups),
         true if is_new.get() => ().into_any(),
         true => view! {
@@ -81,6 +82,7 @@ pub fn panel(dashboard: Memo<Dashboard>, is_new: Memo<bool>, actions: Actions) -
             </section>
         }
         .into_any(),
+    }
     };
     content.into_any()
 }
@@ -98,7 +100,8 @@ fn concerns(kind: &'static Kind, dashboard: Memo<Dashboard>) -> AnyView {
             let age = since.map(|ms| view! { <strong>{kind.age.0} <Age ms /> {kind.age.1} ": "</strong> });
             view! { <div class="problem-line">{age}{message}</div> }
         };
-        let (path, name) = ((kind.path)(&concern.read().about.id), Signal::derive(move || concern.read().about.name.clone()));
+        let (path, name) =
+            ((kind.path)(&concern.read().about.id), Signal::derive(move || concern.read().about.name.clone()));
         entry(path, name, state.into_any(), reason.into_any(), ().into_any())
     };
     group(kind.title, kind.list, total, rows(items, |concern| &concern.about.id, row))

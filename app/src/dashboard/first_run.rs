@@ -10,7 +10,12 @@ use crate::kit::Icon;
 /// What to do, why, the label of its link, and where that leads.
 const STEPS: [[&str; 4]; 3] = [
     ["Connect an engine", "It runs pipelines, close to your data.", "Go to engines", "/engines"],
-    ["Publish a pipeline", "Start from a sample or a blank canvas, or import one. Then check it in.", "Go to pipelines", "/pipelines"],
+    [
+        "Publish a pipeline",
+        "Start from a sample or a blank canvas, or import one. Then check it in.",
+        "Go to pipelines",
+        "/pipelines",
+    ],
     ["Run it as a job", "From then on, this page tells you when something needs you.", "Go to jobs", "/jobs"],
 ];
 

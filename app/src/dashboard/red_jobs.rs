@@ -25,7 +25,9 @@ impl Remedy {
         let troubled = job.instances.iter().find(|instance| instance.problem == job.problem);
         match (kind, troubled.and_then(|instance| instance.engine.as_ref())) {
             (ProblemKind::Waiting, _) => Self::Visit("See engines", "/engines".to_owned()),
-            (ProblemKind::EngineAway | ProblemKind::Draining, Some(engine)) => Self::Visit("See engine", engine_path(&engine.id)),
+            (ProblemKind::EngineAway | ProblemKind::Draining, Some(engine)) => {
+                Self::Visit("See engine", engine_path(&engine.id))
+            }
             (ProblemKind::Retrying, _) => Self::Visit("See log", format!("{}?tab=logs", job_path(&job.id))),
             _ if job.offers(JobAction::Synchronize) => Self::Synchronize,
             _ if job.offers(JobAction::Start) => Self::Restart,
@@ -55,7 +57,13 @@ pub fn entries(dashboard: Memo<Dashboard>, actions: Actions) -> AnyView {
             untrack(|| remedy.view(job, actions))
         };
         let (path, name) = (job_path(&job.read().id), Signal::derive(move || job.read().name.clone()));
-        entry(path, name, view! { <StatusBadge job /> }.into_any(), view! { <ProblemLine job /> }.into_any(), remedy.into_any())
+        entry(
+            path,
+            name,
+            view! { <StatusBadge job /> }.into_any(),
+            view! { <ProblemLine job /> }.into_any(),
+            remedy.into_any(),
+        )
     };
     rows(Signal::derive(move || dashboard.read().red_jobs.items.clone()), |job| &job.id, row)
 }

@@ -14,7 +14,8 @@ pub fn AddEngineDialog(#[prop(into)] on_close: Callback<()>) -> impl IntoView {
     // The engines from before the token was made.
     let (engines, known) = (use_engines(), RwSignal::new(None::<Vec<Engine>>));
     let arrived = Memo::new(move |_| {
-        let is_new = |engine: &Engine| known.read().as_ref().is_some_and(|all| all.iter().all(|old| old.id != engine.id));
+        let is_new =
+            |engine: &Engine| known.read().as_ref().is_some_and(|all| all.iter().all(|old| old.id != engine.id));
         let is_ours = |engine: &Engine| engine.profile.name == name.read().trim();
         engines.with(|engines| engines.iter().any(|engine| is_new(engine) && is_ours(engine))) == Some(true)
     });

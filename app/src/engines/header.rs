@@ -14,7 +14,9 @@ use crate::kit::*;
 pub fn header(engine: Memo<Engine>, tasks: Tasks) -> AnyView {
     let (profile, editing) = (Memo::new(move |_| engine.read().profile.clone()), RwSignal::new(false));
     Effect::new(move || set_title(&profile.read().name));
-    Effect::new(move |_| (!editing.get() && !tasks.is_open()).then(|| api::engine::reload_for(&profile.read().public_url)));
+    Effect::new(move |_| {
+        (!editing.get() && !tasks.is_open()).then(|| api::engine::reload_for(&profile.read().public_url))
+    });
     let fitness = use_fitness(engine.into(), Trigger::new());
     let unfit = move || Some(fitness.get()?.err()?.explanation(&engine.read()));
     let ask = move |task| move || tasks.ask(task, engine);
@@ -64,9 +66,10 @@ pub fn notices(engine: Memo<Engine>) -> AnyView {
 fn notice(engine: &Engine) -> Option<(Tone, String)> {
     Some(match (engine.standing(), engine.active_jobs) {
         (Standing::Available, _) => return None,
-        (Standing::Offline, _) => {
-            (Tone::Danger, "The hub does not hear from this engine. Start it, or remove it if it is gone for good.".to_owned())
-        }
+        (Standing::Offline, _) => (
+            Tone::Danger,
+            "The hub does not hear from this engine. Start it, or remove it if it is gone for good.".to_owned(),
+        ),
         (Standing::Draining, 0) => (Tone::Success, "Drained. It holds no jobs, and can be shut down.".to_owned()),
         (Standing::Draining, left) => {
             let left = format::plural(left as usize, "job");

@@ -37,14 +37,22 @@ pub fn EnginesPage() -> impl IntoView {
     let listing = Listing::filtered(Subject::Engine, address, &[SHOW], move |ListQuery { search, offset, limit }| {
         let show = address.get(SHOW).unwrap_or_default();
         let standing = STANDINGS.into_iter().find(|standing| key(*standing) == show);
-        api::engines::search(&EngineQuery { search, standing, attention: (show == ATTENTION).then_some(true), offset, limit })
+        api::engines::search(&EngineQuery {
+            search,
+            standing,
+            attention: (show == ATTENTION).then_some(true),
+            offset,
+            limit,
+        })
     });
     // No event tells of CPU and memory.
     listing.remote.poll_while(api::Live::expect().staleness(&[], 2_000));
     // The page is loaded again for an engine that it may not call yet, but never under a dialog.
     Effect::new(move || {
         if !adding.get() && !tasks.is_open() {
-            listing.remote.with(|(page, _)| page.items.iter().for_each(|engine| api::engine::reload_for(&engine.profile.public_url)));
+            listing.remote.with(|(page, _)| {
+                page.items.iter().for_each(|engine| api::engine::reload_for(&engine.profile.public_url))
+            });
         }
     });
 

@@ -47,7 +47,9 @@ fn page(id: String) -> AnyView {
             </EmptyState>
         }
         .into_any(),
-        false => loaded(engine, move |engine| (header(engine, tasks), notices(engine), summary(engine), tabs(engine)).into_any()),
+        false => loaded(engine, move |engine| {
+            (header(engine, tasks), notices(engine), summary(engine), tabs(engine)).into_any()
+        }),
     };
     view! { <div class="page engine-page job-list">{content}</div> {tasks.dialog()} }.into_any()
 }

@@ -14,7 +14,8 @@ pub fn SettingsDialog(engine: Memo<Engine>, #[prop(into)] on_close: Callback<()>
     let Engine { id, profile, settings, .. } = engine.get_untracked();
     let (live, submission, labels) = (Live::expect(), Submission::default(), RwSignal::new(settings.labels.join(", ")));
     let limits = [settings.max_jobs, settings.max_cpu_percent, settings.max_memory_percent];
-    let [jobs, cpu, memory] = limits.map(|limit| RwSignal::new(limit.map(|limit| limit.to_string()).unwrap_or_default()));
+    let [jobs, cpu, memory] =
+        limits.map(|limit| RwSignal::new(limit.map(|limit| limit.to_string()).unwrap_or_default()));
     let save = move || {
         // The browser has checked them, and lets `1e2` and `5.0` pass for whole numbers.
         let [max_jobs, max_cpu_percent, max_memory_percent] =

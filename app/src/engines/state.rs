@@ -8,7 +8,8 @@ use crate::kit::{Age, StatusPill, Tone, format};
 
 /// Whether the hub hears from it, and why else it takes no jobs.
 pub fn pills(engine: Memo<Engine>) -> AnyView {
-    let state = Memo::new(move |_| engine.with(|engine| (engine.presence, engine.settings.draining, engine.standing())));
+    let state =
+        Memo::new(move |_| engine.with(|engine| (engine.presence, engine.settings.draining, engine.standing())));
     let pills = move || {
         let (presence, is_draining, standing) = state.get();
         let presence = match presence {
@@ -18,7 +19,11 @@ pub fn pills(engine: Memo<Engine>) -> AnyView {
         };
         let hindrance = is_draining.then_some((Tone::Accent, "Draining"));
         let hindrance = hindrance.or((standing == Standing::Full).then_some((Tone::Warning, "Full")));
-        [presence].into_iter().chain(hindrance).map(|(tone, label)| view! { <StatusPill tone>{label}</StatusPill> }).collect_view()
+        [presence]
+            .into_iter()
+            .chain(hindrance)
+            .map(|(tone, label)| view! { <StatusPill tone>{label}</StatusPill> })
+            .collect_view()
     };
     view! { <span class="engine-pills">{pills}</span> }.into_any()
 }
@@ -53,7 +58,9 @@ impl Gauge {
     pub const ALL: [Self; 3] = [Self::Cpu, Self::Memory, Self::Jobs];
 
     pub fn view(self, engine: Memo<Engine>) -> AnyView {
-        let reading = Memo::new(move |_| self.read(&engine.read()).unwrap_or(Reading { text: "—".to_owned(), ..Reading::default() }));
+        let reading = Memo::new(move |_| {
+            self.read(&engine.read()).unwrap_or(Reading { text: "—".to_owned(), ..Reading::default() })
+        });
         let gauge = move || {
             let Reading { text, bar, is_at_limit } = reading.get();
             let bar = bar.map(|(filled, limit)| {
@@ -70,7 +77,9 @@ impl Gauge {
         let (vitals, settings) = (engine.vitals, &engine.settings);
         let (whole, limit) = match self {
             Self::Cpu => (vitals.map(|it| format::plural(it.cores as usize, "core")), settings.max_cpu_percent),
-            Self::Memory => (vitals.map(|it| level(ChartUnit::Bytes, it.memory_limit_bytes as f64)), settings.max_memory_percent),
+            Self::Memory => {
+                (vitals.map(|it| level(ChartUnit::Bytes, it.memory_limit_bytes as f64)), settings.max_memory_percent)
+            }
             Self::Jobs => return settings.max_jobs.map_or("No limit.".to_owned(), |limit| format!("Limit: {limit}.")),
         };
         let whole = whole.map(|whole| format!("Of {whole}. ")).unwrap_or_default();
@@ -92,7 +101,9 @@ impl Gauge {
                 is_at_limit: !engine.has_memory(),
             },
             Self::Jobs => Reading {
-                text: settings.max_jobs.map_or(engine.active_jobs.to_string(), |limit| format!("{} of {limit}", engine.active_jobs)),
+                text: settings
+                    .max_jobs
+                    .map_or(engine.active_jobs.to_string(), |limit| format!("{} of {limit}", engine.active_jobs)),
                 bar: settings.max_jobs.map(|limit| (100.0 * engine.active_jobs as f32 / limit as f32, None)),
                 is_at_limit: !engine.has_room(),
             },

@@ -25,7 +25,9 @@ impl Task {
                 "The engine takes no more jobs. Those that fail over move to other engines and carry on from their \
                  offsets. The rest keep running here until you stop them.",
             ),
-            Self::Undrain => ("Undrain", "The engine takes jobs again. Those that have moved away stay where they are."),
+            Self::Undrain => {
+                ("Undrain", "The engine takes jobs again. Those that have moved away stay where they are.")
+            }
             Self::Balance => (
                 "Balance",
                 "Jobs that fail over move from this engine to others that match and have less to do. Each stops, and \

@@ -51,8 +51,7 @@ fn details(sequence: Memo<Sequence>) -> AnyView {
     let shown = Memo::new(move |_| chosen.get().or_else(|| sequence.with(run_of_these_steps)));
     let facts = move || {
         let Sequence { steps, limit_minutes, .. } = sequence.get();
-        let limit =
-            limit_minutes.map(|minutes| format!("Time limit: {}", format::plural(minutes as usize, "minute")));
+        let limit = limit_minutes.map(|minutes| format!("Time limit: {}", format::plural(minutes as usize, "minute")));
         view! { <span>{format::plural(steps.len(), "step")}</span>{limit.map(|limit| view! { <span>{limit}</span> })} }
     };
     view! {

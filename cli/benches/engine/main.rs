@@ -1,7 +1,12 @@
-//! Measures the release binary as a user runs it: `cargo bench -p millrace [-- files|start|idle]`. It needs Linux.
+//! Measures the release binary as a user runs it: `cargo bench -p millrace [-- PART]`. It needs Linux.
 
+mod failover;
 mod idle;
 mod process;
+#[expect(dead_code, reason = "the tests use the rest of it")]
+#[path = "../../tests/cli/failures/proxy.rs"]
+mod proxy;
+mod site;
 mod usage;
 mod workloads;
 
@@ -22,10 +27,11 @@ type Part = fn() -> Result<()>;
 
 fn main() -> Result<()> {
     let wanted: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with("--")).collect();
-    let parts: [(&str, Part); 3] = [("files", files), ("start", start), ("idle", idle::run)];
+    let parts: [(&str, Part); 4] =
+        [("files", files), ("start", start), ("idle", idle::run), ("failover", failover::run)];
     ensure!(
         wanted.iter().all(|name| parts.iter().any(|(part, _)| part == name)),
-        "the parts are files, start and idle"
+        "the parts are files, start, idle and failover"
     );
     let is_wanted = |(name, _): &(&str, Part)| wanted.is_empty() || wanted.iter().any(|wanted| wanted == name);
     parts.into_iter().filter(is_wanted).try_for_each(|(_, part)| part())

@@ -20,8 +20,9 @@ pub struct Hub {
     pub address: String,
     token: String,
     http: reqwest::Client,
+    command: Command,
     /// Killed when it is dropped.
-    _process: Child,
+    process: Child,
     _folder: TempDir,
 }
 
@@ -35,12 +36,22 @@ impl Hub {
         let mut command = Command::new(millrace);
         command.args(["hub", "--database", database, "--port", &address.port().to_string()]);
         command.arg("--data-dir").arg(folder.path()).env("MILLRACE_LOG", "warn").stdout(Stdio::null());
-        let process = command.kill_on_drop(true).spawn().with_context(|| format!("cannot run {}", millrace.display()))?;
+        let process =
+            command.kill_on_drop(true).spawn().with_context(|| format!("cannot run {}", millrace.display()))?;
         let is_up = async || Ok(http.get(format!("http://{address}/healthz")).send().await.is_ok());
         wait_for("the hub to start", is_up).await?;
         let token = std::fs::read_to_string(folder.path().join("admin.token"))?.trim().to_owned();
         let pid = process.id().context("the hub has ended")?;
-        Ok(Self { pid, address: address.to_string(), token, http, _process: process, _folder: folder })
+        Ok(Self { pid, address: address.to_string(), token, http, command, process, _folder: folder })
+    }
+
+    /// Kills it, and starts another after the outage.
+    pub async fn restart(&mut self, outage: Duration) -> Result<()> {
+        self.process.kill().await?;
+        tokio::time::sleep(outage).await;
+        self.process = self.command.spawn()?;
+        self.pid = self.process.id().context("the hub has ended")?;
+        Ok(())
     }
 
     pub async fn get<T: DeserializeOwned>(&self, route: &str) -> Result<T> {
@@ -61,7 +72,8 @@ impl Hub {
 
     pub async fn create_job(&self, pipeline: &str, number: usize) -> Result<String> {
         let (name, tag) = (format!("Orders of shop {number}"), format!("shops/region-{}", number % 20));
-        let job = json!({"name": name, "pipeline": pipeline, "tags": [tag], "labels": ["shops"], "failover": "never_twice"});
+        let job =
+            json!({"name": name, "pipeline": pipeline, "tags": [tag], "labels": ["shops"], "failover": "never_twice"});
         Ok(self.post::<Job>("/jobs", job).await?.id)
     }
 

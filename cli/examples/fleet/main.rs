@@ -2,6 +2,7 @@
 //! `docs/performance.md` has the method. It needs Linux and `psql`.
 
 mod engine;
+mod faults;
 mod hub;
 mod postgres;
 mod probes;
@@ -17,6 +18,7 @@ use anyhow::{Result, ensure};
 use clap::Parser;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use millrace_protocol::{Engine, JobTally};
+use tokio::task::AbortHandle;
 
 use crate::engine::Fleet;
 use crate::hub::Hub;
@@ -36,7 +38,7 @@ struct Options {
     /// A throwaway server that has loaded pg_stat_statements
     #[arg(long, value_name = "URL", env = "MILLRACE_TEST_POSTGRES")]
     postgres: String,
-    #[arg(long, default_value_t = 500, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, default_value_t = 500, value_parser = clap::value_parser!(u32).range(2..))]
     engines: u32,
     #[arg(long, default_value_t = 5_000, value_parser = clap::value_parser!(u32).range(1..))]
     jobs: u32,
@@ -62,10 +64,11 @@ async fn main() -> Result<()> {
 
 async fn run(options: &Options) -> Result<()> {
     let postgres = Postgres::create(&options.postgres).await?;
-    let hub = Hub::start(&options.millrace, &postgres.url).await?;
+    let mut hub = Hub::start(&options.millrace, &postgres.url).await?;
     let fleet = Arc::new(Fleet::new(&hub).await?);
     println!("{} engines, {} jobs, {}", options.engines, options.jobs, postgres.describe().await?);
-    let (running, spare) = set_up(options, &hub, &fleet).await?;
+    let engines = connect_engines(options, &hub, &fleet).await?;
+    let (running, spare) = start_jobs(options, &hub).await?;
     let period = Duration::from_secs(options.seconds);
 
     println!("\nWith reports alone");
@@ -87,19 +90,29 @@ async fn run(options: &Options) -> Result<()> {
     println!("  report to renewal   {}", fleet.renewals);
     before.print_growth(options, &hub, &postgres).await?;
     println!("\nThe hub's peak memory: {} MB", memory(hub.pid, "VmHWM:")? / 1_000_000);
-    check(&hub, &fleet, running.len()).await
+    check(&hub, &fleet, running.len()).await?;
+
+    println!("\nWith faults");
+    faults::restart_hub(&mut hub, &fleet).await?;
+    check(&hub, &fleet, running.len()).await?;
+    faults::crash_engine(&hub, &engines).await?;
+    fleet.check()
 }
 
-/// Gives the ids of the jobs that are running, and of the spare ones.
-async fn set_up(options: &Options, hub: &Hub, fleet: &Arc<Fleet>) -> Result<(Vec<String>, Vec<String>)> {
-    let pipeline = hub.publish().await?;
+async fn connect_engines(options: &Options, hub: &Hub, fleet: &Arc<Fleet>) -> Result<Vec<AbortHandle>> {
     let tokens: Vec<_> = in_parallel(0..options.engines, |_| hub.engine_token()).await?;
     let began = Instant::now();
     let joining = tokens.into_iter().enumerate().map(|(number, token)| engine::join(fleet.clone(), number, token));
-    futures_util::future::try_join_all(joining).await?;
+    let engines = futures_util::future::try_join_all(joining).await?;
     println!("  all engines connected at once in {:.1} s", began.elapsed().as_secs_f64());
+    Ok(engines)
+}
 
-    let mut running = in_parallel(0..options.jobs as usize + SPARE_JOBS, |number| hub.create_job(&pipeline, number)).await?;
+/// Gives the ids of the jobs that are running, and of the spare ones.
+async fn start_jobs(options: &Options, hub: &Hub) -> Result<(Vec<String>, Vec<String>)> {
+    let pipeline = hub.publish().await?;
+    let mut running =
+        in_parallel(0..options.jobs as usize + SPARE_JOBS, |number| hub.create_job(&pipeline, number)).await?;
     let (spare, began) = (running.split_off(options.jobs as usize), Instant::now());
     in_parallel(&running, |job| hub.act(job, "start")).await?;
     let is_running = async || Ok(hub.get::<JobTally>("/jobs/tally").await?.active == u64::from(options.jobs));

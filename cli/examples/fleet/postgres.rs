@@ -52,7 +52,11 @@ impl Postgres {
         let shape = r#"left(regexp_replace(query, '"\w+"\.("\w+")?(, )?|"|\$\d+(, )?', '', 'g'), 90)"#;
         let line = "format('%9s calls %7s ms  %s', sum(calls), round(sum(total_exec_time)), shape)";
         let shaped = format!("(SELECT *, {shape} AS shape FROM {OF_THIS_DATABASE}) AS shaped");
-        ask(&self.url, &format!("SELECT {line} FROM {shaped} GROUP BY shape ORDER BY sum(total_exec_time) DESC LIMIT 25")).await
+        ask(
+            &self.url,
+            &format!("SELECT {line} FROM {shaped} GROUP BY shape ORDER BY sum(total_exec_time) DESC LIMIT 25"),
+        )
+        .await
     }
 }
 

@@ -65,7 +65,10 @@ impl EngineArgs {
         // Not left to the parser of arguments, which would quote the key.
         if self.state_key.as_ref().is_some_and(|key| key.len() < SHORTEST_STATE_KEY) {
             let remedy = "make one with `openssl rand -hex 32`";
-            return Err(BadUsage(format!("the state key must have at least {SHORTEST_STATE_KEY} characters; {remedy}")).into());
+            return Err(BadUsage(format!(
+                "the state key must have at least {SHORTEST_STATE_KEY} characters; {remedy}"
+            ))
+            .into());
         }
         let runtime = Runtime::new(built_in::stages_of(&self.libraries)?);
         let listener = listen(self.bind, self.port, "--port").await?;

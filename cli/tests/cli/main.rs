@@ -10,8 +10,8 @@ mod metrics;
 mod operating;
 mod replay;
 mod repository;
-mod scheduler;
 mod rest;
+mod scheduler;
 
 use std::fs;
 use std::net::TcpStream;

@@ -51,7 +51,8 @@ fn jobs_and_engines_are_operated() {
     let _hub = desk.hub();
     let _engine = desk.engine(&desk.engine_token());
     let create = format!("job create --pipeline {}", desk.publish_file("copy.yaml"));
-    let job = desk.id_from(&format!("{create} --name A --failover --label east --tag a/b --priority -2 --max-failovers 3"));
+    let job =
+        desk.id_from(&format!("{create} --name A --failover --label east --tag a/b --priority -2 --max-failovers 3"));
     let status = desk.ask(&format!("job status {job}"));
     let settings = ["failover", "labels", "tags", "priority", "max_failovers"].map(|name| status[name].clone());
     assert_eq!(json!(settings), json!(["never_twice", ["east"], ["a/b"], -2, 3]));
@@ -92,7 +93,8 @@ fn jobs_and_engines_are_operated() {
     assert_eq!(each(&desk.ask("job list --attention --status inactive"), "name"), json!(["B"]));
     assert_eq!(desk.ask(&format!("job acknowledge {broken}"))["problem"], Value::Null);
 
-    for ambiguous in ["job bulk delete", "job bulk delete --search=", "job bulk delete x --all", "job bulk burn --all"] {
+    for ambiguous in ["job bulk delete", "job bulk delete --search=", "job bulk delete x --all", "job bulk burn --all"]
+    {
         desk.says(ambiguous, 2, "error");
     }
     desk.says("job bulk delete --tag old --dry-run", 0, "B     would   Is deleted");
@@ -127,7 +129,10 @@ fn a_template_starts_an_instance_for_each_row_and_its_jobs_move_to_another_hub()
     let idle = desk.ask(&format!("template start {template} --no-start --param WHO=eve"))[0]["id"].clone();
     let idle = idle.as_str().unwrap();
     desk.says(&format!("template archive {template}"), 0, "(archived)");
-    assert_eq!([desk.ask("template list"), each(&desk.ask("template list --archived"), "attached")], [json!([]), json!([1])]);
+    assert_eq!(
+        [desk.ask("template list"), each(&desk.ask("template list --archived"), "attached")],
+        [json!([]), json!([1])]
+    );
     assert_eq!(desk.ask(&format!("template restore {template}"))["is_archived"], false);
     desk.says(&format!("template delete {template}"), 1, "An instance is attached");
     desk.ask(&format!("job detach {idle}"));
@@ -143,7 +148,10 @@ fn a_template_starts_an_instance_for_each_row_and_its_jobs_move_to_another_hub()
     let _other_hub = other.hub();
     other.write("jobs.json", &file);
     other.says("job import jobs.json", 0, "Edit the job to enter API_TOKEN.");
-    assert_eq!(other.ask("job list --search Greet")[1]["parameters"], json!({"WHO": "eve", "WORD": "hi", "API_TOKEN": ""}));
+    assert_eq!(
+        other.ask("job list --search Greet")[1]["parameters"],
+        json!({"WHO": "eve", "WORD": "hi", "API_TOKEN": ""})
+    );
     assert_eq!(each(&other.ask("job import jobs.json")["jobs"], "effect"), json!(["unchanged", "unchanged"]));
     desk.says("job import greet.yaml", 1, "The file cannot be imported");
 }

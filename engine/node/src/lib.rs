@@ -88,7 +88,18 @@ pub async fn serve(
     listener: TcpListener,
     shutdown: CancellationToken,
 ) -> Result<(), EngineError> {
-    let EngineConfig { hubs, state_key, token, name, labels, public_url, data_dir, resources_dir, metrics_token, logbook } = config;
+    let EngineConfig {
+        hubs,
+        state_key,
+        token,
+        name,
+        labels,
+        public_url,
+        data_dir,
+        resources_dir,
+        metrics_token,
+        logbook,
+    } = config;
     let version = env!("CARGO_PKG_VERSION").to_owned();
     let engine = Arc::new(Engine {
         hubs: Hubs::new(hubs).ok_or(EngineError::NoHub)?,

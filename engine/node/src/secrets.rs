@@ -28,7 +28,8 @@ pub async fn redeem_patiently(
     loop {
         let used = pipeline.expanded(engine.driver.catalog());
         let verdict = redeem(engine, pipeline, used, on_behalf_of).await.err();
-        let Some(Issue { stage, code, message, .. }) = verdict.and_then(|verdict| verdict.issues.into_iter().next()) else {
+        let Some(Issue { stage, code, message, .. }) = verdict.and_then(|verdict| verdict.issues.into_iter().next())
+        else {
             return Ok(());
         };
         if code != NO_HUB {

@@ -35,7 +35,7 @@ pub use millrace_stage::{Level, Log};
 pub use preview::{PreviewError, PreviewOptions};
 pub use replay::{Applicant, ErrorStore, Unfinished};
 pub use run::{Ending, Progress, RunOptions};
-pub use store::{ERRORS_FOLDER, checkpoint_from, offset_in, has_checkpoint};
+pub use store::{ERRORS_FOLDER, checkpoint_from, has_checkpoint, offset_in};
 pub use watch::{Board, Snapshots, Watch, WatchError};
 
 use crate::cores::Cores;

@@ -82,7 +82,14 @@ impl Entry {
             fields,
         };
         let build = |settings: &Settings, context: &Context| S::from_settings(settings, context)?.build(context);
-        Self { about, definition, examples: S::EXAMPLES, translate: S::translate, build, accept_offset: S::accept_offset }
+        Self {
+            about,
+            definition,
+            examples: S::EXAMPLES,
+            translate: S::translate,
+            build,
+            accept_offset: S::accept_offset,
+        }
     }
 }
 

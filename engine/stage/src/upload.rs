@@ -19,7 +19,8 @@ impl<'a> Upload<'a> {
         let Some(object) = json.as_object() else {
             return Err("An offset is a JSON object. To start from the beginning, reset the origin.".to_owned());
         };
-        let is_theirs = object.contains_key("offsets") || object.contains_key("version") && object.contains_key("offset");
+        let is_theirs =
+            object.contains_key("offsets") || object.contains_key("version") && object.contains_key("offset");
         if !is_theirs {
             return Ok(Self::Own(json));
         }

@@ -85,7 +85,10 @@ mod tests {
         assert_eq!(input(&pace, &[1, 2]), None);
         note(&mut pace, 1, &[(1, 1100), (0, 0)]);
         note(&mut pace, 1, &[(1, 1100), (4, 40)]);
-        assert_eq!([&[1, 2][..], &[1], &[2], &[]].map(|these| input(&pace, these)), [Some(110.0), Some(100.0), Some(10.0), None]);
+        assert_eq!(
+            [&[1, 2][..], &[1], &[2], &[]].map(|these| input(&pace, these)),
+            [Some(110.0), Some(100.0), Some(10.0), None]
+        );
     }
 
     #[test]

@@ -6,7 +6,8 @@ use sea_orm::{ActiveModelTrait, ColumnTrait, IntoActiveModel, QueryFilter};
 use super::engine::{self, Presence};
 use super::intake::Entry;
 use super::leases::Lease;
-use super::{presence, registry};
+use super::presence::Changes;
+use super::registry;
 use crate::error::{Error, Result};
 use crate::security::{EngineCaller, tokens};
 use crate::store::{Actor, Tx, new_id};
@@ -29,10 +30,11 @@ impl Entry for Arrival {
     async fn commit(hub: &Hub, actor: &Actor, batch: &[Self]) -> Result<Vec<Lease>> {
         let register_all = async |tx: &Tx| {
             tx.take_turn().await?;
-            let mut leases = Vec::new();
+            let (mut leases, mut changes) = (Vec::new(), Changes::default());
             for arrival in batch {
-                leases.push(arrival.register(tx, hub).await?);
+                leases.push(arrival.register(tx, &mut changes).await?);
             }
+            changes.follow_up(tx, hub).await?;
             Ok(leases)
         };
         hub.store.write_first(actor, register_all).await
@@ -61,7 +63,7 @@ impl Arrival {
     ///
     /// An engine is its data folder. A token stays with the first folder that uses it, and a folder that comes with a
     /// new token is still the same engine, which is how a token is rotated.
-    async fn register(&self, tx: &Tx, hub: &Hub) -> Result<Lease> {
+    async fn register(&self, tx: &Tx, changes: &mut Changes) -> Result<Lease> {
         let known = self.known(tx).await?;
         let row = engine::Model {
             id: known.as_ref().map_or_else(new_id, |known| known.id.clone()),
@@ -82,12 +84,17 @@ impl Arrival {
             connection_id: new_id(),
             has_reported: false,
             last_seen_at: tx.now,
+            returned_at: match &known {
+                Some(known) if known.presence == Presence::Lost => tx.now,
+                known => known.as_ref().map_or(0, |known| known.returned_at),
+            },
         };
         let lease = Lease { engine: row.id.clone(), connection: row.connection_id.clone() };
         let values = row.clone().into_active_model().reset_all();
         let Some(known) = known else {
             tx.insert(values).await?;
-            return presence::follow_up(tx, hub, &row.id, "registered").await.map(|()| lease);
+            changes.add(&row.id, "registered");
+            return Ok(lease);
         };
         tx.swap(tx.update(&row.id, values)).await?;
         if known.token_id != row.token_id {
@@ -97,7 +104,7 @@ impl Arrival {
             // It has only moved to another link, as a whole fleet does when its hub goes, and no job is concerned.
             events::append(tx, Subject::Engine, &row.id, "reconnected").await?;
         } else {
-            presence::follow_up(tx, hub, &row.id, "online").await?;
+            changes.add(&row.id, "online");
         }
         Ok(lease)
     }

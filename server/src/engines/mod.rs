@@ -15,9 +15,9 @@ mod watch;
 
 pub use intake::Intake;
 pub use link::routes as link_routes;
-pub use registry::{fleet, get, id_for_token, origins};
+pub use registry::{fleet, get, id_for_token, just_back, origins};
 pub use routes::routes;
-pub use watch::keep_watch;
+pub use watch::{AWAY_MILLIS, keep_watch};
 
 mod engine {
     use sea_orm::entity::prelude::*;
@@ -46,6 +46,8 @@ mod engine {
         pub has_reported: bool,
         /// When its lease was last renewed.
         pub last_seen_at: i64,
+        /// When it last came back from being lost, or else 0.
+        pub returned_at: i64,
     }
 
     /// How a [`millrace_protocol::Presence`] is stored.

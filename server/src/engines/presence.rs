@@ -27,38 +27,60 @@ impl Entry for Departure {
 
     async fn commit(hub: &Hub, actor: &Actor, batch: &[Self]) -> Result<Vec<()>> {
         let depart = async |tx: &Tx| {
+            let mut changes = Changes::default();
             for Self { lease, .. } in batch {
                 let is_its_link = Condition::all().add(Column::ConnectionId.eq(&lease.connection));
-                change(tx, hub, &lease.engine, Presence::Away, is_its_link).await?;
+                changes.set_presence(tx, &lease.engine, Presence::Away, is_its_link).await?;
             }
+            changes.follow_up(tx, hub).await?;
             Ok(vec![(); batch.len()])
         };
         hub.store.write_first(actor, depart).await
     }
 }
 
-/// Gives the engine this presence, if its row meets the condition. Only a new link brings back one that is lost.
-pub async fn change(tx: &Tx, hub: &Hub, id: &str, presence: Presence, provided: Condition) -> Result<()> {
-    tx.take_turn().await?;
-    let update = tx.update(id, engine::ActiveModel { presence: Set(presence), ..Default::default() });
-    let update = update.filter(Column::Presence.is_not_in([presence, Presence::Lost])).filter(provided);
-    if update.exec(tx).await?.rows_affected == 0 {
-        return Ok(());
-    }
-    let action = match presence {
-        Presence::Online => "online",
-        Presence::Away => "away",
-        Presence::Lost => "lost",
-    };
-    follow_up(tx, hub, id, action).await
-}
+/// What has happened to engines in one transaction. Their jobs respond to all of it at once.
+#[derive(Default)]
+pub struct Changes(Vec<(String, &'static str)>);
 
-/// Records a change of an engine, and lets the jobs respond to it.
-pub async fn follow_up(tx: &Tx, hub: &Hub, id: &str, action: &'static str) -> Result<()> {
-    events::append(tx, Subject::Engine, id, action).await?;
-    jobs::steer_held_by(tx, hub, id).await.map_err(|error| match error {
-        // An engine would take it for a verdict on itself, and give up for good.
-        Error::Refused(_, refusal) => Error::internal(refusal.message),
-        other => other,
-    })
+impl Changes {
+    pub fn of(id: &str, action: &'static str) -> Self {
+        Self(vec![(id.to_owned(), action)])
+    }
+
+    pub fn add(&mut self, id: &str, action: &'static str) {
+        self.0.push((id.to_owned(), action));
+    }
+
+    /// Gives the engine this presence, if its row meets the condition. Only a new link brings back one that is lost.
+    pub async fn set_presence(&mut self, tx: &Tx, id: &str, presence: Presence, provided: Condition) -> Result<()> {
+        tx.take_turn().await?;
+        let update = tx.update(id, engine::ActiveModel { presence: Set(presence), ..Default::default() });
+        let update = update.filter(Column::Presence.is_not_in([presence, Presence::Lost])).filter(provided);
+        let action = match presence {
+            Presence::Online => "online",
+            Presence::Away => "away",
+            Presence::Lost => "lost",
+        };
+        if update.exec(tx).await?.rows_affected > 0 {
+            self.add(id, action);
+        }
+        Ok(())
+    }
+
+    /// Records them, and lets the jobs respond.
+    pub async fn follow_up(self, tx: &Tx, hub: &Hub) -> Result<()> {
+        if self.0.is_empty() {
+            return Ok(());
+        }
+        for (id, action) in &self.0 {
+            events::append(tx, Subject::Engine, id, action).await?;
+        }
+        let ids: Vec<_> = self.0.iter().map(|(id, _)| id.as_str()).collect();
+        jobs::steer_held_by(tx, hub, &ids).await.map_err(|error| match error {
+            // An engine would take it for a verdict on itself, and give up for good.
+            Error::Refused(_, refusal) => Error::internal(refusal.message),
+            other => other,
+        })
+    }
 }

@@ -1,20 +1,32 @@
 //! Listing, configuring and removing engines.
 
+use std::collections::HashSet;
+
 use millrace_protocol::{Engine, EngineSettings};
 use sea_orm::ActiveValue::Set;
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect};
 
-use super::{engine, presence};
+use super::engine;
+use super::presence::Changes;
 use crate::error::{Error, Result};
 use crate::security::tokens;
 use crate::store::{Store, Tx, decode};
 use crate::{Hub, jobs, logs, metrics, pipelines, text};
+
+/// Engines that were cut off together are all back within this long of the first.
+const RETURNING_MILLIS: i64 = 5_000;
 
 /// All of the organization's engines, oldest first.
 pub async fn fleet(tx: &Tx) -> Result<Vec<Engine>> {
     let loads = jobs::count_by_engine(tx).await?;
     let rows = tx.find(engine::Entity).order_by_asc(engine::Column::Id).all(tx).await?;
     rows.into_iter().map(|row| describe(loads.get(&row.id).copied().unwrap_or(0), row)).collect()
+}
+
+/// The ids of the engines that were lost until a moment ago.
+pub async fn just_back(tx: &Tx) -> Result<HashSet<String>> {
+    let rows = tx.find(engine::Entity).filter(engine::Column::ReturnedAt.gt(tx.now - RETURNING_MILLIS));
+    Ok(rows.select_only().column(engine::Column::Id).into_tuple::<String>().all(tx).await?.into_iter().collect())
 }
 
 pub async fn get(tx: &Tx, id: &str) -> Result<Engine> {
@@ -38,7 +50,7 @@ pub async fn configure(tx: &Tx, hub: &Hub, id: &str, settings: &EngineSettings) 
     tx.take_turn().await?;
     if find(tx, id).await?.settings != settings {
         tx.swap(tx.update(id, engine::ActiveModel { settings: Set(settings), ..Default::default() })).await?;
-        presence::follow_up(tx, hub, id, "configured").await?;
+        Changes::of(id, "configured").follow_up(tx, hub).await?;
     }
     get(tx, id).await
 }
@@ -55,7 +67,7 @@ pub async fn remove(tx: &Tx, hub: &Hub, id: &str) -> Result<()> {
     pipelines::forget_engine(tx, id).await?;
     metrics::forget_engine(tx, id).await?;
     logs::forget_engine(tx, id).await?;
-    presence::follow_up(tx, hub, id, "removed").await
+    Changes::of(id, "removed").follow_up(tx, hub).await
 }
 
 pub(super) async fn with_token(tx: &Tx, token: &str) -> Result<Option<engine::Model>> {

@@ -10,7 +10,7 @@ use sea_orm::{ColumnTrait, Condition, QueryFilter};
 use super::engine::{self, Column, Presence};
 use super::intake::Entry;
 use super::leases::{self, Denial, Lease};
-use super::presence;
+use super::presence::Changes;
 use crate::error::Result;
 use crate::store::{Actor, Tx};
 use crate::{Hub, jobs};
@@ -63,22 +63,24 @@ async fn store(tx: &Tx, hub: &Hub, batch: &[Renewal]) -> Result<(Vec<Result<Pres
     tx.take_turn().await?;
     let leases: Vec<_> = batch.iter().map(|renewal| &renewal.lease).collect();
     let standings = leases::judge(tx, &leases).await?;
-    let mut accepted = Vec::new();
+    let (mut accepted, mut returns, mut farewells) = (Vec::new(), Changes::default(), Changes::default());
     for (renewal, standing) in batch.iter().zip(&standings) {
         if *standing == Ok(Presence::Away) && !renewal.report.is_last {
-            presence::change(tx, hub, &renewal.lease.engine, Presence::Online, Condition::all()).await?;
+            returns.set_presence(tx, &renewal.lease.engine, Presence::Online, Condition::all()).await?;
         }
         accepted.extend(standing.is_ok().then_some(renewal));
     }
     renew(tx, &accepted).await?;
+    returns.follow_up(tx, hub).await?;
     let reports: Vec<_> = accepted.iter().map(|each| (each.lease.engine.as_str(), &each.report.runs[..])).collect();
     let stored = jobs::store_reports(tx, hub, &reports).await?;
     // After its last checkpoints, from which its successors start.
     for renewal in &accepted {
         if renewal.report.is_last {
-            presence::change(tx, hub, &renewal.lease.engine, Presence::Lost, Condition::all()).await?;
+            farewells.set_presence(tx, &renewal.lease.engine, Presence::Lost, Condition::all()).await?;
         }
     }
+    farewells.follow_up(tx, hub).await?;
     Ok((standings, stored))
 }
 

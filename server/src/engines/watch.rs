@@ -9,7 +9,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::engine::{self, Column, Presence};
 use super::intake::{Entry, commit_all};
-use super::presence;
+use super::presence::Changes;
 use crate::Hub;
 use crate::error::Result;
 use crate::peers::{PAUSE_MILLIS, Vigil};
@@ -17,7 +17,7 @@ use crate::store::{Actor, Tx};
 
 const CHECK: Duration = Duration::from_millis(400);
 /// An engine that is silent for this long is given no more jobs, though its link may seem open.
-const AWAY_MILLIS: i64 = 5_000;
+pub const AWAY_MILLIS: i64 = 5_000;
 
 pub async fn keep_watch(hub: &Hub, shutdown: &CancellationToken) {
     while let Some(round) = shutdown.run_until_cancelled(look(hub)).await {
@@ -51,8 +51,7 @@ fn overdue(vigil: &Vigil, presence: Presence) -> Option<Condition> {
         Presence::Lost => (HUB_LEASE_MILLIS, &[Presence::Online, Presence::Away]),
         _ => (AWAY_MILLIS, &[Presence::Online]),
     };
-    // Those that were gone before this hub started must not pass for online.
-    let is_sure = vigil.now - vigil.since >= millis || (presence == Presence::Away && vigil.is_first);
+    let is_sure = vigil.now - vigil.since >= millis;
     let is_silent = Column::LastSeenAt.lte(vigil.now - millis);
     is_sure.then(|| Condition::all().add(is_silent).add(Column::Presence.is_in(from.iter().copied())))
 }
@@ -76,16 +75,17 @@ impl Entry for Silence {
     async fn commit(hub: &Hub, actor: &Actor, batch: &[Self]) -> Result<Vec<()>> {
         let declare = async |tx: &Tx| {
             tx.take_turn().await?;
-            let now = Instant::now();
+            let (now, mut changes) = (Instant::now(), Changes::default());
             for silence in batch {
                 for presence in [Presence::Lost, Presence::Away] {
                     if let Some(is_overdue) = overdue(&silence.vigil, presence)
                         && now < silence.stale_at
                     {
-                        presence::change(tx, hub, &silence.engine, presence, is_overdue).await?;
+                        changes.set_presence(tx, &silence.engine, presence, is_overdue).await?;
                     }
                 }
             }
+            changes.follow_up(tx, hub).await?;
             Ok(vec![(); batch.len()])
         };
         hub.store.write_first(actor, declare).await

@@ -25,7 +25,10 @@ pub use socket::{Socket, Sockets, Upgrade};
 
 use crate::error::{Error, Result};
 use crate::security::{Audience, Guard};
-use crate::{Hub, batch, templates, engines, events, jobs, logs, metrics, organization, overview, pipelines, replays, schedules, secrets, security, sequences};
+use crate::{
+    Hub, batch, engines, events, jobs, logs, metrics, organization, overview, pipelines, replays, schedules, secrets,
+    security, sequences, templates,
+};
 
 pub type Routes = OpenApiRouter<Hub>;
 

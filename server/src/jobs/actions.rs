@@ -18,8 +18,10 @@ pub async fn act(tx: &Tx, hub: &Hub, id: &str, action: JobAction) -> Result<Job>
         JobAction::ForceStop => course.force_stop(now),
         JobAction::ResetOrigin => offsets::reset(tx, &mut job).await?,
         JobAction::Acknowledge => course.acknowledge(now).map_err(Error::conflict)?,
-        JobAction::Synchronize => course.synchronize(&steering::fleet(tx).await?, now).map_err(Error::conflict)?,
-        JobAction::Balance => drop(course.balance(&mut steering::fleet(tx).await?, None, now).map_err(Error::conflict)?),
+        JobAction::Synchronize => course.synchronize(&steering::fleet(tx, hub).await?, now).map_err(Error::conflict)?,
+        JobAction::Balance => {
+            drop(course.balance(&mut steering::fleet(tx, hub).await?, None, now).map_err(Error::conflict)?)
+        }
         JobAction::Upgrade => return editing::set_version(tx, hub, id, None).await,
     }
     steering::conclude(tx, hub, job).await
@@ -28,7 +30,7 @@ pub async fn act(tx: &Tx, hub: &Hub, id: &str, action: JobAction) -> Result<Job>
 /// Moves failover jobs off an engine for as long as that evens the load, and names them.
 pub async fn balance_engine(tx: &Tx, hub: &Hub, engine: &str) -> Result<Vec<Named>> {
     let now = tx.take_turn().await?;
-    let (mut jobs, mut fleet) = (assignments::held_by(tx, engine).await?, steering::fleet(tx).await?);
+    let (mut jobs, mut fleet) = (assignments::held_by(tx, &[engine]).await?, steering::fleet(tx, hub).await?);
     jobs.retain_mut(|job| job.course.balance(&mut fleet, Some(engine), now) == Ok(true));
     let leaving = jobs.iter().map(|job| Named { id: job.row.id.clone(), name: job.row.name.clone() }).collect();
     steering::settle(tx, hub, jobs).await?;

@@ -34,14 +34,15 @@ pub(super) struct Posting {
     pub epoch: i64,
     pub wish: Wish,
     pub heard: RunState,
+    bound_for: Option<String>,
 }
 
 impl Posting {
     /// By instance.
     pub fn all_of(course: &Course) -> BTreeMap<u32, Self> {
         let posting = |(slot, hold): (&Slot, &Hold)| {
-            let (engine, heard) = (hold.engine.clone(), hold.heard.clone());
-            (slot.number, Self { engine, epoch: hold.epoch, wish: hold.wish(), heard })
+            let (engine, heard, bound_for) = (hold.engine.clone(), hold.heard.clone(), slot.bound_for.clone());
+            (slot.number, Self { engine, epoch: hold.epoch, wish: hold.wish(), heard, bound_for })
         };
         course.holds().map(posting).collect()
     }
@@ -70,6 +71,7 @@ pub(super) async fn repost(
         let is_given = new.is_some_and(|new| old.is_none_or(|old| old.epoch != new.epoch));
         let values = instance::ActiveModel {
             engine_id: Set(new.map(|new| new.engine.clone())),
+            bound_for: Set(new.and_then(|new| new.bound_for.clone())),
             duty: Set(new.map(|new| tx.encode(new)).transpose()?),
             given_at: if is_given { Set(Some(tx.take_turn().await?)) } else { NotSet },
             ..Default::default()
@@ -148,8 +150,15 @@ pub(super) async fn last_given(tx: &Tx) -> Result<HashMap<String, i64>> {
     Ok(times.into_iter().collect())
 }
 
-pub(super) async fn held_by(tx: &Tx, engine: &str) -> Result<Vec<Loaded>> {
-    let ids: Vec<String> = on_engine(tx, engine).select_only().column(Column::JobId).into_tuple().all(tx).await?;
+/// The instances that are on their way from one engine to another.
+pub(super) async fn moves(tx: &Tx) -> Result<Vec<(String, String)>> {
+    let moving = tx.find(instance::Entity).filter(Column::BoundFor.is_not_null());
+    Ok(moving.select_only().columns([Column::EngineId, Column::BoundFor]).into_tuple().all(tx).await?)
+}
+
+pub(super) async fn held_by(tx: &Tx, engines: &[&str]) -> Result<Vec<Loaded>> {
+    let held = tx.find(instance::Entity).filter(Column::EngineId.is_in(engines.iter().copied()));
+    let ids: Vec<String> = held.select_only().column(Column::JobId).into_tuple().all(tx).await?;
     Loaded::many(tx, ids.into_iter().collect()).await
 }
 

@@ -68,8 +68,9 @@ pub mod instance {
         #[sea_orm(primary_key, auto_increment = false)]
         pub number: i64,
         pub organization_id: String,
-        /// This and `duty` repeat the job's course, while an engine holds the instance.
+        /// These three repeat the job's course, while an engine holds the instance.
         pub engine_id: Option<String>,
+        pub bound_for: Option<String>,
         pub duty: Option<String>,
         /// When it was last given to an engine.
         pub given_at: Option<i64>,

@@ -5,7 +5,9 @@ use std::collections::HashMap;
 use millrace_protocol::link::{Checkpoint, CheckpointPosition};
 use millrace_protocol::{Counts, InstanceCounts, Totals};
 use sea_orm::ActiveValue::Set;
-use sea_orm::{ColumnTrait, FromQueryResult, IntoActiveModel, QueryFilter, QueryOrder, QuerySelect, Select, UpdateMany};
+use sea_orm::{
+    ColumnTrait, FromQueryResult, IntoActiveModel, QueryFilter, QueryOrder, QuerySelect, Select, UpdateMany,
+};
 
 use super::entities::instance::{self, Column};
 use crate::error::Result;
@@ -60,7 +62,11 @@ impl Brief {
 
     /// That of its checkpoint or, with none, one that comes before any that an engine makes.
     pub fn position(&self) -> CheckpointPosition {
-        CheckpointPosition { generation: self.generation, epoch: self.checkpoint_epoch, sequence: self.checkpoint_sequence }
+        CheckpointPosition {
+            generation: self.generation,
+            epoch: self.checkpoint_epoch,
+            sequence: self.checkpoint_sequence,
+        }
     }
 }
 

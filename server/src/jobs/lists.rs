@@ -2,9 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use millrace_protocol::{
-    Dependent, Job, JobQuery, JobSort, JobStatus, JobTally, ListQuery, Named, Page, QueueEntry,
-};
+use millrace_protocol::{Dependent, Job, JobQuery, JobSort, JobStatus, JobTally, ListQuery, Named, Page, QueueEntry};
 use sea_orm::{ColumnTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait, Select};
 
 use super::course::Step;
@@ -23,8 +21,10 @@ pub async fn list(tx: &Tx, query: &JobQuery) -> Result<Page<Job>> {
 
 /// Every job that [`list`] would give on any page.
 pub async fn matching(tx: &Tx, query: &JobQuery) -> Result<Vec<Named>> {
-    let rows = ordered(filtered(tx, query)?, query).filter(holding(Column::FoldedName, query.search.as_deref().unwrap_or(""))?);
-    let rows: Vec<(String, String)> = rows.select_only().columns([Column::Id, Column::Name]).into_tuple().all(tx).await?;
+    let rows = ordered(filtered(tx, query)?, query)
+        .filter(holding(Column::FoldedName, query.search.as_deref().unwrap_or(""))?);
+    let rows: Vec<(String, String)> =
+        rows.select_only().columns([Column::Id, Column::Name]).into_tuple().all(tx).await?;
     Ok(rows.into_iter().map(|(id, name)| Named { id, name }).collect())
 }
 
@@ -60,14 +60,15 @@ pub async fn tally(tx: &Tx) -> Result<JobTally> {
 pub async fn queue(tx: &Tx, query: &ListQuery) -> Result<Page<QueueEntry>> {
     let jobs = steering::queue(tx).await?;
     let waiting = jobs.iter().flat_map(|job| job.course.slots.iter().map(move |slot| (job, slot)));
-    let entries = waiting.filter(|(_, slot)| slot.step == Step::Queued).zip(1..).map(|((job, slot), position)| QueueEntry {
-        position,
-        job: Named { id: job.row.id.clone(), name: job.row.name.clone() },
-        instance: slot.number,
-        priority: job.settings.priority,
-        since: slot.since,
-        reason: slot.problem.as_ref().map(|problem| problem.message.clone()).unwrap_or_default(),
-    });
+    let entries =
+        waiting.filter(|(_, slot)| slot.step == Step::Queued).zip(1..).map(|((job, slot), position)| QueueEntry {
+            position,
+            job: Named { id: job.row.id.clone(), name: job.row.name.clone() },
+            instance: slot.number,
+            priority: job.settings.priority,
+            since: slot.since,
+            reason: slot.problem.as_ref().map(|problem| problem.message.clone()).unwrap_or_default(),
+        });
     Ok(page_in(entries.collect(), |entry| &entry.job.name, query))
 }
 
@@ -80,7 +81,9 @@ pub async fn queue_length(tx: &Tx) -> Result<u64> {
 pub async fn dependents(tx: &Tx, pipeline: &str) -> Result<Vec<Dependent>> {
     let rows = sorted(jobs(tx).filter(Column::PipelineId.eq(pipeline)), Column::CreatedAt, false);
     let jobs = views::describe(tx, Loaded::all(tx, rows).await?).await?.into_iter();
-    Ok(jobs.map(|Job { id, name, version, status, .. }| Dependent { id, name, version, is_active: !status.is_inactive() }).collect())
+    Ok(jobs
+        .map(|Job { id, name, version, status, .. }| Dependent { id, name, version, is_active: !status.is_inactive() })
+        .collect())
 }
 
 fn jobs(tx: &Tx) -> Select<job::Entity> {

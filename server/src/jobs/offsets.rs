@@ -28,7 +28,8 @@ pub async fn upload_offset(tx: &Tx, hub: &Hub, id: &str, instance: u32, offset: 
     }
     text::between("instance", instance, 1..=job.settings.instance_count)?;
     let document = Plan::of_job(tx, &job.row).await?.filled();
-    let body = hub.system.checkpoint_from(&document, offset).map_err(|reason| Error::bad_request(reason).at("offset"))?;
+    let body =
+        hub.system.checkpoint_from(&document, offset).map_err(|reason| Error::bad_request(reason).at("offset"))?;
     instances::provide(tx, id, instance).await?;
     tx.swap(replace(tx, id, Some(tx.encode(&body)?)).filter(Column::Number.eq(i64::from(instance)))).await?;
     events::append(tx, Subject::Job, id, "offset_uploaded").await

@@ -71,7 +71,12 @@ pub async fn store_reports(tx: &Tx, hub: &Hub, reports: &[(&str, &[RunReport])])
         }
         writes.extend(write);
         let (since, added) = (row.reported_at.max(row.given_at), report.counts.records.since(row.totals()));
-        stored.advances.push(Advance { job: row.job_id.clone(), instance: row.instance(), since: since.unwrap_or(now), added });
+        stored.advances.push(Advance {
+            job: row.job_id.clone(),
+            instance: row.instance(),
+            since: since.unwrap_or(now),
+            added,
+        });
     }
     write_all(tx, writes).await?;
 
@@ -161,7 +166,9 @@ fn tamed(state: &RunState) -> RunState {
     };
     match state {
         RunState::Retrying { retry } => RunState::Retrying { retry: Retry { failure: tame(&retry.failure), ..*retry } },
-        RunState::Ended { outcome: Outcome::Failed(failure) } => RunState::Ended { outcome: Outcome::Failed(tame(failure)) },
+        RunState::Ended { outcome: Outcome::Failed(failure) } => {
+            RunState::Ended { outcome: Outcome::Failed(tame(failure)) }
+        }
         _ => state.clone(),
     }
 }

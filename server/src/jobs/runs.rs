@@ -62,7 +62,13 @@ pub async fn open(tx: &Tx, hub: &Hub, job: &mut Loaded, plan: &Plan, user: Strin
 }
 
 /// Adds to the latest run's story and announces it. With an outcome, also closes the run with its counts and offsets.
-pub async fn chronicle(tx: &Tx, hub: &Hub, job: &Loaded, mut notes: Vec<Note>, outcome: Option<&Outcome>) -> Result<()> {
+pub async fn chronicle(
+    tx: &Tx,
+    hub: &Hub,
+    job: &Loaded,
+    mut notes: Vec<Note>,
+    outcome: Option<&Outcome>,
+) -> Result<()> {
     notes.extend(outcome.map(closing_note));
     if notes.is_empty() {
         return Ok(());

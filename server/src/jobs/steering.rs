@@ -1,6 +1,7 @@
 //! Bringing jobs and the fleet together: looking after what engines hold, and serving the queue.
 
 use std::cmp::Reverse;
+use std::collections::VecDeque;
 
 use millrace_protocol::Job;
 use sea_orm::{ColumnTrait, Condition, EntityTrait, QueryFilter, QuerySelect};
@@ -13,15 +14,19 @@ use crate::error::Result;
 use crate::store::{Actor, Tx};
 use crate::{Hub, engines};
 
-/// Keeps the deadlines that have come, and gives the queue what room time alone has made.
+/// Bounds how long the queue keeps the turn, for which the renewals of leases wait.
+const CHANGES_PER_TURN: usize = 50;
+
+/// Keeps the deadlines that have come, and gives the queue what room there is.
 pub async fn steer_all(hub: &Hub) -> Result<()> {
     let store = &hub.store;
     let due = job::Entity::find().filter(is_due(store.now().await?));
     let organizations = due.select_only().column(job::Column::OrganizationId).distinct().into_tuple::<String>();
-    for organization in organizations.all(store.read_unscoped()).await? {
+    let mut organizations = VecDeque::from(organizations.all(store.read_unscoped()).await?);
+    while let Some(organization) = organizations.pop_front() {
         let actor = Actor::system(&organization);
         // A queue that cannot move must not cost its organization a turn each second.
-        if !is_adrift(&store.read(&actor).await?).await? {
+        if !is_adrift(&store.read(&actor).await?, hub).await? {
             continue;
         }
         let steer = async |tx: &Tx| {
@@ -29,18 +34,19 @@ pub async fn steer_all(hub: &Hub) -> Result<()> {
             watch(tx, hub, &mut Loaded::all(tx, overdue).await?).await?;
             serve_queue(tx, hub).await
         };
-        if let Err(error) = store.write(&actor, steer).await {
-            tracing::error!(%error, organization, "cannot steer jobs");
+        match store.write(&actor, steer).await {
+            Ok(is_unfinished) => organizations.extend(is_unfinished.then_some(organization)),
+            Err(error) => tracing::error!(%error, organization, "cannot steer jobs"),
         }
     }
     Ok(())
 }
 
-/// Follows any change of an engine, in the same transaction.
-pub async fn steer_held_by(tx: &Tx, hub: &Hub, engine: &str) -> Result<()> {
+/// Follows any change of engines, in the same transaction.
+pub async fn steer_held_by(tx: &Tx, hub: &Hub, engines: &[&str]) -> Result<()> {
     tx.take_turn().await?;
-    watch(tx, hub, &mut assignments::held_by(tx, engine).await?).await?;
-    serve_queue(tx, hub).await
+    watch(tx, hub, &mut assignments::held_by(tx, engines).await?).await?;
+    serve_queue(tx, hub).await.map(drop)
 }
 
 /// Saves jobs whose courses have just changed, and acts on what that makes possible.
@@ -58,9 +64,17 @@ pub(super) async fn conclude(tx: &Tx, hub: &Hub, job: Loaded) -> Result<Job> {
     views::get(tx, &id).await
 }
 
-pub(super) async fn fleet(tx: &Tx) -> Result<Fleet> {
-    let engines = engines::fleet(tx).await?;
-    let mut fleet = Fleet { engines, ..Fleet::default() };
+pub(super) async fn fleet(tx: &Tx, hub: &Hub) -> Result<Fleet> {
+    let mut fleet = Fleet {
+        engines: engines::fleet(tx).await?,
+        just_back: engines::just_back(tx).await?,
+        heard_since: tx.now - engines::AWAY_MILLIS,
+        watching_since: hub.peers.watching_since(tx.now),
+        ..Fleet::default()
+    };
+    for (from, to) in assignments::moves(tx).await? {
+        fleet.add_move(&from, &to);
+    }
     if fleet.has_measured_limits() {
         fleet.last_given = assignments::last_given(tx).await?;
     }
@@ -78,7 +92,7 @@ pub(super) async fn queue(tx: &Tx) -> Result<Vec<Loaded>> {
 async fn watch(tx: &Tx, hub: &Hub, jobs: &mut [Loaded]) -> Result<bool> {
     let now = tx.take_turn().await?;
     let holds_any = jobs.iter().any(|job| job.course.holds().next().is_some());
-    let mut fleet = if holds_any { fleet(tx).await? } else { Fleet::default() };
+    let mut fleet = if holds_any { fleet(tx, hub).await? } else { Fleet::default() };
     let mut concerns_queue = false;
     for job in jobs {
         job.course.watch(&mut fleet, now);
@@ -89,23 +103,24 @@ async fn watch(tx: &Tx, hub: &Hub, jobs: &mut [Loaded]) -> Result<bool> {
     Ok(concerns_queue)
 }
 
-/// Every placement is made here, so none overtakes the queue.
-async fn serve_queue(tx: &Tx, hub: &Hub) -> Result<()> {
+/// Every placement is made here, so none overtakes the queue. Tells whether it left work for another turn.
+async fn serve_queue(tx: &Tx, hub: &Hub) -> Result<bool> {
     let (now, queue) = (tx.take_turn().await?, queue(tx).await?);
     if queue.is_empty() {
-        return Ok(());
+        return Ok(false);
     }
-    let mut fleet = fleet(tx).await?;
-    for mut job in queue {
-        if job.course.steer(&mut fleet, now) {
-            job.save(tx, hub).await?;
-        }
+    let mut fleet = fleet(tx, hub).await?;
+    let steered = queue.into_iter().filter_map(|mut job| job.course.steer(&mut fleet, now).then_some(job));
+    let mut changed: Vec<_> = steered.take(CHANGES_PER_TURN).collect();
+    for job in &mut changed {
+        job.save(tx, hub).await?;
     }
-    Ok(())
+    Ok(changed.len() == CHANGES_PER_TURN)
 }
 
-async fn is_adrift(tx: &Tx) -> Result<bool> {
-    let (jobs, mut fleet) = (Loaded::all(tx, tx.find(job::Entity).filter(is_due(tx.now))).await?, fleet(tx).await?);
+async fn is_adrift(tx: &Tx, hub: &Hub) -> Result<bool> {
+    let jobs = Loaded::all(tx, tx.find(job::Entity).filter(is_due(tx.now))).await?;
+    let mut fleet = fleet(tx, hub).await?;
     Ok(jobs.into_iter().any(|mut job| job.course.steer(&mut fleet, tx.now)))
 }
 

@@ -15,7 +15,8 @@ use crate::{jobs, schedules, sequences};
 const SHOWN: usize = 5;
 
 pub fn of_engines(fleet: &[Engine]) -> Page<Concern> {
-    let mut concerns: Vec<_> = fleet.iter().filter_map(|engine| Some((engine.standing(), of_engine(engine)?))).collect();
+    let mut concerns: Vec<_> =
+        fleet.iter().filter_map(|engine| Some((engine.standing(), of_engine(engine)?))).collect();
     // Of those that are offline, one that went a minute ago matters more than one that went last month.
     concerns.sort_by_key(|(standing, concern)| (*standing, std::cmp::Reverse(concern.since)));
     first_of(concerns.into_iter().map(|(_, concern)| concern).collect())
@@ -37,7 +38,13 @@ fn of_engine(engine: &Engine) -> Option<Concern> {
     };
     let is_fault = standing == Standing::Offline;
     let about = Named { id: engine.id.clone(), name: engine.profile.name.clone() };
-    Some(Concern { about, state: standing.label().into(), is_fault, message, since: is_fault.then_some(engine.last_seen_at) })
+    Some(Concern {
+        about,
+        state: standing.label().into(),
+        is_fault,
+        message,
+        since: is_fault.then_some(engine.last_seen_at),
+    })
 }
 
 pub async fn of_queue(tx: &Tx) -> Result<Page<Concern>> {
@@ -59,7 +66,13 @@ pub async fn of_schedules(tx: &Tx) -> Result<Page<Concern>> {
     triggers.retain(|trigger| seen.insert(trigger.schedule.id.clone()));
     let concern = |ScheduleTrigger { schedule, at, outcome, message, .. }| {
         let is_fault = outcome == TriggerOutcome::Failed;
-        Concern { about: schedule, state: if is_fault { "Failed" } else { "Missed" }.into(), is_fault, message, since: Some(at) }
+        Concern {
+            about: schedule,
+            state: if is_fault { "Failed" } else { "Missed" }.into(),
+            is_fault,
+            message,
+            since: Some(at),
+        }
     };
     Ok(first_of(triggers.into_iter().map(concern).collect()))
 }

@@ -45,9 +45,14 @@ fn tally(fleet: &[Engine]) -> EngineTally {
 }
 
 async fn upcoming(tx: &Tx) -> Result<Vec<Upcoming>> {
-    let query = ScheduleQuery { status: Some(ScheduleStatus::Running), limit: Some(UPCOMING), ..ScheduleQuery::default() };
+    let query =
+        ScheduleQuery { status: Some(ScheduleStatus::Running), limit: Some(UPCOMING), ..ScheduleQuery::default() };
     let upcoming = |Schedule { id, name, action, target, next, .. }| {
-        Some(Upcoming { schedule: Named { id, name }, action: format!("{} “{}”", action.verb(), target.name), at: next?.at })
+        Some(Upcoming {
+            schedule: Named { id, name },
+            action: format!("{} “{}”", action.verb(), target.name),
+            at: next?.at,
+        })
     };
     Ok(schedules::list(tx, &query).await?.items.into_iter().filter_map(upcoming).collect())
 }

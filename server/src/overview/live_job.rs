@@ -25,7 +25,12 @@ const MAX_MESSAGE_BYTES: usize = 1024;
 ///
 /// The hub closes it when the job is deleted, or the session or token ends.
 #[utoipa::path(get, path = "/jobs/{id}/live", tag = "jobs", responses((status = SWITCHING_PROTOCOLS, body = JobMetrics)))]
-pub async fn follow_job(caller: Caller, State(hub): State<Hub>, Path(id): Path<String>, upgrade: Upgrade) -> Result<Response> {
+pub async fn follow_job(
+    caller: Caller,
+    State(hub): State<Hub>,
+    Path(id): Path<String>,
+    upgrade: Upgrade,
+) -> Result<Response> {
     let mut events = hub.feed.follower();
     // Signing out is an event of the user's.
     caller.actor.user.iter().chain([&id]).for_each(|thing| events.follow(Topic::Thing(thing.clone())));

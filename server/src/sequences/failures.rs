@@ -22,7 +22,8 @@ pub struct Failure {
 /// The latest first.
 pub async fn failures(tx: &Tx) -> Result<Vec<Failure>> {
     let latest = tx.find(sequence::Entity).select_only().column(sequence::Column::RunId).into_query();
-    let ended = tx.find(run::Entity).filter(run::Column::Id.in_subquery(latest)).filter(run::Column::EndedAt.is_not_null());
+    let ended =
+        tx.find(run::Entity).filter(run::Column::Id.in_subquery(latest)).filter(run::Column::EndedAt.is_not_null());
     let mut failed = Vec::new();
     for row in ended.order_by_desc(run::Column::EndedAt).all(tx).await? {
         let ending = decode::<Progress>(&row.progress)?.cut_short;

@@ -18,7 +18,8 @@ async fn all_jobs(user: &Client) -> Vec<Job> {
 /// Checks that a dry run changes nothing and gives the same answer, and then takes the action.
 async fn rehearsed(user: &Client, action: &str, jobs: &Value) -> Vec<(Effect, String)> {
     let before = all_jobs(user).await;
-    let ask = async |dry_run| user.post("/jobs/bulk", json!({"action": action, "jobs": jobs, "dry_run": dry_run})).await;
+    let ask =
+        async |dry_run| user.post("/jobs/bulk", json!({"action": action, "jobs": jobs, "dry_run": dry_run})).await;
     let foretold: Vec<BulkResult> = ask(true).await.ok();
     assert_eq!(all_jobs(user).await, before, "a dry run of {action}");
     assert_eq!(ask(false).await.ok::<Vec<BulkResult>>(), foretold);
@@ -32,8 +33,11 @@ fn effects(results: &[(Effect, String)]) -> Vec<Effect> {
 async fn a_dry_run_tells_what_then_happens_to_each_job(world: World) {
     let (admin, outsider) = (&world.admin, outsider(&world).await);
     let (pipeline, mut ids) = (admin.published(&copying("Copy")).await, Vec::new());
-    for (name, tag, labels) in [("A", "old/1", vec![]), ("B", "old/2", vec!["far"]), ("C", "old", vec![]), ("D", "new", vec![])] {
-        let job = json!({"name": name, "pipeline": pipeline, "tags": [tag], "labels": labels, "failover": "never_twice"});
+    for (name, tag, labels) in
+        [("A", "old/1", vec![]), ("B", "old/2", vec!["far"]), ("C", "old", vec![]), ("D", "new", vec![])]
+    {
+        let job =
+            json!({"name": name, "pipeline": pipeline, "tags": [tag], "labels": labels, "failover": "never_twice"});
         ids.push(admin.post("/jobs", job).await.ok::<Job>().id);
     }
     let mut engine = ScriptedEngine::join(admin, profile("one", &[])).await;
@@ -79,7 +83,11 @@ async fn a_request_that_could_mean_too_much_is_refused() {
     for jobs in [json!({}), json!({"filter": {"tags": "x"}}), json!({"ids": [], "filter": {}})] {
         delete(jobs).await.refused(400);
     }
-    world.admin.post("/jobs/bulk", json!({"action": "delete", "jobs": {"filter": {}}, "dryrun": true})).await.refused(400);
+    world
+        .admin
+        .post("/jobs/bulk", json!({"action": "delete", "jobs": {"filter": {}}, "dryrun": true}))
+        .await
+        .refused(400);
     assert!(delete(json!({"ids": vec![&id; MAX_BULK_JOBS + 1]})).await.refused(400).message.contains("at most 10000"));
     assert_eq!(delete(json!({"ids": vec![&id; MAX_BULK_JOBS]})).await.ok::<Vec<BulkResult>>()[0].effect, Done);
 }

@@ -57,7 +57,10 @@ async fn a_test_run_keeps_the_draft_that_it_started_with(world: World) {
     let world = world.restart().await;
     let admin = &world.admin;
     let mut engine = ScriptedEngine::connect(admin, &engine.vanish(), profile("mine", &[])).await.unwrap();
-    assert_eq!(engine.assignments, [Assignment { checkpoint: Some(checkpoint(&run, 10)), ..run.clone() }]);
+    assert_eq!(
+        engine.assignments,
+        [Assignment { checkpoint: Some(checkpoint(&run, 10)), counts: counts(10), ..run.clone() }]
+    );
     assert_eq!(admin.get(&format!("/jobs/{}/document", job.id)).await.ok::<Pipeline>(), draft);
     assert_eq!(draft_run(admin, &pipeline).await.unwrap().status, JobStatus::Active);
 

@@ -47,14 +47,19 @@ fn names(jobs: &[Job]) -> Vec<&str> {
 
 async fn instances_are_made_together_or_not_at_all(world: World) {
     let admin = &world.admin;
-    let definition = json!({"parameters": {"TIER": "silver"}, "static_parameters": ["TIER"], "tags": ["a/b"], "priority": 3});
+    let definition =
+        json!({"parameters": {"TIER": "silver"}, "static_parameters": ["TIER"], "tags": ["a/b"], "priority": 3});
     let template = new_template(admin, &regional(), definition).await;
 
     let by_folder = json!({"parameter": "FOLDER"});
     for (request, field, part) in [
         (json!({"rows": [{}, {"TIER": "x"}]}), "rows[1].TIER", "Row 2: TIER is static"),
         (json!({"rows": [{"REGOIN": "x"}]}), "rows[0].REGOIN", "The dynamic ones are FOLDER, REGION."),
-        (json!({"rows": [{}, {}, {"FOLDER": " "}], "suffix": by_folder}), "rows[2].FOLDER", "Row 3: The value of FOLDER is blank"),
+        (
+            json!({"rows": [{}, {}, {"FOLDER": " "}], "suffix": by_folder}),
+            "rows[2].FOLDER",
+            "Row 3: The value of FOLDER is blank",
+        ),
         (json!({"suffix": {"parameter": "TIER"}}), "suffix", "static"),
         (json!({"rows": []}), "rows", "1 to 200"),
         (json!({"rows": vec![json!({}); 201]}), "rows", "1 to 200"),
@@ -78,7 +83,11 @@ async fn instances_are_made_together_or_not_at_all(world: World) {
     assert_eq!((names(&idle), idle[0].status), (vec!["Load - /x", "Load - /in"], JobStatus::Inactive));
     let request = json!({"rows": [{}, {}], "suffix": "time_stamp", "attached": false, "start": false});
     let detached: Vec<Job> = launch(admin, &template, request).await.ok();
-    assert!(detached[1].name.starts_with("Load - 20") && detached[1].name.ends_with(" UTC (2)"), "{}", detached[1].name);
+    assert!(
+        detached[1].name.starts_with("Load - 20") && detached[1].name.ends_with(" UTC (2)"),
+        "{}",
+        detached[1].name
+    );
     assert_eq!((&detached[0].template, json!(detached[0].settings.tags)), (&None, json!(["a/b"])));
 
     let one_more = || launch(admin, &template, json!({"start": false}));
@@ -86,7 +95,10 @@ async fn instances_are_made_together_or_not_at_all(world: World) {
     let mut counted = [one, other].map(|reply| reply.ok::<Vec<Job>>().remove(0).name);
     counted.sort();
     assert_eq!(counted, ["Load - 3", "Load - 4"]);
-    assert_eq!((history_of(admin, &template).await.len(), admin.get(&template).await.ok::<Template>().attached), (6, 6));
+    assert_eq!(
+        (history_of(admin, &template).await.len(), admin.get(&template).await.ok::<Template>().attached),
+        (6, 6)
+    );
 }
 
 async fn a_template_is_archived_listed_and_deleted(world: World) {

@@ -35,10 +35,21 @@ impl Feed {
     pub fn of(job: String) -> Self {
         let id = job.clone();
         let polled = Remote::new(move || api::jobs::metrics(&id));
-        let feed = Self { metrics: RwSignal::default(), pace: RwSignal::default(), socket: RwSignal::new(Contact::Opening), polled };
+        let feed = Self {
+            metrics: RwSignal::default(),
+            pace: RwSignal::default(),
+            socket: RwSignal::new(Contact::Opening),
+            polled,
+        };
         polled.poll_while(move || feed.socket.get() != Contact::Pushed);
         // An answer may be older than what the socket has brought meanwhile.
-        Effect::new(move |_| polled.value.get().filter(|_| feed.socket.get_untracked() != Contact::Pushed).map(|metrics| feed.take(metrics)));
+        Effect::new(move |_| {
+            polled
+                .value
+                .get()
+                .filter(|_| feed.socket.get_untracked() != Contact::Pushed)
+                .map(|metrics| feed.take(metrics))
+        });
         spawn_local_scoped_with_cancellation(async move {
             loop {
                 if polled.error.read_untracked().is_none() {

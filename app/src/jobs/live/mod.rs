@@ -33,11 +33,14 @@ pub fn JobMonitor(job: Memo<Job>, document: Memo<Pipeline>, catalog: Arc<Catalog
     // The last reports of an instance that has stopped or is out of touch say nothing of the present.
     let at_work = Memo::new(move |_| {
         let (job, chosen) = (job.read(), chosen.get());
-        let heard = job.instances.iter().filter(|one| one.problem.as_ref().is_none_or(|it| it.kind != ProblemKind::EngineAway));
+        let heard =
+            job.instances.iter().filter(|one| one.problem.as_ref().is_none_or(|it| it.kind != ProblemKind::EngineAway));
         let numbers = heard.filter(|one| one.state == InstanceState::Running).map(|one| one.number);
         numbers.filter(|number| chosen.is_none_or(|chosen| chosen == *number)).collect::<Vec<_>>()
     });
-    let rate = move |count: &dyn Fn(&Counts) -> u64| feed.rate(&at_work.read(), count).map(|rate| reading(ChartUnit::PerSecond, rate));
+    let rate = move |count: &dyn Fn(&Counts) -> u64| {
+        feed.rate(&at_work.read(), count).map(|rate| reading(ChartUnit::PerSecond, rate))
+    };
 
     let link_label = Callback::new(move |(stage, output): (String, usize)| {
         rate(&|counts| counts.stages.get(&stage).and_then(|stage| stage.outputs.get(output)).copied().unwrap_or(0))
@@ -81,8 +84,12 @@ fn slowest(counts: &Counts) -> Option<(String, u64)> {
 fn instance_choice(job: Memo<Job>, address: Address) -> AnyView {
     let count = Memo::new(move |_| job.read().instances.len());
     let has_choice = Memo::new(move |_| count.get() > 1 || address.get(INSTANCE).is_some());
-    let options = Signal::derive(move || (1..=count.get()).map(|at| (at.to_string(), format!("Instance {at}"))).collect::<Vec<_>>());
-    let select = move || view! { <FilterSelect address name=INSTANCE label="Instance" any="All instances" options /> }.into_any();
+    let options = Signal::derive(move || {
+        (1..=count.get()).map(|at| (at.to_string(), format!("Instance {at}"))).collect::<Vec<_>>()
+    });
+    let select = move || {
+        view! { <FilterSelect address name=INSTANCE label="Instance" any="All instances" options /> }.into_any()
+    };
     (move || has_choice.get().then(|| untrack(select))).into_any()
 }
 

@@ -124,9 +124,11 @@ fn simultaneous_starts_fill_engines_to_their_limits_and_no_further() {
     assert!(waiting.is_sorted_by_key(|entry| entry["since"].as_i64()));
 
     desk.stop(jobs.iter().find(is_running).unwrap());
-    desk.await_job(jobs.iter().find(|job| waiting[0]["job"]["id"] == job.id).unwrap(), "the first in the queue runs", |job| {
-        job["instances"][0]["state"] == "running"
-    });
+    desk.await_job(
+        jobs.iter().find(|job| waiting[0]["job"]["id"] == job.id).unwrap(),
+        "the first in the queue runs",
+        |job| job["instances"][0]["state"] == "running",
+    );
     let names = |entries: &[Value]| entries.iter().map(|entry| entry["job"].clone()).collect::<Vec<_>>();
     assert_eq!(names(&queue()), names(&waiting[1..]));
 }

@@ -123,7 +123,12 @@ fn a_job_moves_when_its_pipeline_fails_and_when_its_engine_is_stopped() {
     let desk = Desk::in_memory();
     let _hub = desk.hub();
     let _one = desk.engine_named("one");
-    let job = desk.running("failing", "never_twice", ENDLESS, &Recipe { between: Some("type: dev_fault"), ..Recipe::default() });
+    let job = desk.running(
+        "failing",
+        "never_twice",
+        ENDLESS,
+        &Recipe { between: Some("type: dev_fault"), ..Recipe::default() },
+    );
     let two = desk.engine_named("two");
     desk.write("one/files/fault", "");
     desk.await_running_on(&job, "two");

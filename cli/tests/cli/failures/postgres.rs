@@ -21,7 +21,8 @@ pub struct Postgres {
 impl Postgres {
     pub fn new() -> Self {
         let versions = fs::read_dir("/usr/lib/postgresql").into_iter().flatten().flatten();
-        let programs = versions.map(|version| version.path().join("bin")).filter(|bin| bin.join("initdb").exists()).max();
+        let programs =
+            versions.map(|version| version.path().join("bin")).filter(|bin| bin.join("initdb").exists()).max();
         let programs = programs.expect("this test needs Debian's postgresql, which `scripts/services true` installs");
         // Not under TMPDIR, which the postgres user may be unable to enter.
         let folder = TempDir::with_prefix_in("millrace-postgres-", "/tmp").unwrap();

@@ -110,7 +110,9 @@ impl Link {
         if !lines.is_empty() {
             self.socket.send(&FromEngine::Logs { lines }).await?;
         }
-        self.socket.send(&FromEngine::Report(Report { renewal, runs, vitals: Some(engine.vitals.read()), is_last })).await
+        self.socket
+            .send(&FromEngine::Report(Report { renewal, runs, vitals: Some(engine.vitals.read()), is_last }))
+            .await
     }
 }
 

@@ -76,7 +76,10 @@ mod tests {
         let number = lease.send(at(5_000), "first");
         assert_eq!((lease.ends(), lease.waits_since()), (at(10_000), Some(at(5_000))));
         assert_eq!((lease.acknowledge(number, at(9_999)), lease.ends()), (Ok(Some("first")), at(15_000)));
-        assert_eq!((lease.check(at(14_999)), lease.check(at(15_000)), lease.waits_since()), (Ok(()), Err(Lapsed), None));
+        assert_eq!(
+            (lease.check(at(14_999)), lease.check(at(15_000)), lease.waits_since()),
+            (Ok(()), Err(Lapsed), None)
+        );
     }
 
     #[test]

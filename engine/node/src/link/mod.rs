@@ -56,7 +56,8 @@ async fn stay_linked(engine: &Engine, supervisor: &Supervisor, current: &mut Opt
     let least = if engine.hubs.count() == 1 { PATIENCE_WITH_ONLY_HUB } else { PATIENCE };
     loop {
         let patience = (least + Duration::from_secs((silences / engine.hubs.count()) as u64)).min(lease::TERM);
-        let Err(broken) = async { current.insert(Link::open(engine, patience).await?).converse(engine, supervisor).await }.await;
+        let Err(broken) =
+            async { current.insert(Link::open(engine, patience).await?).converse(engine, supervisor).await }.await;
         if let Some(lease_ends) = current.take().and_then(|link| link.lease_ends()) {
             (eager_until, silences, has_warned) = (lease_ends, 0, false);
         }

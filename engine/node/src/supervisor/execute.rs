@@ -22,7 +22,9 @@ pub async fn carry_out(engine: Arc<Engine>, assignment: Assignment, held: Arc<He
 
     let log = engine.logbook.of_run(&assignment);
     match assignment.wish {
-        Wish::Run => log.info(format_args!("Starting v{} on the engine “{}”.", assignment.version, engine.profile.name)),
+        Wish::Run => {
+            log.info(format_args!("Starting v{} on the engine “{}”.", assignment.version, engine.profile.name))
+        }
         Wish::Stop => {}
         Wish::Kill => log.warn("Stopped by force. The work since the last checkpoint is given up."),
     }

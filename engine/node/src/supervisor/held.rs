@@ -53,7 +53,8 @@ pub struct HeldRun {
 impl HeldRun {
     pub(super) fn new(assignment: &Assignment, permit: Permit, before: Option<&Self>) -> Self {
         // Counts must not seem to go back while a halted run is taken up again.
-        let counts = before.filter(|before| before.is(assignment)).map_or_else(|| assignment.counts.clone(), Self::counts);
+        let counts =
+            before.filter(|before| before.is(assignment)).map_or_else(|| assignment.counts.clone(), Self::counts);
         Self {
             job: assignment.job.clone(),
             job_name: assignment.job_name.clone(),
@@ -119,7 +120,8 @@ impl HeldRun {
     pub fn report(&self, stored: Option<&CheckpointPosition>) -> RunReport {
         // The state is read first: the outcome is set after the last progress, so an ended run's counts are final.
         let (state, progress) = (self.state(), self.progress.borrow());
-        let checkpoint = progress.checkpoint.as_ref().filter(|checkpoint| Some(&checkpoint.position) != stored).cloned();
+        let checkpoint =
+            progress.checkpoint.as_ref().filter(|checkpoint| Some(&checkpoint.position) != stored).cloned();
         let (job, run, counts) = (self.job.clone(), self.run.clone(), progress.counts.clone());
         RunReport { job, run, epoch: self.epoch, state, counts, checkpoint }
     }

@@ -131,7 +131,8 @@ impl Supervisor {
         let supervise = async move {
             // A task of its own, so that a panic ends this run alone.
             let running = tokio::spawn(execute::carry_out(engine, assignment, held.clone()).in_current_span());
-            let crashed = |_| Some(execute::failed(None, "crashed", "The run crashed. The engine's log has the details."));
+            let crashed =
+                |_| Some(execute::failed(None, "crashed", "The run crashed. The engine's log has the details."));
             let outcome = tokio::select! {
                 ended = running => ended.unwrap_or_else(crashed),
                 () = announce_phases(&held, &changed) => None,

@@ -69,7 +69,13 @@ fn time_functions_use_the_environments_zone() {
 fn header_functions() {
     let attributes = [("sdc.event.type", "done"), ("sdc.event.version", "1"), ("sdc.event.creation_timestamp", "9")];
     let attributes = attributes.into_iter().map(|(name, value)| (name, value.into())).collect();
-    let source = Source { name: "f".into(), creator: "in".into(), attributes, position_attribute: Some("offset"), ..Source::default() };
+    let source = Source {
+        name: "f".into(),
+        creator: "in".into(),
+        attributes,
+        position_attribute: Some("offset"),
+        ..Source::default()
+    };
     let mut input = Record::with_header(1.into(), Header::new(Arc::new(source), 12));
     input.set_field_attribute(&path("/"), "unit", "kg");
     let cases = [

@@ -10,7 +10,9 @@ use jiff::tz::TimeZone;
 use millrace_model::{Graph, Issue, Pipeline, PipelineKind, Previewed, Role, Stage, Verdict, codes};
 use millrace_record::expression::{Environment, Facts};
 use millrace_record::{Record, java};
-use millrace_stage::{Context, Courier, Form, Log, Logic, Output, Permit, PipelineSettings, Processor, Registry, SettingError};
+use millrace_stage::{
+    Context, Courier, Form, Log, Logic, Output, Permit, PipelineSettings, Processor, Registry, SettingError,
+};
 use tokio_util::sync::CancellationToken;
 
 pub use self::rules::gauges;

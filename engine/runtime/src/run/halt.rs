@@ -64,11 +64,7 @@ impl Run {
         blocking(move || stages.restore(&stored)).await.map(|()| Outcome::Stopped)
     }
 
-    pub(super) fn ordered(
-        &self,
-        nodes: Arc<[Node]>,
-        stages: Vec<(usize, Logic)>,
-    ) -> OrderedStages {
+    pub(super) fn ordered(&self, nodes: Arc<[Node]>, stages: Vec<(usize, Logic)>) -> OrderedStages {
         let mut stages = OrderedStages::new(nodes, stages, &self.options.state_dir);
         stages.errors.attribute_to(&self.options, &self.launch.facts);
         stages.permit = self.options.permit.clone();

@@ -286,7 +286,8 @@ impl Run {
         let mut writer = Writer::restore(self.clone(), stages, context, stored).await?;
         source.call(move |source| source.restore(offset.as_ref())).await?;
         writer.start(source.clone(), settings.delivery).await?;
-        self.progress.send_modify(|progress| (progress.started, progress.retry, progress.awaits_hub) = (true, None, false));
+        self.progress
+            .send_modify(|progress| (progress.started, progress.retry, progress.awaits_hub) = (true, None, false));
 
         // The spare batches keep the cores at work while the reader and the writer wait for their turn on one.
         let (batches, arrivals) = mpsc::channel(2 * self.runtime.cores.count + 8);

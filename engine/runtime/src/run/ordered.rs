@@ -108,7 +108,11 @@ impl OrderedStages {
 
     /// The first time at which a stage wants a checkpoint.
     pub fn wake_at(&mut self) -> Option<Instant> {
-        self.stages.iter_mut().filter_map(|(_, logic)| checkpointed(logic)?.wake_at()).chain(self.errors.wake_at()).min()
+        self.stages
+            .iter_mut()
+            .filter_map(|(_, logic)| checkpointed(logic)?.wake_at())
+            .chain(self.errors.wake_at())
+            .min()
     }
 
     fn each(

@@ -34,7 +34,8 @@ impl RunOptions {
         if is_new_chance || snapshot.run != *run {
             (snapshot.run, snapshot.outcome) = (run.clone(), None);
         }
-        stored.position = stored.position.max(CheckpointPosition { generation: *generation, epoch: *epoch, sequence: 0 });
+        stored.position =
+            stored.position.max(CheckpointPosition { generation: *generation, epoch: *epoch, sequence: 0 });
         stored.can_fail_over = self.can_fail_over();
         if stored.tallies.run != *run {
             stored.tallies = Tallies::of(run);

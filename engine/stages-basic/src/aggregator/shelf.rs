@@ -38,7 +38,9 @@ impl Shelf {
         if bytes.is_none() && self.current.is_some() {
             self.context.log.warn("The totals of the open window stayed on the last engine, so it starts empty.");
         }
-        bytes.map_or(Ok(Window::default()), |bytes| serde_json::from_slice(&bytes).map_err(|_| fault("their file is damaged")))
+        bytes.map_or(Ok(Window::default()), |bytes| {
+            serde_json::from_slice(&bytes).map_err(|_| fault("their file is damaged"))
+        })
     }
 
     pub fn prepare(&mut self, window: &Window, has_changed: bool) -> Result<Prepared, StageError> {
@@ -49,7 +51,8 @@ impl Shelf {
         if let Some(path) = self.file().filter(|_| has_changed) {
             let (folder, bytes) = (self.context.private_dir.clone(), serde_json::to_vec(window).map_err(fault)?);
             // A run that closes has no window left.
-            self.parcel = self.context.courier_for(false).map_or(Json::Null, |courier| courier.pack(&bytes, self.contents));
+            self.parcel =
+                self.context.courier_for(false).map_or(Json::Null, |courier| courier.pack(&bytes, self.contents));
             let write = move || -> io::Result<()> {
                 fs::create_dir_all(&folder)?;
                 let mut file = File::create(path)?;
@@ -59,7 +62,8 @@ impl Shelf {
             };
             prepared.flush = Some(Box::new(|| write().map_err(fault)));
         }
-        prepared.state = self.current.map_or(Json::Null, |name| json!({"window": name.to_string(), "parcel": self.parcel}));
+        prepared.state =
+            self.current.map_or(Json::Null, |name| json!({"window": name.to_string(), "parcel": self.parcel}));
         Ok(prepared)
     }
 

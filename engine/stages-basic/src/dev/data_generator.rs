@@ -6,7 +6,10 @@ use std::time::Duration;
 use fastrand::Rng;
 use millrace_record::{BigDecimal, FieldPath, Header, Record, Source, Step, Value};
 use millrace_stage::streamsets::Translation;
-use millrace_stage::{About, Choice, Context, Example, Form, Json, Logic, Origin, Output, Role, SettingError, Settings, StageError, StageType, Supply, Upload, json};
+use millrace_stage::{
+    About, Choice, Context, Example, Form, Json, Logic, Origin, Output, Role, SettingError, Settings, StageError,
+    StageType, Supply, Upload, json,
+};
 
 use super::fake::Content;
 use super::{offset_of, records_in};

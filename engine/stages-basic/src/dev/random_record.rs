@@ -1,7 +1,9 @@
 //! Dev Random Record.
 
 use millrace_stage::streamsets::Translation;
-use millrace_stage::{About, Context, Example, Form, Json, Logic, Role, SettingError, Settings, StageType, Upload, json};
+use millrace_stage::{
+    About, Context, Example, Form, Json, Logic, Role, SettingError, Settings, StageType, Upload, json,
+};
 
 use super::DevDataGenerator;
 

@@ -7,7 +7,10 @@ use std::time::Duration;
 use millrace_record::format::BadInput;
 use millrace_record::{Record, RecordError, Source, Value};
 use millrace_stage::streamsets::Translation;
-use millrace_stage::{About, Context, Example, Form, Json, Logic, LongText, Origin, Output, Role, SettingError, Settings, StageError, StageType, Supply, Upload};
+use millrace_stage::{
+    About, Context, Example, Form, Json, Logic, LongText, Origin, Output, Role, SettingError, Settings, StageError,
+    StageType, Supply, Upload,
+};
 
 use super::{offset_of, records_in};
 use crate::formats::ReadFormat;

@@ -54,10 +54,15 @@ fn a_position_counts_javas_characters_in_each_format_of_text() {
         let (before, whole) = (text.split_once('|').unwrap().0, text.replace('|', ""));
         let offset = theirs(&[("a", &before.encode_utf16().count().to_string())]);
         let utf16 = whole.encode_utf16().flat_map(u16::to_le_bytes).collect();
-        for (content, charset) in [(whole.clone().into_bytes(), "utf-8"), (gzip(&whole), "utf-8"), (utf16, "utf-16le")] {
+        for (content, charset) in [(whole.clone().into_bytes(), "utf-8"), (gzip(&whole), "utf-8"), (utf16, "utf-16le")]
+        {
             let disk = Disk::new();
             disk.write("in/a", content);
-            assert_eq!(rest(&disk, &format!("{settings}\ncharset: {charset}"), &offset), ["c", "d"], "{settings} {charset}");
+            assert_eq!(
+                rest(&disk, &format!("{settings}\ncharset: {charset}"), &offset),
+                ["c", "d"],
+                "{settings} {charset}"
+            );
         }
     }
 }
@@ -96,7 +101,11 @@ fn a_position_can_lie_in_an_archive_or_an_avro_block() {
     let (disk, mut second_block) = (Disk::new(), 0);
     let mut writer = local_fs::start(&disk, "directory: in\nformat: avro", "one", None);
     for (ids, closing) in [(r#"{"id":"a"} {"id":"b"}"#, false), (r#"{"id":"c"} {"id":"d"}"#, true)] {
-        second_block = fs::read_dir(disk.path("in")).into_iter().flatten().map(|file| file.unwrap().metadata().unwrap().len()).sum();
+        second_block = fs::read_dir(disk.path("in"))
+            .into_iter()
+            .flatten()
+            .map(|file| file.unwrap().metadata().unwrap().len())
+            .sum();
         local_fs::write(&mut *writer, records(ids));
         local_fs::checkpoint(&mut *writer, closing);
     }

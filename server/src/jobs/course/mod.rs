@@ -3,6 +3,7 @@
 //! Users' [wishes], engines' [news] and the hub's own [watch] over the fleet change a [`Course`]. An instance leaves an
 //! engine only once that has reported it ended, or can no longer be running it by the rules of the lease.
 
+mod fleet;
 mod news;
 mod placement;
 #[cfg(test)]
@@ -19,7 +20,7 @@ use millrace_protocol::link::{RunState, Wish};
 use millrace_protocol::{Failover, Failure, JobSettings, JobStatus, Named, Outcome, Problem, ProblemKind};
 use serde::{Deserialize, Serialize};
 
-pub use placement::Fleet;
+pub use fleet::Fleet;
 
 const PAST_ENGINES_KEPT: usize = 200;
 
@@ -84,7 +85,7 @@ pub struct Slot {
     pub engine: Option<Named>,
     pub problem: Option<Problem>,
     /// The engine that it is being moved to.
-    bound_for: Option<String>,
+    pub bound_for: Option<String>,
     /// How often it has failed, by engine.
     failures: BTreeMap<String, u32>,
     last_failure: Option<(i64, Failure)>,
@@ -194,7 +195,8 @@ impl Course {
 
     /// Stops the whole run, for this reason.
     fn condemn(&mut self, kind: ProblemKind, failure: Failure, now: i64) {
-        self.verdict = Some(Verdict { problem: Problem { kind, message: failure.message.clone(), since: now }, failure });
+        self.verdict =
+            Some(Verdict { problem: Problem { kind, message: failure.message.clone(), since: now }, failure });
         self.wind_down(Intent::Stop, now);
     }
 

@@ -1,55 +1,13 @@
 //! Choosing an engine for an instance, or saying why it has to wait.
 
-use std::collections::HashMap;
-
 use millrace_protocol::{Engine, Failover};
 
-use super::{Course, Rules, Slot, Step};
+use super::{Course, Fleet, Rules, Slot, Step};
 use crate::text::quoted;
 
 /// How long an instance keeps off an engine on which it has failed once. It doubles with each further failure.
 const FIRST_BACK_OFF_MILLIS: i64 = 5_000;
 const LONGEST_BACK_OFF_MILLIS: i64 = 300_000;
-/// What a job costs shows only once it runs, so an engine with a CPU or memory limit is given one this often at most.
-const SETTLING_MILLIS: i64 = 3_000;
-
-/// An organization's engines. Their loads rise as instances are placed, so no run of choices overshoots a limit.
-#[derive(Default)]
-pub struct Fleet {
-    pub engines: Vec<Engine>,
-    /// By engine, when it was given the newest of the jobs that it holds.
-    pub last_given: HashMap<String, i64>,
-}
-
-impl Fleet {
-    /// Whether `last_given` matters.
-    pub fn has_measured_limits(&self) -> bool {
-        self.engines.iter().any(is_measured)
-    }
-
-    pub(super) fn get(&self, id: &str) -> Option<&Engine> {
-        self.engines.iter().find(|engine| engine.id == id)
-    }
-
-    pub(super) fn online(&self, id: &str) -> Option<&Engine> {
-        self.get(id).filter(|engine| engine.is_online())
-    }
-
-    pub(super) fn add_job(&mut self, id: &str, now: i64) {
-        self.last_given.insert(id.to_owned(), now);
-        self.engines.iter_mut().filter(|engine| engine.id == id).for_each(|engine| engine.active_jobs += 1);
-    }
-
-    pub(super) fn remove_job(&mut self, id: &str) {
-        for engine in self.engines.iter_mut().filter(|engine| engine.id == id) {
-            engine.active_jobs = engine.active_jobs.saturating_sub(1);
-        }
-    }
-
-    fn has_settled(&self, engine: &Engine, now: i64) -> bool {
-        !is_measured(engine) || self.last_given.get(&engine.id).is_none_or(|at| now >= at + SETTLING_MILLIS)
-    }
-}
 
 impl Rules {
     pub(super) fn suit(&self, engine: &Engine) -> bool {
@@ -104,7 +62,10 @@ impl Course {
             |engine| self.rules.settings.max_failures_per_engine.is_none_or(|limit| failures(engine) < limit),
             || format!("It has failed on each as often as it may; synchronize it to try again. {failure}"),
         )?;
-        sieve.keep(Engine::is_online, || format!("{subject} is offline. Start it, or remove it if it is gone."))?;
+        sieve.keep(
+            |engine| fleet.is_in_touch(engine),
+            || format!("{subject} is offline. Start it, or remove it if it is gone."),
+        )?;
         sieve.keep(|engine| !engine.settings.draining, || format!("{subject} is being drained."))?;
         sieve.keep(
             |engine| failures(engine) == 0 || now >= failed_at + back_off(failures(engine)),
@@ -118,9 +79,18 @@ impl Course {
             || format!("{subject} has just taken a job, and its CPU and memory are being measured."),
         )?;
 
+        // A fleet that was cut off comes back one engine at a time, and the first must not get the work of all.
+        let former = slot.engine.as_ref().and_then(|former| fleet.get(&former.id));
+        let is_just_back = |engine: &Engine| fleet.just_back.contains(&engine.id);
+        if former.is_some_and(|former| !former.is_online()) && sieve.left.iter().all(|engine| is_just_back(engine)) {
+            return Err(format!("{} Engines are coming back, and “{}” may too.", sieve.opening, slot.engine_name()));
+        }
+        let returning = former.filter(|former| is_just_back(former)).map(|former| &former.id);
+
         let is = |wanted: Option<&String>, engine: &Engine| wanted == Some(&engine.id);
         let rank = |engine: &&Engine| {
-            (!is(slot.bound_for.as_ref(), engine), failures(engine), engine.active_jobs, !is(home, engine))
+            let is_meant = is(slot.bound_for.as_ref().or(returning), engine);
+            (!is_meant, failures(engine), fleet.coming_load(engine), !is(home, engine))
         };
         sieve.left.into_iter().min_by_key(rank).ok_or(sieve.opening)
     }
@@ -134,7 +104,10 @@ impl Course {
             || "Its authoring engine was removed.".into(),
         )?;
         sieve.keep(|engine| rules.has_type(engine), || "None is of the type that the pipeline is made for.".into())?;
-        sieve.keep(|engine| rules.has_labels(engine), || format!("None is labelled {}.", quoted(&rules.settings.labels)))?;
+        sieve.keep(
+            |engine| rules.has_labels(engine),
+            || format!("None is labelled {}.", quoted(&rules.settings.labels)),
+        )?;
         sieve.keep(
             |engine| rules.has_libraries(engine),
             || format!("None that matches has these stage libraries: {}.", quoted(&rules.libraries)),
@@ -158,8 +131,4 @@ impl Course {
 
 fn back_off(failures: u32) -> i64 {
     (FIRST_BACK_OFF_MILLIS << (failures - 1).min(10)).min(LONGEST_BACK_OFF_MILLIS)
-}
-
-fn is_measured(engine: &Engine) -> bool {
-    engine.settings.max_cpu_percent.or(engine.settings.max_memory_percent).is_some()
 }

@@ -46,7 +46,7 @@ fn reason(course: &Course) -> String {
 /// Ends the first instance that is held.
 fn end(course: &mut Course, outcome: Outcome, fleet: &mut Fleet, now: i64) {
     let hold = course.holds().next().unwrap().1.clone();
-    fleet.remove_job(&hold.engine);
+    fleet.engines.iter_mut().filter(|engine| engine.id == hold.engine).for_each(|engine| engine.active_jobs -= 1);
     course.hear(hold.epoch, &RunState::Ended { outcome }, true, now);
     course.steer(fleet, now);
 }
@@ -69,7 +69,8 @@ fn a_job_that_cannot_be_placed_says_why() {
         (|engine| engine.settings.max_memory_percent = Some(80), "memory limit"),
     ];
     for (spoil, part) in table {
-        let mut fleet = Fleet { engines: vec![Engine { vitals: Some(BUSY), ..engine("one", "east") }], ..Fleet::default() };
+        let mut fleet =
+            Fleet { engines: vec![Engine { vitals: Some(BUSY), ..engine("one", "east") }], ..Fleet::default() };
         spoil(&mut fleet.engines[0]);
         let mut course = started(JobSettings { labels: vec!["east".into()], ..Default::default() }, &mut fleet, 5);
         assert!(course.status == JobStatus::Active && reason(&course).contains(part), "{}", reason(&course));
@@ -160,11 +161,64 @@ fn each_instance_goes_back_to_its_own_engine() {
     let mut course = started(JobSettings { instance_count: 3, ..Default::default() }, &mut fleet, 0);
     assert_eq!(reason(&course), "Instance 3: Waiting for an engine. Each that matches has another instance of it.");
     course.restart(0);
-    fleet.engines[0].active_jobs = 0;
     (0..2).for_each(|_| end(&mut course, Outcome::Stopped, &mut fleet, 0));
+    fleet.engines[0].active_jobs = 0;
     fleet.engines[1].active_jobs = 5;
     assert!(course.ending.take().unwrap().is_restart);
     course.resume(course.rules.clone(), 0);
     course.steer(&mut fleet, 0);
     assert_eq!(hosts(&course), ["two", "one"]);
+}
+
+#[test]
+fn the_first_engine_back_is_not_given_the_jobs_of_the_others() {
+    let mut fleet = fleet(&["one", "two", "three"]);
+    let mut courses = [0; 6].map(|now| started(with(Failover::NeverTwice), &mut fleet, now));
+    let mut steer_all = |fleet: &mut Fleet| {
+        courses.iter_mut().for_each(|course| _ = course.steer(fleet, 0));
+        courses.iter().map(|course| hosts(course).concat()).collect::<Vec<_>>()
+    };
+    fleet.engines.iter_mut().for_each(|engine| (engine.presence, engine.active_jobs) = (Presence::Lost, 0));
+    assert_eq!(steer_all(&mut fleet), [""; 6]);
+
+    for (index, expected) in [(0, ["one", "", "", "one", "", ""]), (1, ["one", "two", "", "one", "two", ""])] {
+        fleet.engines[index].presence = Presence::Online;
+        fleet.just_back.insert(fleet.engines[index].id.clone());
+        assert_eq!(steer_all(&mut fleet), expected);
+    }
+    fleet.just_back.remove("one");
+    assert_eq!(steer_all(&mut fleet), ["one", "two", "one", "one", "two", "two"]);
+}
+
+#[test]
+fn an_engine_that_has_not_been_heard_lately_is_given_nothing() {
+    let mut fleet = Fleet { heard_since: 10, ..fleet(&["one", "two"]) };
+    fleet.engines[1].last_seen_at = 10;
+    assert_eq!(hosts(&started(JobSettings { instance_count: 2, ..Default::default() }, &mut fleet, 10)), ["two"]);
+}
+
+#[test]
+fn a_restart_waits_for_the_only_engine_that_can_run_the_job() {
+    let mut fleet = fleet(&["one"]);
+    let mut course = started(JobSettings::default(), &mut fleet, 0);
+    fleet.engines[0].presence = Presence::Lost;
+    course.restart(0);
+    (0..=1_000_000).step_by(1_000).for_each(|now| course.watch(&mut fleet, now));
+    assert!(course.is_restarting() && reason(&course).contains("restarts when it is back"));
+
+    fleet.engines[0].presence = Presence::Online;
+    course.watch(&mut fleet, 1_000_000);
+    assert_eq!((course.holds().next().unwrap().1.wish(), course.next_deadline()), (Wish::Stop, Some(1_120_000)));
+}
+
+#[test]
+fn a_forced_stop_is_not_given_up_for_the_hubs_own_outage() {
+    let mut fleet = fleet(&["one"]);
+    let mut course = started(JobSettings::default(), &mut fleet, 0);
+    course.force_stop(0);
+    fleet.watching_since = 60_000;
+    for (now, status) in [(60_000, JobStatus::Deactivating), (60_000 + HUB_LEASE_MILLIS, JobStatus::InactiveError)] {
+        course.watch(&mut fleet, now);
+        assert_eq!(course.status, status);
+    }
 }

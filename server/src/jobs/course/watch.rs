@@ -54,9 +54,9 @@ impl Course {
         let deadline = self.stop_deadline(now);
         let slot = &mut self.slots[index];
         if let Some(hold) = slot.hold() {
-            fleet.remove_job(&hold.engine);
+            fleet.add_move(&hold.engine, target);
         }
-        fleet.add_job(target, now);
+        fleet.last_given.insert(target.to_owned(), now);
         slot.bound_for = Some(target.to_owned());
         slot.ask_to_stop(deadline, now);
         let message = format!("Leaving “{}”, {purpose}.", slot.engine_name());
@@ -64,13 +64,23 @@ impl Course {
     }
 
     fn watch_hold(&mut self, index: usize, fleet: &mut Fleet, now: i64) {
-        let failover = self.failover();
+        let (failover, new_deadline) = (self.failover(), self.stop_deadline(now));
+        // It is to run again, and on no other engine, so giving up on that one would only strand it.
+        let must_await_engine = failover == Failover::Off && self.intent != Intent::Stop;
         let slot = &mut self.slots[index];
+        let was_away = slot.has(ProblemKind::EngineAway);
         let Step::Held(hold) = &mut slot.step else { return };
         let engine = fleet.get(&hold.engine);
-        let (presence, is_draining) = (engine.map(|engine| engine.presence), engine.is_some_and(|engine| engine.settings.draining));
+        let (presence, is_draining) =
+            (engine.map(|engine| engine.presence), engine.is_some_and(|engine| engine.settings.draining));
         if let Some(engine) = engine {
             hold.engine_version.clone_from(&engine.profile.version);
+        }
+        if let Order::Stop { deadline } = &mut hold.order
+            && must_await_engine
+            && if presence == Some(Presence::Online) { was_away } else { now >= *deadline }
+        {
+            *deadline = new_deadline;
         }
         if matches!(hold.order, Order::Stop { deadline } if now >= deadline) {
             slot.kill(now);
@@ -81,7 +91,8 @@ impl Course {
 
         let Some(&Hold { order, .. }) = self.slots[index].hold() else { return };
         // By then the engine has either been told to kill it, or had no renewal for a whole lease.
-        let is_overdue = matches!(order, Order::Kill { since } if now >= since + HUB_LEASE_MILLIS);
+        let is_overdue =
+            matches!(order, Order::Kill { since } if now >= since.max(fleet.watching_since) + HUB_LEASE_MILLIS);
         let is_beyond_reach = match presence {
             // A removed engine's lease may not have run out yet.
             None => failover != Failover::NeverTwice,
@@ -137,7 +148,10 @@ impl Course {
         } else {
             "This job stays there until another engine can take it."
         };
-        Some((ProblemKind::Draining, format!("The engine “{}” is being drained. {why}", self.slots[index].engine_name())))
+        Some((
+            ProblemKind::Draining,
+            format!("The engine “{}” is being drained. {why}", self.slots[index].engine_name()),
+        ))
     }
 
     fn absence(&self, index: usize) -> String {

@@ -29,7 +29,8 @@ impl Course {
     pub fn resume(&mut self, rules: Rules, now: i64) {
         let before = std::mem::take(&mut self.slots);
         let slot = |number| {
-            let finished = before.iter().find(|slot| slot.number == number && slot.step == Step::Done(Outcome::Finished));
+            let finished =
+                before.iter().find(|slot| slot.number == number && slot.step == Step::Done(Outcome::Finished));
             finished.cloned().unwrap_or_else(|| Slot::queued(number, now))
         };
         self.slots = (1..=rules.settings.instance_count).map(slot).collect();
@@ -135,7 +136,7 @@ impl Course {
             let host = hold.filter(|hold| off.is_none_or(|off| off == hold.engine));
             let Some(host) = host.and_then(|hold| fleet.online(&hold.engine)) else { continue };
             if let Ok(target) = self.choose(index, fleet, now)
-                && target.active_jobs + 1 < host.active_jobs
+                && fleet.coming_load(target) + 1 < fleet.coming_load(host)
             {
                 let target = target.id.clone();
                 self.send_to(index, &target, fleet, "to even the load", now);

@@ -35,7 +35,11 @@ async fn get_job_tally(caller: Caller, State(hub): State<Hub>) -> Result<Json<Jo
 
 /// Lists the instances that wait for an engine, by priority and then by arrival.
 #[utoipa::path(get, path = "/jobs/queue", tag = "jobs", params(ListQuery), responses((status = OK, body = Page<QueueEntry>)))]
-async fn list_queue(caller: Caller, State(hub): State<Hub>, Query(query): Query<ListQuery>) -> Result<Json<Page<QueueEntry>>> {
+async fn list_queue(
+    caller: Caller,
+    State(hub): State<Hub>,
+    Query(query): Query<ListQuery>,
+) -> Result<Json<Page<QueueEntry>>> {
     lists::queue(&hub.store.read(&caller.actor).await?, &query).await.map(Json)
 }
 
@@ -66,7 +70,12 @@ async fn delete_job(caller: Caller, State(hub): State<Hub>, Path(id): Path<Strin
 
 /// Replaces a job's name, parameter values and settings. An active job is restarted if they call for that.
 #[utoipa::path(put, path = "/jobs/{id}", tag = "jobs", responses((status = OK, body = Job)))]
-async fn edit_job(caller: Caller, State(hub): State<Hub>, Path(id): Path<String>, Json(request): Json<EditJob>) -> Result<Json<Job>> {
+async fn edit_job(
+    caller: Caller,
+    State(hub): State<Hub>,
+    Path(id): Path<String>,
+    Json(request): Json<EditJob>,
+) -> Result<Json<Job>> {
     hub.store.write(&caller.actor, async |tx| edit(tx, &hub, &id, &request).await).await.map(Json)
 }
 

@@ -52,7 +52,11 @@ async fn get_metrics(caller: Caller, State(hub): State<Hub>, Path(id): Path<Stri
 
 /// Lists where each instance of a job has got to.
 #[utoipa::path(get, path = "/jobs/{id}/offsets", tag = "jobs", responses((status = OK, body = Vec<InstanceOffset>)))]
-async fn list_offsets(caller: Caller, State(hub): State<Hub>, Path(id): Path<String>) -> Result<Json<Vec<InstanceOffset>>> {
+async fn list_offsets(
+    caller: Caller,
+    State(hub): State<Hub>,
+    Path(id): Path<String>,
+) -> Result<Json<Vec<InstanceOffset>>> {
     offsets(&hub.store.read(&caller.actor).await?, &hub, &id).await.map(Json)
 }
 

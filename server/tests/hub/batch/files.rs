@@ -58,7 +58,10 @@ async fn jobs_arrive_with_their_versions_and_what_was_chosen(world: World) {
     let bare = import(there, "duplicates=true&labels=false&instance_count=false&parameters=false", &file).await;
     let job = there.job(bare.jobs[0].id.as_ref().unwrap()).await;
     assert_eq!(json!([job.settings.labels, job.settings.instance_count, job.parameters]), json!([[], 1, {}]));
-    assert_eq!((&job.version, job.settings.priority, offsets(there, &job.id).await), (&copies[0].version, -4, json!([])));
+    assert_eq!(
+        (&job.version, job.settings.priority, offsets(there, &job.id).await),
+        (&copies[0].version, -4, json!([]))
+    );
     let narrowed = import(there, "duplicates=true&instance_count=false&offsets=true", &file).await.jobs.remove(0);
     assert_eq!(offsets(there, &narrowed.id.unwrap()).await, json!([{"instance": 1, "offset": {"at": 1}}]));
     assert!(narrowed.message.contains("offsets"), "{}", narrowed.message);
@@ -84,7 +87,10 @@ async fn secrets_stay_behind_and_are_asked_for(world: World) {
 
     let report = import(there, "", &file).await;
     assert_eq!(effects(&report), (vec![Done, Refused, Refused], vec![Done, Refused, Refused]), "{report:?}");
-    assert!(report.jobs[0].message.contains("FOLDER, LOGIN") && report.jobs[1].message.contains("write.login"), "{report:?}");
+    assert!(
+        report.jobs[0].message.contains("FOLDER, LOGIN") && report.jobs[1].message.contains("write.login"),
+        "{report:?}"
+    );
     let blanked = json!({"FOLDER": "ftp://me:@files.test/in", "LOGIN": ""});
     assert_eq!(json!(all_jobs(there).await[0].parameters), blanked);
 
@@ -130,7 +136,8 @@ async fn a_wrong_file_is_refused_and_a_faulty_job_stops_no_other() {
         (json!({"name": "x", "version": version, "parameters": {"NONE": ""}}), "NONE"),
         (json!({"name": "x", "version": version, "offsets": [{"instance": 1, "offset": 5}]}), "An offset is an object"),
     ];
-    file["jobs"] = faults.iter().map(|(job, _)| job.clone()).chain([json!({"name": "Sound", "version": version})]).collect();
+    file["jobs"] =
+        faults.iter().map(|(job, _)| job.clone()).chain([json!({"name": "Sound", "version": version})]).collect();
     let with_mark = format!("\u{feff}{file}").into_bytes();
     let report: JobImportReport = admin.send(Method::POST, "/api/v1/jobs/import?offsets=true", with_mark).await.ok();
     for (job, (_, part)) in report.jobs.iter().zip(&faults) {

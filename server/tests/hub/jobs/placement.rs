@@ -6,12 +6,14 @@ use millrace_protocol::{InstanceState, Job, JobStatus, Named, Outcome, Page, Pro
 use serde_json::{Value, json};
 
 use super::{await_wish, configure, job_with, running_on};
-use crate::harness::{Client, ScriptedEngine, World, checkpoint, on_every_database, profile};
+use crate::harness::{Client, ScriptedEngine, World, checkpoint, copying, on_every_database, profile};
 
 on_every_database!(
     simultaneous_starts_on_two_hubs_overfill_no_engine,
     the_queue_goes_by_priority_and_then_arrival,
     balancing_moves_a_job_only_if_that_evens_the_load,
+    moves_that_are_under_way_count_towards_the_balance,
+    a_long_queue_is_served_to_its_end,
     draining_moves_what_can_move,
     an_engine_of_another_version_is_warned_of,
 );
@@ -82,6 +84,33 @@ async fn balancing_moves_a_job_only_if_that_evens_the_load(world: World) {
     idle.given(&leaving.id).await;
     let staying = runs[1..].iter().find(|run| run.job != leaving.id).unwrap();
     assert_eq!(admin.command(&staying.job, "balance").await.ok::<Job>().instances[0].state, InstanceState::Running);
+}
+
+async fn moves_that_are_under_way_count_towards_the_balance(world: World) {
+    let admin = &world.admin;
+    let mut busy = ScriptedEngine::join(admin, profile("busy", &[])).await;
+    let mut runs = Vec::new();
+    for _ in 0..4 {
+        runs.push(running_on(admin, &mut busy, json!({"failover": "never_twice"})).await);
+    }
+    let _idle = ScriptedEngine::join(admin, profile("idle", &[])).await;
+    let mut states = Vec::new();
+    for run in &runs {
+        states.push(admin.command(&run.job, "balance").await.ok::<Job>().instances[0].state);
+    }
+    assert_eq!(states, [InstanceState::Moving, InstanceState::Moving, InstanceState::Running, InstanceState::Running]);
+}
+
+async fn a_long_queue_is_served_to_its_end(world: World) {
+    const MORE_THAN_ONE_TURN_PLACES: usize = 55;
+    let admin = &world.admin;
+    let pipeline = admin.published(&copying("Copy")).await;
+    for number in 0..MORE_THAN_ONE_TURN_PLACES {
+        let job: Job = admin.post("/jobs", json!({"name": number.to_string(), "pipeline": pipeline})).await.ok();
+        admin.start(&job.id).await;
+    }
+    let mut engine = ScriptedEngine::join(admin, profile("one", &[])).await;
+    engine.await_wanted(|all| all.len() == MORE_THAN_ONE_TURN_PLACES).await;
 }
 
 async fn draining_moves_what_can_move(world: World) {

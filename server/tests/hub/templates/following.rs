@@ -21,9 +21,14 @@ async fn an_edit_reaches_the_attached_and_restarts_the_running(world: World) {
     let by_itself = admin.put(&format!("/jobs/{}", idle.id), json!({"name": "Mine"})).await;
     assert!(by_itself.refused(409).message.contains("template"));
 
-    edit(admin, &template, json!({"name": "Nightly", "tags": ["new"], "parameters": {"FOLDER": "/all"}})).await.ok::<Value>();
+    edit(admin, &template, json!({"name": "Nightly", "tags": ["new"], "parameters": {"FOLDER": "/all"}}))
+        .await
+        .ok::<Value>();
     let job = admin.job(&running.id).await;
-    assert_eq!((job.name.as_str(), json!(job.settings.tags), json!(job.parameters)), ("Nightly - 1", json!(["new"]), own));
+    assert_eq!(
+        (job.name.as_str(), json!(job.settings.tags), json!(job.parameters)),
+        ("Nightly - 1", json!(["new"]), own)
+    );
     assert_eq!((job.status, job.run_count), (JobStatus::Active, 1), "nothing that it runs has changed");
     assert_eq!(admin.job(&idle.id).await.parameters["FOLDER"], "/all");
 
@@ -69,7 +74,8 @@ async fn secrets_stay_sealed_and_at_their_address(world: World) {
     let refusal = launch(admin, &template, named).await.refused(400).message;
     assert!(refusal.contains("holds a secret") && !refusal.contains("s3cret"), "{refusal}");
 
-    let jobs: Vec<Job> = launch(admin, &template, json!({"rows": [{}, {"LOGIN": "own s3cret"}], "start": false})).await.ok();
+    let jobs: Vec<Job> =
+        launch(admin, &template, json!({"rows": [{}, {"LOGIN": "own s3cret"}], "start": false})).await.ok();
     assert!(jobs[0].parameters["LOGIN"] == sealed && jobs[1].parameters["LOGIN"] != sealed);
     assert_eq!(history_of(admin, &template).await[0].parameters, jobs[1].parameters);
     for table in ["templates", "template_instances", "jobs"] {

@@ -1,7 +1,7 @@
 //! A template remembers its instances and their runs, also those that delete themselves.
 
 use millrace_protocol::link::RunState;
-use millrace_protocol::{Job, Outcome, Run, Attachment};
+use millrace_protocol::{Attachment, Job, Outcome, Run};
 use serde_json::json;
 
 use super::{history_of, launch, new_template, regional};
@@ -41,7 +41,8 @@ async fn only_a_clean_finish_deletes_an_instance_and_its_runs_remain(world: Worl
     })
     .await;
     let history = history_of(admin, &template).await;
-    let standings: Vec<_> = history.iter().map(|entry| (entry.id.as_str(), entry.standing, entry.job.is_some())).collect();
+    let standings: Vec<_> =
+        history.iter().map(|entry| (entry.id.as_str(), entry.standing, entry.job.is_some())).collect();
     let expected = [
         (lasting.as_str(), Attachment::Attached, true),
         (freed, Attachment::Detached, false),

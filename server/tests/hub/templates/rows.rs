@@ -10,7 +10,8 @@ use crate::harness::World;
 async fn rows_are_read_as_people_paste_them_or_refused_with_the_place() {
     let world = World::new().await;
     let template = new_template(&world.admin, &regional(), json!({"static_parameters": ["TIER"]})).await;
-    let read = async |text: &[u8]| world.admin.send(Method::POST, &format!("/api/v1{template}/rows"), text.to_vec()).await;
+    let read =
+        async |text: &[u8]| world.admin.send(Method::POST, &format!("/api/v1{template}/rows"), text.to_vec()).await;
 
     let both = json!([{"FOLDER": "/a", "REGION": "007"}, {"REGION": "x"}]);
     for (text, rows) in [

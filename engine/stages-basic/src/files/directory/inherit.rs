@@ -36,7 +36,11 @@ pub fn take_stock(folder: &Folder, offset: &mut Offset, files: &[Listed]) {
     // If they have all been archived, whatever is there is new.
     let Some(last) = files.iter().filter(is_named).max_by_key(|file| rank(file)) else { return };
     let until = files.iter().filter(is_named).map(|file| file.arrival).max().unwrap_or_default();
-    let until = files.iter().filter(|file| file.arrival / MILLI <= until / MILLI).map(|file| file.arrival).fold(until, Nanos::max);
+    let until = files
+        .iter()
+        .filter(|file| file.arrival / MILLI <= until / MILLI)
+        .map(|file| file.arrival)
+        .fold(until, Nanos::max);
     // A round goes by time alone, so it would also pass over those of the same instant that come later by name.
     let mut ties: Vec<_> = files.iter().filter(|file| file.arrival <= until && rank(file) > rank(last)).collect();
     ties.sort_by_key(|file| rank(file));
@@ -60,7 +64,8 @@ pub fn place_of(file: &Inherited, root: &Path, reading: &Reading) -> io::Result<
         return Ok(start);
     }
     let package = Package::open(opened, &head, &reading.unpacking)?;
-    let missing = || io::Error::other("The uploaded offset does not name a file that is in this archive, if it is one.");
+    let missing =
+        || io::Error::other("The uploaded offset does not name a file that is in this archive, if it is one.");
     let member = |cursor| package.member(cursor, &reading.unpacking)?.ok_or_else(missing);
     let (mut cursor, mut found) = (0, member(0)?);
     while found.name != file.member {

@@ -15,7 +15,9 @@ use std::time::Duration;
 
 use millrace_record::java::Regex;
 use millrace_stage::streamsets::Translation;
-use millrace_stage::{About, Choice, Context, Example, Form, Json, Logic, Role, SettingError, Settings, StageType, Upload, json};
+use millrace_stage::{
+    About, Choice, Context, Example, Form, Json, Logic, Role, SettingError, Settings, StageType, Upload, json,
+};
 
 use self::folder::{Folder, Pattern};
 use self::offset::Offset;
@@ -132,7 +134,9 @@ impl StageType for Directory {
     fn accept_offset(settings: &Settings, upload: Upload) -> Result<Json, String> {
         let offset = match upload {
             Upload::Own(offset) => own_offset(offset)?,
-            Upload::StreamSets(offsets) => Offset { inherited: streamsets::read(settings, &offsets)?, ..Offset::default() },
+            Upload::StreamSets(offsets) => {
+                Offset { inherited: streamsets::read(settings, &offsets)?, ..Offset::default() }
+            }
         };
         match offset.name_outside_folder() {
             Some(name) => Err(format!("It names {name}, which is outside the folder that is read.")),

@@ -311,7 +311,10 @@ impl DirectoryOrigin {
         place.is_done = true;
         self.extent.done += place.file.size;
         match place.is_unreadable {
-            true => self.context.log.warn(format_args!("Could not read all of {}. An error record says why.", place.file.name)),
+            true => self
+                .context
+                .log
+                .warn(format_args!("Could not read all of {}. An error record says why.", place.file.name)),
             false => self.context.log.info(format_args!("Finished reading {}.", place.file.name)),
         }
         if self.context.wants_events && !place.is_unreadable {

@@ -42,7 +42,9 @@ pub fn read(settings: &Settings, offsets: &BTreeMap<&str, &str>) -> Result<Vec<I
             None => vec![(*only, "0")],
         },
         (None, Some(&"1")) => offsets.iter().map(|(name, position)| (*name, *position)).collect(),
-        (None, Some(other)) => return Err(format!("Its Directory offsets are of version {other}, and only 1 is known.")),
+        (None, Some(other)) => {
+            return Err(format!("Its Directory offsets are of version {other}, and only 1 is known."));
+        }
         (None, None) if offsets.is_empty() => Vec::new(),
         (None, None) => return Err(format!("It is not from a Directory origin, as it lacks the key {VERSION_KEY}.")),
     };
@@ -71,6 +73,8 @@ fn mark(position: &str, format: &str) -> Result<Mark, String> {
             let (block, records) = position.split_once("::").ok_or_else(unlike)?;
             Ok(Mark::Avro(number(block)?, number(records)?))
         }
-        _ => Err(format!("reading stopped part of the way, which Millrace cannot follow in the format `{format}`. {REMEDY}")),
+        _ => Err(format!(
+            "reading stopped part of the way, which Millrace cannot follow in the format `{format}`. {REMEDY}"
+        )),
     }
 }

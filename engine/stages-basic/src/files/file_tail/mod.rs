@@ -10,12 +10,14 @@ use std::time::Duration;
 
 use millrace_record::java::Regex;
 use millrace_stage::streamsets::Translation;
-use millrace_stage::{About, Choice, Context, Example, Form, Json, Logic, Role, SettingError, Settings, StageType, Upload};
+use millrace_stage::{
+    About, Choice, Context, Example, Form, Json, Logic, Role, SettingError, Settings, StageType, Upload,
+};
 
 use self::cut::Cutter;
 use self::family::{TOKEN, Watch};
 use self::origin::{FileTailOrigin, Following};
-use super::disk::{own_offset, AfterReading, Fate};
+use super::disk::{AfterReading, Fate, own_offset};
 use crate::formats::LineFormat;
 
 /// Reads lines as they are added to files, and follows the files when they are rotated.

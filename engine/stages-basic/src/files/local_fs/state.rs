@@ -119,7 +119,11 @@ impl State {
         let Temporary { name, cut_at } = Temporary::of(path).ok_or(ErrorKind::InvalidFilename)?;
         let Some(length) = cut_at.or(self.open.get(&number).copied()) else {
             let is_covered = number < self.next;
-            return if is_covered { self.finish.publish(path, &self.run).map(Some) } else { fs::remove_file(path).map(|()| None) };
+            return if is_covered {
+                self.finish.publish(path, &self.run).map(Some)
+            } else {
+                fs::remove_file(path).map(|()| None)
+            };
         };
         // The new name locks out a writer that still lives, and binds whoever else comes to close it to this length.
         let claimed = path.with_file_name(Temporary::claimed_name(name, length));

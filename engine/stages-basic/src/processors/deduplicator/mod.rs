@@ -6,7 +6,10 @@ mod window;
 
 use millrace_record::{PathPattern, Record};
 use millrace_stage::streamsets::Translation;
-use millrace_stage::{About, Checkpointed, Choice, Contents, Context, Example, Form, Json, Logic, Output, Prepared, Role, SettingError, StageError, StageType, StatefulProcessor};
+use millrace_stage::{
+    About, Checkpointed, Choice, Contents, Context, Example, Form, Json, Logic, Output, Prepared, Role, SettingError,
+    StageError, StageType, StatefulProcessor,
+};
 
 use self::fingerprint::Fingerprinter;
 use self::log::Log;

@@ -124,7 +124,8 @@ impl Engine {
                 Up::Hello
             }
             Some(link) if link.knows_wishes && now % REPORT_MILLIS.cast_signed() == 0 => {
-                let state = |run: &Run| run.outcome.clone().map_or(RunState::Running, |outcome| RunState::Ended { outcome });
+                let state =
+                    |run: &Run| run.outcome.clone().map_or(RunState::Running, |outcome| RunState::Ended { outcome });
                 let runs = self.runs.values().map(|run| (run.task.job, run.task.epoch, state(run))).collect();
                 Up::Report { sent_at: now, runs }
             }

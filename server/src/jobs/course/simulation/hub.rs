@@ -52,7 +52,7 @@ impl Hub {
     }
 
     pub fn crash(&mut self, until: i64, engines: &mut [Engine]) {
-        (self.down_until, self.links) = (until, Default::default());
+        (self.down_until, self.fleet.watching_since, self.links) = (until, until, Default::default());
         engines.iter_mut().for_each(Engine::drop_link);
     }
 
@@ -210,6 +210,10 @@ impl Hub {
             if is_overfull && newest.is_some_and(|(_, hold)| hold.engine == engine.id) {
                 self.fault = Some(format!("the engine {} was filled past its limit", engine.id));
             }
+        }
+        self.fleet.leaving.clear();
+        for (slot, hold) in holds() {
+            slot.bound_for.iter().for_each(|target| self.fleet.add_move(&hold.engine, target));
         }
     }
 }

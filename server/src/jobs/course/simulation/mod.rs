@@ -76,7 +76,11 @@ impl World {
             10..=13 if self.hub.start(job, now) => self.is_wanted[job] = true,
             14 | 15 => {
                 let is_forced = self.rng.bool();
-                self.hub.change(job, now, |course, _| if is_forced { course.force_stop(now) } else { course.stop(now) });
+                self.hub.change(
+                    job,
+                    now,
+                    |course, _| if is_forced { course.force_stop(now) } else { course.stop(now) },
+                );
                 self.is_wanted[job] = false;
             }
             16 => self.hub.change(job, now, |course, _| course.restart(now)),
@@ -102,7 +106,11 @@ impl World {
             engine.tick(self.now, is_stormy.then_some(&mut self.rng));
         }
         self.hub.tick(self.now, &mut self.engines, is_stormy.then_some(&mut self.rng));
-        self.hub.fault.take().or_else(|| self.violation()).map_or(Ok(()), |fault| Err(format!("{fault} at {}", self.now)))
+        self.hub
+            .fault
+            .take()
+            .or_else(|| self.violation())
+            .map_or(Ok(()), |fault| Err(format!("{fault} at {}", self.now)))
     }
 
     fn violation(&mut self) -> Option<String> {
@@ -161,7 +169,8 @@ fn no_schedule_has_two_holders_or_loses_or_revives_a_job() {
     for seed in 0..SCHEDULES {
         seen.extend(World::new(seed, HUB_LEASE_MILLIS).run().unwrap_or_else(|fault| panic!("seed {seed}: {fault}")));
     }
-    let hard_cases = ["abandoned", "acknowledged", "failed_over", "failovers_exhausted", "forced", "moving", "restarting"];
+    let hard_cases =
+        ["abandoned", "acknowledged", "failed_over", "failovers_exhausted", "forced", "moving", "restarting"];
     assert!(hard_cases.iter().all(|action| seen.contains(action)), "the schedules reached only {seen:?}");
 }
 

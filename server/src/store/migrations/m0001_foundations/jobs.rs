@@ -34,12 +34,13 @@ pub fn tables<'a>(manager: &'a SchemaManager<'a>) -> Vec<NewTable<'a>> {
             .columns(Number, &["number", "generation", "input", "output", "error"])
             .columns(Number, &["checkpoint_epoch", "checkpoint_sequence"])
             .columns(Text, &["counts"])
-            .optional(Key, &["engine_id"])
+            .optional(Key, &["engine_id", "bound_for"])
             .optional(Text, &["duty", "checkpoint"])
             .optional(Number, &["given_at", "reported_at"])
             .primary_key(&["job_id", "number"])
             .refers("job_id", "jobs")
-            .index(&["engine_id"]),
+            .index(&["engine_id"])
+            .index(&["bound_for"]),
         NewTable::owned(manager, "job_runs")
             .columns(Key, &["job_id", "started_by"])
             .columns(Number, &["number", "started_at"])
