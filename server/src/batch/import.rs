@@ -12,9 +12,11 @@ use serde_json::Value;
 use super::file::{self, FiledJob, FiledVersion};
 use super::reason;
 use crate::error::{Error, Result};
-use crate::pipelines::{self, Adopted};
+use crate::pipelines::{self, Adopted, Kin};
 use crate::store::{Actor, Tx};
 use crate::{Hub, jobs, text};
+
+const MAX_ALIASES: usize = 100;
 
 /// Where one of the file's versions is on this hub.
 struct Home {
@@ -41,7 +43,7 @@ pub async fn import(hub: &Hub, actor: &Actor, bytes: Bytes, options: ImportJobs)
     for version in &file.versions {
         let is_used = file.jobs.iter().any(|job| job["version"] == version.id);
         if is_used && !import.homes.contains_key(&version.id) {
-            report.versions.push(import.version(version).await);
+            report.versions.push(import.version(version, &file.versions).await);
         }
     }
     for (at, job) in file.jobs.iter().enumerate() {
@@ -56,9 +58,9 @@ pub async fn import(hub: &Hub, actor: &Actor, bytes: Bytes, options: ImportJobs)
 }
 
 impl Import<'_> {
-    async fn version(&mut self, filed: &FiledVersion) -> ImportedVersion {
+    async fn version(&mut self, filed: &FiledVersion, all: &[FiledVersion]) -> ImportedVersion {
         let name = shortened(&format!("{} v{}", filed.name, filed.number));
-        let (pipeline, effect, message, home) = match self.adopt(filed).await {
+        let (pipeline, effect, message, home) = match self.adopt(filed, all).await {
             Ok((Adopted::Version { pipeline, version, is_reused }, mut jobs)) => {
                 let (effect, message) = if is_reused {
                     (Effect::Unchanged, format!("The hub has it already, as v{}.", version.name))
@@ -81,15 +83,20 @@ impl Import<'_> {
     }
 
     /// Also gives the jobs that its pipeline has.
-    async fn adopt(&self, filed: &FiledVersion) -> Result<(Adopted, Vec<Dependent>)> {
+    async fn adopt(&self, filed: &FiledVersion, all: &[FiledVersion]) -> Result<(Adopted, Vec<Dependent>)> {
         let (hub, system, export) = (self.hub, self.hub.system.clone(), filed.export.to_string());
         let opened = tokio::task::spawn_blocking(move || system.import(export.as_bytes()));
         let damaged = |cause: &str| Error::bad_request(format!("It cannot be read: {}.", cause.trim_end_matches('.')));
         let mut opened = opened.await.map_err(Error::internal)?.map_err(|cause| damaged(&cause))?;
         let member = opened.pipelines.pop().ok_or_else(|| damaged("it holds no pipeline"))?;
-        let sibling = self.published.get(&filed.pipeline).cloned();
+        let newest = all.iter().rev().filter(|other| other.pipeline == filed.pipeline).take(MAX_ALIASES);
+        let kin = Kin {
+            likely: filed.id.clone(),
+            aliases: newest.map(|other| other.name.clone()).collect(),
+            sibling: self.published.get(&filed.pipeline).cloned(),
+        };
         let work = async |tx: &Tx| {
-            let adopted = pipelines::adopt(tx, hub, &member, &filed.id, sibling.as_deref()).await?;
+            let adopted = pipelines::adopt(tx, hub, &member, &kin).await?;
             let (Adopted::Version { pipeline, .. } | Adopted::Draft { pipeline, .. }) = &adopted;
             let jobs = jobs::dependents(tx, pipeline).await?;
             Ok((adopted, jobs))

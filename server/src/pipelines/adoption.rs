@@ -23,9 +23,19 @@ pub enum Adopted {
     },
 }
 
-/// Finds an equal version, trying `likely` first. Failing that, it publishes one in the pipeline `sibling`, or else in a
-/// new one, so that nothing that was made on this hub changes.
-pub async fn adopt(tx: &Tx, hub: &Hub, member: &Portable, likely: &str, sibling: Option<&str>) -> Result<Adopted> {
+/// What a file tells of where a version may be, or may go.
+pub struct Kin {
+    /// Its id on the hub that it came from, which may be this one.
+    pub likely: String,
+    /// The names of its pipeline's versions in the file. A pipeline goes by that of its latest.
+    pub aliases: Vec<String>,
+    /// The pipeline that this import has made for another of those versions.
+    pub sibling: Option<String>,
+}
+
+/// Finds an equal version. Failing that, it publishes one in the sibling, or else in a new pipeline, so that nothing
+/// that was made on this hub changes.
+pub async fn adopt(tx: &Tx, hub: &Hub, member: &Portable, Kin { likely, aliases, sibling }: &Kin) -> Result<Adopted> {
     if member.pipeline.kind == PipelineKind::Fragment {
         return Err(Error::bad_request("It is a fragment, which no job can run."));
     }
@@ -34,7 +44,7 @@ pub async fn adopt(tx: &Tx, hub: &Hub, member: &Portable, likely: &str, sibling:
     }
     let (document, _) = import::with_filed_fragments(tx, hub, &member.pipeline).await?;
     let sealed = hub.vault.seal(tx, document).await?;
-    if let Some(version) = filing::equal_version(tx, &sealed).await? {
+    if let Some(version) = filing::equal_version(tx, &sealed, aliases).await? {
         return Ok(held_as(version, true));
     }
     let verdict = hub.vault.validate(tx, &sealed).await?;
@@ -71,7 +81,7 @@ async fn the_very_one(tx: &Tx, arrived: &Pipeline, id: &str) -> Result<Option<ve
 
 /// An earlier import of the same file may have left one.
 async fn equal_draft(tx: &Tx, sealed: &Pipeline) -> Result<Option<String>> {
-    for row in filing::namesakes(tx, sealed)?.filter(pipeline::Column::HasDraft.eq(true)).all(tx).await? {
+    for row in filing::namesakes(tx, sealed, &[])?.filter(pipeline::Column::HasDraft.eq(true)).all(tx).await? {
         if filing::is_same(sealed, &documents::load(tx, &row.id).await?) {
             return Ok(Some(row.id));
         }

@@ -59,15 +59,15 @@ async fn find_equal(tx: &Tx, sealed: &Pipeline, likely: Option<&str>) -> Result<
     {
         return Ok(Some(found));
     }
-    match equal_version(tx, sealed).await? {
+    match equal_version(tx, sealed, &[]).await? {
         Some(version) => fragments::published(tx, &version.id).await,
         None => Ok(None),
     }
 }
 
 /// The newest version of a namesake that [is the same](is_same).
-pub async fn equal_version(tx: &Tx, sealed: &Pipeline) -> Result<Option<version::Model>> {
-    let namesakes = namesakes(tx, sealed)?.select_only().column(pipeline::Column::Id).into_query();
+pub async fn equal_version(tx: &Tx, sealed: &Pipeline, aliases: &[String]) -> Result<Option<version::Model>> {
+    let namesakes = namesakes(tx, sealed, aliases)?.select_only().column(pipeline::Column::Id).into_query();
     let candidates = tx.find(version::Entity).filter(version::Column::PipelineId.in_subquery(namesakes));
     for candidate in candidates.order_by_desc(version::Column::Id).limit(MAX_CANDIDATES).all(tx).await? {
         if is_same(sealed, &documents::load(tx, &candidate.id).await?) {
@@ -77,10 +77,13 @@ pub async fn equal_version(tx: &Tx, sealed: &Pipeline) -> Result<Option<version:
     Ok(None)
 }
 
-pub fn namesakes(tx: &Tx, document: &Pipeline) -> Result<Select<pipeline::Entity>> {
+/// The pipelines that now have the document's name, or one of `aliases`.
+pub fn namesakes(tx: &Tx, document: &Pipeline, aliases: &[String]) -> Result<Select<pipeline::Entity>> {
+    let mut names = vec![text::within("name", &document.name, text::MAX_NAME_CHARS)?];
+    names.extend(aliases.iter().filter_map(|alias| text::within("name", alias, text::MAX_NAME_CHARS).ok()));
     Ok(outside_trash(tx)
         .filter(pipeline::Column::Kind.eq(tx.encode(&document.kind)?))
-        .filter(pipeline::Column::Name.eq(text::within("name", &document.name, text::MAX_NAME_CHARS)?)))
+        .filter(pipeline::Column::Name.is_in(names)))
 }
 
 fn fits(arrived: &Value, known: &Value) -> bool {

@@ -27,7 +27,7 @@ use millrace_protocol::Subject;
 use sea_orm::ActiveValue::{NotSet, Set};
 use sea_orm::{ActiveModelTrait, ColumnTrait, IntoActiveModel, QueryFilter, Select};
 
-pub use adoption::{Adopted, adopt};
+pub use adoption::{Adopted, Kin, adopt};
 pub use drafts::{forget_engine, working_copy};
 pub use export::portable;
 pub use routes::routes;

@@ -9,7 +9,6 @@ impl Store {
     /// As [`Self::write`], but the transaction is always rolled back.
     pub async fn rehearse<T>(&self, actor: &Actor, work: impl AsyncFnOnce(&Tx) -> Result<T> + Clone) -> Result<T> {
         let _slot = self.write_slot().await?;
-        let _slot = self.write_slot().await?;
         for _ in 0..MAX_ATTEMPTS {
             let tx = self
                 .begin(&self.writers, actor, IsolationLevel::ReadCommitted, SqliteTransactionMode::Immediate)
