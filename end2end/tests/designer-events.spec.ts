@@ -58,7 +58,7 @@ test("an event finishes a job whose error records go to a destination of their o
   await expect(jobTotals(page)).toHaveText(["3", "4", "2"]);
   await expect(jobStatus(page)).toHaveText("Inactive");
   await expect(page.locator(".feed-chip")).toHaveText("Error records");
-  await page.getByRole("tab", { name: "Error records" }).click();
+  await page.getByRole("tab", { name: "Errors" }).click();
   await page.locator(".error-record summary").first().click();
   await expect(page.locator(".error-record").first().locator("pre")).toContainText(["Graz", "xxxx"]);
   const [file = ""] = await readdir(rejects);

@@ -109,9 +109,10 @@ test("a pipeline is drawn, previewed and run, and no record reaches the hub", as
     await expect(jobTotals(page)).toHaveText(["4", "3", "1"]);
     await expect(designer.counts("Field Type Converter")).toHaveText(["4", "3", "1"]);
     await expect(designer.counts("Local FS")).toHaveText(["2", "2", "0"]);
-    await page.getByRole("tab", { name: "Error records" }).click();
+    await page.getByRole("tab", { name: "Errors" }).click();
     await expect(page.locator(".error-record")).toContainText(`${MARKER}-lots`);
     await button(page, "Stop").click();
+    await confirm(page, "Stop");
     await expect(jobStatus(page)).toHaveText("Inactive");
     expect((await contentsOf(outbox)).trim().split("\n")).toEqual([
       `{"customer":"${MARKER}-ann","amount":250}`,

@@ -161,6 +161,8 @@ test("a job that hangs is forced to stop, and one that failed is acknowledged an
   await button(page, "Start").click();
   await expect(jobStatus(page)).toHaveText("Failed");
   await expect(page.getByRole("alert")).toContainText("missing");
+  await expect(page.getByRole("status", { name: "Counts" })).toHaveText("Last run");
+  await expect(page.getByText("Slowest")).toBeHidden();
   await review(page, "jobs-failed");
   await button(page.getByRole("alert"), "Acknowledge").click();
   await confirm(page, "Acknowledge");

@@ -2,13 +2,19 @@
 
 import { rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { expect, test } from "../support";
+import { CONNECTION_LOST, expect, test } from "../support";
 import { addJob, jobOf, rowsOf, runJob, untilJob } from "../support/jobs";
 import { button, confirm } from "../support/pages";
 import { faulty, numbers } from "../support/pipelines";
 import { review } from "../support/review";
 
-test("the dashboard leads from an empty hub to a first job, and from trouble back to calm", async ({ page, millrace }) => {
+test("the dashboard leads from an empty hub to a first job, and from trouble back to calm", async ({
+  page,
+  millrace,
+  allowErrors,
+}) => {
+  // The list of engines tries the one that is down.
+  allowErrors(CONNECTION_LOST);
   const attention = page.getByRole("region", { name: "Needs attention" });
   const entries = (group: string) => attention.getByRole("group", { name: group }).getByRole("listitem");
   const panel = (name: string) => page.getByRole("region", { name, exact: true });
@@ -53,6 +59,8 @@ test("the dashboard leads from an empty hub to a first job, and from trouble bac
   const sequence = await millrace.api<{ id: string }>("POST", "/sequences", { name: "Night", steps: [{ jobs: [brittle] }] });
   const spare = await millrace.addEngine("Spare");
   await spare.stop();
+  // Or the list of engines would load itself again for the new one, in the middle of a click.
+  await page.reload();
 
   await test.step("trouble comes to the top by itself", async () => {
     await writeFile(trouble, "");

@@ -87,13 +87,18 @@ test("an engine is found, limited, balanced, drained and removed", async ({ page
     await openTab(page, "Pipelines");
   });
 
-  await test.step("it is removed only once it is empty", async () => {
+  await test.step("a drain moves what fails over, and the engine is removed only once it is empty", async () => {
+    await millrace.api("PUT", `/engines/${local.id}/settings`, { draining: true, labels: ["pool"] });
+    await untilJob(millrace, roaming, { problem: null, engines: [{ name: "East" }] });
+    await millrace.api("PUT", `/engines/${local.id}/settings`, { draining: false, labels: ["pool"] });
     await chooseFromMenu(page, "More actions", "Remove");
     await confirm(page, "Remove");
     await expect(dialog.getByRole("alert")).toContainText("running jobs");
     await confirm(page, "Cancel");
     await button(page, "Drain").click();
     await confirm(page, "Drain");
+    await untilJob(millrace, roaming, { problem: null, engines: [{ name: local.name }], run_count: 1 });
+    await expect(jobs).toHaveText([/Rooted/]);
     await button(jobs, "Stop").click();
     await confirm(page, "Stop");
     await expect(page.getByText("Drained. It holds no jobs")).toBeVisible();

@@ -144,6 +144,7 @@ test("jobs are exported, and imported with what is asked for", async ({ page, mi
   await confirm(page, "Import");
   await expect(dialog.getByRole("alert")).toContainText("export");
   await dialog.getByLabel("Drop a file here").setInputFiles(file);
+  await expect(dialog.getByRole("alert")).toBeHidden();
   await dialog.getByLabel("Engine labels").uncheck();
   await review(page, "jobs-import");
   await confirm(page, "Import");

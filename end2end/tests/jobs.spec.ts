@@ -43,6 +43,7 @@ test("a job is created with all its settings, runs, and is duplicated", async ({
   await expect(page.getByLabel("Name")).toHaveAttribute("aria-invalid", "true");
   await expect(page.getByLabel("Name")).toBeInViewport();
   await page.getByLabel("Name").fill("Counting");
+  await expect(page.getByLabel("Name")).not.toHaveAttribute("aria-invalid");
   await review(page, "jobs-create");
   await confirm(page, "Create and start");
 
@@ -130,6 +131,7 @@ test("a running job is edited to have two instances, each with its alerts and sn
   await expect(dialog.locator(".record-card")).toHaveCount(30);
   await dialog.getByLabel("Stage").selectOption("Bin");
   await expect(dialog.getByRole("heading", { level: 3 })).toHaveText(["Input 30 records", "Errors 3 records"]);
+  await expect(dialog.getByRole("heading", { name: "Errors 3 records" })).toBeInViewport();
   await review(page, "jobs-snapshot");
   await confirm(page, "Done");
 

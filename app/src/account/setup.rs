@@ -32,7 +32,7 @@ pub fn SetupPage() -> impl IntoView {
     };
     let code_error = submission.field_error("code");
     let ask_for_code =
-        Memo::new(move |asked| asked == Some(&true) || linked_code().is_empty() || code_error.read().is_some());
+        Memo::new(move |asked| asked == Some(&true) || linked_code().is_empty() || code_error.message.read().is_some());
     view! {
         <Doorway title="Welcome to Millrace" text="Create the administrator of this hub." on_submit=submit>
             <Show when=move || ask_for_code.get()>

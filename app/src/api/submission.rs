@@ -4,6 +4,7 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 
 use super::{Error, Result};
+use crate::kit::FieldError;
 
 #[derive(Clone, Copy, Default)]
 pub struct Submission {
@@ -35,9 +36,10 @@ impl Submission {
     }
 
     /// The error that is about the request's member `field`.
-    pub fn field_error(self, field: &'static str) -> Signal<Option<String>> {
+    pub fn field_error(self, field: &'static str) -> FieldError {
         self.fields.write_value().push(field);
-        self.error_if(move |at| at == Some(field))
+        let on_edit = Some(Callback::new(move |()| self.error.set(None)));
+        FieldError { message: self.error_if(move |at| at == Some(field)), on_edit }
     }
 
     /// The error that no field shows.

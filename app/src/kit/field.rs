@@ -6,6 +6,20 @@ use web_sys::{ScrollIntoViewOptions, ScrollLogicalPosition};
 
 use super::{Icon, unique_id};
 
+/// What is wrong with a field's value.
+#[derive(Clone, Copy, Default)]
+pub struct FieldError {
+    pub message: Signal<Option<String>>,
+    /// Withdraws a message that does not follow the value by itself, once the user changes that.
+    pub on_edit: Option<Callback<()>>,
+}
+
+impl From<Signal<Option<String>>> for FieldError {
+    fn from(message: Signal<Option<String>>) -> Self {
+        Self { message, on_edit: None }
+    }
+}
+
 #[component]
 pub fn TextField(
     #[prop(into)] label: String,
@@ -16,7 +30,7 @@ pub fn TextField(
     #[prop(default = "off")] autocomplete: &'static str,
     #[prop(into, optional)] placeholder: Option<String>,
     #[prop(into, optional)] hint: Option<String>,
-    #[prop(into, optional)] error: Signal<Option<String>>,
+    #[prop(into, optional)] error: FieldError,
     #[prop(optional)] required: bool,
     /// The id of a `<datalist>` of suggestions.
     #[prop(optional)]
@@ -25,6 +39,12 @@ pub fn TextField(
     #[prop(optional)]
     range: Option<(i64, i64)>,
 ) -> impl IntoView {
+    let FieldError { message: error, on_edit } = error;
+    let edited = move |_| {
+        if let Some(on_edit) = on_edit.filter(|_| error.read_untracked().is_some()) {
+            on_edit.run(());
+        }
+    };
     let id = unique_id("field");
     let note_id = format!("{id}-note");
     let input = NodeRef::<leptos::html::Input>::new();
@@ -55,6 +75,7 @@ pub fn TextField(
                 aria-describedby=note_id.clone()
                 aria-invalid=move || error.read().is_some().then_some("true")
                 bind:value=value
+                on:input=edited
             />
             <div id=note_id.clone() class="field-note">
                 {move || match error.get() {
@@ -76,7 +97,7 @@ pub fn NumberField(
     range: (i64, i64),
     #[prop(optional)] placeholder: &'static str,
     #[prop(optional)] hint: &'static str,
-    #[prop(into, optional)] error: Signal<Option<String>>,
+    #[prop(into, optional)] error: FieldError,
 ) -> impl IntoView {
     view! { <TextField label value kind="number" range required=placeholder.is_empty() placeholder hint error /> }
 }

@@ -24,7 +24,7 @@ pub use button::{Button, CopyBlock, IconButton, SubmitButton};
 pub use choice::Choice;
 pub use dialog::{Dialog, DialogActions, DialogDone};
 pub use feedback::{Banner, EmptyState, ErrorBanner, Loading};
-pub use field::{NumberField, SearchField, SelectField, TextField};
+pub use field::{FieldError, NumberField, SearchField, SelectField, TextField};
 pub use files::{DropZone, save_file};
 pub use focus::focus_within;
 pub use icon::Icon;

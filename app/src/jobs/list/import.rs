@@ -41,7 +41,10 @@ pub fn ImportDialog(#[prop(into)] on_close: Callback<()>) -> impl IntoView {
     let tick = |(label, switch): (&'static str, RwSignal<bool>)| {
         view! { <label class="tick"><input type="checkbox" bind:checked=switch />{label}</label> }
     };
-    let choose = move |files: Vec<File>| file.set(files.into_iter().next());
+    let choose = move |files: Vec<File>| {
+        submission.error.set(None);
+        file.set(files.into_iter().next());
+    };
     let unready = Signal::derive(move || file.read().is_none() || oversize.read().is_some());
     let content = move || match report.get() {
         Some(report) => view! { {outcome(report)}<DialogDone on_close /> }.into_any(),

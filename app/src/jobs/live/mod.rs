@@ -78,7 +78,9 @@ pub fn JobMonitor(job: Memo<Job>, document: Memo<Pipeline>, catalog: Arc<Catalog
 fn slowest(counts: &Counts) -> Option<(String, u64)> {
     let all: f64 = counts.stages.values().map(|stage| stage.busy_nanos as f64).sum();
     let (id, stage) = counts.stages.iter().max_by_key(|(_, stage)| stage.busy_nanos)?;
-    (stage.busy_nanos > 0).then(|| (id.clone(), (100.0 * stage.busy_nanos as f64 / all).round() as u64))
+    // Opening and closing take time too, which says nothing of a run that read no record.
+    (stage.busy_nanos > 0 && counts.records.input > 0)
+        .then(|| (id.clone(), (100.0 * stage.busy_nanos as f64 / all).round() as u64))
 }
 
 fn instance_choice(job: Memo<Job>, address: Address) -> AnyView {

@@ -22,8 +22,7 @@ pub fn SnapshotDialog(
     let document = document.expanded(&catalog);
     let options: Vec<_> = preview.stages.keys().map(|id| (id.clone(), title_of(&document, id))).collect();
     let stage = RwSignal::new(options.first().map(|(id, _)| id.clone()).unwrap_or_default());
-    let records = move || {
-        let id = stage.get();
+    let records = move |id: String| {
         let StagePreview { outputs, errors, .. } = preview.stages.get(&id)?.clone();
         let stage = document.stage(&id)?;
         let names = document.outputs_of(&catalog, stage);
@@ -49,14 +48,18 @@ pub fn SnapshotDialog(
             .map(|error| (Some(format!("{} ({})", error.message, error.code)), error.record))
             .collect();
         groups.extend((!errors.is_empty()).then(|| group("Errors".to_owned(), errors)));
-        Some(groups)
+        // The box is made anew for each stage, so that it is scrolled to the top.
+        Some(
+            view! { <div class="snapshot-groups" role="group" aria-label="Records" tabindex="0">{groups}</div> }
+                .into_any(),
+        )
     };
     let description =
         format!("Captured {} for {}.", format::date_time(info.captured_at.unwrap_or(info.requested_at)), info.user);
     view! {
         <Dialog title=info.name description wide=true on_close>
             <SelectField label="Stage" value=stage options />
-            <div class="snapshot-groups" role="group" aria-label="Records" tabindex="0">{records}</div>
+            <For each=move || [stage.get()] key=Clone::clone children=records />
             <DialogDone on_close />
         </Dialog>
     }

@@ -63,6 +63,7 @@ fn UploadDialog(id: String, instance: u32, #[prop(into)] on_close: Callback<()>)
     let (text, fault) = (RwSignal::new(String::new()), RwSignal::new(None));
     let take = move |files: Vec<File>| {
         let Some(file) = files.into_iter().next() else { return };
+        submission.error.set(None);
         spawn_local(async move {
             let content = read(&file).await;
             fault.try_set(
