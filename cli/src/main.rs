@@ -114,3 +114,9 @@ fn start_logging(command: &Command, logbook: &Logbook) {
 }
 
 const LOG_VARIABLE: &str = "MILLRACE_LOG";
+
+/// Clap otherwise checks a command only when somebody runs it.
+#[test]
+fn every_command_is_well_formed() {
+    <Cli as clap::CommandFactory>::command().debug_assert();
+}

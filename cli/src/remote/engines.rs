@@ -27,7 +27,7 @@ pub enum EnginesVerb {
     Limits {
         engine: String,
         #[command(flatten)]
-        limits: Limits,
+        limits: NewLimits,
     },
     /// Replace the labels that an engine has beside those that it was started with
     Labels { engine: String, labels: Vec<String> },
@@ -37,7 +37,7 @@ pub enum EnginesVerb {
 
 #[derive(Args)]
 #[group(required = true)]
-pub struct Limits {
+pub struct NewLimits {
     /// How many instances of jobs it may hold, or `none` for no limit
     #[arg(long, value_name = "N")]
     max_jobs: Option<Limit>,

@@ -126,7 +126,7 @@ fn a_job_that_cannot_start_says_why() {
     let _engine = desk.engine(&desk.engine_token());
     let job = desk.start_job(&["--param", "SOURCE=nowhere"]);
     desk.wait_until_inactive(&job);
-    assert!(desk.status(&job)["problem"].as_str().unwrap().contains("nowhere"), "{}", desk.status(&job));
+    assert!(desk.status(&job)["problem"]["message"].as_str().unwrap().contains("nowhere"), "{}", desk.status(&job));
     assert!(desk.run(&["job", "list"]).out.contains("nowhere"));
 }
 

@@ -8,6 +8,8 @@ use axum::response::{IntoResponse, Response};
 use millrace_protocol::MAX_DOCUMENT_BYTES;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::de::value::MapDeserializer;
+use serde_json::{Map, Value};
 
 use super::MAX_BODY_BYTES;
 use crate::error::{Error, Result};
@@ -40,15 +42,32 @@ impl<S: Send + Sync, T: DeserializeOwned> FromRequest<S> for Json<T> {
         let Upload(bytes) = Upload::from_request(request, state).await?;
         let malformed =
             |cause: &serde_json::Error| Error::bad_request(format!("The body is not the JSON expected: {cause}."));
-        let mut reader =
-            serde_json::Deserializer::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes));
+        let body = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+        let mut reader = serde_json::Deserializer::from_slice(body);
         let value = serde_path_to_error::deserialize(&mut reader).map_err(|error| {
             let has_field = error.inner().is_data() && error.path().iter().next().is_some();
-            if has_field { malformed(error.inner()).at(error.path().to_string()) } else { malformed(error.inner()) }
+            match has_field.then(|| error.path().to_string()).or_else(|| member_at_fault::<T>(body)) {
+                Some(field) => malformed(error.inner()).at(field),
+                None => malformed(error.inner()),
+            }
         })?;
         reader.end().map_err(|cause| malformed(&cause))?;
         Ok(Self(value))
     }
+}
+
+/// Serde keeps no path inside a flattened struct, so this looks for the member without which the body is right.
+fn member_at_fault<T: DeserializeOwned>(body: &[u8]) -> Option<String> {
+    const MOST_MEMBERS: usize = 32;
+    if body.len() > MAX_BODY_BYTES {
+        return None;
+    }
+    let members: Map<String, Value> = serde_json::from_slice(body).ok()?;
+    let is_right_without = |left_out: &&String| {
+        let others = members.iter().filter(|(name, _)| name != left_out);
+        T::deserialize(MapDeserializer::new(others.map(|(name, value)| (name.as_str(), value)))).is_ok()
+    };
+    members.keys().take(MOST_MEMBERS).find(is_right_without).cloned()
 }
 
 impl<T: Serialize> IntoResponse for Json<T> {

@@ -20,7 +20,7 @@ pub async fn act(tx: &Tx, hub: &Hub, id: &str, action: JobAction) -> Result<Job>
         JobAction::Acknowledge => course.acknowledge(now).map_err(Error::conflict)?,
         JobAction::Synchronize => course.synchronize(&steering::fleet(tx, hub).await?, now).map_err(Error::conflict)?,
         JobAction::Balance => {
-            drop(course.balance(&mut steering::fleet(tx, hub).await?, None, now).map_err(Error::conflict)?)
+            course.balance(&mut steering::fleet(tx, hub).await?, None, now).map_err(Error::conflict)?;
         }
         JobAction::Upgrade => return editing::set_version(tx, hub, id, None).await,
     }

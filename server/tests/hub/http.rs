@@ -43,7 +43,7 @@ async fn every_operation_but_the_public_few_is_guarded() {
     public.sort();
     assert_eq!(public, ["GET /api/v1/setup", "GET /healthz", "POST /api/v1/session", "POST /api/v1/setup"]);
     for_engines.sort_unstable();
-    assert_eq!(for_engines, ["/api/v1/link", "/api/v1/secrets/redeem"]);
+    assert_eq!(for_engines, ["/api/v1/link", "/api/v1/replay-order", "/api/v1/secrets/redeem"]);
     assert_eq!(world.stranger().open("/live").await.err(), Some(401));
     assert_eq!(world.stranger().open("/link").await.err(), Some(401));
 }
@@ -56,7 +56,9 @@ async fn the_openapi_document_is_complete() {
         let in_path =
             operation["parameters"].as_array().into_iter().flatten().filter(|parameter| parameter["in"] == "path");
         assert_eq!(in_path.count(), path.matches('{').count(), "{method} {path}");
-        let is_command = ["/start", "/stop", "/reset-origin", "/restore"].iter().any(|verb| path.ends_with(verb));
+        let commands = "start stop force-stop reset-origin acknowledge synchronize balance upgrade detach pause resume \
+            archive restore";
+        let is_command = commands.split(' ').any(|verb| path.ends_with(&format!("{{id}}/{verb}")));
         let takes_body = (method == Method::POST || method == Method::PUT) && !is_command;
         assert_eq!(operation["requestBody"].is_object(), takes_body, "{method} {path}");
     }
@@ -77,10 +79,8 @@ async fn whatever_goes_wrong_is_an_api_error() {
     for route in ["/jobs?limit=many", "/jobs/%FF", "/live"] {
         assert_eq!(admin.get(route).await.refused(400).code, "bad_request");
     }
-    assert_eq!(
-        admin.post("/jobs", json!({"name": "x", "pipeline": "y", "labels": [7]})).await.bad_field(),
-        "labels[0]"
-    );
+    assert_eq!(admin.put("/engines/1/settings", json!({"labels": [7]})).await.bad_field(), "labels[0]");
+    assert_eq!(admin.post("/jobs", json!({"name": "x", "pipeline": "y", "labels": [7]})).await.bad_field(), "labels");
     admin.send(Method::POST, "/api/v1/tokens", br#"{"name": "x", "kind": "api"} more"#.to_vec()).await.refused(400);
     let too_long = vec![b' '; MAX_DOCUMENT_BYTES + 1];
     assert_eq!(admin.send(Method::POST, "/api/v1/pipelines/import", too_long).await.refused(413).code, "too_large");

@@ -40,7 +40,7 @@ fn a_short_outage_stops_nothing_and_a_long_one_only_pauses_what_must_never_run_t
     let jobs = ["never_twice", "stay_up", "off"].map(|mode| desk.running(mode, mode, ENDLESS, &Recipe::default()));
     let [careful, eager, plain] = &jobs;
     assert_unbroken(&desk, careful, || {
-        hub = None;
+        drop(hub.take());
         await_seconds_of(careful, 2);
         hub = Some(desk.hub());
     });
@@ -90,5 +90,17 @@ fn an_engine_moves_to_the_other_hub_and_waits_for_the_database() {
         await_seconds_of(&job, 1);
         postgres.start();
     });
-    desk.stop_and_audit(&job);
+
+    let plain = desk.running("plain", "off", ENDLESS, &Recipe::default());
+    postgres.crash();
+    await_seconds_of(&plain, 11);
+    let halted = job.files();
+    await_seconds_of(&plain, 1);
+    assert_eq!(job.files(), halted);
+    postgres.start();
+    wait_until("the job has resumed by itself", || job.files().len() > halted.len());
+    for job in [&job, &plain] {
+        desk.await_more(job);
+        desk.stop_and_audit(job);
+    }
 }

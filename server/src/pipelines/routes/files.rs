@@ -1,12 +1,11 @@
 //! Pipelines to and from files.
 
 use axum::extract::State;
-use axum::response::Response;
 use millrace_protocol::{Export, ImportReport};
 use utoipa_axum::routes;
 
 use crate::error::Result;
-use crate::http::{Json, Routes, Upload, attachment};
+use crate::http::{Json, Routes, Upload};
 use crate::pipelines::{export, import};
 use crate::security::Caller;
 use crate::{Exported, Hub};
