@@ -125,7 +125,7 @@ test("with InfluxDB, charts come from there, and its outage stops no job and los
     await expect(banner).toBeVisible();
     const before = (await jobOf(millrace, id)).records.input;
     await expect.poll(async () => (await jobOf(millrace, id)).records.input).toBeGreaterThan(before);
-      await millrace.api("POST", `/jobs/${id}/stop`);
+    await millrace.api("POST", `/jobs/${id}/stop`);
     await untilJob(millrace, id, { status: "INACTIVE", problem: null });
 
     await influx.start();

@@ -9,7 +9,8 @@ import { button } from "../support/pages";
 import { review } from "../support/review";
 
 const lines = (page: Page) => page.getByRole("region", { name: "Log", exact: true }).getByRole("listitem");
-const choose = (page: Page, filter: string, option: string) => page.getByLabel(filter, { exact: true }).selectOption({ label: option });
+const choose = (page: Page, filter: string, option: string) =>
+  page.getByRole("combobox", { name: filter, exact: true }).selectOption({ label: option });
 
 test("a job's log is followed, filtered, read back and downloaded, and quotes no record", async ({ page, millrace }) => {
   const inbox = join(millrace.folder, "in");

@@ -52,6 +52,7 @@ test("a sequence is built, run step by step, stopped, scheduled, edited and dele
     await button(page, "Start").click();
     await expect(cards).toHaveText([/Orders.*Finished.*100 in, 90 out/, /Feed.*Running.*: [1-9]/, /Report.*Pending/], { timeout: 60_000 });
     expect(await jobOf(millrace, report)).toMatchObject({ run_count: 0 });
+    await expect(progress).toContainText(/Time runs out in 1 h \d\d min/);
     await review(page, "sequence");
     await millrace.api("POST", `/jobs/${feed}/stop`);
     await expect(status).toHaveText("Finished with errors", { timeout: 60_000 });

@@ -70,6 +70,8 @@ test("instances are started from a grid and from CSV, and follow the template", 
   await untilJob(millrace, west.id, { ...restarted, parameters: { EVERY: "3", REGION: "west" } });
   await untilJob(millrace, north.id, restarted);
   expect(await jobOf(millrace, south.id)).toMatchObject({ run_count: 1, template: null, parameters: { EVERY: "7" } });
+  await millrace.api("POST", `/jobs/${south.id}/stop`);
+  await expect(row(page, "Load - south")).toContainText(/Detached.*Stopped/, { timeout: 60_000 });
   await review(page, "template");
 
   await button(page, "Runs of Load - west").click();

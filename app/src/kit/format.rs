@@ -53,6 +53,14 @@ pub fn age(elapsed_ms: i64) -> String {
     }
 }
 
+/// As [`age`], but `1 h 29 min`, since to someone who waits that is not an hour.
+pub fn wait(ms: i64) -> String {
+    match ms / 60_000 {
+        minutes @ 60..1440 if minutes % 60 > 0 => format!("{} h {} min", minutes / 60, minutes % 60),
+        _ => age(ms),
+    }
+}
+
 /// `just now`, `5 min ago`, `3 days ago`
 pub fn ago(elapsed_ms: i64) -> String {
     if elapsed_ms < 60_000 { "just now".to_owned() } else { format!("{} ago", age(elapsed_ms)) }

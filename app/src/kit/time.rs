@@ -54,7 +54,7 @@ pub fn Countdown(ms: i64) -> impl IntoView {
     let tick = expect_context::<Clock>().each_second;
     let text = move || {
         tick.track();
-        format!("in {}", format::age(ms - now_ms()))
+        format!("in {}", format::wait(ms - now_ms()))
     };
     view! { <time title=format::date_time(ms)>{text}</time> }.into_any()
 }

@@ -3,7 +3,7 @@
 use futures_util::{FutureExt, TryFutureExt};
 use icondata_lu::{LuHistory, LuUnlink};
 use leptos::prelude::*;
-use millrace_protocol::{Attachment, Run, Subject, TemplateInstance};
+use millrace_protocol::{Attachment, Run, Subject, TemplateInstance, Totals};
 
 use crate::api::{self, Live, Remote};
 use crate::jobs::monitor::{RUN_COLUMNS, run_cells, run_result};
@@ -39,7 +39,9 @@ pub fn instances(template: StoredValue<String>, empty: fn() -> AnyView, is_leavi
         }
     });
     let remote = listing.remote;
-    let is_going = |instance: &TemplateInstance| instance.job.as_ref().is_some_and(is_busy);
+    let is_going = |TemplateInstance { job, last_run, .. }: &TemplateInstance| {
+        job.as_ref().is_some_and(is_busy) || last_run.as_ref().is_some_and(|run| run.outcome.is_none())
+    };
     remote.poll_while(move || remote.with(|(page, _)| page.items.iter().any(is_going)) == Some(true));
     let list = listing.view("Search instances", empty, move |items| {
         table("Instances", COLUMNS, rows(items, |instance| &instance.id, move |instance| row(instance, chosen)))
@@ -78,7 +80,15 @@ pub fn instances(template: StoredValue<String>, empty: fn() -> AnyView, is_leavi
 
 fn row(instance: Memo<TemplateInstance>, chosen: Chosen) -> AnyView {
     // What changes with each poll is kept apart, so that the links and buttons keep the focus.
-    let steady = Memo::new(move |_| TemplateInstance { job: None, ..instance.get() });
+    let steady = Memo::new(move |_| {
+        let now = instance.get();
+        let last_run = now.last_run.map(|run| Run { records: Totals::default(), ..run });
+        TemplateInstance { job: None, last_run, ..now }
+    });
+    let records = move || {
+        let TemplateInstance { job, last_run, .. } = instance.get();
+        job.map(|job| job.records).or(last_run.map(|run| run.records)).unwrap_or_default()
+    };
     let open = move |task| move || chosen.set(Some((task, instance.get())));
     let cells = move || {
         let TemplateInstance { id, name, parameters, delete_when_done, standing, last_run, note, .. } = steady.get();
@@ -89,7 +99,6 @@ fn row(instance: Memo<TemplateInstance>, chosen: Chosen) -> AnyView {
             (None, Some(run)) => run_result(run.outcome.as_ref()),
             (None, None) => view! { <span class="muted">"Never ran"</span> }.into_any(),
         };
-        let records = last_run.map(|run| run.records).unwrap_or_default();
         let remark = match standing {
             Attachment::Attached => delete_when_done.then_some("Delete when done"),
             Attachment::Detached => Some("Detached"),
@@ -109,7 +118,7 @@ fn row(instance: Memo<TemplateInstance>, chosen: Chosen) -> AnyView {
             </td>
             <td class="prose">{status}</td>
             <td class="detail own-values">{parameters.iter().map(value).collect_view()}</td>
-            {move || total_cells(job.map_or(records, |job| job.read().records))}
+            {move || total_cells(records())}
             <td class="actions">
                 {detach.map(|label| view! { <IconButton icon=LuUnlink label on_click=open(Task::Detach) /> })}
                 <IconButton icon=LuHistory label=format!("Runs of {name}") on_click=open(Task::Runs) />

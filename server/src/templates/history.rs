@@ -18,10 +18,11 @@ pub async fn list(tx: &Tx, template: &str, query: &ListQuery) -> Result<Page<Tem
     let attached = items.iter().filter(|row| row.left_at.is_none()).map(|row| row.id.clone()).collect();
     let mut jobs: HashMap<_, _> =
         jobs::get_many(tx, attached).await?.into_iter().map(|job| (job.id.clone(), job)).collect();
-    let describe = |row: instance::Model| {
-        Ok(TemplateInstance {
+    let mut described = Vec::new();
+    for row in items {
+        described.push(TemplateInstance {
             job: jobs.remove(&row.id),
-            last_run: kept_runs(&row)?.and_then(|runs| runs.into_iter().next()),
+            last_run: kept_runs(tx, &row).await?.and_then(|runs| runs.into_iter().next()),
             standing: match (row.left_at, row.is_deleted) {
                 (None, _) => Attachment::Attached,
                 (Some(_), false) => Attachment::Detached,
@@ -33,15 +34,15 @@ pub async fn list(tx: &Tx, template: &str, query: &ListQuery) -> Result<Page<Tem
             delete_when_done: row.delete_when_done,
             created_at: row.created_at,
             note: row.note,
-        })
-    };
-    Ok(Page { items: items.into_iter().map(describe).collect::<Result<_>>()?, total })
+        });
+    }
+    Ok(Page { items: described, total })
 }
 
 /// Those that the job had while it was attached, newest first.
 pub async fn runs(tx: &Tx, template: &str, job: &str) -> Result<Vec<Run>> {
     let row = tx.get(instance::Entity, job).await?.filter(|row| row.template_id == template);
-    match kept_runs(&row.ok_or_else(|| Error::not_found("instance of this template"))?)? {
+    match kept_runs(tx, &row.ok_or_else(|| Error::not_found("instance of this template"))?).await? {
         Some(runs) => Ok(runs),
         None => jobs::runs(tx, job).await,
     }
@@ -61,7 +62,10 @@ pub async fn detach(tx: &Tx, hub: &Hub, job: &str) -> Result<Job> {
 /// Comes before any job is deleted, while its runs can still be read.
 pub async fn note_deletion(tx: &Tx, job: &str) -> Result<()> {
     let Some(row) = tx.get(instance::Entity, job).await? else { return Ok(()) };
-    let row = if row.left_at.is_none() { close(tx, row).await? } else { row };
+    let row = match kept_runs(tx, &row).await? {
+        Some(runs) => instance::Model { runs: Some(tx.encode(&runs)?), ..row },
+        None => close(tx, row).await?,
+    };
     instance::Model { is_deleted: true, ..row }.save(tx, "instance_deleted").await
 }
 
@@ -78,6 +82,14 @@ async fn close(tx: &Tx, row: instance::Model) -> Result<instance::Model> {
     Ok(instance::Model { left_at: Some(tx.now), runs, is_behind: false, note: None, ..row })
 }
 
-fn kept_runs(row: &instance::Model) -> Result<Option<Vec<Run>>> {
-    row.runs.as_deref().map(decode).transpose()
+/// None while it is attached. A run that was going when it was detached is followed for as long as the job keeps it.
+async fn kept_runs(tx: &Tx, row: &instance::Model) -> Result<Option<Vec<Run>>> {
+    let Some(mut runs) = row.runs.as_deref().map(decode::<Vec<Run>>).transpose()? else { return Ok(None) };
+    if let Some(open) = runs.first().filter(|run| run.outcome.is_none() && !row.is_deleted) {
+        match jobs::run(tx, &row.id, open.number).await? {
+            Some(run) => runs[0] = run,
+            None => drop(runs.remove(0)),
+        }
+    }
+    Ok(Some(runs))
 }

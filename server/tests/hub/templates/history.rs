@@ -63,6 +63,8 @@ async fn only_a_clean_finish_deletes_an_instance_and_its_runs_remain(world: Worl
     assert_eq!(runs(clean).await, [(Some(Outcome::Finished), 9), (Some(Outcome::Stopped), 3)]);
     assert_eq!(runs(stopped).await, [(Some(Outcome::Stopped), 3)]);
     assert_eq!(runs(freed).await, [(Some(Outcome::Finished), 1)], "it ended after the job was detached");
+    admin.delete(&format!("/jobs/{freed}")).await.done();
+    assert_eq!(runs(freed).await, [(Some(Outcome::Finished), 1)]);
 
     drop(engine);
     world.database.execute(&format!("UPDATE template_instances SET left_at = 0 WHERE id = '{clean}'")).await;
