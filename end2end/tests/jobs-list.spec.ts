@@ -14,8 +14,8 @@ const MORE = "More for the selection";
 
 const names = (page: Page) => rowsOf(page, "Jobs").locator(".row-link");
 
-const jobs = async (millrace: Millrace, query = "") =>
-  (await millrace.api<{ items: Job[] }>("GET", `/jobs?limit=500&sort=name&${query}`)).items;
+const jobs = async (millrace: Millrace) =>
+  (await millrace.api<{ items: Job[] }>("GET", "/jobs?limit=500&sort=name")).items;
 
 async function choose(page: Page, menu: string, item: string): Promise<void> {
   await button(page, menu).click();
@@ -29,14 +29,21 @@ async function carryOut(page: Page, action: string, count: number): Promise<void
   await confirm(page, "Done");
 }
 
-test("jobs are filtered, sorted and paged, and acted on together after a dry run", async ({ page, millrace }) => {
-  const dialog = page.getByRole("dialog");
-  const [orders, other] = [await millrace.publishPipeline(numbers("Orders")), await millrace.publishPipeline(numbers("Other"))];
-  for (let at = 10; at < 62; at++) await addJob(millrace, other, `Old ${at}`, { tags: ["old"] });
+/** Three jobs of one pipeline, the last of which waits for an engine. */
+async function addOrders(millrace: Millrace) {
+  const orders = await millrace.publishPipeline(numbers("Orders"));
   const alpha = await addJob(millrace, orders, "Alpha", { tags: ["finance/daily"] });
   const beta = await addJob(millrace, orders, `Beta ${MARKUP}`, { tags: ["finance"] });
   const far = await addJob(millrace, orders, "Far", { labels: ["west"] });
   await millrace.api("POST", `/jobs/${far}/start`);
+  return { orders, alpha, beta, far };
+}
+
+test("jobs are filtered, sorted and paged, and all that match are deleted", async ({ page, millrace }) => {
+  const dialog = page.getByRole("dialog");
+  const other = await millrace.publishPipeline(numbers("Other"));
+  for (let at = 10; at < 62; at++) await addJob(millrace, other, `Old ${at}`, { tags: ["old"] });
+  await addOrders(millrace);
 
   await test.step("a row starts its job, and shows its counts", async () => {
     await page.goto("/jobs");
@@ -46,7 +53,6 @@ test("jobs are filtered, sorted and paged, and acted on together after a dry run
     await expect(row(page, "Alpha").getByRole("cell").nth(6)).toHaveText(/^[1-9]/);
     await expect(button(page, "Delete Alpha")).toBeDisabled();
     await expect(row(page, "Far")).toContainText(/For \d+ (s|min): .*west.*Waiting/s);
-    await review(page, "jobs-list");
   });
 
   await test.step("each filter is kept in the address", async () => {
@@ -77,42 +83,6 @@ test("jobs are filtered, sorted and paged, and acted on together after a dry run
     await expect(names(page)).toHaveText(["Old 57", "Old 58", "Old 59", "Old 60", "Old 61"]);
   });
 
-  await test.step("the selection is started, stopped with a schedule, and upgraded", async () => {
-    await page.goto(`/jobs?pipeline=${orders}`);
-    await page.getByLabel("Select Alpha").check();
-    await page.getByLabel("Select Beta").check();
-    const bar = page.getByRole("toolbar", { name: "Selection" });
-    await button(bar, "Start").click();
-    await expect(dialog.getByRole("listitem")).toContainText([/Beta.*Will be done/, /Alpha.*Nothing to do/]);
-    expect((await jobOf(millrace, beta)).run_count).toBe(0);
-    await carryOut(page, "Start", 1);
-    await untilJob(millrace, beta, { status: "ACTIVE" });
-
-    await page.getByLabel("Select all on this page").check();
-    await choose(page, MORE, "Delete");
-    await expect(dialog).toContainText("Will be refused: 3.");
-    await expect(button(dialog, "Delete (0)")).toBeDisabled();
-    await confirm(page, "Cancel");
-
-    const timing = { cron: "0 0 29 2 *", dialect: "standard", time_zone: "UTC" };
-    const schedule = { name: "Leap days", action: "start_job", target: beta, timing };
-    const made = await millrace.api<{ id: string }>("POST", "/schedules", schedule);
-    await button(bar, "Stop").click();
-    await dialog.getByLabel("Pause “Leap days”").check();
-    await review(page, "jobs-dry-run");
-    await carryOut(page, "Stop and pause", 3);
-    for (const id of [alpha, beta, far]) await untilJob(millrace, id, { status: "INACTIVE" });
-    expect(await millrace.api("GET", `/schedules/${made.id}`)).toMatchObject({ status: "paused" });
-
-    await publishNext(millrace, orders, { ...numbers("Orders"), parameters: { EVERY: "3" } }, "Second");
-    await button(page, "Upgrade Far").click();
-    await confirm(page, "Upgrade to v2");
-    await expect(row(page, "Far")).toContainText("v2");
-    await choose(page, ALL, "Upgrade");
-    await carryOut(page, "Upgrade", 2);
-    expect((await jobs(millrace, `pipeline=${orders}`)).map((job) => job.version.name)).toEqual(["2", "2", "2"]);
-  });
-
   await test.step("all that match are deleted, on every page, but none that the dry run did not show", async () => {
     await page.goto("/jobs?search=old");
     await choose(page, ALL, "Delete");
@@ -125,6 +95,46 @@ test("jobs are filtered, sorted and paged, and acted on together after a dry run
     await expect(page.getByRole("heading", { name: "No matches" })).toBeVisible();
     expect(await jobs(millrace)).toHaveLength(3);
   });
+});
+
+test("the selection is started, stopped with a schedule, and upgraded, each after a dry run", async ({ page, millrace }) => {
+  const dialog = page.getByRole("dialog");
+  const { orders, alpha, beta, far } = await addOrders(millrace);
+  await runJob(millrace, alpha);
+  await page.goto("/jobs");
+  await page.getByLabel("Select Alpha").check();
+  await page.getByLabel("Select Beta").check();
+  const bar = page.getByRole("toolbar", { name: "Selection" });
+  await review(page, "jobs-list");
+  await button(bar, "Start").click();
+  await expect(dialog.getByRole("listitem")).toContainText([/Beta.*Will be done/, /Alpha.*Nothing to do/]);
+  expect((await jobOf(millrace, beta)).run_count).toBe(0);
+  await carryOut(page, "Start", 1);
+  await untilJob(millrace, beta, { status: "ACTIVE" });
+
+  await page.getByLabel("Select all on this page").check();
+  await choose(page, MORE, "Delete");
+  await expect(dialog).toContainText("Will be refused: 3.");
+  await expect(button(dialog, "Delete (0)")).toBeDisabled();
+  await confirm(page, "Cancel");
+
+  const timing = { cron: "0 0 29 2 *", dialect: "standard", time_zone: "UTC" };
+  const schedule = { name: "Leap days", action: "start_job", target: beta, timing };
+  const made = await millrace.api<{ id: string }>("POST", "/schedules", schedule);
+  await button(bar, "Stop").click();
+  await dialog.getByLabel("Pause “Leap days”").check();
+  await review(page, "jobs-dry-run");
+  await carryOut(page, "Stop and pause", 3);
+  for (const id of [alpha, beta, far]) await untilJob(millrace, id, { status: "INACTIVE" });
+  expect(await millrace.api("GET", `/schedules/${made.id}`)).toMatchObject({ status: "paused" });
+
+  await publishNext(millrace, orders, { ...numbers("Orders"), parameters: { EVERY: "3" } }, "Second");
+  await button(page, "Upgrade Far").click();
+  await confirm(page, "Upgrade to v2");
+  await expect(row(page, "Far")).toContainText("v2");
+  await choose(page, ALL, "Upgrade");
+  await carryOut(page, "Upgrade", 2);
+  expect((await jobs(millrace)).map((job) => job.version.name)).toEqual(["2", "2", "2"]);
 });
 
 test("jobs are exported, and imported with what is asked for", async ({ page, millrace, allowErrors }) => {

@@ -27,7 +27,10 @@ use crate::page::{Address, Listing, PageHeader, Selection, rows, sortable_table,
 #[component]
 pub fn JobsPage() -> impl IntoView {
     let (address, selection) = (Address::new(), Selection::new(|job: &Job| &job.id));
+    let live = Live::expect();
     let listing = Listing::filtered(Subject::Job, address, filters::ALL, move |page| {
+        // A job's pipeline may have a newer version.
+        live.track(Subject::Pipeline);
         api::jobs::list(&filters::query(address, page))
     });
     let (actions, bulk) = (keep_current(listing, Some(selection)), Bulk::new(selection));
