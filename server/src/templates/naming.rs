@@ -34,7 +34,7 @@ pub fn from_value(parameter: &str, sealed: &str) -> Result<String> {
     let line = sealed.split(char::is_control).collect::<Vec<_>>().join(" ");
     match line.trim().chars().count() {
         0 => Err(refusal("is blank")),
-        ..=MAX_SUFFIX_CHARS => Ok(line.trim().to_owned()),
+        1..=MAX_SUFFIX_CHARS => Ok(line.trim().to_owned()),
         length => Ok(std::iter::once('…').chain(line.trim().chars().skip(length + 1 - MAX_SUFFIX_CHARS)).collect()),
     }
 }
