@@ -96,11 +96,15 @@ impl Client {
         if status.is_success() {
             return Ok(response);
         }
-        let ApiError { message, verdict, .. } = response.json().await.ok().with_context(|| self.not_a_hub(status))?;
+        let ApiError { message, verdict, field, .. } =
+            response.json().await.ok().with_context(|| self.not_a_hub(status))?;
         Err(match verdict {
             Some(verdict) => InvalidPipeline { message, verdict: *verdict }.into(),
             None if status == StatusCode::UNAUTHORIZED => anyhow!("the hub does not know this token; {TOKEN_REMEDY}"),
-            None => anyhow!(message),
+            None => match field {
+                Some(field) => anyhow!("{field}: {message}"),
+                None => anyhow!(message),
+            },
         })
     }
 

@@ -4,6 +4,7 @@ use anyhow::{Result, bail};
 use clap::{Args, Subcommand};
 use millrace_protocol::{Engine, EngineSettings, Named};
 use reqwest::Method;
+use serde_json::json;
 
 use super::settings::{Limit, set, without_empty};
 use super::waiting::{Waiting, until};
@@ -33,6 +34,8 @@ pub enum EnginesVerb {
     Labels { engine: String, labels: Vec<String> },
     /// Move an engine's failover jobs to engines with less to do
     Balance { engine: String },
+    /// Forget an engine and revoke its token; one that is online must hold no job
+    Remove { engine: String },
 }
 
 #[derive(Args)]
@@ -80,6 +83,11 @@ impl Verb for EnginesVerb {
             Self::Labels { engine, labels } => {
                 configure(hub, &engine, |settings| settings.labels = without_empty(labels)).await?
             }
+            Self::Remove { engine } => {
+                let id = find(hub, &engine).await?.id;
+                hub.succeed(hub.request(Method::DELETE, &["engines", &id])).await?;
+                return Ok(output::either(json, &json!({"id": id}), "Removed.")?);
+            }
             Self::Balance { engine } => {
                 let id = find(hub, &engine).await?.id;
                 let leaving: Vec<Named> = hub.send(hub.request(Method::POST, &["engines", &id, "balance"])).await?;
@@ -92,7 +100,7 @@ impl Verb for EnginesVerb {
     }
 }
 
-async fn find(hub: &Client, wanted: &str) -> Result<Engine> {
+pub async fn find(hub: &Client, wanted: &str) -> Result<Engine> {
     let mut found: Vec<Engine> = hub.get(&["engines"]).await?;
     found.retain(|engine| engine.id == wanted || engine.profile.name == wanted);
     match found.len() {

@@ -70,6 +70,11 @@ fn jobs_and_engines_are_operated() {
     desk.says("engines resume two", 1, "no engine has the id or name `two`");
     desk.ask("engines resume one");
     assert_eq!(desk.ask(&format!("job start {job} --wait --timeout 60"))["engines"], json!(["one"]));
+    assert_eq!(desk.ask("job list --engine one")[0]["id"], job);
+    desk.says("job bulk stop --engine two", 1, "no engine has the id or name `two`");
+    desk.says("job bulk stop --pipeline Copy", 1, "no pipeline");
+    desk.says("engines limits one --max-cpu 0", 1, "max_cpu_percent: This must be from 1 to 100");
+    desk.says("engines remove one", 1, "running jobs");
     desk.says("engines balance one", 0, "No job needs to move.");
     for verb in ["synchronize", "balance", "upgrade"] {
         desk.says(&format!("job {verb} {job}"), 0, "ACTIVE on one");
@@ -101,6 +106,8 @@ fn jobs_and_engines_are_operated() {
     desk.says(&format!("job bulk delete none {broken}"), 1, "the hub refused 1 of 2");
     desk.ask(&format!("job delete {job}"));
     assert_eq!(desk.ask("job list"), json!([]));
+    desk.ask("engines remove one");
+    assert_eq!(desk.ask("engines list"), json!([]));
 }
 
 #[test]

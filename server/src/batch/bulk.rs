@@ -46,8 +46,8 @@ async fn apply_to(tx: &Tx, hub: &Hub, id: &str, action: BulkAction) -> Result<(E
 
 fn deletion(job: &Job) -> String {
     match job.run_count {
-        0 => "Is deleted. It has never run.".to_owned(),
-        _ => "Is deleted, with its runs and offsets.".to_owned(),
+        0 => "Is deleted, with any schedules. It has never run.".to_owned(),
+        _ => "Is deleted, with its runs, offsets and any schedules.".to_owned(),
     }
 }
 

@@ -48,7 +48,10 @@ fn from_csv(text: &str, dynamic: &Dynamic) -> Result<Vec<Parameters>> {
     let heading = text.lines().next().unwrap_or_default().as_bytes();
     // Without one in the heading there is one column, whose values may hold any of them.
     let delimiter = DELIMITERS.into_iter().find(|delimiter| heading.contains(delimiter)).unwrap_or(0);
-    let mut reader = csv::ReaderBuilder::new().delimiter(delimiter).flexible(true).from_reader(text.as_bytes());
+    // Whoever types a space after each delimiter of the heading does so in the rows too.
+    let trim = if heading.windows(2).any(|pair| pair == [delimiter, b' ']) { csv::Trim::All } else { csv::Trim::None };
+    let mut reader =
+        csv::ReaderBuilder::new().delimiter(delimiter).trim(trim).flexible(true).from_reader(text.as_bytes());
     let unreadable = |cause: csv::Error| Error::bad_request(format!("This is not CSV: {cause}."));
     let names: Vec<_> = reader.headers().map_err(unreadable)?.iter().map(|name| name.trim().to_owned()).collect();
     for (at, name) in names.iter().enumerate() {

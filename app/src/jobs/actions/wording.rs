@@ -79,9 +79,11 @@ pub fn wording(action: BulkAction) -> Wording {
             LuCircleArrowUp,
             "A job moves to its pipeline’s current version and keeps its place. If it is active, it restarts.",
         ),
-        BulkAction::Delete => {
-            ("Delete", LuTrash2, "A job’s history, logs and place in the origin are deleted. The pipeline stays.")
-        }
+        BulkAction::Delete => (
+            "Delete",
+            LuTrash2,
+            "A job’s history, logs, schedules and place in the origin are deleted. The pipeline stays.",
+        ),
     };
     let danger = matches!(action, BulkAction::ForceStop | BulkAction::ResetOrigin | BulkAction::Delete);
     Wording { label, icon, consequence, danger }

@@ -56,7 +56,7 @@ pub struct Importing {
 
 impl Bulk {
     pub async fn run(self, hub: &Client, json: bool) -> Result<()> {
-        let request = BulkJobs { action: self.action, jobs: self.selection.jobs()?, dry_run: self.dry_run };
+        let request = BulkJobs { action: self.action, jobs: self.selection.jobs(hub).await?, dry_run: self.dry_run };
         let request = hub.request(Method::POST, &["jobs", "bulk"]).json(&request).timeout(LONG_TIMEOUT);
         let results: Vec<BulkResult> = hub.send(request).await?;
         let effect =
@@ -77,7 +77,8 @@ impl Bulk {
 
 impl Exporting {
     pub async fn run(self, hub: &Client, json: bool) -> Result<()> {
-        let request = hub.request(Method::POST, &["jobs", "export"]).json(&ExportJobs { jobs: self.selection.jobs()? });
+        let request =
+            hub.request(Method::POST, &["jobs", "export"]).json(&ExportJobs { jobs: self.selection.jobs(hub).await? });
         hub.download(request.timeout(LONG_TIMEOUT), &self.output, json).await
     }
 }

@@ -1,10 +1,12 @@
 //! The options that choose jobs.
 
+use anyhow::Result;
 use clap::Args;
 use millrace_protocol::{JobQuery, JobSelection, JobStatus};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::output::BadUsage;
+use crate::remote::{Client, engines};
 
 #[derive(Args)]
 pub struct Filters {
@@ -26,8 +28,8 @@ pub struct Filters {
     /// Only those of this pipeline
     #[arg(long, value_name = "ID")]
     pipeline: Option<String>,
-    /// Only those that this engine holds
-    #[arg(long, value_name = "ID")]
+    /// Only those that this engine holds, by its id or its name
+    #[arg(long)]
     engine: Option<String>,
     /// Only those that are attached to this template
     #[arg(long, value_name = "ID")]
@@ -49,26 +51,50 @@ pub struct Selection {
 }
 
 impl Filters {
-    pub fn query(self) -> JobQuery {
-        let Self { search, status, attention, tag, label, pipeline, engine, template, idle_days } = self;
+    /// What a filter names must exist, or a slip would pass for a choice of no jobs.
+    pub async fn query(self, hub: &Client) -> Result<JobQuery> {
+        let Self { search, status, attention, tag, label, pipeline, mut engine, template, idle_days } = self;
+        if [&search, &tag, &label, &pipeline, &engine, &template]
+            .into_iter()
+            .flatten()
+            .any(|text| text.trim().is_empty())
+        {
+            return Err(BadUsage("a filter is empty; give it a value, or leave it out".to_owned()).into());
+        }
+        for (kind, id) in [("pipelines", &pipeline), ("templates", &template)] {
+            if let Some(id) = id {
+                hub.get::<Value>(&[kind, id]).await?;
+            }
+        }
+        if let Some(engine) = &mut engine {
+            *engine = engines::find(hub, engine).await?.id;
+        }
         let attention = attention.then_some(true);
-        JobQuery { search, status, attention, tag, label, pipeline, engine, template, idle_days, ..JobQuery::default() }
+        Ok(JobQuery {
+            search,
+            status,
+            attention,
+            tag,
+            label,
+            pipeline,
+            engine,
+            template,
+            idle_days,
+            ..JobQuery::default()
+        })
     }
 }
 
 impl Selection {
     /// Every job has to be asked for in so many words, so that a script's empty variable does not select them.
-    pub fn jobs(self) -> Result<JobSelection, BadUsage> {
-        let query = self.filters.query();
-        let texts = [&query.search, &query.tag, &query.label, &query.pipeline, &query.engine, &query.template];
-        if texts.into_iter().flatten().any(|text| text.trim().is_empty()) {
-            return Err(BadUsage("a filter is empty; give it a value, or use --all".to_owned()));
-        }
+    pub async fn jobs(self, hub: &Client) -> Result<JobSelection> {
+        let query = self.filters.query(hub).await?;
         match (!self.ids.is_empty(), query != JobQuery::default(), self.all) {
             (true, false, false) => Ok(JobSelection::Ids(self.ids)),
             (false, true, false) | (false, false, true) => Ok(JobSelection::Filter(query)),
             _ => {
-                Err(BadUsage("choose the jobs in one way: by ids, by filters such as --tag, or with --all".to_owned()))
+                let advice = "choose the jobs in one way: by ids, by filters such as --tag, or with --all";
+                Err(BadUsage(advice.to_owned()).into())
             }
         }
     }

@@ -128,9 +128,14 @@ impl Verb for JobVerb {
             Self::Synchronize { id } => act(hub, &id, JobAction::Synchronize).await?,
             Self::Balance { id } => act(hub, &id, JobAction::Balance).await?,
             Self::Upgrade { id, version } => {
-                let Job { pipeline, .. } = hub.get(&["jobs", &id]).await?;
+                let Job { pipeline, parameters, .. } = hub.get(&["jobs", &id]).await?;
                 let version = version_id(hub, &pipeline.id, version.as_deref()).await?;
-                hub.send(hub.request(Method::PUT, &["jobs", &id, "version"]).json(&SetVersion { version })).await?
+                let request = hub.request(Method::PUT, &["jobs", &id, "version"]).json(&SetVersion { version });
+                let job: Job = hub.send(request).await?;
+                for name in parameters.keys().filter(|name| !job.parameters.contains_key(*name)) {
+                    output::note(format_args!("The job's value of {name} was dropped, since this version lacks it."));
+                }
+                job
             }
             Self::Detach { id } => hub.send(hub.request(Method::POST, &["jobs", &id, "detach"])).await?,
             Self::Delete { id } => {
@@ -138,7 +143,9 @@ impl Verb for JobVerb {
                 return Ok(output::either(json, &json!({"id": id}), "Deleted.")?);
             }
             Self::Status { id } => hub.get(&["jobs", &id]).await?,
-            Self::List(filters) => return show::jobs(&hub.list_where(&["jobs"], &filters.query()).await?, json),
+            Self::List(filters) => {
+                return show::jobs(&hub.list_where(&["jobs"], &filters.query(hub).await?).await?, json);
+            }
             Self::Queue => return show::queue(&hub.list(&["jobs", "queue"]).await?, json),
             Self::Runs { id } => return show::runs(&hub.get::<Vec<Run>>(&["jobs", &id, "runs"]).await?, json),
             Self::Offsets(verb) => return verb.run(hub, json).await,

@@ -68,7 +68,8 @@ pub struct Definition {
     /// The version's number or tag
     #[arg(long, value_name = "N")]
     version: Option<String>,
-    /// A parameter that no instance may override; can be repeated. An empty one stands for none
+    /// A parameter that no instance may override, so theirs are dropped; can be repeated. These replace the list, and
+    /// an empty one stands for none
     #[arg(long = "static", value_name = "NAME")]
     static_parameters: Option<Vec<String>>,
     #[command(flatten)]

@@ -49,7 +49,11 @@ pub fn router(engine: Arc<Engine>) -> Router {
         .route("/metrics", get(metrics::scrape))
         .route("/healthz", get(|| async { "ok" }))
         .fallback(|| async {
-            Refusal::new(StatusCode::NOT_FOUND, "not_found", "This is a Millrace engine. Open its hub instead.")
+            Refusal::new(
+                StatusCode::NOT_FOUND,
+                "not_found",
+                "This is a Millrace engine. Its API is under /api/v1, and its pages are on its hub.",
+            )
         })
         .layer(DefaultBodyLimit::max(MAX_DOCUMENT_BYTES))
         .layer(cors)

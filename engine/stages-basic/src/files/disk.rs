@@ -13,6 +13,9 @@ use serde::de::DeserializeOwned;
 /// Since the epoch.
 pub type Nanos = i64;
 
+/// How an offset holds a number that may pass 2^53, which `jq` and JavaScript would round.
+pub type Digits = serde_with::DisplayFromStr;
+
 pub fn nanos(time: SystemTime) -> Nanos {
     time.duration_since(UNIX_EPOCH).map_or(0, |since| Nanos::try_from(since.as_nanos()).unwrap_or(Nanos::MAX))
 }

@@ -154,3 +154,23 @@ fn our_own_offset_is_taken_back_and_what_will_not_do_is_refused_with_the_reason(
         assert!(refusal.contains(reason), "{offset}: {refusal}");
     }
 }
+
+#[test]
+fn an_offset_survives_a_tool_that_holds_numbers_as_doubles() {
+    fn rounded(json: &Json) -> Json {
+        match json {
+            Json::Number(number) => json!(number.as_f64().unwrap() as u64),
+            Json::Array(items) => items.iter().map(rounded).collect(),
+            Json::Object(members) => members.iter().map(|(name, value)| (name, rounded(value))).collect(),
+            other => other.clone(),
+        }
+    }
+    let disk = Disk::new();
+    disk.write("in/a", "id\n1\n2\n");
+    let mut origin = start(&disk, "", None);
+    for (count, expected) in [(1, &["2"][..]), (usize::MAX, &[])] {
+        read(&mut *origin, count);
+        assert_eq!(rounded(&origin.offset()), origin.offset());
+        assert_eq!(rest(&disk, "", &rounded(&origin.offset())), expected);
+    }
+}

@@ -84,7 +84,7 @@ pub struct Slot {
     /// The engine that holds it, or else held it last.
     pub engine: Option<Named>,
     pub problem: Option<Problem>,
-    /// The engine that it is being moved to.
+    /// The engine that it is being moved to, or restarted on.
     pub bound_for: Option<String>,
     /// How often it has failed, by engine.
     failures: BTreeMap<String, u32>,

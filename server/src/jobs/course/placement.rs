@@ -66,7 +66,12 @@ impl Course {
             |engine| fleet.is_in_touch(engine),
             || format!("{subject} is offline. Start it, or remove it if it is gone."),
         )?;
-        sieve.keep(|engine| !engine.settings.draining, || format!("{subject} is being drained."))?;
+        // Draining leaves a job without failover where it is, and a mere restart must not take it down.
+        let restarts_on = slot.bound_for.as_ref().filter(|_| self.failover() == Failover::Off);
+        sieve.keep(
+            |engine| !engine.settings.draining || restarts_on == Some(&engine.id),
+            || format!("{subject} is being drained. Let it take jobs again, or change the labels."),
+        )?;
         sieve.keep(
             |engine| failures(engine) == 0 || now >= failed_at + back_off(failures(engine)),
             || format!("It has failed on each that could run it, and tries again shortly. {failure}"),

@@ -222,3 +222,21 @@ fn a_forced_stop_is_not_given_up_for_the_hubs_own_outage() {
         assert_eq!(course.status, status);
     }
 }
+
+#[test]
+fn a_job_without_failover_restarts_on_its_draining_engine_but_is_not_started_there() {
+    let mut fleet = fleet(&["one", "two"]);
+    let mut course = started(JobSettings::default(), &mut fleet, 0);
+    fleet.engines[0].settings.draining = true;
+    course.restart(0);
+    end(&mut course, Outcome::Stopped, &mut fleet, 0);
+    course.resume(course.rules.clone(), 0);
+    course.steer(&mut fleet, 0);
+    assert_eq!(hosts(&course), ["one"]);
+
+    course.stop(0);
+    end(&mut course, Outcome::Stopped, &mut fleet, 0);
+    course.start(course.rules.clone(), 0);
+    course.steer(&mut fleet, 0);
+    assert!(hosts(&course).is_empty() && reason(&course).contains("being drained"));
+}

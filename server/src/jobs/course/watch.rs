@@ -123,7 +123,9 @@ impl Course {
             return self.note(Some(index), "failed_over", format!("Taken from “{name}”, which does not answer."));
         }
         let failure = if was_removed {
-            hub_failure("engine_removed", format!("The engine “{name}” was removed while it held this job."))
+            let advice = "Files that it had open were not closed, and may hold records that will not be read again. \
+                Look at those, and then start the job.";
+            hub_failure("engine_removed", format!("The engine “{name}” was removed while it held this job. {advice}"))
         } else {
             let advice = "Check that it is no longer running there, and then acknowledge this.";
             hub_failure("stop_unconfirmed", format!("The engine “{name}” never confirmed that it stopped. {advice}"))
@@ -158,8 +160,10 @@ impl Course {
         let outlook = match self.intent {
             Intent::Stop => "The job stops when it is back; if that will not be soon, force the stop.",
             _ if self.failover() != Failover::Off => "The job fails over unless it is back within seconds.",
-            Intent::Restart => "The job restarts when it is back; if it is gone for good, remove it.",
-            Intent::Run | Intent::Rest => "The job carries on when it is back; if it is gone for good, remove it.",
+            Intent::Restart => "The job restarts when it is back. Removing the engine ends the run instead.",
+            Intent::Run | Intent::Rest => {
+                "The job carries on when it is back. Removing the engine ends the run instead."
+            }
         };
         format!("The engine “{}” is offline. {outlook}", self.slots[index].engine_name())
     }

@@ -28,10 +28,12 @@ impl Course {
     /// Begins the run that follows a restart's ending. Instances that had finished stay so.
     pub fn resume(&mut self, rules: Rules, now: i64) {
         let before = std::mem::take(&mut self.slots);
-        let slot = |number| {
-            let finished =
-                before.iter().find(|slot| slot.number == number && slot.step == Step::Done(Outcome::Finished));
-            finished.cloned().unwrap_or_else(|| Slot::queued(number, now))
+        let slot = |number| match before.iter().find(|slot| slot.number == number) {
+            Some(slot) if slot.step == Step::Done(Outcome::Finished) => slot.clone(),
+            Some(slot) if rules.settings.failover == Failover::Off => {
+                Slot { bound_for: slot.engine.as_ref().map(|engine| engine.id.clone()), ..Slot::queued(number, now) }
+            }
+            _ => Slot::queued(number, now),
         };
         self.slots = (1..=rules.settings.instance_count).map(slot).collect();
         (self.intent, self.rules, self.started_at) = (Intent::Run, rules, now);

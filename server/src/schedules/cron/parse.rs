@@ -57,6 +57,11 @@ fn control_hub(text: &str) -> Result<Cron, String> {
     let fields: Vec<_> = text.split_whitespace().collect();
     let ([minute, hour, month_day, month, week_day], year) = match fields.split_first_chunk() {
         Some((five, [])) => (*five, "*"),
+        Some((_, ["?"])) | Some(([_, _, _, "?", _], [_])) => {
+            return Err(format!(
+                "This seems to begin with seconds, so leave out its first field. The others are {FIELDS}."
+            ));
+        }
         Some((five, [year])) => (*five, *year),
         _ => {
             let count = fields.len();

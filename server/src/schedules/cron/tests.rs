@@ -54,6 +54,8 @@ fn an_error_names_the_field_at_fault() {
         (Standard, "", "has 5 fields"),
         (Standard, "30 6 ? * 2 *", "This has 6."),
         (ControlHub, "0 30 6 ? * 2 *", "none for seconds"),
+        (ControlHub, "0 0 2 * * ?", "begin with seconds"),
+        (ControlHub, "0 0 2 ? * MON", "begin with seconds"),
         (Standard, "@reboot", "not one of @hourly"),
         (Standard, "60 * * * *", "minute field, “60” is not valid; use 0 to 59."),
         (Standard, "+5 * * * *", "minute field"),

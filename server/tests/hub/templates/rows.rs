@@ -18,6 +18,7 @@ async fn rows_are_read_as_people_paste_them_or_refused_with_the_place() {
         ("FOLDER,REGION\n/a,007\n,x\n", both.clone()),
         ("\u{feff}\"FOLDER\";REGION\r\n/a;007\r\n\r\n;x", both.clone()),
         ("\nFOLDER\t REGION \n/a\t007\n\tx\n\n", both.clone()),
+        ("FOLDER, REGION\n/a, 007\n, x\n", both.clone()),
         (" [{\"FOLDER\": \"/a\", \"REGION\": \"007\"}, {\"FOLDER\": null, \"REGION\": \"x\"}]", both),
         ("FOLDER,REGION\n\"a,\"\"b\"\"\",\"c\nd\"\n", json!([{"FOLDER": "a,\"b\"", "REGION": "c\nd"}])),
         ("REGION\na,b;c\n5\" disk\n", json!([{"REGION": "a,b;c"}, {"REGION": "5\" disk"}])),

@@ -81,7 +81,10 @@ impl Findings {
 
     async fn ask(self, engine: Named, job: String, search: ErrorSearch, is_wanted: impl Fn() -> bool) {
         while is_wanted() {
-            let page = api::engine::job_errors(&engine.id, &job, &search).await.map_err(|error| error.to_string());
+            let page = api::engine::job_errors(&engine.id, &job, &search).await.map_err(|error| match error.status() {
+                Some(404) => "It was removed from the hub.".to_owned(),
+                _ => error.to_string(),
+            });
             let is_replaying = page.iter().flat_map(|page| &page.replays).any(|replay| replay.outcome.is_none());
             if is_wanted() {
                 self.receive(Answer { engine: engine.clone(), search: search.clone(), page });

@@ -6,10 +6,11 @@ use std::path::{Component, Path};
 
 use millrace_stage::{Json, StageError};
 use serde::{Deserialize, Serialize};
+use serde_with::{As, Same};
 
 use super::events::Tally;
 use super::streamsets::Inherited;
-use crate::files::disk::{Nanos, modified};
+use crate::files::disk::{Digits, Nanos, modified};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -20,9 +21,9 @@ pub struct Offset {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub round: Option<Round>,
     /// The sum of the identities of the files that have been read, in timestamp order.
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default, skip_serializing_if = "is_default", with = "As::<Digits>")]
     pub known: u64,
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default, skip_serializing_if = "is_default", with = "As::<Option<BTreeMap<Same, Digits>>>")]
     pub folders: Folders,
     /// Waiting for the commit after which they can be moved or deleted.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -94,6 +95,7 @@ pub struct Stamp {
     /// Its path within the folder.
     pub name: String,
     pub size: u64,
+    #[serde(with = "As::<Digits>")]
     pub modified: Nanos,
 }
 
@@ -108,9 +110,12 @@ impl Stamp {
 /// A file that is moved or copied in can keep an old modification time, so that alone cannot say what is new.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct Round {
+    #[serde(with = "As::<Option<Digits>>")]
     pub after: Option<Nanos>,
+    #[serde(with = "As::<Digits>")]
     pub until: Nanos,
     /// The modification time under which the last file was listed.
+    #[serde(with = "As::<Digits>")]
     pub reached: Nanos,
 }
 

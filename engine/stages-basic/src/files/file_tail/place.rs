@@ -4,9 +4,10 @@ use std::fs::File;
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
 
 use serde::{Deserialize, Serialize};
+use serde_with::As;
 
 use super::family::{Family, Rank, Sibling};
-use crate::files::disk::{Nanos, checksum, inode, modified};
+use crate::files::disk::{Digits, Nanos, checksum, inode, modified};
 
 /// How much of a file's start, and of what comes before the place, must be unchanged.
 const PRINT_BYTES: u64 = 1024;
@@ -15,8 +16,10 @@ const PRINT_BYTES: u64 = 1024;
 pub struct Place {
     /// Under which it was last seen.
     pub name: String,
+    #[serde(with = "As::<Digits>")]
     pub inode: u64,
     /// Its modification time when it was started. Files that were last written later are newer.
+    #[serde(with = "As::<Digits>")]
     pub since: Nanos,
     pub bytes: u64,
     /// The most that it has been seen to hold.
