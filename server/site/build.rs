@@ -15,7 +15,7 @@ use wasm_bindgen_cli_support::Bindgen;
 
 const WASM_TARGET: &str = "wasm32-unknown-unknown";
 /// As a power of two: enough to hold the whole WASM.
-const BROTLI_WINDOW: u32 = 23;
+const BROTLI_WINDOW: u32 = 24;
 const WASM_SOURCES: &[&str] = &[".cargo", "app", "frontend", "model", "protocol", "Cargo.toml", "Cargo.lock"];
 /// These sheets come first, in this order, so that the others can refine them.
 const FOUNDATION_SHEETS: &[&str] = &["tokens.css", "base.css", "kit.css"];

@@ -31,7 +31,7 @@ const LEASE: Duration = Duration::from_millis(ENGINE_LEASE_MILLIS);
 pub struct Fleet {
     /// From sending a report to its acknowledgement.
     pub renewals: Timings,
-    /// From sending a report that was acknowledged to the next acknowledgement: how much of a lease was used.
+    /// From sending a message that was acknowledged to the next acknowledgement: how much of a lease was used.
     pub lease_use: Timings,
     /// Whether an engine that loses its link is to open another, or else to fail the run.
     pub may_reconnect: AtomicBool,
@@ -85,8 +85,7 @@ pub async fn join(fleet: Arc<Fleet>, number: usize, token: String) -> Result<Abo
     let socket = dial(&fleet.link_url, &token).await?;
     let (assignments, unanswered, lease_ends) = (Vec::new(), BTreeMap::new(), Instant::now());
     let mut engine = Engine { fleet, profile, token, socket, assignments, renewal: 0, unanswered, lease_ends };
-    timeout(12 * LEASE, engine.greet()).await??;
-    engine.lease_ends = Instant::now() + LEASE;
+    timeout(LEASE, engine.greet()).await??;
     let life = tokio::spawn(async move {
         if let Err(error) = engine.stay_linked().await {
             engine.fleet.first_failure.set(error).ok();
@@ -116,13 +115,14 @@ struct Engine {
 
 impl Engine {
     async fn greet(&mut self) -> Result<()> {
-        let (instance, profile) = (self.profile.name.clone(), self.profile.clone());
+        let (instance, profile, sent) = (self.profile.name.clone(), self.profile.clone(), Instant::now());
         self.send(&FromEngine::Hello { protocol: PROTOCOL, instance, profile }).await?;
         let wanted = loop {
             if let FromHub::Wanted { assignments } = self.receive().await? {
                 break assignments;
             }
         };
+        self.renew(sent);
         let jobs = self.assignments.iter().map(|held| held.job.clone()).collect();
         self.send(&FromEngine::Keeping { jobs }).await?;
         self.obey(wanted).await?;
@@ -163,14 +163,19 @@ impl Engine {
                     FromHub::Renewed { renewal } => {
                         let sent = self.unanswered.remove(&renewal).context("an unknown report was renewed")?;
                         self.fleet.renewals.add(sent.elapsed());
-                        self.fleet.lease_use.add((self.lease_ends - LEASE).elapsed());
-                        self.lease_ends = sent + LEASE;
+                        self.renew(sent);
                     }
                     FromHub::Refused { reason } => bail!(reason),
                     FromHub::Welcome(_) | FromHub::Forget { .. } => {}
                 },
             }
         }
+    }
+
+    /// The hub has acknowledged a hello or a report that was sent at this time.
+    fn renew(&mut self, sent: Instant) {
+        self.fleet.lease_use.add((self.lease_ends - LEASE).elapsed());
+        self.lease_ends = sent + LEASE;
     }
 
     /// Reports each change of state, as a real engine does.

@@ -1,9 +1,13 @@
 //! Admitting engines that have said hello.
 
-use millrace_protocol::{EngineProfile, EngineSettings, Subject};
+use std::collections::BTreeMap;
+
+use millrace_protocol::{EngineProfile, EngineSettings};
+use sea_orm::ActiveValue::Set;
+use sea_orm::sea_query::CaseStatement;
 use sea_orm::{ActiveModelTrait, ColumnTrait, IntoActiveModel, QueryFilter};
 
-use super::engine::{self, Presence};
+use super::engine::{self, Column, Presence};
 use super::intake::Entry;
 use super::leases::Lease;
 use super::presence::Changes;
@@ -11,7 +15,7 @@ use super::registry;
 use crate::error::{Error, Result};
 use crate::security::{EngineCaller, tokens};
 use crate::store::{Actor, Tx, new_id};
-use crate::{Hub, events, keys, text};
+use crate::{Hub, keys, text};
 
 pub struct Arrival {
     caller: EngineCaller,
@@ -22,6 +26,7 @@ pub struct Arrival {
 #[async_trait::async_trait]
 impl Entry for Arrival {
     type Receipt = Lease;
+    const MAX_BATCH: usize = 100;
 
     fn organization(&self) -> &str {
         &self.caller.actor.organization
@@ -31,8 +36,11 @@ impl Entry for Arrival {
         let register_all = async |tx: &Tx| {
             tx.take_turn().await?;
             let (mut leases, mut changes) = (Vec::new(), Changes::default());
-            for arrival in batch {
-                leases.push(arrival.register(tx, &mut changes).await?);
+            for (arrival, relinked) in batch.iter().zip(relink(tx, batch).await?) {
+                leases.push(match relinked {
+                    Some(lease) => lease,
+                    None => arrival.register(tx, &mut changes).await?,
+                });
             }
             changes.follow_up(tx, hub).await?;
             Ok(leases)
@@ -88,6 +96,7 @@ impl Arrival {
                 Some(known) if known.presence == Presence::Lost => tx.now,
                 known => known.as_ref().map_or(0, |known| known.returned_at),
             },
+            active_jobs: known.as_ref().map_or(0, |known| known.active_jobs),
         };
         let lease = Lease { engine: row.id.clone(), connection: row.connection_id.clone() };
         let values = row.clone().into_active_model().reset_all();
@@ -100,12 +109,7 @@ impl Arrival {
         if known.token_id != row.token_id {
             tokens::revoke(tx, &known.token_id).await?;
         }
-        if known.presence == Presence::Online && known.profile == row.profile {
-            // It has only moved to another link, as a whole fleet does when its hub goes, and no job is concerned.
-            events::append(tx, Subject::Engine, &row.id, "reconnected").await?;
-        } else {
-            changes.add(&row.id, "online");
-        }
+        changes.add(&row.id, "online");
         Ok(lease)
     }
 
@@ -117,9 +121,32 @@ impl Arrival {
             Some(_) => Err(Error::forbidden(
                 "This token belongs to an engine with another data folder. Create a token for each engine.",
             )),
-            None => {
-                Ok(tx.find(engine::Entity).filter(engine::Column::InstanceHash.eq(&self.instance_hash)).one(tx).await?)
-            }
+            None => Ok(tx.find(engine::Entity).filter(Column::InstanceHash.eq(&self.instance_hash)).one(tx).await?),
         }
     }
+}
+
+/// Admits those that have only moved to another link, which concerns no job, and gives their leases. A whole fleet
+/// does that when its hub goes, so it takes three statements however many they are.
+async fn relink(tx: &Tx, batch: &[Arrival]) -> Result<Vec<Option<Lease>>> {
+    let valid = tokens::existing(tx, batch.iter().map(|arrival| arrival.caller.token_id.clone()).collect()).await?;
+    let online = tx.find(engine::Entity).filter(Column::Presence.eq(Presence::Online));
+    let online = online.filter(Column::TokenId.is_in(valid)).all(tx).await?;
+    let mut leases = Vec::new();
+    for Arrival { caller, instance_hash, profile } in batch {
+        let profile = tx.encode(profile)?;
+        let known = online.iter().find(|row| row.token_id == caller.token_id);
+        let same = known.filter(|row| row.instance_hash == *instance_hash && row.profile == profile);
+        leases.push(same.map(|row| Lease { engine: row.id.clone(), connection: new_id() }));
+    }
+    // Of two hellos of one engine, the later counts.
+    let newest: BTreeMap<_, _> = leases.iter().flatten().map(|lease| (&lease.engine, &lease.connection)).collect();
+    if !newest.is_empty() {
+        let connections =
+            newest.iter().fold(CaseStatement::new(), |cases, (id, link)| cases.case(Column::Id.eq(*id), link.as_str()));
+        let values = engine::ActiveModel { has_reported: Set(false), last_seen_at: Set(tx.now), ..Default::default() };
+        let update = tx.update_all(values).col_expr(Column::ConnectionId, connections.into());
+        update.filter(Column::Id.is_in(newest.into_keys())).exec(tx).await?;
+    }
+    Ok(leases)
 }

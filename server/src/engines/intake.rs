@@ -16,7 +16,7 @@ use crate::store::Actor;
 
 /// After a batch, entries that can wait gather for this many times as long as it took, which leaves the turn to others.
 const REST_FACTOR: u32 = 8;
-const LONGEST_REST: Duration = Duration::from_millis(200);
+const LONGEST_REST: Duration = Duration::from_millis(60);
 
 /// Something to store, of which many can share a transaction.
 #[async_trait::async_trait]

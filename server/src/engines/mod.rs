@@ -15,7 +15,7 @@ mod watch;
 
 pub use intake::Intake;
 pub use link::routes as link_routes;
-pub use registry::{fleet, get, id_for_token, just_back, origins};
+pub use registry::{add_load, fleet, get, get_many, id_for_token, just_back, origins};
 pub use routes::routes;
 pub use watch::{AWAY_MILLIS, keep_watch};
 
@@ -48,6 +48,8 @@ mod engine {
         pub last_seen_at: i64,
         /// When it last came back from being lost, or else 0.
         pub returned_at: i64,
+        /// How many instances it holds. Each placement needs that of all engines, and counting them would be slow.
+        pub active_jobs: i64,
     }
 
     /// How a [`millrace_protocol::Presence`] is stored.

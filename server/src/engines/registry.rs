@@ -1,9 +1,10 @@
 //! Listing, configuring and removing engines.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use millrace_protocol::{Engine, EngineSettings};
 use sea_orm::ActiveValue::Set;
+use sea_orm::sea_query::{Expr, ExprTrait};
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect};
 
 use super::engine;
@@ -11,16 +12,14 @@ use super::presence::Changes;
 use crate::error::{Error, Result};
 use crate::security::tokens;
 use crate::store::{Store, Tx, decode};
-use crate::{Hub, jobs, logs, metrics, pipelines, text};
+use crate::{Hub, logs, metrics, pipelines, text};
 
 /// Engines that were cut off together are all back within this long of the first.
 const RETURNING_MILLIS: i64 = 5_000;
 
 /// All of the organization's engines, oldest first.
 pub async fn fleet(tx: &Tx) -> Result<Vec<Engine>> {
-    let loads = jobs::count_by_engine(tx).await?;
-    let rows = tx.find(engine::Entity).order_by_asc(engine::Column::Id).all(tx).await?;
-    rows.into_iter().map(|row| describe(loads.get(&row.id).copied().unwrap_or(0), row)).collect()
+    tx.find(engine::Entity).order_by_asc(engine::Column::Id).all(tx).await?.into_iter().map(describe).collect()
 }
 
 /// The ids of the engines that were lost until a moment ago.
@@ -30,8 +29,19 @@ pub async fn just_back(tx: &Tx) -> Result<HashSet<String>> {
 }
 
 pub async fn get(tx: &Tx, id: &str) -> Result<Engine> {
-    let row = find(tx, id).await?;
-    describe(jobs::duties(tx, id).await?.len().try_into().unwrap_or(u32::MAX), row)
+    describe(find(tx, id).await?)
+}
+
+/// Those that exist.
+pub async fn get_many(tx: &Tx, ids: BTreeSet<String>) -> Result<Vec<Engine>> {
+    tx.get_many(engine::Entity, ids).await?.into_iter().map(describe).collect()
+}
+
+/// Notes that the engine, unless it was removed, holds this many instances more.
+pub async fn add_load(tx: &Tx, id: &str, instances: i64) -> Result<()> {
+    let update = tx.update(id, <engine::ActiveModel as Default>::default());
+    update.col_expr(engine::Column::ActiveJobs, Expr::col(engine::Column::ActiveJobs).add(instances)).exec(tx).await?;
+    Ok(())
 }
 
 pub async fn id_for_token(tx: &Tx, token: &str) -> Result<String> {
@@ -59,7 +69,7 @@ pub async fn configure(tx: &Tx, hub: &Hub, id: &str, settings: &EngineSettings) 
 pub async fn remove(tx: &Tx, hub: &Hub, id: &str) -> Result<()> {
     tx.take_turn().await?;
     let row = find(tx, id).await?;
-    if row.presence == engine::Presence::Online && !jobs::duties(tx, id).await?.is_empty() {
+    if row.presence == engine::Presence::Online && row.active_jobs > 0 {
         return Err(Error::conflict("This engine is running jobs. Drain it or stop them before you remove it."));
     }
     tx.delete(engine::Entity, id).exec(tx).await?;
@@ -78,13 +88,13 @@ pub(super) async fn find(tx: &Tx, id: &str) -> Result<engine::Model> {
     tx.get(engine::Entity, id).await?.ok_or_else(|| Error::not_found("engine"))
 }
 
-fn describe(active_jobs: u32, row: engine::Model) -> Result<Engine> {
+fn describe(row: engine::Model) -> Result<Engine> {
     Ok(Engine {
         profile: decode(&row.profile)?,
         settings: decode(&row.settings)?,
         presence: row.presence.into(),
         last_seen_at: row.last_seen_at,
-        active_jobs,
+        active_jobs: row.active_jobs.try_into().map_err(Error::internal)?,
         vitals: row.vitals.as_deref().map(decode).transpose()?,
         id: row.id,
     })

@@ -15,9 +15,9 @@ use super::entities::{document, run};
 use super::loaded::Loaded;
 use super::{instances, runs};
 use crate::error::{Error, Result};
-use crate::events;
 use crate::security::users;
 use crate::store::{Tx, decode};
+use crate::{engines, events};
 
 /// As much of an assignment as it takes to see that it has changed.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -52,14 +52,14 @@ impl Posting {
     }
 }
 
-/// Writes the postings that have changed, and wakes the links of the engines that have something new to hear.
+/// Writes the postings that have changed, with the engines' loads, and wakes the links that have something new to tell.
 pub(super) async fn repost(
     tx: &Tx,
     job: &str,
     before: &BTreeMap<u32, Posting>,
     after: &BTreeMap<u32, Posting>,
 ) -> Result<()> {
-    let mut concerned = BTreeSet::new();
+    let (mut concerned, mut loads) = (BTreeSet::new(), BTreeMap::<_, i64>::new());
     for number in before.keys().chain(after.keys()).collect::<BTreeSet<_>>() {
         let (old, new) = (before.get(number), after.get(number));
         if old == new {
@@ -67,6 +67,9 @@ pub(super) async fn repost(
         }
         if old.map(|old| old.duty(job)) != new.map(|new| new.duty(job)) {
             concerned.extend(old.into_iter().chain(new).map(|posting| &posting.engine));
+        }
+        for (posting, change) in old.map(|old| (old, -1)).into_iter().chain(new.map(|new| (new, 1))) {
+            *loads.entry(&posting.engine).or_default() += change;
         }
         let is_given = new.is_some_and(|new| old.is_none_or(|old| old.epoch != new.epoch));
         let values = instance::ActiveModel {
@@ -77,6 +80,9 @@ pub(super) async fn repost(
             ..Default::default()
         };
         instances::update(tx, job, *number, values).await?;
+    }
+    for (engine, change) in loads.into_iter().filter(|(_, change)| *change != 0) {
+        engines::add_load(tx, engine, change).await?;
     }
     for engine in concerned {
         events::append(tx, Subject::Engine, engine, "assigned").await?;
@@ -138,16 +144,11 @@ pub async fn document_of_run(tx: &Tx, engine: &str, run: &str) -> Result<Option<
     Ok(Some(Pipeline { parameters: decode(&run.parameters)?, ..runs::document(tx, &job.row).await? }))
 }
 
-/// How many instances each engine holds, by the engine's id.
-pub async fn count_by_engine(tx: &Tx) -> Result<HashMap<String, u32>> {
-    let counts = by_engine(tx).column_as(Column::JobId.count(), "jobs").into_tuple::<(String, i64)>().all(tx).await?;
-    Ok(counts.into_iter().map(|(engine, jobs)| (engine, u32::try_from(jobs).unwrap_or(u32::MAX))).collect())
-}
-
-/// When each engine was given the newest of the instances that it holds.
-pub(super) async fn last_given(tx: &Tx) -> Result<HashMap<String, i64>> {
-    let times = by_engine(tx).column_as(Column::GivenAt.max(), "at").into_tuple::<(String, i64)>().all(tx).await?;
-    Ok(times.into_iter().collect())
+/// When each engine was given the newest of the instances that it holds, if that was after `since`.
+pub(super) async fn last_given(tx: &Tx, since: i64) -> Result<HashMap<String, i64>> {
+    let recent = tx.find(instance::Entity).filter(Column::EngineId.is_not_null()).filter(Column::GivenAt.gt(since));
+    let times = recent.group_by(Column::EngineId).select_only().column(Column::EngineId);
+    Ok(times.column_as(Column::GivenAt.max(), "at").into_tuple::<(String, i64)>().all(tx).await?.into_iter().collect())
 }
 
 /// The instances that are on their way from one engine to another.
@@ -164,9 +165,4 @@ pub(super) async fn held_by(tx: &Tx, engines: &[&str]) -> Result<Vec<Loaded>> {
 
 fn on_engine(tx: &Tx, engine: &str) -> Select<instance::Entity> {
     tx.find(instance::Entity).filter(Column::EngineId.eq(engine)).order_by_asc(Column::JobId)
-}
-
-fn by_engine(tx: &Tx) -> Select<instance::Entity> {
-    let held = tx.find(instance::Entity).filter(Column::EngineId.is_not_null());
-    held.group_by(Column::EngineId).select_only().column(Column::EngineId)
 }

@@ -11,7 +11,7 @@ use super::entities::job::{self, Column};
 use super::loaded::Loaded;
 use super::{marks, steering, views};
 use crate::error::Result;
-use crate::store::{DAY_MILLIS, Tx, decode, holding, is_id, page_in, page_of, sorted};
+use crate::store::{DAY_MILLIS, Tx, decode, holding, is_id, page_in, page_of_ids, sorted};
 
 /// Without the draft runs.
 pub async fn list(tx: &Tx, query: &JobQuery) -> Result<Page<Job>> {
@@ -37,7 +37,7 @@ pub(super) async fn draft_runs(tx: &Tx, query: &ListQuery) -> Result<Page<Job>> 
 
 /// Those of these ids that are a job's or a draft run's.
 pub async fn existing(tx: &Tx, ids: BTreeSet<String>) -> Result<BTreeSet<String>> {
-    Ok(tx.get_many(job::Entity, ids).await?.into_iter().map(|row| row.id).collect())
+    tx.existing(job::Entity, ids).await
 }
 
 pub async fn tally(tx: &Tx) -> Result<JobTally> {
@@ -128,7 +128,8 @@ fn ordered(rows: Select<job::Entity>, query: &JobQuery) -> Select<job::Entity> {
 }
 
 async fn page(tx: &Tx, rows: Select<job::Entity>, query: &ListQuery) -> Result<Page<Job>> {
-    let Page { items, total } = page_of(tx, rows, Column::FoldedName, query).await?;
-    let jobs = items.into_iter().map(Loaded::from_row).collect::<Result<_>>()?;
+    let Page { items: ids, total } = page_of_ids(tx, rows, Column::FoldedName, query).await?;
+    let mut jobs = Loaded::many(tx, ids.iter().cloned().collect()).await?;
+    jobs.sort_by_cached_key(|job| ids.iter().position(|id| *id == job.row.id));
     Ok(Page { items: views::describe(tx, jobs).await?, total })
 }

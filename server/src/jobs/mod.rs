@@ -23,7 +23,7 @@ mod steering;
 mod views;
 
 pub use actions::{act, balance_engine};
-pub use assignments::{Duty, assignments, count_by_engine, document_of_run, duties};
+pub use assignments::{Duty, assignments, document_of_run, duties};
 pub use draft_runs::remove_draft_run;
 pub use editing::{checked_settings, create, create_attached, delete, detach, edit, follow_template, set_version};
 pub use history::{prune_runs, run, runs};

@@ -3,10 +3,10 @@
 use std::cmp::Reverse;
 use std::collections::VecDeque;
 
-use millrace_protocol::Job;
+use millrace_protocol::{Engine, Job};
 use sea_orm::{ColumnTrait, Condition, EntityTrait, QueryFilter, QuerySelect};
 
-use super::course::Fleet;
+use super::course::{Fleet, SETTLING_MILLIS};
 use super::entities::job;
 use super::loaded::Loaded;
 use super::{assignments, views};
@@ -65,18 +65,13 @@ pub(super) async fn conclude(tx: &Tx, hub: &Hub, job: Loaded) -> Result<Job> {
 }
 
 pub(super) async fn fleet(tx: &Tx, hub: &Hub) -> Result<Fleet> {
-    let mut fleet = Fleet {
-        engines: engines::fleet(tx).await?,
-        just_back: engines::just_back(tx).await?,
-        heard_since: tx.now - engines::AWAY_MILLIS,
-        watching_since: hub.peers.watching_since(tx.now),
-        ..Fleet::default()
-    };
+    let (engines, just_back) = (engines::fleet(tx).await?, engines::just_back(tx).await?);
+    let mut fleet = Fleet { just_back, ..fleet_of(engines, tx, hub) };
     for (from, to) in assignments::moves(tx).await? {
         fleet.add_move(&from, &to);
     }
     if fleet.has_measured_limits() {
-        fleet.last_given = assignments::last_given(tx).await?;
+        fleet.last_given = assignments::last_given(tx, tx.now - SETTLING_MILLIS).await?;
     }
     Ok(fleet)
 }
@@ -91,8 +86,11 @@ pub(super) async fn queue(tx: &Tx) -> Result<Vec<Loaded>> {
 /// Tells whether the queue may now be able to move.
 async fn watch(tx: &Tx, hub: &Hub, jobs: &mut [Loaded]) -> Result<bool> {
     let now = tx.take_turn().await?;
-    let holds_any = jobs.iter().any(|job| job.course.holds().next().is_some());
-    let mut fleet = if holds_any { fleet(tx, hub).await? } else { Fleet::default() };
+    let holders = jobs.iter().flat_map(|job| job.course.holds()).map(|(_, hold)| hold.engine.clone());
+    let holders = engines::get_many(tx, holders.collect()).await?;
+    // Watching looks at other engines only to move an instance off one that is being drained.
+    let is_any_draining = holders.iter().any(|engine| engine.settings.draining);
+    let mut fleet = if is_any_draining { fleet(tx, hub).await? } else { fleet_of(holders, tx, hub) };
     let mut concerns_queue = false;
     for job in jobs {
         job.course.watch(&mut fleet, now);
@@ -122,6 +120,11 @@ async fn is_adrift(tx: &Tx, hub: &Hub) -> Result<bool> {
     let jobs = Loaded::all(tx, tx.find(job::Entity).filter(is_due(tx.now))).await?;
     let mut fleet = fleet(tx, hub).await?;
     Ok(jobs.into_iter().any(|mut job| job.course.steer(&mut fleet, tx.now)))
+}
+
+fn fleet_of(engines: Vec<Engine>, tx: &Tx, hub: &Hub) -> Fleet {
+    let (heard_since, watching_since) = (tx.now - engines::AWAY_MILLIS, hub.peers.watching_since(tx.now));
+    Fleet { engines, heard_since, watching_since, ..Fleet::default() }
 }
 
 fn is_due(now: i64) -> Condition {

@@ -63,7 +63,7 @@ pub async fn confirm(tx: &Tx, id: &str) -> Result<()> {
 
 /// Those of these tokens that have not been revoked.
 pub async fn existing(tx: &Tx, ids: BTreeSet<String>) -> Result<BTreeSet<String>> {
-    Ok(tx.get_many(token::Entity, ids).await?.into_iter().map(|row| row.id).collect())
+    tx.existing(token::Entity, ids).await
 }
 
 pub(super) async fn identify(store: &Store, secret: &str) -> Result<Option<token::Model>> {

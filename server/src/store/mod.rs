@@ -23,7 +23,7 @@ use serde::de::DeserializeOwned;
 use tokio::sync::{Notify, Semaphore, SemaphorePermit};
 use tokio::time::timeout;
 
-pub use list::{holding, page_in, page_of, sorted};
+pub use list::{holding, page_in, page_of, page_of_ids, sorted};
 pub use tx::Tx;
 
 use crate::error::{Error, Result};

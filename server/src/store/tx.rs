@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use sea_orm::sea_query::{Expr, ExprTrait};
 use sea_orm::{
     ActiveModelTrait, ConnectionTrait, DatabaseTransaction, DbBackend, DbErr, DeleteMany, EntityTrait, ExecResult,
-    QueryFilter, QueryResult, Select, Statement, UpdateMany,
+    QueryFilter, QueryResult, QuerySelect, Select, Statement, UpdateMany,
 };
 use serde::Serialize;
 use tokio::sync::OnceCell;
@@ -56,12 +56,20 @@ impl Tx {
 
     /// The rows that exist, of those with these ids.
     pub async fn get_many<E: EntityTrait>(&self, table: E, ids: BTreeSet<String>) -> Result<Vec<E::Model>> {
-        let ids: Vec<_> = ids.into_iter().filter(|id| is_id(id)).collect();
         let mut rows = Vec::new();
-        for chunk in ids.chunks(IDS_PER_QUERY) {
-            rows.extend(self.find(table).filter(Expr::col("id").is_in(chunk.to_vec())).all(self).await?);
+        for query in self.with_ids(table, ids) {
+            rows.extend(query.all(self).await?);
         }
         Ok(rows)
+    }
+
+    /// Those of these ids that have a row.
+    pub async fn existing<E: EntityTrait>(&self, table: E, ids: BTreeSet<String>) -> Result<BTreeSet<String>> {
+        let mut found = BTreeSet::new();
+        for query in self.with_ids(table, ids) {
+            found.extend(query.select_only().expr(Expr::col("id")).into_tuple::<String>().all(self).await?);
+        }
+        Ok(found)
     }
 
     pub async fn insert<A: ActiveModelTrait + Send>(&self, row: A) -> Result<()>
@@ -120,6 +128,11 @@ impl Tx {
 
     pub(super) async fn rollback(self) -> Result<()> {
         Ok(self.inner.rollback().await?)
+    }
+
+    fn with_ids<E: EntityTrait>(&self, table: E, ids: BTreeSet<String>) -> Vec<Select<E>> {
+        let ids: Vec<_> = ids.into_iter().filter(|id| is_id(id)).collect();
+        ids.chunks(IDS_PER_QUERY).map(|chunk| self.find(table).filter(Expr::col("id").is_in(chunk.to_vec()))).collect()
     }
 
     fn scope(&self) -> Expr {

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use millrace_protocol::Engine;
 
 /// What a job costs shows only once it runs, so an engine with a CPU or memory limit is given one this often at most.
-const SETTLING_MILLIS: i64 = 3_000;
+pub const SETTLING_MILLIS: i64 = 3_000;
 
 /// An organization's engines. Their loads rise as instances are placed, so no run of choices overshoots a limit.
 #[derive(Default)]

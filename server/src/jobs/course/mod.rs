@@ -20,7 +20,7 @@ use millrace_protocol::link::{RunState, Wish};
 use millrace_protocol::{Failover, Failure, JobSettings, JobStatus, Named, Outcome, Problem, ProblemKind};
 use serde::{Deserialize, Serialize};
 
-pub use fleet::Fleet;
+pub use fleet::{Fleet, SETTLING_MILLIS};
 
 const PAST_ENGINES_KEPT: usize = 200;
 

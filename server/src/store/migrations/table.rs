@@ -83,6 +83,15 @@ impl<'a> NewTable<'a> {
         self
     }
 
+    /// For rows that change every second, in columns without an index. PostgreSQL then keeps room for each row's next
+    /// version on its page, so that neither the table nor its indexes swell between two vacuums.
+    pub fn often_rewritten(mut self) -> Self {
+        if self.manager.get_database_backend() == DbBackend::Postgres {
+            self.statement.extra("WITH (fillfactor = 40)");
+        }
+        self
+    }
+
     pub async fn create(self) -> Result<(), DbErr> {
         self.manager.create_table(self.statement).await?;
         for (columns, is_unique) in self.indexes {

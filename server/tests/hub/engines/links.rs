@@ -1,13 +1,14 @@
 //! What passes over links, and over browsers' sockets.
 
 use millrace_protocol::link::{FromEngine, Report, RunState};
-use millrace_protocol::{Change, Outcome, Vitals};
+use millrace_protocol::{Change, EngineProfile, Outcome, Vitals};
 
 use crate::harness::{ScriptedEngine, World, on_every_database, profile};
 
 on_every_database!(
     reports_that_share_a_transaction_do_not_share_a_failure,
     an_engine_hears_what_it_no_longer_holds_and_what_it_can_forget,
+    engines_that_link_again_together_keep_their_jobs_and_their_loads,
 );
 
 fn vitals(cores: u32) -> Vitals {
@@ -53,6 +54,29 @@ async fn an_engine_hears_what_it_no_longer_holds_and_what_it_can_forget(world: W
         engine.until(|engine| engine.forgotten.len() == count).await;
     }
     assert_eq!(engine.forgotten, [gone, kept, held]);
+}
+
+async fn engines_that_link_again_together_keep_their_jobs_and_their_loads(world: World) {
+    let (admin, mut before) = (&world.admin, Vec::new());
+    for name in ["a", "b", "c", "d"] {
+        let (mut engine, job) =
+            (ScriptedEngine::join(admin, profile(name, &[name])).await, admin.new_job(&[name]).await);
+        admin.start(&job).await;
+        engine.given(&job).await;
+        before.push((name, engine));
+    }
+    let again = before.iter().map(|(name, engine)| {
+        let version = if *name == "b" { "2.0" } else { "1.0" }.to_owned();
+        ScriptedEngine::connect(admin, &engine.token, EngineProfile { version, ..profile(name, &[name]) })
+    });
+    let after = futures_util::future::try_join_all(again).await.unwrap();
+    for ((name, old), mut new) in before.into_iter().zip(after) {
+        assert_eq!((new.id(), &new.assignments), (old.id(), &old.assignments));
+        let engine = admin.engine(&new.id()).await;
+        assert_eq!((engine.active_jobs, engine.profile.version == "2.0"), (1, name == "b"));
+        new.end(&old.assignments[0], Outcome::Finished, 1).await;
+        assert_eq!(admin.engine(&new.id()).await.active_jobs, 0);
+    }
 }
 
 #[tokio::test]

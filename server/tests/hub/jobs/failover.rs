@@ -35,6 +35,7 @@ async fn a_lost_engines_job_carries_on_elsewhere_and_its_late_word_is_refused(wo
     let job = admin.job(&first.job).await;
     assert_eq!((job.status, job.records.input, job.problem), (JobStatus::Active, 15, None));
     assert_eq!(admin.job(&staying.job).await.problem, None);
+    assert_eq!((admin.engine(&id).await.active_jobs, admin.engine(&two.id()).await.active_jobs), (1, 1));
     let runs = history(admin, &first.job).await;
     let engines: Vec<_> = runs.iter().flat_map(|run| &run.engines).map(|engine| &engine.name).collect();
     assert_eq!((runs.len(), engines), (1, vec![&"one".to_owned(), &"two".to_owned()]));

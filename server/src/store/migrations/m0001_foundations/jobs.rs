@@ -40,7 +40,9 @@ pub fn tables<'a>(manager: &'a SchemaManager<'a>) -> Vec<NewTable<'a>> {
             .primary_key(&["job_id", "number"])
             .refers("job_id", "jobs")
             .index(&["engine_id"])
-            .index(&["bound_for"]),
+            .index(&["bound_for"])
+            .index(&["given_at"])
+            .often_rewritten(),
         NewTable::owned(manager, "job_runs")
             .columns(Key, &["job_id", "started_by"])
             .columns(Number, &["number", "started_at"])

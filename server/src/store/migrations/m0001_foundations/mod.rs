@@ -95,7 +95,8 @@ fn engines<'a>(manager: &'a SchemaManager<'a>) -> Vec<NewTable<'a>> {
             .columns(Text, &["profile", "settings"])
             .optional(Text, &["vitals"])
             .columns(Flag, &["has_reported"])
-            .columns(Number, &["last_seen_at", "returned_at"])
+            .columns(Number, &["last_seen_at", "returned_at", "active_jobs"])
+            .often_rewritten()
             .unique(&["token_id"])
             .unique(&["organization_id", "instance_hash"]),
         NewTable::owned(manager, "hubs")
