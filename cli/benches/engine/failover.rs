@@ -1,4 +1,4 @@
-//! What a failover costs in time and in repeats, at its worst: the successor cannot see what the first engine wrote.
+//! What a failover costs in time and in repeats, at its worst: to a destination that takes nothing back.
 
 use std::fs;
 use std::path::Path;
@@ -51,11 +51,16 @@ fn fail_over(is_crash: bool, delay: Duration) -> Result<(Duration, u64)> {
         proxy.set_cut(true);
     }
     let written_by = |engine: &str| ids(&site.folder().join(engine).join("files/out"));
-    wait_until(|| !written_by("two").is_empty())?;
-    let time = struck.elapsed();
-    let (kept, resumed_at) = (written_by("one").len() as u64, written_by("two").into_iter().min().context("no id")?);
+    // On one machine the successor finds the first engine's file and cuts it back, so it is counted before that.
+    let mut written = 0;
+    wait_until(|| {
+        written = written.max(written_by("one").len() as u64);
+        !written_by("two").is_empty()
+    })?;
+    let (time, resumed_at) = (struck.elapsed(), written_by("two").into_iter().min().context("no id")?);
+    let kept = written_by("one").len() as u64;
     ensure!(resumed_at <= kept, "the records from {kept} to {resumed_at} were lost");
-    Ok((time, kept - resumed_at))
+    Ok((time, written - resumed_at))
 }
 
 fn pipeline(source: &Path) -> String {
