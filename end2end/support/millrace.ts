@@ -10,7 +10,8 @@ export interface Engine {
   name: string;
   /** The origin at which the browser calls it. */
   url: string;
-  stop(): Promise<void>;
+  /** Cleanly, unless by SIGKILL. */
+  stop(signal?: "SIGKILL"): Promise<void>;
   /** Starts it again, as the same engine on the same port. */
   start(): Promise<void>;
 }
@@ -28,7 +29,7 @@ export interface EngineOptions {
 interface RegisteredEngine {
   id: string;
   name: string;
-  online: boolean;
+  presence: string;
   public_url: string;
 }
 
@@ -65,9 +66,10 @@ export class Millrace {
   }
 
   /** Runs `millrace up`, and waits until its engine is online. */
-  async start(): Promise<void> {
+  async start(flags: string[] = []): Promise<void> {
     const data = join(this.folder, "data");
-    const hub = this.run(["up", "--data-dir", data, "--port", `${this.port}`, "--engine-port", `${this.enginePort}`]);
+    const ports = ["--port", `${this.port}`, "--engine-port", `${this.enginePort}`];
+    const hub = this.run(["up", "--data-dir", data, ...ports, ...flags]);
     this.hub = hub;
     this.setupLink ||= await hub.until("a set-up link", () => /http\S+\/setup#[\w-]+(?=\s)/.exec(hub.output)?.[0]);
     this.adminToken = (await hub.until("a token", () => readFile(join(data, "admin.token"), "utf8"))).trim();
@@ -95,7 +97,7 @@ export class Millrace {
     let process = this.run(args);
     const { id } = await this.untilOnline(process, own, url);
     const start = async () => void (await this.untilOnline((process = this.run(args)), own, url));
-    return { id, name, url, start, stop: () => process.stop() };
+    return { id, name, url, start, stop: (signal) => process.stop(signal) };
   }
 
   /** Calls a route under /api/v1 as the administrator. A string or a Blob is sent as it is; any other as JSON. */
@@ -138,7 +140,7 @@ export class Millrace {
     return process.until(`an online engine at ${url}`, async () => {
       await fetch(`${own}/healthz`);
       const engines = await this.api<RegisteredEngine[]>("GET", "/engines");
-      return engines.find((engine) => engine.online && engine.public_url === url);
+      return engines.find((engine) => engine.presence === "online" && engine.public_url === url);
     });
   }
 }
