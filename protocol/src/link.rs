@@ -28,8 +28,9 @@ pub const ENGINE_LEASE_MILLIS: u64 = 10_000;
 /// The hub takes an engine for gone after this long. It is the longer, so that the engine knows first.
 pub const HUB_LEASE_MILLIS: i64 = 12_000;
 
+/// The tag stands beside the body, because serde would buffer every report to find a tag inside it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "type", rename_all = "snake_case")]
+#[serde(tag = "type", content = "body", rename_all = "snake_case")]
 pub enum FromEngine {
     /// The first message. `instance` names the engine's data folder; a token stays with the first one that uses it.
     Hello { protocol: u32, instance: String, profile: EngineProfile },

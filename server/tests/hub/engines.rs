@@ -177,7 +177,8 @@ async fn a_bad_hello_is_refused_with_the_reason() {
         assert!(ScriptedEngine::connect(&world.admin, &token, profile).await.err().unwrap().contains("public URL"));
     }
     let mut socket = world.admin.with_token(&token).open("/link").await.unwrap();
-    socket.send(&json!({"type": "hello", "protocol": 99, "instance": "one", "profile": profile("one", &[])})).await;
+    let body = json!({"protocol": 99, "instance": "one", "profile": profile("one", &[])});
+    socket.send(&json!({"type": "hello", "body": body})).await;
     assert!(matches!(socket.receive().await, Some(FromHub::Refused { reason }) if reason.contains("version")));
     assert_eq!(world.admin.get("/engines").await.ok::<Vec<Engine>>(), []);
 }
