@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 use clap::{Args, Subcommand};
-use millrace_protocol::{Engine, EngineSettings, Named};
+use millrace_protocol::{Engine, EngineSettings, Named, Presence};
 use reqwest::Method;
 use serde_json::json;
 
@@ -124,10 +124,15 @@ fn table(engines: &[Engine]) -> Result<()> {
             None => used,
         };
         let percent = |share: Option<f32>| share.map_or("-".to_owned(), |share| format!("{share:.0}%"));
+        let presence = match engine.presence {
+            Presence::Online => "online",
+            Presence::Away => "out of touch",
+            Presence::Lost => "offline",
+        };
         [
             engine.id.clone(),
             engine.profile.name.clone(),
-            format!("{}{}", output::word(&engine.presence), if draining { ", draining" } else { "" }),
+            format!("{presence}{}", if draining { ", draining" } else { "" }),
             engine.profile.version.clone(),
             within(engine.active_jobs.to_string(), max_jobs, ""),
             within(percent(engine.vitals.map(|vitals| vitals.cpu_percent)), max_cpu_percent, "%"),
