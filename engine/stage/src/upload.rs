@@ -16,8 +16,9 @@ impl<'a> Upload<'a> {
     pub const POLL_KEY: &'static str = "$com.streamsets.datacollector.pollsource.offset$";
 
     pub fn read(json: &'a Json) -> Result<Self, String> {
-        let Some(object) = json.as_object() else {
-            return Err("An offset is a JSON object. To start from the beginning, reset the origin.".to_owned());
+        let Some(object) = json.as_object().filter(|object| !object.is_empty()) else {
+            let advice = "To start from the beginning, reset the origin.";
+            return Err(format!("An offset is a JSON object that is not empty. {advice}"));
         };
         let is_theirs =
             object.contains_key("offsets") || object.contains_key("version") && object.contains_key("offset");

@@ -87,9 +87,14 @@ async fn create(tx: &Tx, hub: &Hub, id: &str, request: &NewInstances) -> Result<
     for (at, own) in request.rows.iter().enumerate() {
         own.keys().try_for_each(|name| dynamic.check(name)).map_err(|error| in_row(at, error))?;
     }
-    let mut created = Vec::new();
+    let mut created: Vec<Job> = Vec::new();
     for at in 0..request.rows.len() {
-        created.push(create_one(tx, hub, &mut template, request, at).await.map_err(|error| in_row(at, error))?);
+        let job = create_one(tx, hub, &mut template, request, at).await.map_err(|error| in_row(at, error))?;
+        if let Some(twin) = created.iter().position(|earlier| earlier.name == job.name) {
+            let message = format!("It would have the same name as row {}. Choose another suffix.", twin + 1);
+            return Err(in_row(at, Error::bad_request(message)));
+        }
+        created.push(job);
     }
     template.save(tx, "instances_created").await?;
     Ok(created)

@@ -56,10 +56,11 @@ async fn instances_are_made_together_or_not_at_all(world: World) {
         (json!({"rows": [{}, {"TIER": "x"}]}), "rows[1].TIER", "Row 2: TIER is static"),
         (json!({"rows": [{"REGOIN": "x"}]}), "rows[0].REGOIN", "The dynamic ones are FOLDER, REGION."),
         (
-            json!({"rows": [{}, {}, {"FOLDER": " "}], "suffix": by_folder}),
+            json!({"rows": [{}, {"FOLDER": "/x"}, {"FOLDER": " "}], "suffix": by_folder}),
             "rows[2].FOLDER",
             "Row 3: The value of FOLDER is blank",
         ),
+        (json!({"rows": [{}, {"FOLDER": "/in"}], "suffix": by_folder}), "rows[1]", "same name as row 1"),
         (json!({"suffix": {"parameter": "TIER"}}), "suffix", "static"),
         (json!({"rows": []}), "rows", "1 to 200"),
         (json!({"rows": vec![json!({}); 201]}), "rows", "1 to 200"),

@@ -109,8 +109,9 @@ async fn an_uploaded_offset_is_the_one_that_is_shown_and_resumed_from() {
     let upload = |offset| checkpoint_from(bench.runtime.registry(), &launch.pipeline, &offset);
     assert_eq!(offset_in(&upload(json!({"at": 7})).unwrap()), json!({"at": 7}));
     assert!(upload(json!({"version": 2, "offsets": {}})).unwrap_err().contains("will not do for count"));
+    assert!(upload(json!({})).unwrap_err().contains("reset the origin"));
 
-    let mut body = upload(json!({})).unwrap();
+    let mut body = upload(json!({"at": 0})).unwrap();
     body["offset"]["value"] = json!(7);
     let position = millrace_protocol::link::CheckpointPosition { generation: 1, ..Default::default() };
     let options = RunOptions { generation: 1, offered: Some(Checkpoint { position, body }), ..bench.options("a") };
