@@ -59,7 +59,7 @@ export async function announceEngine(millrace: Millrace, about: { name: string; 
   const opening = request(`${millrace.url}/api/v1/link`, { headers }).end();
   const [, socket] = (await once(opening, "upgrade")) as [unknown, Socket];
   const profile = { ...about, public_url: `http://127.0.0.1:${await freePort()}`, labels: [], libraries: [] };
-  const hello = Buffer.from(JSON.stringify({ type: "hello", protocol: 1, instance: about.name, profile }));
+  const hello = Buffer.from(JSON.stringify({ type: "hello", body: { protocol: 1, instance: about.name, profile } }));
   // One text frame, with a 16-bit length and a mask of zeros.
   socket.write(Buffer.concat([Buffer.from([0x81, 0xfe, hello.length >> 8, hello.length & 0xff, 0, 0, 0, 0]), hello]));
   await once(socket, "data");
