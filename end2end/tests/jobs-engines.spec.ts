@@ -106,6 +106,8 @@ test("an engine is found, limited, balanced, drained and removed", async ({ page
     await east.stop();
     await expect(status).toHaveText("OfflineDraining");
     await expect(fact("CPU")).toContainText("—");
+    // The page leaves when it asks for its engine and finds that gone, whoever has removed it.
+    allowErrors(new RegExp(`status of 404.*/engines/${east.id}\\)`));
     await chooseFromMenu(page, "More actions", "Remove");
     await confirm(page, "Remove");
     await expect(page).toHaveURL("/engines");
