@@ -12,6 +12,7 @@ mod kit;
 mod logs;
 mod organization;
 mod page;
+mod people;
 mod pipelines;
 mod schedules;
 mod sequences;
@@ -31,6 +32,7 @@ pub fn App() -> impl IntoView {
             <Routes fallback=shell::NotFoundPage>
                 <Route path=path!("/setup") view=account::SetupPage />
                 <Route path=path!("/sign-in") view=account::SignInPage />
+                <Route path=path!("/password") view=account::PasswordPage />
                 <ParentRoute path=path!("") view=shell::Shell>
                     <Route path=path!("") view=dashboard::DashboardPage />
                     <Route path=path!("/pipelines") view=pipelines::PipelinesPage />
@@ -51,6 +53,11 @@ pub fn App() -> impl IntoView {
                     <Route path=path!("/engines") view=engines::EnginesPage />
                     <Route path=path!("/engines/:id") view=engines::EnginePage />
                     <Route path=path!("/organization") view=organization::OrganizationPage />
+                    <Route path=path!("/organizations") view=organization::OrganizationsPage />
+                    <Route path=path!("/audit") view=organization::AuditPage />
+                    <Route path=path!("/users") view=people::UsersPage />
+                    <Route path=path!("/groups") view=people::GroupsPage />
+                    <Route path=path!("/sessions") view=account::SessionsPage />
                     <Route path=path!("/system") view=charts::SystemPage />
                     <Route path=path!("/tokens") view=account::TokensPage />
                 </ParentRoute>

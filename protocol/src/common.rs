@@ -66,5 +66,36 @@ pub enum Subject {
     Engine,
     Token,
     User,
+    Group,
     Organization,
+}
+
+impl Subject {
+    pub const ALL: [Self; 10] = [
+        Self::Pipeline,
+        Self::Job,
+        Self::Template,
+        Self::Schedule,
+        Self::Sequence,
+        Self::Engine,
+        Self::Token,
+        Self::User,
+        Self::Group,
+        Self::Organization,
+    ];
+
+    pub fn noun(self) -> &'static str {
+        match self {
+            Self::Pipeline => "pipeline",
+            Self::Job => "job",
+            Self::Template => "template",
+            Self::Schedule => "schedule",
+            Self::Sequence => "sequence",
+            Self::Engine => "engine",
+            Self::Token => "token",
+            Self::User => "user",
+            Self::Group => "group",
+            Self::Organization => "organization",
+        }
+    }
 }

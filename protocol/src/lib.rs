@@ -10,6 +10,22 @@
 //! | `POST /setup` (public; signs in) | [`Setup`] | [`User`] |
 //! | `POST /session` (public) | [`SignIn`] | [`User`] |
 //! | `GET /session`, `DELETE /session` | | [`User`], nothing |
+//! | `POST /password` (public; signs in) | [`ChoosePassword`] | [`User`] |
+//! | `PUT /session/password` | [`ChangePassword`] | nothing |
+//! | `GET /sessions`, `DELETE /sessions/{id}` | | [`OpenSession`]s, nothing |
+//! | `GET /users`, `POST /users` | [`ListQuery`], [`NewMember`] | [`Page`] of [`Member`], [`Invitation`] |
+//! | `GET /users/{id}`, `PUT /users/{id}` | [`NewMember`] | [`Member`] |
+//! | `POST /users/{id}/deactivate`, `POST /users/{id}/activate` | | [`Member`] |
+//! | `POST /users/{id}/reset-password` | | [`Invitation`] |
+//! | `GET /groups`, `POST /groups` | [`NewGroup`] | [`Group`]s, one |
+//! | `PUT /groups/{id}`, `DELETE /groups/{id}` | [`NewGroup`] | [`Group`], nothing |
+//! | `GET /directory` | [`ListQuery`] | [`Page`] of [`Party`] |
+//! | `GET /sharing/{id}`, `PUT /sharing/{id}` | [`NewSharing`] | [`Sharing`] |
+//! | `GET /audit`, `GET /audit/download` | [`AuditQuery`] | [`Page`] of [`AuditEntry`], a CSV file |
+//! | `GET /organization` | | [`Organization`] |
+//! | `GET /organizations`, `POST /organizations` | [`NewOrganization`] | [`Organization`]s, [`CreatedOrganization`] |
+//! | `PUT /organizations/{id}` | [`EditOrganization`] | [`Organization`] |
+//! | `POST /organizations/{id}/administrators` | [`NewAdministrator`] | [`Invitation`] |
 //! | `GET /tokens`, `DELETE /tokens/{id}` | | [`Token`]s, nothing |
 //! | `POST /tokens` | [`NewToken`] | [`CreatedToken`] |
 //! | `GET /organization/settings`, `PUT /organization/settings` | [`OrganizationSettings`] | [`OrganizationSettings`] |
@@ -108,6 +124,7 @@
 //!
 //! Both answer `GET /healthz`, outside `/api/v1`, to anyone, and `GET /metrics` to a Prometheus that has a token.
 
+mod audit;
 mod common;
 mod engines;
 mod errors;
@@ -117,15 +134,19 @@ pub mod link;
 mod logs;
 mod organization;
 mod overview;
+mod people;
 mod pipelines;
 mod preview;
+mod roles;
 mod schedules;
 mod security;
 mod sequences;
+mod sharing;
 mod templates;
 pub mod ticket;
 mod watch;
 
+pub use audit::*;
 pub use common::*;
 pub use engines::*;
 pub use errors::*;
@@ -134,11 +155,14 @@ pub use jobs::*;
 pub use logs::*;
 pub use organization::*;
 pub use overview::*;
+pub use people::*;
 pub use pipelines::*;
 pub use preview::*;
+pub use roles::*;
 pub use schedules::*;
 pub use security::*;
 pub use sequences::*;
+pub use sharing::*;
 pub use templates::*;
 pub use watch::*;
 

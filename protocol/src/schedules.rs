@@ -96,8 +96,8 @@ pub struct Schedule {
     /// None unless it is running.
     pub next: Option<Firing>,
     pub last: Option<ScheduleTrigger>,
-    /// The name of the user who made it, and as whom it acts.
-    pub owner: String,
+    /// The name of the user who made or last edited it, and whose rights it has.
+    pub runs_as: String,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]

@@ -3,7 +3,10 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use crate::{Named, Previews, Role, Roles};
+
 pub const MIN_PASSWORD_CHARS: usize = 10;
+pub const MAX_TOKEN_DAYS: u32 = 3650;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct SetupStatus {
@@ -26,6 +29,20 @@ pub struct SignIn {
     pub password: String,
 }
 
+#[derive(Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct ChoosePassword {
+    /// From the link of an invitation or a reset, `/password#CODE`.
+    pub code: String,
+    pub password: String,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct ChangePassword {
+    pub current: String,
+    pub password: String,
+}
+
+/// The caller.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct User {
     pub id: String,
@@ -33,6 +50,12 @@ pub struct User {
     pub email: String,
     /// The organization's name.
     pub organization: String,
+    /// Their own and their groups', with all that those include.
+    #[schema(value_type = Vec<Role>)]
+    pub roles: Roles,
+    pub is_system_administrator: bool,
+    /// Those that their organization has on.
+    pub preview: Previews,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -48,6 +71,9 @@ pub enum TokenKind {
 pub struct NewToken {
     pub name: String,
     pub kind: TokenKind,
+    /// For how many days an API token works. Without this, it works until it is revoked.
+    #[serde(default)]
+    pub days: Option<u32>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -55,7 +81,10 @@ pub struct Token {
     pub id: String,
     pub name: String,
     pub kind: TokenKind,
+    /// Who created it.
+    pub user: Named,
     pub created_at: i64,
+    pub expires_at: Option<i64>,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize, ToSchema)]

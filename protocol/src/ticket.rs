@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 pub const LIFETIME_MILLIS: i64 = 60_000;
+/// The code with which an engine refuses to show records.
+pub const PREVIEW_OFF: &str = "preview_off";
 
 /// What a ticket allows.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -27,6 +29,10 @@ pub struct Claims {
     pub user: String,
     pub user_name: String,
     pub grant: Grant,
+    /// Whether the user may do more than look: validate and preview, or capture snapshots and clear alerts.
+    pub may_execute: bool,
+    /// Whether their organization lets this engine show records.
+    pub may_see_records: bool,
     /// By the hub's clock.
     pub expires_at: i64,
 }

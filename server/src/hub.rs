@@ -1,5 +1,6 @@
 //! The hub as a whole: opening it, and what the process that hosts it can ask of it.
 
+use std::net::IpAddr;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -25,6 +26,8 @@ pub struct HubConfig {
     pub database: Option<String>,
     /// Where browsers reach the hub. Links use the first; if that is `https`, cookies are marked `Secure`.
     pub origins: Vec<String>,
+    /// The reverse proxies whose `X-Forwarded-For` is believed.
+    pub proxies: Vec<IpAddr>,
     /// Tells this hub from others on the same database, in their own metrics.
     pub name: String,
     /// Where history is kept, if not in the database.
@@ -40,6 +43,7 @@ pub struct Hub {
     pub(crate) system: Arc<dyn SystemEngine>,
     /// Never empty.
     pub(crate) origins: Arc<[String]>,
+    pub(crate) proxies: Arc<[IpAddr]>,
     pub(crate) feed: Arc<Feed>,
     pub(crate) peers: Arc<Peers>,
     pub(crate) intake: Arc<engines::Intake>,
@@ -65,6 +69,7 @@ impl Hub {
         let peers = Peers::join(&store, &founder, &keys.id, origins.clone()).await?;
         Ok(Self {
             peers: Arc::new(peers.ok_or_else(|| Keys::mismatch(&data_dir))?),
+            proxies: config.proxies.into(),
             intake: Arc::default(),
             feed: Arc::new(Feed::open(&store).await?),
             vault: Vault::new(keys.clone(), system.clone()),

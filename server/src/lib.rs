@@ -3,6 +3,7 @@
 //! Each application is a module with its own routes, logic and tables, and reaches another only through that one's
 //! functions. These take the caller's transaction, which belongs to one organization and scopes every query to it.
 
+mod access;
 mod batch;
 mod data_dir;
 mod engines;

@@ -1,18 +1,21 @@
 //! An organization's settings.
 
 use axum::extract::State;
-use millrace_protocol::{OrganizationSettings, Subject};
+use millrace_protocol::{MAX_SESSION_HOURS, OrganizationSettings, Previews, Subject};
 use sea_orm::ActiveValue::Set;
+use serde_json::json;
 use utoipa_axum::routes;
 
-use crate::error::Result;
+use crate::access::may;
+use crate::error::{Error, Result};
 use crate::http::{Json, Routes};
-use crate::security::Caller;
+use crate::security::{Caller, organizations, sessions};
 use crate::store::{Tx, decode};
 use crate::{Hub, events, text};
 
 const MAX_RUNS_KEPT: u32 = 1000;
-const MAX_RUN_DAYS_KEPT: u32 = 3650;
+const MAX_DAYS_KEPT: u32 = 3650;
+const MIN_IDLE_MINUTES: u32 = 5;
 
 mod row {
     use sea_orm::entity::prelude::*;
@@ -42,26 +45,50 @@ pub async fn settings(tx: &Tx) -> Result<OrganizationSettings> {
 
 /// Gives the settings of the caller's organization.
 #[utoipa::path(get, path = "/organization/settings", tag = "organization", responses((status = OK, body = OrganizationSettings)))]
-async fn get_settings(caller: Caller, State(hub): State<Hub>) -> Result<Json<OrganizationSettings>> {
+async fn get_settings(caller: Caller<may::Enter>, State(hub): State<Hub>) -> Result<Json<OrganizationSettings>> {
     settings(&hub.store.read(&caller.actor).await?).await.map(Json)
 }
 
 /// Replaces the settings of the caller's organization. One that is left out gets its default.
 #[utoipa::path(put, path = "/organization/settings", tag = "organization", responses((status = OK, body = OrganizationSettings)))]
 async fn set_settings(
-    caller: Caller,
+    caller: Caller<may::Administer>,
     State(hub): State<Hub>,
     Json(settings): Json<OrganizationSettings>,
 ) -> Result<Json<OrganizationSettings>> {
+    text::between("session_hours", settings.session_hours, 1..=MAX_SESSION_HOURS)?;
+    text::between("session_idle_minutes", settings.session_idle_minutes, MIN_IDLE_MINUTES..=MAX_SESSION_HOURS * 60)?;
     text::between("runs_kept", settings.runs_kept, 1..=MAX_RUNS_KEPT)?;
-    text::between("run_days_kept", settings.run_days_kept, 1..=MAX_RUN_DAYS_KEPT)?;
-    let store = async |tx: &Tx| {
-        let id = tx.organization();
-        tx.delete(row::Entity, &id).exec(tx).await?;
-        let body = Set(tx.encode(&settings)?);
-        tx.insert(row::ActiveModel { id: Set(id.clone()), organization_id: Set(id.clone()), body }).await?;
-        events::append(tx, Subject::Organization, &id, "configured").await
-    };
-    hub.store.write(&caller.actor, store).await?;
+    text::between("run_days_kept", settings.run_days_kept, 1..=MAX_DAYS_KEPT)?;
+    text::between("audit_days_kept", settings.audit_days_kept, 1..=MAX_DAYS_KEPT)?;
+    hub.store.write(&caller.actor, async |tx| replace(tx, &settings).await).await?;
     Ok(Json(settings))
+}
+
+/// Turns off the previews that are no longer permitted. They stay off if they are permitted again.
+pub async fn limit_previews(tx: &Tx, permitted: Previews) -> Result<()> {
+    let settings = settings(tx).await?;
+    replace(tx, &OrganizationSettings { preview: settings.preview.within(permitted), ..settings }).await
+}
+
+async fn replace(tx: &Tx, new: &OrganizationSettings) -> Result<()> {
+    tx.take_turn().await?;
+    let (organization, old) = (organizations::own(tx).await?, settings(tx).await?);
+    if new.preview.within(organization.previews_permitted) != new.preview {
+        return Err(Error::forbidden("The system administrator has locked that preview off.").at("preview"));
+    }
+    if *new == old {
+        return Ok(());
+    }
+    let (id, body) = (&organization.id, Set(tx.encode(new)?));
+    tx.delete(row::Entity, id).exec(tx).await?;
+    tx.insert(row::ActiveModel { id: Set(id.clone()), organization_id: Set(id.clone()), body }).await?;
+    sessions::retime(tx, new).await?;
+    events::append_detailed(tx, Subject::Organization, id, &organization.name, "configured", &changes(&old, new)).await
+}
+
+fn changes(old: &OrganizationSettings, new: &OrganizationSettings) -> String {
+    let (old, new) = (json!(old), json!(new));
+    let changed = new.as_object().into_iter().flatten().filter(|(name, value)| old[name] != **value);
+    changed.map(|(name, value)| format!("{name}: {} to {value}.", old[name])).collect::<Vec<_>>().join(" ")
 }

@@ -9,7 +9,7 @@ use utoipa_axum::routes;
 use crate::error::{Error, Result};
 use crate::http::{Json, Routes};
 use crate::pipelines::versions;
-use crate::security::EngineCaller;
+use crate::security::{EngineCaller, Rights};
 use crate::store::{DAY_MILLIS, Tx};
 use crate::{Hub, engines, jobs};
 
@@ -47,11 +47,12 @@ pub async fn order_under_way(tx: &Tx, hub: &Hub, engine: &str, ticket: &str) -> 
 async fn order(tx: &Tx, hub: &Hub, engine: &str, ticket: &str, grace_millis: i64) -> Result<ReplayOrder> {
     let claims = engines::tickets::claims(tx, &hub.keys, engine, ticket);
     let current = claims.filter(|claims| tx.now < claims.expires_at + grace_millis);
-    let Some(Claims { grant: Grant::Replay { job, version }, .. }) = current else {
+    let Some(Claims { grant: grant @ Grant::Replay { job, version }, user, .. }) = &current else {
         return Err(Error::forbidden("That ticket has expired, or is not for a replay on this engine."));
     };
-    let job = jobs::get(tx, &job).await?;
-    let found = versions::get(tx, &job.pipeline.id, Some(&version)).await.map_err(|error| error.at("version"));
+    engines::tickets::authorize(tx, &Rights::of(tx, &tx.actor.organization, user).await?, engine, grant).await?;
+    let job = jobs::get(tx, job).await?;
+    let found = versions::get(tx, &job.pipeline.id, Some(version)).await.map_err(|error| error.at("version"));
     let VersionDetail { version, mut document, .. } = found?;
     // As in an upgrade, the job's values are dropped for the parameters that this version lacks.
     for (name, value) in &mut document.parameters {

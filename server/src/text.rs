@@ -82,6 +82,11 @@ pub fn quoted(names: &[String]) -> String {
     names.iter().map(|name| format!("“{name}”")).collect::<Vec<_>>().join(", ")
 }
 
+/// A list, for the audit trail.
+pub fn or_none<'a>(things: impl Iterator<Item = &'a str>) -> String {
+    Some(things.collect::<Vec<_>>().join(", ")).filter(|list| !list.is_empty()).unwrap_or_else(|| "none".to_owned())
+}
+
 /// The first few of what may be many, for a message.
 pub fn some_of(things: &[String]) -> String {
     match things.split_at_checked(MAX_LISTED) {

@@ -6,7 +6,7 @@ use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
 use crate::error::Result;
-use crate::{Hub, events, jobs, logs, pipelines, schedules, secrets, security, sequences};
+use crate::{Hub, access, events, jobs, logs, pipelines, schedules, secrets, security, sequences};
 
 const STEERING: Duration = Duration::from_secs(1);
 const PRUNING: Duration = Duration::from_secs(3600);
@@ -49,5 +49,6 @@ async fn prune_once(hub: &Hub) -> Result<()> {
     pipelines::prune_trash(&hub.store, &hub.vault, now).await?;
     crate::templates::prune(hub, now).await?;
     secrets::prune(&hub.store, now).await?;
-    security::prune_sessions(&hub.store, now).await
+    access::prune(&hub.store, now).await?;
+    security::sessions::prune(&hub.store, now).await
 }

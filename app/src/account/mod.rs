@@ -1,10 +1,14 @@
-//! Setting the hub up, signing in, and API tokens.
+//! Setting the hub up, signing in, passwords, sessions and API tokens.
 
+mod password;
+mod sessions;
 mod setup;
 mod sign_in;
 mod tokens;
 
 use leptos::prelude::*;
+pub use password::{ChangePasswordDialog, PasswordPage};
+pub use sessions::SessionsPage;
 pub use setup::SetupPage;
 pub use sign_in::{SessionEndedDialog, SignInPage, sign_in_path};
 pub use tokens::TokensPage;

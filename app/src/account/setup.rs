@@ -2,9 +2,10 @@
 
 use leptos::prelude::*;
 use leptos_router::hooks::{use_location, use_navigate};
-use millrace_protocol::{MIN_PASSWORD_CHARS, Setup};
+use millrace_protocol::Setup;
 
 use super::Doorway;
+use super::password::new_password_field;
 use crate::api::{self, Remote, Submission};
 use crate::kit::{ErrorBanner, SubmitButton, TextField};
 
@@ -53,15 +54,7 @@ pub fn SetupPage() -> impl IntoView {
                 required=true
                 error=submission.field_error("email")
             />
-            <TextField
-                label="Password"
-                value=password
-                kind="password"
-                autocomplete="new-password"
-                required=true
-                hint=format!("At least {MIN_PASSWORD_CHARS} characters.")
-                error=submission.field_error("password")
-            />
+            {new_password_field("Password", password, submission)}
             <ErrorBanner message=submission.message() />
             <SubmitButton busy=submission.busy>"Create account"</SubmitButton>
         </Doorway>

@@ -2,13 +2,14 @@
 
 use icondata_lu::{LuKeyRound, LuPlus, LuTrash2};
 use leptos::prelude::*;
-use millrace_protocol::{NewToken, Subject, Token, TokenKind};
+use millrace_protocol::{MAX_TOKEN_DAYS, NewToken, Subject, Token, TokenKind};
 
 use crate::api::{self, Live, Remote, Submission};
 use crate::kit::*;
 use crate::page::{ConfirmDialog, PageHeader, loaded, rows, table};
 
-const COLUMNS: &[(&str, &str)] = &[("Name", ""), ("Kind", ""), ("Created", ""), ("Actions", "actions")];
+const COLUMNS: &[(&str, &str)] =
+    &[("Name", ""), ("Kind", ""), ("Created", ""), ("Expires", ""), ("Actions", "actions")];
 
 #[component]
 pub fn TokensPage() -> impl IntoView {
@@ -62,12 +63,18 @@ fn row(token: Token, revoking: RwSignal<Option<Token>>) -> AnyView {
         TokenKind::Api => "API",
         TokenKind::Engine => "Engine",
     };
-    let (name, created_at) = (token.name.clone(), token.created_at);
+    let (name, creator, created_at) = (token.name.clone(), token.user.name.clone(), token.created_at);
+    let expiry = match token.expires_at {
+        None => "Never".into_any(),
+        Some(ms) if ms <= now_ms() => view! { <Badge tone=Tone::Danger>"Expired"</Badge> }.into_any(),
+        Some(ms) => view! { <Countdown ms /> }.into_any(),
+    };
     view! {
         <tr>
             <td class="name">{name.clone()}</td>
             <td><Badge>{kind}</Badge></td>
-            <td class="muted"><RelativeTime ms=created_at /></td>
+            <td class="muted"><RelativeTime ms=created_at /><div class="detail">{creator}</div></td>
+            <td class="muted">{expiry}</td>
             <td class="actions">
                 <IconButton
                     icon=LuTrash2
@@ -83,14 +90,24 @@ fn row(token: Token, revoking: RwSignal<Option<Token>>) -> AnyView {
 #[component]
 fn NewTokenDialog(#[prop(into)] on_close: Callback<()>) -> impl IntoView {
     let (name, secret) = (RwSignal::new(String::new()), RwSignal::new(None));
-    let submission = Submission::default();
+    let (days, submission) = (RwSignal::new(String::new()), Submission::default());
+    let live = Live::expect();
     let create = move || {
-        let token = NewToken { name: name.get(), kind: TokenKind::Api };
-        submission.run(api::tokens::create(&token), move |created| secret.set(Some(created.token)));
+        let token = NewToken {
+            name: name.get(),
+            kind: TokenKind::Api,
+            days: days.read().parse::<f64>().ok().map(|days| days as u32),
+        };
+        submission.run(api::tokens::create(&token), move |created| {
+            secret.set(Some(created.token));
+            live.refresh(Subject::Token);
+        });
     };
-    let step = move || match secret.get() {
+    let step = move || {
+        match secret.get() {
         None => view! {
             <TextField label="Name" value=name required=true error=submission.field_error("name") />
+            <NumberField label="Days until it expires" value=days range=(1, MAX_TOKEN_DAYS.into()) placeholder="Never" />
             <ErrorBanner message=submission.message() />
             <DialogActions on_cancel=on_close>
                 <SubmitButton busy=submission.busy>"Create token"</SubmitButton>
@@ -104,6 +121,7 @@ fn NewTokenDialog(#[prop(into)] on_close: Callback<()>) -> impl IntoView {
             <DialogDone on_close />
         }
         .into_any(),
+    }
     };
     view! {
         <Dialog title="New API token" description="It can do everything that you can." on_close on_submit=create>

@@ -14,17 +14,6 @@ use millrace_protocol::{Change, Subject};
 use super::http::api_path;
 use crate::kit::now_ms;
 
-const SUBJECTS: [Subject; 9] = [
-    Subject::Pipeline,
-    Subject::Job,
-    Subject::Template,
-    Subject::Schedule,
-    Subject::Sequence,
-    Subject::Engine,
-    Subject::Token,
-    Subject::User,
-    Subject::Organization,
-];
 /// Changes that arrive this close together cause one refresh.
 const BURST: Duration = Duration::from_millis(150);
 /// While a large fleet keeps sending more changes than this in a burst, views refresh only once in a `FLOOD`.
@@ -34,7 +23,7 @@ const RECONNECT_DELAY: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Copy)]
 pub struct Live {
-    changes: [(Subject, Trigger); SUBJECTS.len()],
+    changes: [(Subject, Trigger); Subject::ALL.len()],
     /// For views that care about one thing alone, by its id.
     watchers: StoredValue<Vec<(String, Trigger)>>,
     interrupted: RwSignal<bool>,
@@ -44,7 +33,7 @@ impl Live {
     /// Listens, and reconnects, for as long as the calling component is mounted.
     pub fn provide() -> Self {
         let live = Self {
-            changes: SUBJECTS.map(|subject| (subject, Trigger::new())),
+            changes: Subject::ALL.map(|subject| (subject, Trigger::new())),
             watchers: StoredValue::default(),
             interrupted: RwSignal::new(false),
         };
@@ -106,7 +95,7 @@ impl Live {
     }
 
     pub fn refresh_all(self) {
-        SUBJECTS.into_iter().for_each(|subject| self.refresh(subject));
+        Subject::ALL.into_iter().for_each(|subject| self.refresh(subject));
         self.refresh_watchers(|_| true);
     }
 
@@ -131,7 +120,11 @@ impl Live {
                 if let Message::Text(text) = message.ok()?
                     && let Ok(change) = serde_json::from_str::<Change>(&text)
                 {
-                    self.refresh_one(change.subject, &change.id);
+                    match change.subject {
+                        // What the user may read can have changed with it.
+                        Subject::Group | Subject::User if !change.action.starts_with("sign") => self.refresh_all(),
+                        subject => self.refresh_one(subject, &change.id),
+                    }
                 }
             }
             sleep(pause).await;

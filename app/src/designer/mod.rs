@@ -37,7 +37,7 @@ use icondata_lu::LuWorkflow;
 use leptos::prelude::*;
 use leptos_router::hooks::{use_params_map, use_query_map};
 use millrace_model::Catalog;
-use millrace_protocol::{PipelineDetail, VersionDetail};
+use millrace_protocol::{PipelineDetail, Role, VersionDetail};
 use preview::Previewer;
 pub use preview::RecordCard;
 use saving::SaveNotice;
@@ -45,9 +45,10 @@ use test_run::TestRun;
 use toolbar::Toolbar;
 use versions::{VersionNotice, Versions};
 
-use crate::api::{self, Remote};
+use crate::api::{self, Live, Remote};
 use crate::canvas::place_if_unplaced;
 use crate::kit::{EmptyState, Loading};
+use crate::people::Me;
 
 /// Shows the working copy, or the version that `?version=` names.
 #[component]
@@ -90,8 +91,8 @@ fn Designer(detail: PipelineDetail, pinned: Option<VersionDetail>, system_catalo
             (Some(version), RwSignal::new(document), Signal::stored(true))
         }
         None => {
-            let own = draft.clone();
-            (None, draft.document.clone().into(), Memo::new(move |_| !own.is_editable()).into())
+            let (own, may_write) = (draft.clone(), may_write(summary.id.clone()));
+            (None, draft.document.clone().into(), Memo::new(move |_| !own.is_editable() || !may_write()).into())
         }
     };
 
@@ -106,7 +107,7 @@ fn Designer(detail: PipelineDetail, pinned: Option<VersionDetail>, system_catalo
     provided(Commands::new());
     let saver = provided(Saver::new(draft, editor));
     provided(Versions::new(saver, pinned));
-    let previewer = provided(Previewer::new(editor, authoring, id));
+    let previewer = provided(Previewer::new(editor, authoring, id.clone()));
     let test_run = provided(TestRun::new(editor, authoring, saver));
     let board = provided(Board::new(editor));
 
@@ -117,7 +118,7 @@ fn Designer(detail: PipelineDetail, pinned: Option<VersionDetail>, system_catalo
     let loading = Memo::new(move |_| *authoring.contact.read() == Contact::Connecting);
     view! {
         <div class="designer">
-            <Toolbar library_open />
+            <Toolbar id library_open />
             <div class="designer-notices"><SaveNotice /><VersionNotice /><EngineNotice /></div>
             <div class="designer-body">
                 <Show when=move || library_open.get() && !read_only.get()><Library board loading /></Show>
@@ -133,4 +134,16 @@ fn Designer(detail: PipelineDetail, pinned: Option<VersionDetail>, system_catalo
 fn provided<T: Copy + Send + Sync + 'static>(context: T) -> T {
     provide_context(context);
     context
+}
+
+/// Until the hub has said, it goes by the user's role. The hub refuses a save that it should not take.
+fn may_write(pipeline: String) -> impl Fn() -> bool + Send + Sync {
+    let (me, changes) = (Me::expect(), Live::expect().about(pipeline.clone()));
+    let sharing = Remote::new(move || {
+        let is_administrator = me.has(Role::OrganizationAdministrator);
+        changes.track();
+        let sharing = api::people::sharing(&pipeline);
+        async move { Ok(is_administrator || sharing.await?.own.write) }
+    });
+    move || me.has(Role::PipelineEditor) && sharing.value.get().unwrap_or(true)
 }

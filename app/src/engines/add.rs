@@ -22,7 +22,7 @@ pub fn AddEngineDialog(#[prop(into)] on_close: Callback<()>) -> impl IntoView {
 
     let submission = Submission::default();
     let create = move || {
-        let token = NewToken { name: name.read().trim().to_owned(), kind: TokenKind::Engine };
+        let token = NewToken { name: name.read().trim().to_owned(), kind: TokenKind::Engine, days: None };
         submission.run(api::tokens::create(&token), move |created| {
             known.set(Some(engines.value.get_untracked().unwrap_or_default()));
             command.set(Some(command_line(&created.token, &token.name, &parse_labels(&labels.get_untracked()))));

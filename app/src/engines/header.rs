@@ -2,7 +2,7 @@
 
 use icondata_lu::{LuChevronRight, LuCirclePause, LuCirclePlay, LuEllipsis, LuPencil, LuScale, LuTrash2};
 use leptos::prelude::*;
-use millrace_protocol::{Engine, Standing};
+use millrace_protocol::{Engine, Role, Standing};
 
 use super::fitness::{FitnessLabel, use_fitness};
 use super::settings::SettingsDialog;
@@ -10,6 +10,7 @@ use super::state;
 use super::tasks::{Task, Tasks};
 use crate::api;
 use crate::kit::*;
+use crate::people::{Sharer, only_for};
 
 pub fn header(engine: Memo<Engine>, tasks: Tasks) -> AnyView {
     let (profile, editing) = (Memo::new(move |_| engine.read().profile.clone()), RwSignal::new(false));
@@ -43,14 +44,17 @@ pub fn header(engine: Memo<Engine>, tasks: Tasks) -> AnyView {
                     <span title=unfit><FitnessLabel fitness /></span>
                 </p>
             </div>
-            <div class="row">
-                <Button icon=LuPencil label="Labels and limits" on_click=move || editing.set(true) />
-                <button type="button" class="btn" on:click=move |_| tasks.ask(drain(), engine)>{face}</button>
-                <Menu label="More actions" class="btn icon-only" trigger=|| view! { <Icon icon=LuEllipsis /> }>
-                    <MenuItem icon=LuScale disabled=is_idle on_click=ask(Task::Balance)>"Balance"</MenuItem>
-                    <MenuItem icon=LuTrash2 danger=true on_click=ask(Task::Remove)>"Remove"</MenuItem>
-                </Menu>
-            </div>
+            {only_for(Role::EngineAdministrator, move || view! {
+                <div class="row">
+                    <Button icon=LuPencil label="Labels and limits" on_click=move || editing.set(true) />
+                    <button type="button" class="btn" on:click=move |_| tasks.ask(drain(), engine)>{face}</button>
+                    <Menu label="More actions" class="btn icon-only" trigger=|| view! { <Icon icon=LuEllipsis /> }>
+                        <MenuItem icon=LuScale disabled=is_idle on_click=ask(Task::Balance)>"Balance"</MenuItem>
+                        {Sharer::menu_item(move || engine.with(|it| (it.id.clone(), it.profile.name.clone())))}
+                        <MenuItem icon=LuTrash2 danger=true on_click=ask(Task::Remove)>"Remove"</MenuItem>
+                    </Menu>
+                </div>
+            })}
         </header>
         <Show when=move || editing.get()><SettingsDialog engine on_close=move || editing.set(false) /></Show>
     }

@@ -2,7 +2,7 @@
 
 use icondata_lu::{LuPlus, LuServer, LuTrash2};
 use leptos::prelude::*;
-use millrace_protocol::{Engine, EngineQuery, ListQuery, Standing, Subject};
+use millrace_protocol::{Engine, EngineQuery, ListQuery, Role, Standing, Subject};
 
 use super::add::AddEngineDialog;
 use super::fitness::{FitnessLabel, use_fitness};
@@ -12,6 +12,7 @@ use super::{engine_path, label_badges};
 use crate::api;
 use crate::kit::*;
 use crate::page::{Address, FilterSelect, Listing, PageHeader, rows, table};
+use crate::people::only_for;
 
 const COLUMNS: &[(&str, &str)] = &[
     ("Name", ""),
@@ -56,8 +57,12 @@ pub fn EnginesPage() -> impl IntoView {
         }
     });
 
-    let add_button =
-        move || view! { <Button icon=LuPlus label="Add engine" primary=true on_click=move || adding.set(true) /> };
+    let add_button = move || {
+        only_for(
+            Role::EngineAdministrator,
+            move || view! { <Button icon=LuPlus label="Add engine" primary=true on_click=move || adding.set(true) /> },
+        )
+    };
     let empty = move || {
         let text = "An engine runs pipelines close to your data. Start one on any machine that can reach this hub.";
         view! { <EmptyState icon=LuServer title="No engines yet" text>{add_button()}</EmptyState> }.into_any()

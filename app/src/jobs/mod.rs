@@ -38,7 +38,7 @@ pub fn is_busy(job: &Job) -> bool {
 }
 
 /// `east, west`, or `east, west and 5 more`.
-fn names(items: &[Named]) -> String {
+pub fn names(items: &[Named]) -> String {
     let names: Vec<&str> = items.iter().map(|item| item.name.as_str()).collect();
     match names.len() {
         ..=3 => names.join(", "),

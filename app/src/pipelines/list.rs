@@ -3,7 +3,7 @@
 use icondata_lu::{LuDownload, LuPlus, LuPuzzle, LuSparkles, LuTag, LuTrash2, LuUpload, LuWorkflow};
 use leptos::prelude::*;
 use millrace_model::PipelineKind;
-use millrace_protocol::{Engine, ListQuery, NewPipeline, PipelineQuery, PipelineSort, PipelineSummary, Subject};
+use millrace_protocol::{Engine, ListQuery, NewPipeline, PipelineQuery, PipelineSort, PipelineSummary, Role, Subject};
 
 use super::new::Opening;
 use super::row::{COLUMNS, row};
@@ -13,6 +13,7 @@ use crate::api::{self, Live, Remote};
 use crate::engines::{admit_new_engines, use_engines};
 use crate::kit::*;
 use crate::page::{Address, FilterSelect, Listing, PageHeader, Selection, rows, sortable_table};
+use crate::people::only_for;
 
 const STATUS: &str = "status";
 pub const LABEL: &str = "label";
@@ -71,17 +72,19 @@ fn page(kind: PipelineKind) -> AnyView {
     );
     let bulk_actions = move || {
         view! {
-            <Button icon=LuTag label="Label" on_click=move || repository.start(Task::Label(selection.items())) />
+            {only_for(Role::PipelineEditor, move || view! { <Button icon=LuTag label="Label" on_click=move || repository.start(Task::Label(selection.items())) /> })}
             <Button icon=LuDownload label="Export" on_click=move || repository.start(Task::Export(selection.items())) />
-            <Button icon=LuTrash2 label="Delete" on_click=move || repository.start(Task::Delete(selection.items())) />
+            {only_for(Role::PipelineEditor, move || view! { <Button icon=LuTrash2 label="Delete" on_click=move || repository.start(Task::Delete(selection.items())) /> })}
         }
         .into_any()
     };
     view! {
         <div class="page">
             <PageHeader title text>
-                <Button icon=LuUpload label="Import" on_click=move || repository.start(Task::Import) />
-                <Button icon=LuPlus label=new primary=true on_click=move || repository.start(Task::Create) />
+                {only_for(Role::PipelineEditor, move || view! {
+                    <Button icon=LuUpload label="Import" on_click=move || repository.start(Task::Import) />
+                    <Button icon=LuPlus label=new primary=true on_click=move || repository.start(Task::Create) />
+                })}
             </PageHeader>
             <ErrorBanner message=opening.submission.message() />
             {selection.bar(bulk_actions)}

@@ -3,13 +3,14 @@
 use icondata_lu::{LuCopy, LuDownload, LuEllipsis, LuSparkles, LuTag, LuTrash2};
 use leptos::prelude::*;
 use millrace_model::PipelineKind;
-use millrace_protocol::PipelineSummary;
+use millrace_protocol::{PipelineSummary, Role};
 
 use super::list::LABEL;
 use super::path_of;
 use super::tasks::{Repository, Task};
 use crate::kit::*;
 use crate::page::{Address, Columns};
+use crate::people::{Sharer, only_for};
 
 pub static COLUMNS: Columns = Columns {
     all: &[
@@ -69,29 +70,34 @@ fn labels(mut labels: Vec<String>, address: Address) -> AnyView {
 #[component]
 fn Actions(name: String, pipeline: Memo<PipelineSummary>, repository: Repository) -> impl IntoView {
     let start = move |task: fn(Vec<PipelineSummary>) -> Task| move || repository.start(task(vec![pipeline.get()]));
-    let sample = (repository.kind == PipelineKind::Pipeline).then(|| {
-        let label = move || match &*pipeline.read() {
-            PipelineSummary { is_sample: true, .. } => "Remove from Sample Pipelines",
-            PipelineSummary { published: None, .. } => "Use as Sample Pipeline (publish it first)",
-            _ => "Use as Sample Pipeline",
-        };
-        let disabled = Signal::derive(move || pipeline.read().published.is_none());
-        let mark = super::samples::use_marking();
-        let toggle = move || {
-            let PipelineSummary { id, is_sample, .. } = pipeline.get();
-            mark(&id, !is_sample);
-        };
-        view! { <MenuItem icon=LuSparkles disabled on_click=toggle>{label}</MenuItem> }
-    });
+    let sample = move || {
+        (repository.kind == PipelineKind::Pipeline).then(|| {
+            let label = move || match &*pipeline.read() {
+                PipelineSummary { is_sample: true, .. } => "Remove from Sample Pipelines",
+                PipelineSummary { published: None, .. } => "Use as Sample Pipeline (publish it first)",
+                _ => "Use as Sample Pipeline",
+            };
+            let disabled = Signal::derive(move || pipeline.read().published.is_none());
+            let mark = super::samples::use_marking();
+            let toggle = move || {
+                let PipelineSummary { id, is_sample, .. } = pipeline.get();
+                mark(&id, !is_sample);
+            };
+            view! { <MenuItem icon=LuSparkles disabled on_click=toggle>{label}</MenuItem> }
+        })
+    };
     let duplicate = move || repository.start(Task::Duplicate(Box::new(pipeline.get())));
     view! {
         <Menu label=format!("Actions for {name}") trigger=|| view! { <Icon icon=LuEllipsis /> }>
-            <MenuItem icon=LuCopy on_click=duplicate>"Duplicate"</MenuItem>
-            <MenuItem icon=LuTag on_click=start(Task::Label)>"Label"</MenuItem>
             <MenuItem icon=LuDownload on_click=start(Task::Export)>"Export"</MenuItem>
-            {sample}
-            <hr />
-            <MenuItem icon=LuTrash2 danger=true on_click=start(Task::Delete)>"Delete"</MenuItem>
+            {Sharer::menu_item(move || pipeline.with(|it| (it.id.clone(), it.name.clone())))}
+            {only_for(Role::PipelineEditor, move || view! {
+                <MenuItem icon=LuCopy on_click=duplicate>"Duplicate"</MenuItem>
+                <MenuItem icon=LuTag on_click=start(Task::Label)>"Label"</MenuItem>
+                {sample()}
+                <hr />
+                <MenuItem icon=LuTrash2 danger=true on_click=start(Task::Delete)>"Delete"</MenuItem>
+            })}
         </Menu>
     }
     .into_any()

@@ -51,7 +51,9 @@ pub fn ScheduleDialog(purpose: Purpose, edited: Option<Schedule>, on_close: Call
     Effect::new(move || timing.with(|_| submission.error.set(None)));
 
     let (title, verb, description) = match &edited {
-        Some(edited) => ("Edit schedule", "Save", format!("It acts as {}, who made it.", edited.owner)),
+        Some(edited) => {
+            ("Edit schedule", "Save", format!("It acts as {}, and as you once you save it.", edited.runs_as))
+        }
         None => ("New schedule", "Create", "It acts as you, until it is paused or deleted.".to_owned()),
     };
     let id = edited.map(|edited| edited.id);

@@ -2,12 +2,13 @@
 
 use icondata_lu::{LuCalendarClock, LuPlus};
 use leptos::prelude::*;
-use millrace_protocol::{Job, Named, ScheduleAction, ScheduleQuery, ScheduleStatus, Subject};
+use millrace_protocol::{Job, Named, Role, ScheduleAction, ScheduleQuery, ScheduleStatus, Subject};
 
 use super::table::{Tasks, status_words};
 use crate::api::{self, Live, Remote};
 use crate::kit::*;
 use crate::page::{Address, FilterSelect, Listing, PageHeader, loaded};
+use crate::people::only_for;
 use crate::sequences::sequence_path;
 
 const STATUSES: [ScheduleStatus; 3] = [ScheduleStatus::Running, ScheduleStatus::Paused, ScheduleStatus::Ended];
@@ -23,7 +24,10 @@ pub fn SchedulesPage() -> impl IntoView {
     });
     let new_button = move || {
         let create = move || tasks.create((ScheduleAction::StartJob, None));
-        view! { <Button icon=LuPlus label="New schedule" primary=true on_click=create /> }
+        only_for(
+            Role::SchedulerOperator,
+            move || view! { <Button icon=LuPlus label="New schedule" primary=true on_click=create /> },
+        )
     };
     let empty = move || {
         let text = "A schedule starts, stops or upgrades a job, or runs a sequence, at the times that you choose.";
@@ -92,10 +96,11 @@ pub fn SchedulesOf(target: Named, start: ScheduleAction) -> impl IntoView {
         };
         content.into_any()
     });
+    let create = Callback::new(move |()| tasks.create((start, Some(target.clone()))));
     view! {
         <div class="card-header">
             <h2>"Schedules"</h2>
-            <Button icon=LuPlus label="New schedule" on_click=move || tasks.create((start, Some(target.clone()))) />
+            {only_for(Role::SchedulerOperator, move || view! { <Button icon=LuPlus label="New schedule" on_click=create /> })}
         </div>
         {list}
         {tasks.dialogs()}

@@ -2,7 +2,7 @@
 
 use icondata_lu::{LuEllipsis, LuHistory, LuPause, LuPencil, LuPlay, LuTrash2};
 use leptos::prelude::*;
-use millrace_protocol::{Schedule, ScheduleStatus, Subject};
+use millrace_protocol::{Role, Schedule, ScheduleStatus, Subject};
 
 use super::form::ScheduleDialog;
 use super::history::HistoryDialog;
@@ -11,6 +11,7 @@ use crate::api::{self, Live, Submission};
 use crate::jobs::job_path;
 use crate::kit::*;
 use crate::page::{Address, ConfirmDialog, rows, table};
+use crate::people::{Sharer, only_for};
 use crate::sequences::sequence_path;
 
 const COLUMNS: &[(&str, &str)] =
@@ -90,11 +91,14 @@ impl Tasks {
                 </td>
                 {move || facts(schedule.get())}
                 <td class="actions">
-                    {self.pause_button(schedule)}
+                    {only_for(Role::SchedulerOperator, move || self.pause_button(schedule))}
                     <Menu label="More actions" trigger=|| view! { <Icon icon=LuEllipsis /> }>
                         <MenuItem icon=LuHistory on_click=show_history>"History"</MenuItem>
-                        <MenuItem icon=LuPencil on_click=open(Task::Edit)>"Edit"</MenuItem>
-                        <MenuItem icon=LuTrash2 danger=true on_click=open(Task::Delete)>"Delete"</MenuItem>
+                        {Sharer::menu_item(move || schedule.with(|it| (it.id.clone(), it.name.clone())))}
+                        {only_for(Role::SchedulerOperator, move || view! {
+                            <MenuItem icon=LuPencil on_click=open(Task::Edit)>"Edit"</MenuItem>
+                            <MenuItem icon=LuTrash2 danger=true on_click=open(Task::Delete)>"Delete"</MenuItem>
+                        })}
                     </Menu>
                 </td>
             </tr>

@@ -3,12 +3,13 @@
 use futures_util::{FutureExt, TryFutureExt};
 use icondata_lu::{LuEllipsis, LuPencil, LuPlay, LuSquare, LuTrash2};
 use leptos::prelude::*;
-use millrace_protocol::{Sequence, SequenceRun, SequenceStatus, Subject};
+use millrace_protocol::{Role, Sequence, SequenceRun, SequenceStatus, Subject};
 
 use super::form::SequenceDialog;
 use crate::api::{self, Live, Submission};
 use crate::kit::*;
 use crate::page::{ConfirmDialog, use_go};
+use crate::people::{Sharer, only_for};
 
 #[derive(Clone)]
 pub enum Task {
@@ -53,23 +54,26 @@ pub fn Controls(
         view! { <Icon icon />{label} }
     };
     let class = if small { "btn ghost icon-only" } else { "btn icon-only" };
-    view! {
-        <button
-            type="button"
-            class="btn start-stop"
-            class:small=small
-            class:primary=move || !small && !active.get()
-            disabled=move || sequence.read().run.as_ref().is_some_and(|run| run.status == SequenceStatus::Stopping)
-            on:click=press
-        >
-            {face}
-        </button>
-        <Menu label="Sequence actions" class trigger=|| view! { <Icon icon=LuEllipsis /> }>
-            <MenuItem icon=LuPencil disabled=active on_click=open(Task::Edit)>"Edit sequence"</MenuItem>
-            <MenuItem icon=LuTrash2 disabled=active danger=true on_click=open(Task::Delete)>"Delete sequence"</MenuItem>
-        </Menu>
-    }
-    .into_any()
+    let controls = move || {
+        view! {
+            <button
+                type="button"
+                class="btn start-stop"
+                class:small=small
+                class:primary=move || !small && !active.get()
+                disabled=move || sequence.read().run.as_ref().is_some_and(|run| run.status == SequenceStatus::Stopping)
+                on:click=press
+            >
+                {face}
+            </button>
+            <Menu label="Sequence actions" class trigger=|| view! { <Icon icon=LuEllipsis /> }>
+                <MenuItem icon=LuPencil disabled=active on_click=open(Task::Edit)>"Edit sequence"</MenuItem>
+                {Sharer::menu_item(move || sequence.with(|it| (it.id.clone(), it.name.clone())))}
+                <MenuItem icon=LuTrash2 disabled=active danger=true on_click=open(Task::Delete)>"Delete sequence"</MenuItem>
+            </Menu>
+        }
+    };
+    only_for(Role::JobOperator, controls)
 }
 
 pub fn dialogs(task: RwSignal<Option<Task>>) -> AnyView {

@@ -2,7 +2,7 @@
 
 use icondata_lu::{LuListChecks, LuPlus};
 use leptos::prelude::*;
-use millrace_protocol::{Sequence, SequenceStep, Subject};
+use millrace_protocol::{Role, Sequence, SequenceStep, Subject};
 
 use super::controls::{Controls, Task, dialogs, status_pill};
 use super::runs::summary;
@@ -10,6 +10,7 @@ use super::sequence_path;
 use crate::api;
 use crate::kit::*;
 use crate::page::{Listing, PageHeader, rows, table};
+use crate::people::only_for;
 
 const COLUMNS: &[(&str, &str)] =
     &[("Name", ""), ("Latest run", ""), ("Progress", ""), ("Started", ""), ("Actions", "actions")];
@@ -18,7 +19,10 @@ const COLUMNS: &[(&str, &str)] =
 pub fn SequencesPage() -> impl IntoView {
     let (listing, task) = (Listing::new(Subject::Sequence, api::sequences::list), RwSignal::new(None));
     let new_button = move || {
-        view! { <Button icon=LuPlus label="New sequence" primary=true on_click=move || task.set(Some(Task::Create)) /> }
+        only_for(
+            Role::JobOperator,
+            move || view! { <Button icon=LuPlus label="New sequence" primary=true on_click=move || task.set(Some(Task::Create)) /> },
+        )
     };
     let empty = move || {
         let text =

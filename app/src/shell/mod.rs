@@ -1,57 +1,21 @@
 //! The frame around every page that needs a signed-in user.
 
+mod navigation;
 mod theme;
 mod user_menu;
 
-use icondata_lu::{
-    LuActivity, LuBookOpen, LuBuilding2, LuCalendarClock, LuCompass, LuFlaskConical, LuGauge, LuLayoutDashboard,
-    LuLayoutTemplate, LuListChecks, LuListOrdered, LuPuzzle, LuServer, LuTrash2, LuWifiOff, LuWorkflow,
-};
+use icondata_lu::{LuCompass, LuWifiOff};
 use leptos::prelude::*;
-use leptos_router::components::{A, Outlet};
+use leptos_router::components::Outlet;
 use leptos_router::hooks::{use_location, use_navigate};
 use millrace_protocol::User;
 
+use self::navigation::navigation;
 use self::user_menu::UserMenu;
 use crate::account::{SessionEndedDialog, sign_in_path};
 use crate::api::{self, Live, Remote};
 use crate::kit::{EmptyState, ErrorBanner, Icon, Loading, set_title};
-
-/// A path, its name and its icon.
-type Destination = (&'static str, &'static str, icondata_core::Icon);
-
-const HOME: Destination = ("/", "Dashboard", LuLayoutDashboard);
-
-const SECTIONS: [(&str, &[Destination]); 3] = [
-    (
-        "Build",
-        &[
-            ("/pipelines", "Pipelines", LuWorkflow),
-            ("/fragments", "Pipeline Fragments", LuPuzzle),
-            ("/samples", "Sample Pipelines", LuBookOpen),
-            ("/draft-runs", "Draft Runs", LuFlaskConical),
-            ("/trash", "Trash", LuTrash2),
-        ],
-    ),
-    (
-        "Run",
-        &[
-            ("/jobs", "Jobs", LuActivity),
-            ("/templates", "Job Templates", LuLayoutTemplate),
-            ("/schedules", "Schedules", LuCalendarClock),
-            ("/sequences", "Sequences", LuListChecks),
-            ("/queue", "Queue", LuListOrdered),
-        ],
-    ),
-    (
-        "Manage",
-        &[
-            ("/engines", "Engines", LuServer),
-            ("/system", "System", LuGauge),
-            ("/organization", "My Organization", LuBuilding2),
-        ],
-    ),
-];
+use crate::people::{Me, Sharer};
 
 #[component]
 pub fn Shell() -> impl IntoView {
@@ -79,20 +43,13 @@ pub fn Shell() -> impl IntoView {
 #[component]
 fn Workspace(user: User) -> impl IntoView {
     api::session_ended().set(false);
-    provide_context(user.clone());
     let live = Live::provide();
+    let (me, sharing) = (Me::provide(user.clone(), live), Sharer::provide());
     let path = use_location().pathname;
     // The designer needs the room.
     let collapsed = move || {
         let is_under = |list: &str| path.read().strip_prefix(list).is_some_and(|id| !id.is_empty());
         is_under("/pipelines/") || is_under("/fragments/")
-    };
-    let link = |&(href, label, icon): &Destination| {
-        view! { <A href exact={href == HOME.0} attr:title=label><Icon icon /><span class="nav-label">{label}</span></A> }
-    };
-    let section = move |(name, destinations): (&'static str, &[Destination])| {
-        let links = destinations.iter().map(link).collect_view();
-        view! { <div role="group" aria-label=name><p class="nav-label" aria-hidden="true">{name}</p>{links}</div> }
     };
     let email = user.email.clone();
     view! {
@@ -102,7 +59,7 @@ fn Workspace(user: User) -> impl IntoView {
                     <img src="/logo.svg" alt="" width="24" height="24" />
                     <span class="nav-label">"Millrace"</span>
                 </a>
-                <nav aria-label="Main"><div>{link(&HOME)}</div>{SECTIONS.map(section)}</nav>
+                {navigation(me)}
                 <Show when=move || live.is_interrupted()>
                     <p class="reconnecting" role="status" title="Reconnecting to the hub">
                         <Icon icon=LuWifiOff />
@@ -113,6 +70,7 @@ fn Workspace(user: User) -> impl IntoView {
             </aside>
             <main class="shell-main"><Outlet /></main>
         </div>
+        {sharing}
         <SessionEndedDialog email />
     }
     .into_any()

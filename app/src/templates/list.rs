@@ -2,7 +2,7 @@
 
 use icondata_lu::{LuLayoutTemplate, LuPlus};
 use leptos::prelude::*;
-use millrace_protocol::{ListQuery, NewTemplate, Subject, Template, TemplateQuery};
+use millrace_protocol::{ListQuery, NewTemplate, Role, Subject, Template, TemplateQuery};
 
 use super::form::TemplateDialog;
 use super::template_path;
@@ -10,6 +10,7 @@ use crate::api::{self, Submission};
 use crate::engines::badges;
 use crate::kit::*;
 use crate::page::{Address, FilterSelect, Listing, PageHeader, rows, table};
+use crate::people::only_for;
 use crate::pipelines::pipeline_path;
 
 const ARCHIVED: &str = "archived";
@@ -33,7 +34,10 @@ pub fn TemplatesPage() -> impl IntoView {
             api::templates::list(&TemplateQuery { search, archived, offset, limit })
         });
     let new_button = move || {
-        view! { <Button icon=LuPlus label="New template" primary=true on_click=move || creating.set(Some(NewTemplate::default())) /> }
+        only_for(
+            Role::JobOperator,
+            move || view! { <Button icon=LuPlus label="New template" primary=true on_click=move || creating.set(Some(NewTemplate::default())) /> },
+        )
     };
     let filter = move || {
         let options =

@@ -7,7 +7,7 @@ use icondata_lu::{
 use leptos::prelude::*;
 use leptos_router::hooks::use_params_map;
 use millrace_model::Parameters;
-use millrace_protocol::{NewTemplate, Subject, Template};
+use millrace_protocol::{NewTemplate, Role, Subject, Template};
 
 use super::TEMPLATES;
 use super::form::TemplateDialog;
@@ -17,6 +17,7 @@ use crate::api::{self, Live, Remote, Submission};
 use crate::jobs::{parameter_value, settings_facts};
 use crate::kit::*;
 use crate::page::{ConfirmDialog, loaded, use_go};
+use crate::people::{Sharer, only_for};
 use crate::pipelines::pipeline_path;
 
 #[derive(Clone, Copy)]
@@ -127,15 +128,18 @@ fn body(template: Memo<Template>, values: Memo<Parameters>, is_leaving: StoredVa
                 </div>
                 {move || facts(template.get())}
             </div>
-            <div class="row">
-                {upgrade}
-                <Button icon=LuPencil label="Edit" on_click=open(Task::Edit) />
-                {move || (!is_archived.get()).then(launch)}
-                <Menu label="More actions" class="btn icon-only" trigger=|| view! { <Icon icon=LuEllipsis /> }>
-                    <MenuItem icon=LuArchive disabled=is_archived on_click=set_archived(true)>"Archive"</MenuItem>
-                    <MenuItem icon=LuTrash2 danger=true on_click=open(Task::Delete)>"Delete template"</MenuItem>
-                </Menu>
-            </div>
+            {only_for(Role::JobOperator, move || view! {
+                <div class="row">
+                    {upgrade}
+                    <Button icon=LuPencil label="Edit" on_click=open(Task::Edit) />
+                    {move || (!is_archived.get()).then(launch)}
+                    <Menu label="More actions" class="btn icon-only" trigger=|| view! { <Icon icon=LuEllipsis /> }>
+                        <MenuItem icon=LuArchive disabled=is_archived on_click=set_archived(true)>"Archive"</MenuItem>
+                        {Sharer::menu_item(move || template.with(|it| (it.id.clone(), it.name.clone())))}
+                        <MenuItem icon=LuTrash2 danger=true on_click=open(Task::Delete)>"Delete template"</MenuItem>
+                    </Menu>
+                </div>
+            })}
         </header>
         <ErrorBanner message=archiving.message() />
         <Show when=move || is_archived.get()>

@@ -18,15 +18,18 @@ pub enum TokenVerb {
         /// What to list it as
         #[arg(long, default_value = "Created on the command line")]
         name: String,
+        /// For how many days an API token works [default: until it is revoked]
+        #[arg(long, value_name = "N", conflicts_with = "engine")]
+        days: Option<u32>,
     },
 }
 
 impl Verb for TokenVerb {
     async fn run(self, hub: &Client, json: bool) -> Result<()> {
-        let Self::Create { engine, name } = self;
+        let Self::Create { engine, name, days } = self;
         let kind = if engine { TokenKind::Engine } else { TokenKind::Api };
         let created: CreatedToken =
-            hub.send(hub.request(Method::POST, &["tokens"]).json(&NewToken { name, kind })).await?;
+            hub.send(hub.request(Method::POST, &["tokens"]).json(&NewToken { name, kind, days })).await?;
         Ok(output::either(json, &created, &created.token)?)
     }
 }

@@ -1,7 +1,7 @@
 //! `millrace hub`.
 
 use std::fs::{File, TryLockError};
-use std::net::IpAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -51,12 +51,15 @@ pub struct HubArgs {
     /// Where browsers reach the hub [default: the address that it listens on]
     #[arg(long, value_name = "URL", value_parser = public_url)]
     public_url: Option<Url>,
+    /// The address of a reverse proxy whose X-Forwarded-For is believed; repeat it for several
+    #[arg(long = "proxy", value_name = "ADDRESS")]
+    proxies: Vec<IpAddr>,
 }
 
 impl HubArgs {
     pub async fn run(self) -> Result<Exit> {
         let listener = listen(self.bind, self.common.port, "--port").await?;
-        let site = Site::open(&self.common, self.database, self.public_url.as_ref(), &listener).await?;
+        let site = Site::open(&self.common, self.database, self.public_url.as_ref(), self.proxies, &listener).await?;
         site.announce().await?;
         site.serve(listener, signals::stop_token()?).await?;
         Ok(Exit::Done)
@@ -76,6 +79,7 @@ impl Site {
         common: &Common,
         database: Option<String>,
         public_url: Option<&Url>,
+        proxies: Vec<IpAddr>,
         listener: &TcpListener,
     ) -> Result<Self> {
         let url = origin(public_url, listener)?;
@@ -86,7 +90,7 @@ impl Site {
         let lock_folder = || if is_exclusive { lock(&common.data_dir) } else { Ok(None) };
         let lock = lock_folder()?;
         let (name, influx) = (common.history.hub_name(listener.local_addr()?), common.history.influx());
-        let config = HubConfig { data_dir: common.data_dir.clone(), database, origins, name, influx };
+        let config = HubConfig { data_dir: common.data_dir.clone(), database, origins, proxies, name, influx };
         let hub = Hub::open(config, Arc::new(BuiltIn(built_in::all_stages()))).await?;
         let lock = if lock.is_some() { lock } else { lock_folder()? };
         if common.reset_admin_password {
@@ -119,7 +123,8 @@ impl Site {
         });
         // Small frames on the engines' links must not wait for one another. Without the option they are only slower.
         let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
-        let server = axum::serve(listener, self.hub.router().merge(pages));
+        let server =
+            axum::serve(listener, self.hub.router().merge(pages).into_make_service_with_connect_info::<SocketAddr>());
         let requests = async {
             tokio::select! {
                 served = server.with_graceful_shutdown(shutdown.clone().cancelled_owned()) => served,

@@ -35,7 +35,7 @@ impl Up {
     pub async fn run(self) -> Result<Exit> {
         let listener = listen(LOOPBACK, self.hub.port, "--port").await?;
         let engine_port = self.free_engine_port(listener.local_addr()?.port()).await?;
-        let site = Site::open(&self.hub, None, None, &listener).await?;
+        let site = Site::open(&self.hub, None, None, Vec::new(), &listener).await?;
         let (stop, engine_gone) = (signals::stop_token()?, CancellationToken::new());
         // The hub stops after the engine, so that it stores the engine's last report.
         let engine = async {

@@ -81,7 +81,8 @@ mod tests {
 
     fn ticket(key: &Ed25519KeyPair, engine: &str, expires_at: i64) -> String {
         let (organization, user, user_name) = (String::new(), "u1".to_owned(), String::new());
-        let claims = Claims { engine: engine.into(), organization, user, user_name, grant: Grant::Author, expires_at };
+        let (engine, grant, may_execute, may_see_records) = (engine.into(), Grant::Author, true, true);
+        let claims = Claims { engine, organization, user, user_name, grant, may_execute, may_see_records, expires_at };
         let claims = URL_SAFE_NO_PAD.encode(serde_json::to_vec(&claims).unwrap());
         format!("{claims}.{}", URL_SAFE_NO_PAD.encode(key.sign(claims.as_bytes())))
     }

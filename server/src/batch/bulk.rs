@@ -2,12 +2,14 @@
 
 use std::collections::HashMap;
 
-use millrace_protocol::{BulkAction, BulkJobs, BulkResult, Effect, Instance, Job, JobAction, JobStatus, Named};
+use millrace_protocol::{
+    BulkAction, BulkJobs, BulkResult, Effect, Instance, Job, JobAction, JobStatus, Named, Permission, Subject,
+};
 
 use super::{reason, selected};
 use crate::error::Result;
 use crate::store::{Actor, Tx};
-use crate::{Hub, jobs};
+use crate::{Hub, access, jobs};
 
 pub async fn apply(hub: &Hub, actor: &Actor, request: &BulkJobs) -> Result<Vec<BulkResult>> {
     let mut results = Vec::new();
@@ -25,12 +27,13 @@ pub async fn apply(hub: &Hub, actor: &Actor, request: &BulkJobs) -> Result<Vec<B
 
 async fn named(tx: Tx, request: &BulkJobs) -> Result<Vec<Named>> {
     let ids = selected(&tx, &request.jobs).await?;
-    let found = jobs::get_many(&tx, ids.iter().cloned().collect()).await?;
+    let found = jobs::get_many(&tx, access::visible(&tx, ids.iter().cloned().collect()).await?).await?;
     let mut names: HashMap<_, _> = found.into_iter().map(|job| (job.id, job.name)).collect();
     Ok(ids.into_iter().map(|id| Named { name: names.remove(&id).unwrap_or_default(), id }).collect())
 }
 
 async fn apply_to(tx: &Tx, hub: &Hub, id: &str, action: BulkAction) -> Result<(Effect, String)> {
+    access::require(tx, Subject::Job, id, Permission::Read).await?;
     tx.take_turn().await?;
     let before = jobs::get(tx, id).await?;
     let Some(action) = action.job_action() else {

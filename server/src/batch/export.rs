@@ -9,7 +9,7 @@ use super::file::{FiledJob, FiledVersion, JobsFile, LAYOUT};
 use super::selected;
 use crate::error::{Error, Result};
 use crate::store::{Actor, Tx};
-use crate::{Exported, Hub, SystemEngine, jobs, pipelines};
+use crate::{Exported, Hub, SystemEngine, access, jobs, pipelines};
 
 /// All that goes in the file, with its secrets' references still in it.
 #[derive(Default)]
@@ -32,7 +32,7 @@ async fn gather(tx: &Tx, hub: &Hub, selection: &JobSelection) -> Result<Gathered
     if ids.is_empty() {
         return Err(Error::bad_request("There is no job to export.").at("jobs"));
     }
-    let found = jobs::get_many(tx, ids.iter().cloned().collect()).await?;
+    let found = jobs::get_many(tx, access::visible(tx, ids.iter().cloned().collect()).await?).await?;
     let mut found: BTreeMap<_, _> = found.into_iter().map(|job| (job.id.clone(), job)).collect();
     let (mut gathered, mut bytes) = (Gathered::default(), 0);
     for id in ids {

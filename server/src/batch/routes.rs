@@ -5,6 +5,7 @@ use millrace_protocol::{BulkJobs, BulkResult, ExportJobs, ImportJobs, JobImportR
 use utoipa_axum::routes;
 
 use super::{bulk, export, import};
+use crate::access::may;
 use crate::error::Result;
 use crate::http::{Json, Query, Routes, Upload};
 use crate::security::Caller;
@@ -18,7 +19,7 @@ pub fn routes() -> Routes {
 /// Takes an action on each of up to 10,000 jobs, or tells what it would do. A caller who hangs up stops the rest.
 #[utoipa::path(post, path = "/jobs/bulk", tag = "jobs", responses((status = OK, body = Vec<BulkResult>)))]
 async fn act_on_jobs(
-    caller: Caller,
+    caller: Caller<may::OperateJobs>,
     State(hub): State<Hub>,
     Json(request): Json<BulkJobs>,
 ) -> Result<Json<Vec<BulkResult>>> {
@@ -30,7 +31,11 @@ async fn act_on_jobs(
     post, path = "/jobs/export", tag = "jobs",
     responses((status = OK, description = "`jobs.json`", content(("application/json"))))
 )]
-async fn export_jobs(caller: Caller, State(hub): State<Hub>, Json(request): Json<ExportJobs>) -> Result<Exported> {
+async fn export_jobs(
+    caller: Caller<may::ViewJobs>,
+    State(hub): State<Hub>,
+    Json(request): Json<ExportJobs>,
+) -> Result<Exported> {
     export::export(&hub, &caller.actor, &request.jobs).await
 }
 
@@ -41,7 +46,7 @@ async fn export_jobs(caller: Caller, State(hub): State<Hub>, Json(request): Json
     responses((status = OK, body = JobImportReport))
 )]
 async fn import_jobs(
-    caller: Caller,
+    caller: Caller<may::OperateJobs>,
     State(hub): State<Hub>,
     Query(options): Query<ImportJobs>,
     Upload(file): Upload,

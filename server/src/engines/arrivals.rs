@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use millrace_protocol::{EngineProfile, EngineSettings};
+use millrace_protocol::{EngineProfile, EngineSettings, Subject};
 use sea_orm::ActiveValue::Set;
 use sea_orm::sea_query::CaseStatement;
 use sea_orm::{ActiveModelTrait, ColumnTrait, IntoActiveModel, QueryFilter};
@@ -15,7 +15,7 @@ use super::registry;
 use crate::error::{Error, Result};
 use crate::security::{EngineCaller, tokens};
 use crate::store::{Actor, Tx, new_id};
-use crate::{Hub, keys, text};
+use crate::{Hub, access, keys, text};
 
 pub struct Arrival {
     caller: EngineCaller,
@@ -102,6 +102,7 @@ impl Arrival {
         let values = row.clone().into_active_model().reset_all();
         let Some(known) = known else {
             tx.insert(values).await?;
+            access::enrol(tx, Subject::Engine, &row.id, &self.caller.sponsor).await?;
             changes.add(&row.id, "registered");
             return Ok(lease);
         };

@@ -44,10 +44,6 @@ impl Entry for Departure {
 pub struct Changes(Vec<(String, &'static str)>);
 
 impl Changes {
-    pub fn of(id: &str, action: &'static str) -> Self {
-        Self(vec![(id.to_owned(), action)])
-    }
-
     pub fn add(&mut self, id: &str, action: &'static str) {
         self.0.push((id.to_owned(), action));
     }
@@ -74,7 +70,7 @@ impl Changes {
             return Ok(());
         }
         for (id, action) in &self.0 {
-            events::append(tx, Subject::Engine, id, action).await?;
+            events::signal(tx, Subject::Engine, id, action).await?;
         }
         let ids: Vec<_> = self.0.iter().map(|(id, _)| id.as_str()).collect();
         jobs::steer_held_by(tx, hub, &ids).await.map_err(|error| match error {

@@ -2,17 +2,16 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use millrace_protocol::{Engine, EngineSettings};
+use millrace_protocol::{Engine, EngineSettings, Subject};
 use sea_orm::ActiveValue::Set;
 use sea_orm::sea_query::{Expr, ExprTrait};
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect};
 
 use super::engine;
-use super::presence::Changes;
 use crate::error::{Error, Result};
 use crate::security::tokens;
 use crate::store::{Store, Tx, decode};
-use crate::{Hub, logs, metrics, pipelines, text};
+use crate::{Hub, access, events, jobs, logs, metrics, pipelines, text};
 
 /// Engines that were cut off together are all back within this long of the first.
 const RETURNING_MILLIS: i64 = 5_000;
@@ -20,6 +19,12 @@ const RETURNING_MILLIS: i64 = 5_000;
 /// All of the organization's engines, oldest first.
 pub async fn fleet(tx: &Tx) -> Result<Vec<Engine>> {
     tx.find(engine::Entity).order_by_asc(engine::Column::Id).all(tx).await?.into_iter().map(describe).collect()
+}
+
+/// Those that the acting user may read, oldest first.
+pub async fn list(tx: &Tx) -> Result<Vec<Engine>> {
+    let rows = tx.find(engine::Entity).filter(access::readable(tx, Subject::Engine, engine::Column::Id).await?);
+    rows.order_by_asc(engine::Column::Id).all(tx).await?.into_iter().map(describe).collect()
 }
 
 /// The ids of the engines that were lost until a moment ago.
@@ -58,9 +63,11 @@ pub async fn origins(store: &Store) -> Result<Vec<String>> {
 pub async fn configure(tx: &Tx, hub: &Hub, id: &str, settings: &EngineSettings) -> Result<Engine> {
     let settings = tx.encode(&checked(settings)?)?;
     tx.take_turn().await?;
-    if find(tx, id).await?.settings != settings {
+    let row = find(tx, id).await?;
+    if row.settings != settings {
+        events::append_detailed(tx, Subject::Engine, id, &describe(row)?.profile.name, "configured", &settings).await?;
         tx.swap(tx.update(id, engine::ActiveModel { settings: Set(settings), ..Default::default() })).await?;
-        Changes::of(id, "configured").follow_up(tx, hub).await?;
+        jobs::steer_held_by(tx, hub, &[id]).await?;
     }
     get(tx, id).await
 }
@@ -77,7 +84,9 @@ pub async fn remove(tx: &Tx, hub: &Hub, id: &str) -> Result<()> {
     pipelines::forget_engine(tx, id).await?;
     metrics::forget_engine(tx, id).await?;
     logs::forget_engine(tx, id).await?;
-    Changes::of(id, "removed").follow_up(tx, hub).await
+    access::forget(tx, id).await?;
+    events::append(tx, Subject::Engine, id, &describe(row)?.profile.name, "removed").await?;
+    jobs::steer_held_by(tx, hub, &[id]).await
 }
 
 pub(super) async fn with_token(tx: &Tx, token: &str) -> Result<Option<engine::Model>> {

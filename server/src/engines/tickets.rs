@@ -1,19 +1,18 @@
 //! The signed, short-lived passes with which a browser calls an engine directly.
 
 use millrace_protocol::ticket::{Claims, Grant, LIFETIME_MILLIS, Ticket};
+use millrace_protocol::{Permission, Role, Subject};
 
 use super::registry;
-use crate::error::Result;
-use crate::jobs;
+use crate::error::{Error, Result};
 use crate::keys::Keys;
-use crate::security::users;
+use crate::security::{Rights, users};
 use crate::store::Tx;
+use crate::{access, jobs};
 
 pub(super) async fn issue(tx: &Tx, keys: &Keys, engine: &str, grant: Grant) -> Result<Ticket> {
     let engine = registry::get(tx, engine).await?;
-    if let Grant::Monitor { job } | Grant::Replay { job, .. } = &grant {
-        jobs::get(tx, job).await.map_err(|error| error.at("job"))?;
-    }
+    let may_execute = authorize(tx, tx.rights().await?, &engine.id, &grant).await?;
     let user = users::current(tx).await?;
     let claims = Claims {
         engine: engine.id,
@@ -21,14 +20,41 @@ pub(super) async fn issue(tx: &Tx, keys: &Keys, engine: &str, grant: Grant) -> R
         user: user.id,
         user_name: user.name,
         grant,
+        may_execute,
+        may_see_records: user.preview.include(engine.profile.engine_type),
         expires_at: tx.now + LIFETIME_MILLIS,
     };
     Ok(Ticket { token: keys.sign(tx.encode(&claims)?.as_bytes()), url: engine.profile.public_url })
 }
 
-/// What the ticket allows, if it is genuine, current and for this engine.
-pub fn check(tx: &Tx, keys: &Keys, engine: &str, ticket: &str) -> Option<Grant> {
-    claims(tx, keys, engine, ticket).filter(|claims| tx.now < claims.expires_at).map(|claims| claims.grant)
+/// Refuses a grant that the user may not have, and tells whether they may do more with it than look.
+pub async fn authorize(tx: &Tx, rights: &Rights, engine: &str, grant: &Grant) -> Result<bool> {
+    let require = async |subject, id: &str, permission| access::require_of(tx, rights, subject, id, permission).await;
+    let job = match grant {
+        Grant::Author => {
+            rights.require(Role::PipelineUser)?;
+            require(Subject::Engine, engine, Permission::Read).await?;
+            let runs_there = is_granted(require(Subject::Engine, engine, Permission::Execute).await)?;
+            return Ok(runs_there && rights.has(Role::PipelineEditor));
+        }
+        Grant::Monitor { job } | Grant::Replay { job, .. } => job,
+    };
+    require(Subject::Job, job, Permission::Read).await.map_err(|error| error.at("job"))?;
+    let pipeline = jobs::get(tx, job).await.map_err(|error| error.at("job"))?.pipeline.id;
+    let executes = require(Subject::Job, job, Permission::Execute).await;
+    if let Grant::Monitor { .. } = grant {
+        return is_granted(executes);
+    }
+    executes?;
+    require(Subject::Pipeline, &pipeline, Permission::Read).await?;
+    require(Subject::Engine, engine, Permission::Execute).await.map(|()| true)
+}
+
+fn is_granted(check: Result<()>) -> Result<bool> {
+    match check {
+        Err(Error::Refused(..)) => Ok(false),
+        outcome => outcome.map(|()| true),
+    }
 }
 
 /// What the ticket says, if it is genuine and for this engine. It may have expired.

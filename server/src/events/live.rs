@@ -9,10 +9,12 @@ use tokio::time::{Instant, interval_at};
 use utoipa_axum::routes;
 
 use super::{Follower, Topic};
-use crate::Hub;
+use crate::access::may;
 use crate::error::Result;
 use crate::http::{Routes, Socket, Upgrade};
-use crate::security::Caller;
+use crate::security::{Caller, Pass};
+use crate::store::Tx;
+use crate::{Hub, access};
 
 const HEARTBEAT: Duration = Duration::from_secs(25);
 /// A browser has nothing to say here.
@@ -22,11 +24,11 @@ pub fn routes() -> Routes {
     Routes::new().routes(routes!(follow_changes))
 }
 
-/// Opens a WebSocket that names each thing as it changes.
+/// Opens a WebSocket that names each thing that the caller may read as it changes.
 ///
 /// The hub closes it if the reader falls far behind, so fetch everything again after reconnecting.
 #[utoipa::path(get, path = "/live", tag = "events", responses((status = SWITCHING_PROTOCOLS, body = Change)))]
-async fn follow_changes(caller: Caller, State(hub): State<Hub>, upgrade: Upgrade) -> Response {
+async fn follow_changes(caller: Caller<may::Enter>, State(hub): State<Hub>, upgrade: Upgrade) -> Response {
     // Subscribed before the browser hears of the socket, so that it misses nothing after that.
     let mut events = hub.feed.follower();
     events.follow(Topic::Organization(caller.actor.organization.clone()));
@@ -38,7 +40,7 @@ async fn follow_changes(caller: Caller, State(hub): State<Hub>, upgrade: Upgrade
     })
 }
 
-async fn forward(hub: &Hub, caller: &Caller, mut events: Follower, socket: &mut Socket) -> Result<()> {
+async fn forward(hub: &Hub, caller: &Pass, mut events: Follower, socket: &mut Socket) -> Result<()> {
     let mut heartbeat = interval_at(Instant::now() + HEARTBEAT, HEARTBEAT);
     loop {
         tokio::select! {
@@ -51,11 +53,20 @@ async fn forward(hub: &Hub, caller: &Caller, mut events: Follower, socket: &mut 
             }
             changes = events.next() => {
                 let Some(changes) = changes else { return Ok(()) };
-                if changes.iter().any(|change| matches!(change.subject, Subject::Token | Subject::User)) {
-                    caller.confirm(&hub.store).await?;
-                }
-                socket.send_all(&changes).await?;
+                let readable = readable(&caller.confirm(&hub.store).await?, changes).await?;
+                socket.send_all(&readable).await?;
             }
         }
     }
+}
+
+/// A change to the user or to a group may have changed what they can read, so they hear of those too.
+async fn readable(tx: &Tx, mut changes: Vec<Change>) -> Result<Vec<Change>> {
+    let rights = tx.rights().await?;
+    let things = access::visible(tx, changes.iter().map(|change| change.id.clone()).collect()).await?;
+    changes.retain(|change| match change.subject {
+        Subject::Organization | Subject::Group => true,
+        _ => things.contains(&change.id) || rights.parties.contains(&change.id),
+    });
+    Ok(changes)
 }

@@ -4,6 +4,7 @@ mod attachment;
 mod download;
 mod extract;
 mod openapi;
+mod origin;
 mod socket;
 mod trace;
 
@@ -21,13 +22,14 @@ use utoipa_axum::routes;
 
 pub use attachment::attachment;
 pub use extract::{Json, Path, Query, Upload};
+pub use origin::origin_of;
 pub use socket::{Socket, Sockets, Upgrade};
 
 use crate::error::{Error, Result};
 use crate::security::{Audience, Guard};
 use crate::{
-    Hub, batch, engines, events, jobs, logs, metrics, organization, overview, pipelines, replays, schedules, secrets,
-    security, sequences, templates,
+    Hub, access, batch, engines, events, jobs, logs, metrics, organization, overview, pipelines, replays, schedules,
+    secrets, security, sequences, templates,
 };
 
 pub type Routes = OpenApiRouter<Hub>;
@@ -43,6 +45,7 @@ pub fn router(hub: &Hub) -> Router {
     let for_users = versioned(
         security::routes()
             .merge(pipelines::routes().layer(DefaultBodyLimit::max(MAX_DOCUMENT_BYTES)))
+            .merge(access::routes())
             .merge(jobs::routes())
             .merge(batch::routes())
             .merge(templates::routes())
@@ -80,7 +83,7 @@ pub fn router(hub: &Hub) -> Router {
         .method_not_allowed_fallback(unknown_method)
         .route_layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
         .route_layer(from_fn_with_state(Arc::new(guard), Guard::check))
-        .route_layer(security::session_layer(hub))
+        .route_layer(security::sessions::layer(hub))
         .route_layer(from_fn(trace::traced))
         .route_layer(from_fn_with_state(hub.clone(), metrics::count_request))
         .with_state(hub.clone())

@@ -85,7 +85,7 @@ pub(super) async fn repost(
         engines::add_load(tx, engine, change).await?;
     }
     for engine in concerned {
-        events::append(tx, Subject::Engine, engine, "assigned").await?;
+        events::signal(tx, Subject::Engine, engine, "assigned").await?;
     }
     Ok(())
 }

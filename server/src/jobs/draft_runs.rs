@@ -1,7 +1,7 @@
 //! Test runs of drafts. A pipeline's draft run is a job with no version: each start takes the draft as it is then, and
 //! goes straight to the authoring engine.
 
-use millrace_protocol::{Engine, Job, Named, PipelineDetail, SYSTEM_ENGINE, StartDraftRun};
+use millrace_protocol::{Engine, Job, Named, Permission, PipelineDetail, SYSTEM_ENGINE, StartDraftRun, Subject};
 use sea_orm::{ColumnTrait, QueryFilter};
 
 use super::course::Rules;
@@ -12,7 +12,7 @@ use super::{editing, offsets, runs, steering, views};
 use crate::error::{Error, Result};
 use crate::secrets::Vault;
 use crate::store::{Tx, is_id};
-use crate::{Hub, engines, pipelines, text};
+use crate::{Hub, access, engines, pipelines, text};
 
 /// A draft run's name is this, and the name that its pipeline had at the last start.
 pub const NAME_PREFIX: &str = "Draft Run for ";
@@ -97,7 +97,10 @@ async fn authoring_engine(tx: &Tx, id: Option<&str>) -> Result<Engine> {
         Some(SYSTEM_ENGINE) => {
             return Err(Error::conflict("The system engine runs no pipelines. Choose a registered authoring engine."));
         }
-        Some(id) => engines::get(tx, id).await?,
+        Some(id) => {
+            access::require(tx, Subject::Engine, id, Permission::Execute).await?;
+            engines::get(tx, id).await?
+        }
     };
     let name = &engine.profile.name;
     if !engine.profile.can_author() {

@@ -2,17 +2,18 @@
 
 use millrace_model::Parameters;
 use millrace_protocol::{
-    EditJob, Job, JobSettings, JobStatus, MAX_INSTANCES, MAX_JOB_DESCRIPTION_CHARS, MAX_STOP_SECONDS, NewJob, Subject,
+    EditJob, Job, JobSettings, JobStatus, MAX_INSTANCES, MAX_JOB_DESCRIPTION_CHARS, MAX_STOP_SECONDS, NewJob,
+    Permission, Subject,
 };
 
 use super::entities::job;
 use super::loaded::Loaded;
 use super::plan::Plan;
-use super::{instances, marks, runs, steering, views};
+use super::{actions, instances, marks, runs, steering, views};
 use crate::error::{Error, Result};
 use crate::secrets::Vault;
 use crate::store::{Tx, decode};
-use crate::{Hub, events, logs, metrics, pipelines, schedules, sequences, templates, text};
+use crate::{Hub, access, events, logs, metrics, pipelines, schedules, sequences, templates, text};
 
 const MAX_FAILOVER_LIMIT: u32 = 1_000_000;
 
@@ -55,12 +56,14 @@ pub async fn follow_template(tx: &Tx, hub: &Hub, id: &str, new: &NewJob) -> Resu
 pub async fn detach(tx: &Tx, hub: &Hub, id: &str) -> Result<Job> {
     let (mut job, _) = Loaded::in_turn(tx, id).await?;
     if job.row.template_id.take().is_some() {
-        events::append(tx, Subject::Job, id, "detached").await?;
+        access::make_independent(tx, id).await?;
+        events::append(tx, Subject::Job, id, &job.row.name, "detached").await?;
     }
     steering::conclude(tx, hub, job).await
 }
 
 pub async fn delete(tx: &Tx, hub: &Hub, id: &str) -> Result<()> {
+    access::require(tx, Subject::Job, id, Permission::Write).await?;
     let (job, _) = Loaded::in_turn(tx, id).await?;
     job.course.check_inactive().map_err(Error::conflict)?;
     erase(tx, &hub.vault, &job).await
@@ -95,7 +98,8 @@ pub(super) async fn erase(tx: &Tx, vault: &Vault, job: &Loaded) -> Result<()> {
     runs::delete_all(tx, vault, &job.row).await?;
     vault.release(tx, id).await?;
     tx.delete(job::Entity, id).exec(tx).await?;
-    events::append(tx, Subject::Job, id, "deleted").await
+    access::forget(tx, id).await?;
+    events::append(tx, Subject::Job, id, &job.row.name, "deleted").await
 }
 
 async fn add(tx: &Tx, hub: &Hub, new: &NewJob, template: Option<&str>) -> Result<Job> {
@@ -128,10 +132,12 @@ async fn change(
     plan.give_to(tx, hub, &mut job.row).await?;
     marks::clear(tx, &job.row.id).await?;
     marks::add(tx, &job.row.id, &settings).await?;
-    events::append(tx, Subject::Job, &job.row.id, action).await?;
+    events::append(tx, Subject::Job, &job.row.id, &job.row.name, action).await?;
     job.course.adjust(&settings);
     job.settings = settings;
-    if needs_restart {
+    if needs_restart && (job.course.is_wanted() || job.course.is_restarting()) {
+        // What runs next is this user's doing, and must not run with the rights of whoever started it.
+        actions::take_charge(tx, &mut job).await?;
         job.course.restart(tx.take_turn().await?);
     }
     steering::conclude(tx, hub, job).await

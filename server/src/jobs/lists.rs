@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use millrace_protocol::{Dependent, Job, JobQuery, JobSort, JobStatus, JobTally, ListQuery, Named, Page, QueueEntry};
+use millrace_protocol::{
+    Dependent, Job, JobQuery, JobSort, JobStatus, JobTally, ListQuery, Named, Page, QueueEntry, Subject,
+};
 use sea_orm::{ColumnTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait, Select};
 
 use super::course::Step;
@@ -10,28 +12,32 @@ use super::entities::instance;
 use super::entities::job::{self, Column};
 use super::loaded::Loaded;
 use super::{marks, steering, views};
+use crate::access;
 use crate::error::Result;
 use crate::store::{DAY_MILLIS, Tx, decode, holding, is_id, page_in, page_of_ids, sorted};
 
 /// Without the draft runs.
 pub async fn list(tx: &Tx, query: &JobQuery) -> Result<Page<Job>> {
     let paging = ListQuery { search: query.search.clone(), offset: query.offset, limit: query.limit };
-    page(tx, ordered(filtered(tx, query)?, query), &paging).await
+    page(tx, ordered(filtered(tx, query).await?, query), &paging).await
 }
 
 /// Every job that [`list`] would give on any page.
 pub async fn matching(tx: &Tx, query: &JobQuery) -> Result<Vec<Named>> {
-    let rows = ordered(filtered(tx, query)?, query)
+    let rows = ordered(filtered(tx, query).await?, query)
         .filter(holding(Column::FoldedName, query.search.as_deref().unwrap_or(""))?);
-    let rows: Vec<(String, String)> =
-        rows.select_only().columns([Column::Id, Column::Name]).into_tuple().all(tx).await?;
-    Ok(rows.into_iter().map(|(id, name)| Named { id, name }).collect())
+    named(tx, rows).await
 }
 
 /// Those that are going come first, so that a forgotten one is seen, and then those that ended last.
 pub(super) async fn draft_runs(tx: &Tx, query: &ListQuery) -> Result<Page<Job>> {
     let at_rest = [tx.encode(&JobStatus::Inactive)?, tx.encode(&JobStatus::InactiveError)?];
-    let rows = tx.find(job::Entity).filter(Column::DraftOf.is_not_null()).order_by_asc(Column::Status.is_in(at_rest));
+    let readable = access::readable(tx, Subject::Pipeline, Column::Id).await?;
+    let rows = tx
+        .find(job::Entity)
+        .filter(Column::DraftOf.is_not_null())
+        .filter(readable)
+        .order_by_asc(Column::Status.is_in(at_rest));
     page(tx, sorted(rows, Column::StatusSince, true), query).await
 }
 
@@ -41,7 +47,7 @@ pub async fn existing(tx: &Tx, ids: BTreeSet<String>) -> Result<BTreeSet<String>
 }
 
 pub async fn tally(tx: &Tx) -> Result<JobTally> {
-    let groups = jobs(tx).group_by(Column::Status).group_by(Column::HasProblem).select_only();
+    let groups = jobs(tx).await?.group_by(Column::Status).group_by(Column::HasProblem).select_only();
     let groups = groups.columns([Column::Status, Column::HasProblem]).column_as(Column::Id.count(), "jobs");
     let mut tally = JobTally::default();
     for (status, has_problem, count) in groups.into_tuple::<(String, bool, i64)>().all(tx).await? {
@@ -57,6 +63,7 @@ pub async fn tally(tx: &Tx) -> Result<JobTally> {
     Ok(tally)
 }
 
+/// A position counts the entries that the acting user may not read too.
 pub async fn queue(tx: &Tx, query: &ListQuery) -> Result<Page<QueueEntry>> {
     let jobs = steering::queue(tx).await?;
     let waiting = jobs.iter().flat_map(|job| job.course.slots.iter().map(move |slot| (job, slot)));
@@ -69,7 +76,8 @@ pub async fn queue(tx: &Tx, query: &ListQuery) -> Result<Page<QueueEntry>> {
             since: slot.since,
             reason: slot.problem.as_ref().map(|problem| problem.message.clone()).unwrap_or_default(),
         });
-    Ok(page_in(entries.collect(), |entry| &entry.job.name, query))
+    let visible = access::visible(tx, jobs.iter().map(|job| job.row.id.clone()).collect()).await?;
+    Ok(page_in(entries.filter(|entry| visible.contains(&entry.job.id)).collect(), |entry| &entry.job.name, query))
 }
 
 /// How many instances wait for an engine.
@@ -77,23 +85,38 @@ pub async fn queue_length(tx: &Tx) -> Result<u64> {
     Ok(queue(tx, &ListQuery::default()).await?.total)
 }
 
-/// The jobs that use a version of the pipeline, oldest first.
+/// The jobs that the acting user may read and that use a version of the pipeline, oldest first.
 pub async fn dependents(tx: &Tx, pipeline: &str) -> Result<Vec<Dependent>> {
-    let rows = sorted(jobs(tx).filter(Column::PipelineId.eq(pipeline)), Column::CreatedAt, false);
+    let rows = sorted(jobs(tx).await?.filter(Column::PipelineId.eq(pipeline)), Column::CreatedAt, false);
     let jobs = views::describe(tx, Loaded::all(tx, rows).await?).await?.into_iter();
     Ok(jobs
         .map(|Job { id, name, version, status, .. }| Dependent { id, name, version, is_active: !status.is_inactive() })
         .collect())
 }
 
-fn jobs(tx: &Tx) -> Select<job::Entity> {
-    tx.find(job::Entity).filter(Column::DraftOf.is_null())
+/// The jobs that use a pipeline, or only this version of it, whoever may read them. Oldest first.
+pub async fn users_of(tx: &Tx, pipeline: &str, version: Option<&str>) -> Result<Vec<Named>> {
+    let rows = tx.find(job::Entity).filter(Column::DraftOf.is_null()).filter(Column::PipelineId.eq(pipeline));
+    let rows = rows.apply_if(version, |rows, version| rows.filter(Column::VersionId.eq(version)));
+    named(tx, sorted(rows, Column::CreatedAt, false)).await
 }
 
-fn filtered(tx: &Tx, query: &JobQuery) -> Result<Select<job::Entity>> {
+/// Those that the acting user may read, without the draft runs.
+async fn jobs(tx: &Tx) -> Result<Select<job::Entity>> {
+    let readable = access::readable(tx, Subject::Job, Column::Id).await?;
+    Ok(tx.find(job::Entity).filter(Column::DraftOf.is_null()).filter(readable))
+}
+
+async fn named(tx: &Tx, rows: Select<job::Entity>) -> Result<Vec<Named>> {
+    let rows = rows.select_only().columns([Column::Id, Column::Name]).into_tuple::<(String, String)>();
+    Ok(rows.all(tx).await?.into_iter().map(|(id, name)| Named { id, name }).collect())
+}
+
+async fn filtered(tx: &Tx, query: &JobQuery) -> Result<Select<job::Entity>> {
     // No row has a blank id, and no database can object to one.
     let id = |given: &Option<String>| given.clone().map(|id| if is_id(&id) { id } else { String::new() });
     let mut rows = jobs(tx)
+        .await?
         .apply_if(query.attention, |rows, wanted| rows.filter(Column::HasProblem.eq(wanted)))
         .apply_if(id(&query.pipeline), |rows, id| rows.filter(Column::PipelineId.eq(id)))
         .apply_if(id(&query.template), |rows, id| rows.filter(Column::TemplateId.eq(id)));

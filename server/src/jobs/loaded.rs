@@ -13,7 +13,7 @@ use super::plan::Plan;
 use super::runs;
 use crate::error::{Error, Result};
 use crate::store::{Tx, decode, new_id};
-use crate::{Hub, events};
+use crate::{Hub, access, events};
 
 #[derive(Clone)]
 pub struct Loaded {
@@ -78,7 +78,13 @@ impl Loaded {
         self.fill_row(tx)?;
         tx.insert(self.row.clone().into_active_model()).await?;
         self.stored = self.row.clone();
-        events::append(tx, Subject::Job, &self.row.id, "created").await
+        let id = &self.row.id;
+        match (&self.row.draft_of, &self.row.template_id) {
+            (Some(pipeline), _) => access::enrol_under(tx, Subject::Job, id, Subject::Pipeline, pipeline).await?,
+            (_, Some(template)) => access::enrol_under(tx, Subject::Job, id, Subject::Template, template).await?,
+            (None, None) => access::enrol(tx, Subject::Job, id, &tx.user()?).await?,
+        }
+        events::append(tx, Subject::Job, &self.row.id, &self.row.name, "created").await
     }
 
     /// Stores its course with all that follows from it: a run that has ended is closed and its engines are released in
@@ -93,11 +99,7 @@ impl Loaded {
             if !ending.is_some_and(|ending| ending.is_restart) {
                 break;
             }
-            let user = match &tx.actor.user {
-                Some(user) => user.clone(),
-                None => runs::latest(tx, &self.row).await?.started_by,
-            };
-            let plan = Plan::of_job(tx, &self.row).await?;
+            let (plan, user) = (Plan::of_job(tx, &self.row).await?, self.course.rules.user.clone());
             let rules = runs::open(tx, hub, self, &plan, user).await?;
             self.course.resume(rules, tx.take_turn().await?);
         }

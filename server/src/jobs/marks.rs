@@ -2,14 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use millrace_protocol::{JobFacets, JobSettings};
+use millrace_protocol::{JobFacets, JobSettings, Subject};
 use sea_orm::sea_query::SelectStatement;
 use sea_orm::{ColumnTrait, IntoActiveModel, QueryFilter, QuerySelect, QueryTrait};
 
 use super::entities::mark::{self, Column};
 use crate::error::{Error, Result};
 use crate::store::Tx;
-use crate::text;
+use crate::{access, text};
 
 pub const TAG: &str = "tag";
 pub const LABEL: &str = "label";
@@ -51,7 +51,8 @@ pub fn bearers(tx: &Tx, kind: &str, mark: &str) -> Result<SelectStatement> {
 }
 
 pub async fn facets(tx: &Tx) -> Result<JobFacets> {
-    let marks = tx.find(mark::Entity).select_only().columns([Column::Kind, Column::Mark]).distinct();
+    let marks = tx.find(mark::Entity).filter(access::readable(tx, Subject::Job, Column::JobId).await?);
+    let marks = marks.select_only().columns([Column::Kind, Column::Mark]).distinct();
     let mut marks: Vec<(String, String)> = marks.into_tuple().all(tx).await?;
     // Here, since no two databases sort alike.
     marks.sort_by_cached_key(|(_, mark)| (mark.to_lowercase(), mark.clone()));

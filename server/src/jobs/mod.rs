@@ -22,12 +22,12 @@ mod runs;
 mod steering;
 mod views;
 
-pub use actions::{act, balance_engine};
+pub use actions::{act, balance_engine, stop_for_sequence};
 pub use assignments::{Duty, assignments, document_of_run, duties};
 pub use draft_runs::remove_draft_run;
 pub use editing::{checked_settings, create, create_attached, delete, detach, edit, follow_template, set_version};
 pub use history::{prune_runs, run, runs};
-pub use lists::{dependents, existing, list, matching, queue, queue_length, tally};
+pub use lists::{dependents, existing, list, matching, queue, queue_length, tally, users_of};
 pub use offsets::{offsets, upload_offset};
 pub use plan::Plan;
 pub use reports::{Advance, Stored, store_reports};

@@ -32,7 +32,7 @@ pub async fn upload_offset(tx: &Tx, hub: &Hub, id: &str, instance: u32, offset: 
         hub.system.checkpoint_from(&document, offset).map_err(|reason| Error::bad_request(reason).at("offset"))?;
     instances::provide(tx, id, instance).await?;
     tx.swap(replace(tx, id, Some(tx.encode(&body)?)).filter(Column::Number.eq(i64::from(instance)))).await?;
-    events::append(tx, Subject::Job, id, "offset_uploaded").await
+    events::append(tx, Subject::Job, id, &job.row.name, "offset_uploaded").await
 }
 
 /// The caller then saves.
@@ -40,7 +40,7 @@ pub(super) async fn reset(tx: &Tx, job: &mut Loaded) -> Result<()> {
     job.course.check_inactive().map_err(Error::conflict)?;
     job.course.forget_homes();
     replace(tx, &job.row.id, None).exec(tx).await?;
-    events::append(tx, Subject::Job, &job.row.id, "origin_reset").await
+    events::append(tx, Subject::Job, &job.row.id, &job.row.name, "origin_reset").await
 }
 
 pub(super) fn shown(hub: &Hub, rows: &[instance::Model]) -> Result<Vec<InstanceOffset>> {

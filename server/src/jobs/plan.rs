@@ -68,6 +68,6 @@ impl Plan {
     pub(super) async fn give_to(&self, tx: &Tx, hub: &Hub, job: &mut job::Model) -> Result<()> {
         job.version_id = job.draft_of.is_none().then(|| self.version.id.clone());
         job.parameters = tx.encode(&self.overrides)?;
-        hub.vault.hold(tx, &job.id, &self.filled()).await
+        hub.vault.hold(tx, &job.id, &job.id, &self.filled()).await
     }
 }

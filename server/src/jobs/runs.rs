@@ -32,7 +32,7 @@ pub async fn open(tx: &Tx, hub: &Hub, job: &mut Loaded, plan: &Plan, user: Strin
         job_id: job.row.id.clone(),
         number: job.row.run_count + 1,
         started_at: tx.take_turn().await?,
-        started_by: user,
+        started_by: user.clone(),
         version: tx.encode(&plan.version)?,
         parameters: tx.encode(&filled.parameters)?,
         stages: tx.encode(&stages)?,
@@ -48,7 +48,7 @@ pub async fn open(tx: &Tx, hub: &Hub, job: &mut Loaded, plan: &Plan, user: Strin
         delete_through(tx, &job.row, run.number - i64::from(organization::settings(tx).await?.runs_kept)).await?;
         instances::clear_counts(tx, &job.row.id).await?;
     }
-    hub.vault.hold(tx, &run.id, &filled).await?;
+    hub.vault.hold(tx, &job.row.id, &run.id, &filled).await?;
     tx.insert(run.into_active_model()).await?;
     tx.insert(copy.into_active_model()).await?;
     instances::provide(tx, &job.row.id, job.settings.instance_count).await?;
@@ -56,6 +56,7 @@ pub async fn open(tx: &Tx, hub: &Hub, job: &mut Loaded, plan: &Plan, user: Strin
         settings: job.settings.clone(),
         engine_type: plan.document.engine,
         libraries: plan.libraries(catalog),
+        user,
         only_engine: None,
         authoring_version: authoring_version(tx, &job.row.pipeline_id).await?,
     })
@@ -98,7 +99,7 @@ pub async fn chronicle(
     tx.swap(tx.update(&run.id, values)).await?;
     notes.dedup_by_key(|note| note.action);
     for note in notes {
-        events::append(tx, Subject::Job, &job.row.id, note.action).await?;
+        events::append(tx, Subject::Job, &job.row.id, &job.row.name, note.action).await?;
     }
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! Bringing jobs and the fleet together: looking after what engines hold, and serving the queue.
 
 use std::cmp::Reverse;
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 
 use millrace_protocol::{Engine, Job};
 use sea_orm::{ColumnTrait, Condition, EntityTrait, QueryFilter, QuerySelect};
@@ -11,8 +11,9 @@ use super::entities::job;
 use super::loaded::Loaded;
 use super::{assignments, views};
 use crate::error::Result;
+use crate::security::Rights;
 use crate::store::{Actor, Tx};
-use crate::{Hub, engines};
+use crate::{Hub, access, engines};
 
 /// Bounds how long the queue keeps the turn, for which the renewals of leases wait.
 const CHANGES_PER_TURN: usize = 50;
@@ -64,16 +65,25 @@ pub(super) async fn conclude(tx: &Tx, hub: &Hub, job: Loaded) -> Result<Job> {
     views::get(tx, &id).await
 }
 
-pub(super) async fn fleet(tx: &Tx, hub: &Hub) -> Result<Fleet> {
+/// The engines, and which of them each of `users` may have work run on.
+pub(super) async fn fleet(tx: &Tx, hub: &Hub, users: BTreeSet<String>) -> Result<Fleet> {
     let (engines, just_back) = (engines::fleet(tx).await?, engines::just_back(tx).await?);
     let mut fleet = Fleet { just_back, ..fleet_of(engines, tx, hub) };
     for (from, to) in assignments::moves(tx).await? {
         fleet.add_move(&from, &to);
     }
+    for user in users {
+        let rights = Rights::of(tx, &tx.actor.organization, &user).await?;
+        fleet.permitted.extend(access::executable(tx, &rights).await?.map(|engines| (user, engines)));
+    }
     if fleet.has_measured_limits() {
         fleet.last_given = assignments::last_given(tx, tx.now - SETTLING_MILLIS).await?;
     }
     Ok(fleet)
+}
+
+pub(super) fn users_of(jobs: &[Loaded]) -> BTreeSet<String> {
+    jobs.iter().map(|job| job.course.rules.user.clone()).collect()
 }
 
 /// The jobs that want an engine, in the order in which they get one.
@@ -90,7 +100,7 @@ async fn watch(tx: &Tx, hub: &Hub, jobs: &mut [Loaded]) -> Result<bool> {
     let holders = engines::get_many(tx, holders.collect()).await?;
     // Watching looks at other engines only to move an instance off one that is being drained.
     let is_any_draining = holders.iter().any(|engine| engine.settings.draining);
-    let mut fleet = if is_any_draining { fleet(tx, hub).await? } else { fleet_of(holders, tx, hub) };
+    let mut fleet = if is_any_draining { fleet(tx, hub, users_of(jobs)).await? } else { fleet_of(holders, tx, hub) };
     let mut concerns_queue = false;
     for job in jobs {
         job.course.watch(&mut fleet, now);
@@ -107,7 +117,7 @@ async fn serve_queue(tx: &Tx, hub: &Hub) -> Result<bool> {
     if queue.is_empty() {
         return Ok(false);
     }
-    let mut fleet = fleet(tx, hub).await?;
+    let mut fleet = fleet(tx, hub, users_of(&queue)).await?;
     let steered = queue.into_iter().filter_map(|mut job| job.course.steer(&mut fleet, now).then_some(job));
     let mut changed: Vec<_> = steered.take(CHANGES_PER_TURN).collect();
     for job in &mut changed {
@@ -118,7 +128,7 @@ async fn serve_queue(tx: &Tx, hub: &Hub) -> Result<bool> {
 
 async fn is_adrift(tx: &Tx, hub: &Hub) -> Result<bool> {
     let jobs = Loaded::all(tx, tx.find(job::Entity).filter(is_due(tx.now))).await?;
-    let mut fleet = fleet(tx, hub).await?;
+    let mut fleet = fleet(tx, hub, users_of(&jobs)).await?;
     Ok(jobs.into_iter().any(|mut job| job.course.steer(&mut fleet, tx.now)))
 }
 

@@ -6,6 +6,7 @@ use millrace_protocol::{LogPage, LogQuery};
 use utoipa_axum::routes;
 
 use super::{Owner, reading};
+use crate::access::may;
 use crate::error::Result;
 use crate::http::{Json, Path, Query, Routes, attachment};
 use crate::security::Caller;
@@ -23,7 +24,7 @@ pub fn routes() -> Routes {
 /// Gives the newest lines that a job's runs and replays have logged.
 #[utoipa::path(get, path = "/jobs/{id}/log", tag = "logs", params(LogQuery), responses((status = OK, body = LogPage)))]
 async fn read_job_log(
-    caller: Caller,
+    caller: Caller<may::ReadJob>,
     State(hub): State<Hub>,
     Path(id): Path<String>,
     Query(query): Query<LogQuery>,
@@ -37,7 +38,7 @@ async fn read_job_log(
     responses((status = OK, body = String, content_type = "text/plain"))
 )]
 async fn download_job_log(
-    caller: Caller,
+    caller: Caller<may::ReadJob>,
     State(hub): State<Hub>,
     Path(id): Path<String>,
     Query(query): Query<LogQuery>,
@@ -50,7 +51,7 @@ async fn download_job_log(
     get, path = "/engines/{id}/log", tag = "logs", params(LogQuery), responses((status = OK, body = LogPage))
 )]
 async fn read_engine_log(
-    caller: Caller,
+    caller: Caller<may::ReadEngine>,
     State(hub): State<Hub>,
     Path(id): Path<String>,
     Query(query): Query<LogQuery>,
@@ -64,7 +65,7 @@ async fn read_engine_log(
     responses((status = OK, body = String, content_type = "text/plain"))
 )]
 async fn download_engine_log(
-    caller: Caller,
+    caller: Caller<may::ReadEngine>,
     State(hub): State<Hub>,
     Path(id): Path<String>,
     Query(query): Query<LogQuery>,

@@ -88,7 +88,7 @@ pub async fn sample_database(hub: &Hub) -> Result<()> {
     note(hub, &HUB_DATABASE, &[took.as_secs_f64() * 1000.0]);
 
     let mut counts = [0.0; 7];
-    for organization in security::organization_ids(&hub.store).await? {
+    for organization in security::organizations::ids(&hub.store).await? {
         let tx = hub.store.read(&Actor::system(&organization)).await?;
         let (tally, queued) = (jobs::tally(&tx).await?, jobs::queue_length(&tx).await?);
         let by_status = [tally.active, tally.activating, tally.deactivating, tally.inactive, tally.inactive_error];

@@ -9,7 +9,7 @@ use serde::Serialize;
 use utoipa_axum::routes;
 
 use super::Recorder;
-use super::routes::is_system_administrator;
+use crate::access::may;
 use crate::error::Result;
 use crate::http::Routes;
 use crate::security::Caller;
@@ -24,15 +24,15 @@ pub fn routes() -> Routes {
 
 /// Gives Prometheus the organization's jobs and engines and, with the system administrator's token, this hub's own metrics.
 #[utoipa::path(get, path = "/metrics", tag = "history", responses((status = OK, body = String, content_type = "application/openmetrics-text")))]
-async fn scrape(caller: Caller, State(hub): State<Hub>) -> Result<impl IntoResponse> {
-    let recorder = is_system_administrator(&hub, &caller).then_some(&*hub.history);
+async fn scrape(caller: Caller<may::Enter>, State(hub): State<Hub>) -> Result<impl IntoResponse> {
+    let recorder = caller.rights.is_system_administrator.then_some(&*hub.history);
     let mut scrape = Scrape::new(recorder.map(|recorder| recorder.own.meter.read()));
     if let Some(recorder) = recorder {
         add_hub(&mut scrape, recorder);
     }
     let tx = hub.store.read(&caller.actor).await?;
     add_jobs(&mut scrape, &tx).await?;
-    add_engines(&mut scrape, &engines::fleet(&tx).await?);
+    add_engines(&mut scrape, &engines::list(&tx).await?);
     Ok(([(header::CONTENT_TYPE, Scrape::CONTENT_TYPE)], scrape.into_text()))
 }
 

@@ -10,9 +10,10 @@ use super::archive::Wanted;
 use super::charts::{self, Layout};
 use super::series::{HUBS, floor};
 use super::tiers::{FINE, Plan};
+use crate::access::may;
 use crate::error::{Error, Result};
 use crate::http::{Json, Path, Query, Routes};
-use crate::security::Caller;
+use crate::security::{Caller, Pass};
 use crate::{Hub, engines, jobs};
 
 const DEFAULT_SECONDS: u32 = 15 * 60;
@@ -26,7 +27,7 @@ pub fn routes() -> Routes {
 /// Charts a job's input, output and errors over a range of time.
 #[utoipa::path(get, path = "/jobs/{id}/history", tag = "history", params(HistoryQuery), responses((status = OK, body = History)))]
 async fn job_history(
-    caller: Caller,
+    caller: Caller<may::ReadJob>,
     State(hub): State<Hub>,
     Path(id): Path<String>,
     Query(mut query): Query<HistoryQuery>,
@@ -50,7 +51,7 @@ async fn job_history(
 /// Charts an engine's CPU, memory and jobs over a range of time.
 #[utoipa::path(get, path = "/engines/{id}/history", tag = "history", params(HistoryQuery), responses((status = OK, body = History)))]
 async fn engine_history(
-    caller: Caller,
+    caller: Caller<may::ReadEngine>,
     State(hub): State<Hub>,
     Path(id): Path<String>,
     Query(query): Query<HistoryQuery>,
@@ -62,25 +63,17 @@ async fn engine_history(
 /// Charts a hub's own metrics over a range of time, for the system administrator.
 #[utoipa::path(get, path = "/system/history", tag = "history", params(HistoryQuery), responses((status = OK, body = History)))]
 async fn system_history(
-    caller: Caller,
+    caller: Caller<may::AdministerSystem>,
     State(hub): State<Hub>,
     Query(mut query): Query<HistoryQuery>,
 ) -> Result<Json<History>> {
-    if !is_system_administrator(&hub, &caller) {
-        return Err(Error::forbidden("Only the system administrator may see the hub's own metrics."));
-    }
     query.part.get_or_insert_with(|| hub.history.own.name.clone());
     answer(&hub, &caller, HUBS, charts::HUB, query).await
 }
 
-/// The hub's own metrics span all organizations.
-pub fn is_system_administrator(hub: &Hub, caller: &Caller) -> bool {
-    caller.actor == hub.founder
-}
-
 async fn answer(
     hub: &Hub,
-    caller: &Caller,
+    caller: &Pass,
     subject: &str,
     layouts: &[Layout],
     query: HistoryQuery,

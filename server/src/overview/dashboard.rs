@@ -7,6 +7,7 @@ use millrace_protocol::{
 };
 
 use super::concerns;
+use crate::access::may;
 use crate::error::Result;
 use crate::http::Json;
 use crate::security::Caller;
@@ -18,9 +19,9 @@ const UPCOMING: u32 = 5;
 
 /// Says what needs attention, and how the jobs, engines and schedules stand.
 #[utoipa::path(get, path = "/dashboard", tag = "overview", responses((status = OK, body = Dashboard)))]
-pub async fn get_dashboard(caller: Caller, State(hub): State<Hub>) -> Result<Json<Dashboard>> {
+pub async fn get_dashboard(caller: Caller<may::Enter>, State(hub): State<Hub>) -> Result<Json<Dashboard>> {
     let tx = &hub.store.read(&caller.actor).await?;
-    let fleet = engines::fleet(tx).await?;
+    let fleet = engines::list(tx).await?;
     let ended_first = JobQuery { sort: Some(JobSort::Status), descending: Some(true), ..JobQuery::default() };
     Ok(Json(Dashboard {
         red_jobs: jobs::list(tx, &JobQuery { attention: Some(true), limit: Some(RED_JOBS), ..ended_first }).await?,

@@ -3,6 +3,7 @@
 use axum::extract::State;
 use millrace_protocol::{Engine, EngineQuery, ListQuery, Page, Standing};
 
+use crate::access::may;
 use crate::error::Result;
 use crate::http::{Json, Query};
 use crate::security::Caller;
@@ -15,11 +16,11 @@ use crate::{Hub, engines};
     responses((status = OK, body = Page<Engine>))
 )]
 pub async fn search_engines(
-    caller: Caller,
+    caller: Caller<may::UseEngines>,
     State(hub): State<Hub>,
     Query(query): Query<EngineQuery>,
 ) -> Result<Json<Page<Engine>>> {
-    let mut fleet = engines::fleet(&hub.store.read(&caller.actor).await?).await?;
+    let mut fleet = engines::list(&hub.store.read(&caller.actor).await?).await?;
     let search = query.search.as_deref().unwrap_or_default().trim().to_lowercase();
     fleet.retain(|engine| {
         let (profile, standing) = (&engine.profile, engine.standing());

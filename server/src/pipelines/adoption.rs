@@ -5,7 +5,7 @@ use millrace_protocol::{Named, Validation};
 use sea_orm::{ColumnTrait, QueryFilter};
 
 use super::entities::{pipeline, version};
-use super::{creation, documents, filing, find, import, publishing};
+use super::{creation, documents, filing, find, import, listed, publishing};
 use crate::error::{Error, Result};
 use crate::store::Tx;
 use crate::{Hub, text};
@@ -75,13 +75,14 @@ fn held_as(version: version::Model, is_reused: bool) -> Adopted {
 /// The file may come from this hub, where its pipeline may have been renamed since.
 async fn the_very_one(tx: &Tx, arrived: &Pipeline, id: &str) -> Result<Option<version::Model>> {
     let Some(version) = tx.get(version::Entity, id).await? else { return Ok(None) };
-    let is_listed = tx.get(pipeline::Entity, &version.pipeline_id).await?.is_some_and(|row| !row.in_trash);
+    let is_listed = listed(tx).await?.filter(pipeline::Column::Id.eq(&version.pipeline_id)).one(tx).await?.is_some();
     Ok((is_listed && filing::is_same(arrived, &documents::load(tx, id).await?)).then_some(version))
 }
 
 /// An earlier import of the same file may have left one.
 async fn equal_draft(tx: &Tx, sealed: &Pipeline) -> Result<Option<String>> {
-    for row in filing::namesakes(tx, sealed, &[])?.filter(pipeline::Column::HasDraft.eq(true)).all(tx).await? {
+    let namesakes = filing::namesakes(tx, sealed, &[]).await?;
+    for row in namesakes.filter(pipeline::Column::HasDraft.eq(true)).all(tx).await? {
         if filing::is_same(sealed, &documents::load(tx, &row.id).await?) {
             return Ok(Some(row.id));
         }

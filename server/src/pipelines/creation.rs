@@ -1,16 +1,16 @@
 //! New pipelines: blank, from a sample or a document, or as copies.
 
 use millrace_model::{Pipeline, PipelineKind};
-use millrace_protocol::{Duplicate, NewPipeline, PipelineDetail, Relabel, Subject};
+use millrace_protocol::{Duplicate, NewPipeline, PipelineDetail, Relabel, Role, Subject};
 use sea_orm::IntoActiveModel;
 
 use super::entities::pipeline;
 use super::numbering::Numbering;
-use super::{documents, drafts, find, labels, samples, versions};
+use super::{documents, drafts, find_readable, labels, samples, versions};
 use crate::error::{Error, Result};
 use crate::secrets::Vault;
 use crate::store::{Tx, new_id};
-use crate::{Hub, events, text};
+use crate::{Hub, access, events, text};
 
 pub async fn create(tx: &Tx, hub: &Hub, new: &NewPipeline) -> Result<PipelineDetail> {
     let name = text::name("name", &new.name)?;
@@ -24,7 +24,7 @@ pub async fn create(tx: &Tx, hub: &Hub, new: &NewPipeline) -> Result<PipelineDet
 }
 
 pub async fn duplicate(tx: &Tx, vault: &Vault, id: &str, request: &Duplicate) -> Result<PipelineDetail> {
-    let (original, name) = (find(tx, id).await?, text::name("name", &request.name)?);
+    let (original, name) = (find_readable(tx, id).await?, text::name("name", &request.name)?);
     let document = match &request.version {
         Some(version) => versions::get(tx, id, Some(version)).await?.document,
         None => documents::load(tx, original.working_copy_id()).await?,
@@ -42,6 +42,7 @@ pub async fn insert(
     labels: &[String],
     authoring_engine_id: Option<String>,
 ) -> Result<(pipeline::Model, Pipeline)> {
+    tx.rights().await?.require(Role::PipelineEditor)?;
     let mut row = pipeline::Model {
         id: new_id(),
         organization_id: tx.organization(),
@@ -55,9 +56,10 @@ pub async fn insert(
     let sealed = vault.seal(tx, document).await?;
     row.follow(tx, &sealed)?;
     tx.insert(row.clone().into_active_model()).await?;
+    access::enrol(tx, Subject::Pipeline, &row.id, &tx.user()?).await?;
     documents::put(tx, vault, &row.id, &row.id, &sealed).await?;
     labels::apply(tx, &row.id, &Relabel { add: labels.to_vec(), remove: Vec::new() }).await?;
-    events::append(tx, Subject::Pipeline, &row.id, "created").await?;
+    events::append(tx, Subject::Pipeline, &row.id, &row.name, "created").await?;
     Ok((row, sealed))
 }
 

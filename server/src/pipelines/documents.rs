@@ -24,7 +24,7 @@ pub async fn put(tx: &Tx, vault: &Vault, pipeline: &str, id: &str, sealed: &Pipe
             .await?;
     }
     uses::note(tx, pipeline, id, sealed).await?;
-    vault.hold(tx, id, sealed).await
+    vault.hold(tx, pipeline, id, sealed).await
 }
 
 pub async fn delete(tx: &Tx, vault: &Vault, id: &str) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use axum::http::StatusCode;
 use millrace_model::{EngineType, Pipeline};
-use millrace_protocol::{DRAFT_EXISTS, OpenDraft, PipelineDetail, SYSTEM_ENGINE, SaveDraft};
+use millrace_protocol::{DRAFT_EXISTS, OpenDraft, Permission, PipelineDetail, SYSTEM_ENGINE, SaveDraft, Subject};
 use sea_orm::ActiveValue::Set;
 use sea_orm::{ColumnTrait, QueryFilter};
 
@@ -11,7 +11,7 @@ use super::{documents, find, numbering, summaries, trash, versions};
 use crate::error::{Error, Result};
 use crate::secrets::Vault;
 use crate::store::{Tx, decode, new_id};
-use crate::{engines, organization};
+use crate::{access, engines, organization};
 
 pub async fn working_copy(tx: &Tx, id: &str) -> Result<PipelineDetail> {
     let row = find(tx, id).await?;
@@ -98,7 +98,10 @@ pub(super) async fn check_authoring_engine(tx: &Tx, engine: Option<&str>, wanted
         Some(SYSTEM_ENGINE) => {
             return Err(Error::conflict("The system engine is turned off. Choose a registered engine."));
         }
-        Some(id) => engines::get(tx, id).await?.profile.engine_type,
+        Some(id) => {
+            access::require(tx, Subject::Engine, id, Permission::Read).await?;
+            engines::get(tx, id).await?.profile.engine_type
+        }
     };
     if found != wanted {
         return Err(Error::conflict(format!("That is a {} engine. Choose a {} one.", found.label(), wanted.label())));

@@ -3,7 +3,7 @@
 use millrace_model::Portable;
 use millrace_protocol::{Export, MAX_EXPORTED, ToExport};
 
-use super::{documents, find, labels, versions};
+use super::{documents, find_readable, labels, versions};
 use crate::error::{Error, Result};
 use crate::store::{Actor, Tx};
 use crate::{Exported, Hub};
@@ -36,10 +36,11 @@ async fn gather(tx: &Tx, request: &Export) -> Result<Vec<Portable>> {
 
 /// Without a version, it is the working copy or, if `published`, the current version.
 pub async fn portable(tx: &Tx, ToExport { id, version }: &ToExport, published: bool) -> Result<Portable> {
+    let row = find_readable(tx, id).await?;
     let document = if published || version.is_some() {
         versions::get(tx, id, version.as_deref()).await?.document
     } else {
-        documents::load(tx, find(tx, id).await?.working_copy_id()).await?
+        documents::load(tx, row.working_copy_id()).await?
     };
     Ok(Portable { labels: labels::of(tx, id).await?, ..document.into() })
 }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::entities::{pipeline, version};
 use super::fragments::{self, Published};
-use super::{creation, documents, outside_trash, publishing};
+use super::{creation, documents, listed, publishing};
 use crate::error::Result;
 use crate::secrets::Vault;
 use crate::store::Tx;
@@ -67,7 +67,7 @@ async fn find_equal(tx: &Tx, sealed: &Pipeline, likely: Option<&str>) -> Result<
 
 /// The newest version of a namesake that [is the same](is_same).
 pub async fn equal_version(tx: &Tx, sealed: &Pipeline, aliases: &[String]) -> Result<Option<version::Model>> {
-    let namesakes = namesakes(tx, sealed, aliases)?.select_only().column(pipeline::Column::Id).into_query();
+    let namesakes = namesakes(tx, sealed, aliases).await?.select_only().column(pipeline::Column::Id).into_query();
     let candidates = tx.find(version::Entity).filter(version::Column::PipelineId.in_subquery(namesakes));
     for candidate in candidates.order_by_desc(version::Column::Id).limit(MAX_CANDIDATES).all(tx).await? {
         if is_same(sealed, &documents::load(tx, &candidate.id).await?) {
@@ -78,10 +78,11 @@ pub async fn equal_version(tx: &Tx, sealed: &Pipeline, aliases: &[String]) -> Re
 }
 
 /// The pipelines that now have the document's name, or one of `aliases`.
-pub fn namesakes(tx: &Tx, document: &Pipeline, aliases: &[String]) -> Result<Select<pipeline::Entity>> {
+pub async fn namesakes(tx: &Tx, document: &Pipeline, aliases: &[String]) -> Result<Select<pipeline::Entity>> {
     let mut names = vec![text::within("name", &document.name, text::MAX_NAME_CHARS)?];
     names.extend(aliases.iter().filter_map(|alias| text::within("name", alias, text::MAX_NAME_CHARS).ok()));
-    Ok(outside_trash(tx)
+    Ok(listed(tx)
+        .await?
         .filter(pipeline::Column::Kind.eq(tx.encode(&document.kind)?))
         .filter(pipeline::Column::Name.is_in(names)))
 }

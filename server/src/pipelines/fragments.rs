@@ -2,15 +2,16 @@
 
 use millrace_model::{FragmentSource, Issue, Pipeline, PipelineKind, codes};
 use millrace_protocol::{PipelineSummary, UpdateFragment, Validation};
+use sea_orm::{ColumnTrait, QueryFilter};
 
 use super::entities::{pipeline, version};
-use super::{documents, drafts, find, publishing, summaries};
+use super::{documents, drafts, find, listed, publishing, summaries};
 use crate::Hub;
 use crate::error::{Error, Result};
 use crate::store::Tx;
 
-const STRAY: &str = "This is no published version of a fragment on this hub. If it was deleted, restore it from the \
-                     trash; or choose another version.";
+const STRAY: &str = "This is no published version of a fragment that is shared with you. Ask its owner, restore it \
+                     from the trash, or choose another version.";
 
 /// A fragment's version, which no other transaction can delete from under this one.
 pub struct Published {
@@ -18,11 +19,11 @@ pub struct Published {
     pub document: Pipeline,
 }
 
-/// The version with this id, if it is that of a fragment outside the trash.
+/// The version with this id, if it is that of a fragment outside the trash that the acting user may read.
 pub async fn published(tx: &Tx, id: &str) -> Result<Option<Published>> {
     let Some(version) = tx.get(version::Entity, id).await? else { return Ok(None) };
-    match tx.get(pipeline::Entity, &version.pipeline_id).await? {
-        Some(row) if !row.in_trash && row.kind()? == PipelineKind::Fragment => row.keep(tx).await?,
+    match listed(tx).await?.filter(pipeline::Column::Id.eq(&version.pipeline_id)).one(tx).await? {
+        Some(row) if row.kind()? == PipelineKind::Fragment => row.keep(tx).await?,
         _ => return Ok(None),
     }
     Ok(Some(Published { document: documents::load(tx, id).await?, source: source_of(version) }))

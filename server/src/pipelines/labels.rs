@@ -7,7 +7,7 @@ use sea_orm::sea_query::SelectStatement;
 use sea_orm::{ColumnTrait, IntoActiveModel, QueryFilter, QuerySelect, QueryTrait};
 
 use super::entities::{label, pipeline};
-use super::{find, outside_trash, summaries};
+use super::{find, listed, summaries};
 use crate::error::Result;
 use crate::store::Tx;
 use crate::text;
@@ -53,7 +53,7 @@ pub async fn of_each(tx: &Tx, ids: Vec<String>) -> Result<HashMap<String, Vec<St
 
 pub async fn in_use(tx: &Tx, query: &LabelQuery) -> Result<Vec<String>> {
     let kind = query.kind.map(|kind| tx.encode(&kind)).transpose()?;
-    let bearers = outside_trash(tx).apply_if(kind, |rows, kind| rows.filter(pipeline::Column::Kind.eq(kind)));
+    let bearers = listed(tx).await?.apply_if(kind, |rows, kind| rows.filter(pipeline::Column::Kind.eq(kind)));
     let bearers = bearers.select_only().column(pipeline::Column::Id).into_query();
     let rows = tx.find(label::Entity).filter(label::Column::PipelineId.in_subquery(bearers));
     let mut labels: Vec<String> =

@@ -23,7 +23,7 @@ mod uses;
 pub mod versions;
 
 use millrace_model::{FORMAT, Pipeline, PipelineKind};
-use millrace_protocol::Subject;
+use millrace_protocol::{Permission, Subject};
 use sea_orm::ActiveValue::{NotSet, Set};
 use sea_orm::{ActiveModelTrait, ColumnTrait, IntoActiveModel, QueryFilter, Select};
 
@@ -35,12 +35,12 @@ pub use trash::prune as prune_trash;
 
 use crate::error::{Error, Result};
 use crate::store::{Tx, decode, new_id};
-use crate::{events, text};
+use crate::{access, events, text};
 use entities::pipeline;
 
 /// Comes before making a job depend on a pipeline, so that it or the deletion of the pipeline or a version fails.
 pub async fn claim(tx: &Tx, id: &str) -> Result<()> {
-    let row = find(tx, id).await?;
+    let row = find_readable(tx, id).await?;
     if row.kind()? == PipelineKind::Fragment {
         return Err(Error::conflict("A fragment cannot run by itself. Use it in a pipeline, and run that."));
     }
@@ -52,12 +52,24 @@ pub async fn authoring_engine(tx: &Tx, id: &str) -> Result<Option<String>> {
     Ok(find(tx, id).await?.authoring_engine_id)
 }
 
+pub async fn name(tx: &Tx, id: &str) -> Result<String> {
+    Ok(find(tx, id).await?.name)
+}
+
+/// For a pipeline that no route's rule has covered.
+async fn find_readable(tx: &Tx, id: &str) -> Result<pipeline::Model> {
+    access::require(tx, Subject::Pipeline, id, Permission::Read).await?;
+    find(tx, id).await
+}
+
 async fn find(tx: &Tx, id: &str) -> Result<pipeline::Model> {
     tx.get(pipeline::Entity, id).await?.filter(|row| !row.in_trash).ok_or_else(|| Error::not_found("pipeline"))
 }
 
-fn outside_trash(tx: &Tx) -> Select<pipeline::Entity> {
-    tx.find(pipeline::Entity).filter(pipeline::Column::InTrash.eq(false))
+/// Those that the acting user may read, outside the trash.
+async fn listed(tx: &Tx) -> Result<Select<pipeline::Entity>> {
+    let readable = access::readable(tx, Subject::Pipeline, pipeline::Column::Id).await?;
+    Ok(tx.find(pipeline::Entity).filter(pipeline::Column::InTrash.eq(false)).filter(readable))
 }
 
 impl pipeline::Model {
@@ -105,7 +117,7 @@ impl pipeline::Model {
         let read = std::mem::replace(&mut self.stamp, new_id());
         let values = pipeline::ActiveModel { id: NotSet, ..self.clone().into_active_model().reset_all() };
         tx.swap(tx.update(&self.id, values).filter(pipeline::Column::Stamp.eq(read))).await?;
-        events::append(tx, Subject::Pipeline, &self.id, action).await
+        events::append(tx, Subject::Pipeline, &self.id, &self.name, action).await
     }
 
     /// Keeps the pipeline, and the versions that are read from now on, from being deleted unawares.

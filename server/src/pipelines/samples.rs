@@ -6,7 +6,7 @@ use millrace_protocol::{PipelineSummary, Sample, SampleDetail};
 use sea_orm::{ColumnTrait, PaginatorTrait, QueryFilter, QueryOrder, Select};
 
 use super::entities::pipeline;
-use super::{documents, find, outside_trash, summaries};
+use super::{documents, find, listed, summaries};
 use crate::Hub;
 use crate::error::{Error, Result};
 use crate::store::{Tx, is_id};
@@ -17,7 +17,7 @@ const MAX_USER_SAMPLES: u64 = 200;
 /// The bundled ones first.
 pub async fn list(tx: &Tx, hub: &Hub) -> Result<Vec<Sample>> {
     let mut samples: Vec<_> = hub.system.samples().iter().map(|(id, document)| describe(id, document)).collect();
-    for row in marked(tx).order_by_asc(pipeline::Column::FoldedName).all(tx).await? {
+    for row in marked(tx).await?.order_by_asc(pipeline::Column::FoldedName).all(tx).await? {
         if let Some(version) = &row.published_id {
             samples.push(describe(&row.id, &documents::load(tx, version).await?));
         }
@@ -38,7 +38,7 @@ pub async fn document(tx: &Tx, hub: &Hub, id: &str) -> Result<Option<Pipeline>> 
     if !is_id(id) {
         return Ok(hub.system.samples().into_iter().find(|(own, _)| own == id).map(|(_, document)| document));
     }
-    match marked(tx).filter(pipeline::Column::Id.eq(id)).one(tx).await?.and_then(|row| row.published_id) {
+    match marked(tx).await?.filter(pipeline::Column::Id.eq(id)).one(tx).await?.and_then(|row| row.published_id) {
         Some(version) => documents::load(tx, &version).await.map(Some),
         None => Ok(None),
     }
@@ -53,7 +53,7 @@ pub async fn mark(tx: &Tx, id: &str, is_sample: bool) -> Result<PipelineSummary>
         if row.published_id.is_none() {
             return Err(Error::conflict("Only a published pipeline can be a sample. Publish it first."));
         }
-        if marked(tx).count(tx).await? >= MAX_USER_SAMPLES {
+        if marked(tx).await?.count(tx).await? >= MAX_USER_SAMPLES {
             return Err(Error::conflict(format!("There can be {MAX_USER_SAMPLES} samples of your own. Remove one.")));
         }
     }
@@ -62,8 +62,9 @@ pub async fn mark(tx: &Tx, id: &str, is_sample: bool) -> Result<PipelineSummary>
     summaries::of(tx, row).await
 }
 
-fn marked(tx: &Tx) -> Select<pipeline::Entity> {
-    outside_trash(tx).filter(pipeline::Column::IsSample.eq(true))
+/// A sample is offered to those who may read its pipeline.
+async fn marked(tx: &Tx) -> Result<Select<pipeline::Entity>> {
+    Ok(listed(tx).await?.filter(pipeline::Column::IsSample.eq(true)))
 }
 
 fn describe(id: &str, document: &Pipeline) -> Sample {

@@ -7,7 +7,7 @@ use sea_orm::{ColumnTrait, Condition, QueryFilter};
 
 use super::entities::pipeline::{self, Column};
 use super::entities::version;
-use super::{labels, outside_trash, versions};
+use super::{labels, listed, versions};
 use crate::error::Result;
 use crate::security::users;
 use crate::store::{Tx, decode, page_of, sorted};
@@ -19,7 +19,7 @@ pub async fn list(tx: &Tx, query: &PipelineQuery) -> Result<Page<PipelineSummary
         Some(PipelineSort::Updated) | None => Column::UpdatedAt,
     };
     let descending = query.descending.unwrap_or(query.sort.is_none());
-    let rows = sorted(outside_trash(tx).filter(filters(tx, query)?), column, descending);
+    let rows = sorted(listed(tx).await?.filter(filters(tx, query)?), column, descending);
     let page = ListQuery { search: query.search.clone(), offset: query.offset, limit: query.limit };
     let Page { items, total } = page_of(tx, rows, Column::FoldedName, &page).await?;
     Ok(Page { items: describe(tx, items).await?, total })

@@ -1,7 +1,9 @@
 //! Deleted pipelines and drafts. Their documents stay, and hold their secrets, until they are restored or purged.
 
-use millrace_protocol::{ListQuery, Page, Restored, Subject, TRASH_DAYS, TrashEntry, TrashQuery, TrashSort};
-use sea_orm::{ColumnTrait, Condition, EntityTrait, IntoActiveModel, QueryFilter};
+use millrace_protocol::{
+    ListQuery, Page, Permission, Restored, Subject, TRASH_DAYS, TrashEntry, TrashQuery, TrashSort,
+};
+use sea_orm::{ColumnTrait, EntityTrait, IntoActiveModel, QueryFilter};
 
 use super::entities::pipeline;
 use super::entities::trash_entry::{self, Column};
@@ -10,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::secrets::Vault;
 use crate::security::users;
 use crate::store::{Actor, DAY_MILLIS, Store, Tx, decode, new_id, page_of, sorted};
-use crate::{events, jobs};
+use crate::{access, events, jobs};
 
 const KEPT_MILLIS: i64 = TRASH_DAYS * DAY_MILLIS;
 
@@ -36,7 +38,8 @@ pub(super) async fn keep_draft(tx: &Tx, vault: &Vault, row: &pipeline::Model) ->
 
 pub(super) async fn list(tx: &Tx, query: &TrashQuery) -> Result<Page<TrashEntry>> {
     let kind = query.kind.map(|kind| tx.encode(&kind)).transpose()?;
-    let filters = Condition::all()
+    let filters = access::readable(tx, Subject::Pipeline, Column::PipelineId)
+        .await?
         .add_option(kind.map(|kind| Column::Kind.eq(kind)))
         .add_option(query.is_draft.map(|wanted| Column::IsDraft.eq(wanted)));
     let column = if query.sort == Some(TrashSort::Name) { Column::FoldedName } else { Column::DeletedAt };
@@ -87,7 +90,7 @@ pub(super) async fn purge(tx: &Tx, vault: &Vault, id: &str) -> Result<()> {
     let (entry, mut row) = take_entry(tx, id).await?;
     if entry.is_draft {
         documents::delete(tx, vault, id).await?;
-        return events::append(tx, Subject::Pipeline, &row.id, "draft_purged").await;
+        return events::append(tx, Subject::Pipeline, &row.id, &row.name, "draft_purged").await;
     }
     row.save(tx, "purged").await?;
     for draft in tx.find(trash_entry::Entity).filter(Column::PipelineId.eq(&row.id)).all(tx).await? {
@@ -100,7 +103,7 @@ pub(super) async fn purge(tx: &Tx, vault: &Vault, id: &str) -> Result<()> {
     documents::delete(tx, vault, &row.id).await?;
     labels::clear(tx, &row.id).await?;
     tx.delete(pipeline::Entity, &row.id).exec(tx).await?;
-    Ok(())
+    access::forget(tx, &row.id).await
 }
 
 /// Purges what has been in the trash for its time, in every organization.
@@ -136,6 +139,7 @@ async fn add_entry(tx: &Tx, row: &pipeline::Model, is_draft: bool, version: Opti
 /// Removes an entry, which only one transaction can do, and gives it with its pipeline.
 async fn take_entry(tx: &Tx, id: &str) -> Result<(trash_entry::Model, pipeline::Model)> {
     let entry = tx.get(trash_entry::Entity, id).await?.ok_or_else(|| Error::not_found("entry in the trash"))?;
+    access::require(tx, Subject::Pipeline, &entry.pipeline_id, Permission::Write).await?;
     if tx.delete(trash_entry::Entity, id).exec(tx).await?.rows_affected == 0 {
         return Err(Error::Raced);
     }

@@ -10,7 +10,7 @@ use super::entities::{fragment_use, pipeline, version};
 use super::find;
 use crate::error::{Error, Result};
 use crate::store::{Tx, is_id};
-use crate::{jobs, templates, text};
+use crate::{access, jobs, templates, text};
 
 /// A fragment's version in the draft or a version of a pipeline that is not in the trash.
 struct Use {
@@ -18,6 +18,8 @@ struct Use {
     /// None for the host's draft.
     within: Option<version::Model>,
     used: version::Model,
+    /// Whether the acting user may not read the host.
+    is_hidden: bool,
 }
 
 /// Notes the fragments in the document `id` of `pipeline`, in place of those that it held before.
@@ -43,7 +45,7 @@ pub async fn forget(tx: &Tx, document: &str) -> Result<()> {
 pub async fn dependents(tx: &Tx, id: &str) -> Result<Dependents> {
     let row = find(tx, id).await?;
     let mut uses = uses_of(tx, &row.id).await?;
-    uses.retain(Use::is_in_working_copy);
+    uses.retain(|found| found.is_in_working_copy() && !found.is_hidden);
     uses.dedup_by(|later, earlier| later.host.id == earlier.host.id);
     let dependent =
         |Use { host, used, .. }| Dependent { id: host.id, name: host.name, version: used.named(), is_active: false };
@@ -55,16 +57,16 @@ pub async fn dependents(tx: &Tx, id: &str) -> Result<Dependents> {
 /// since that can be edited and published again.
 pub async fn check_unused(tx: &Tx, row: &pipeline::Model, only: Option<&version::Model>) -> Result<()> {
     let counts = |version: &str| only.is_none_or(|only| only.id == version);
-    let jobs = jobs::dependents(tx, &row.id).await?;
-    let jobs: Vec<_> = jobs.iter().filter(|job| counts(&job.version.id)).map(|job| format!("“{}”", job.name)).collect();
+    let version = only.map(|only| only.id.as_str());
+    let jobs = access::quoted_names(tx, jobs::users_of(tx, &row.id, version).await?).await?;
     let uses = uses_of(tx, &row.id).await?;
     let mut hosts: Vec<_> = uses.iter().filter(|found| counts(&found.used.id)).map(Use::place).collect();
     hosts.dedup();
-    let templates = templates::users_of(tx, &row.id, only.map(|only| only.id.as_str())).await?;
+    let templates = access::quoted_names(tx, templates::users_of(tx, &row.id, version).await?).await?;
     let (users, remedy) = match (jobs.as_slice(), hosts.is_empty(), only) {
         // Their attached jobs move with them.
         (_, _, only) if !templates.is_empty() => (
-            format!("the template{} {}", if templates.len() == 1 { "" } else { "s" }, text::quoted(&templates)),
+            format!("the template{} {}", if templates.len() == 1 { "" } else { "s" }, text::some_of(&templates)),
             if only.is_some() { "Choose another version there" } else { "Delete what uses it first" },
         ),
         ([], true, _) => return Ok(()),
@@ -90,6 +92,7 @@ impl Use {
 
     fn place(&self) -> String {
         match &self.within {
+            _ if self.is_hidden => "a pipeline that is not shared with you".to_owned(),
             Some(version) => format!("“{}” v{}", self.host.name, version.number),
             None => format!("the draft of “{}”", self.host.name),
         }
@@ -110,11 +113,17 @@ async fn uses_of(tx: &Tx, fragment: &str) -> Result<Vec<Use>> {
     let versions = tx.get_many(version::Entity, mentioned).await?;
     let versions: HashMap<_, _> = versions.iter().map(|row| (&row.id, row)).collect();
     let hosts: HashMap<_, _> = hosts.iter().filter(|row| !row.in_trash).map(|row| (&row.id, row)).collect();
+    let visible = access::visible(tx, hosts.keys().map(|id| (*id).clone()).collect()).await?;
     let resolve = |row: fragment_use::Model| {
         let (host, used) = (*hosts.get(&row.pipeline_id)?, *versions.get(&row.version_id)?);
         // A document that is neither the draft nor a version is in the trash.
         let within = if row.document_id == host.id { None } else { Some(*versions.get(&row.document_id)?) };
-        Some(Use { host: host.clone(), within: within.cloned(), used: used.clone() })
+        Some(Use {
+            host: host.clone(),
+            within: within.cloned(),
+            used: used.clone(),
+            is_hidden: !visible.contains(&host.id),
+        })
     };
     let mut uses: Vec<_> = rows.into_iter().filter_map(resolve).collect();
     uses.sort_by(|one, other| one.order().cmp(&other.order()));

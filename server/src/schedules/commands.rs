@@ -8,19 +8,15 @@ use super::timetable::Timetable;
 use super::{find, history, target, views};
 use crate::error::Result;
 use crate::store::{Tx, new_id};
-use crate::{events, text};
+use crate::{access, events, text};
 
 pub async fn create(tx: &Tx, new: &NewSchedule) -> Result<Schedule> {
     let now = tx.take_turn().await?;
-    let mut row = schedule::Model {
-        id: new_id(),
-        organization_id: tx.organization(),
-        owner_id: tx.user()?,
-        ..Default::default()
-    };
+    let mut row = schedule::Model { id: new_id(), organization_id: tx.organization(), ..Default::default() };
     fill(tx, &mut row, new, now).await?;
     tx.insert(row.clone().into_active_model()).await?;
-    events::append(tx, Subject::Schedule, &row.id, "created").await?;
+    access::enrol(tx, Subject::Schedule, &row.id, &row.user_id).await?;
+    events::append(tx, Subject::Schedule, &row.id, &row.name, "created").await?;
     views::get(tx, &row.id).await
 }
 
@@ -38,6 +34,8 @@ pub async fn edit(tx: &Tx, id: &str, new: &NewSchedule) -> Result<Schedule> {
 
 /// A new timing counts from now. One that stays keeps its place, so an edit loses no trigger.
 async fn fill(tx: &Tx, row: &mut schedule::Model, new: &NewSchedule, now: i64) -> Result<()> {
+    // It acts as whoever said last what it does, so nobody can aim it with another's rights.
+    row.user_id = tx.user()?;
     row.name = text::name("name", &new.name)?;
     row.folded_name = row.name.to_lowercase();
     target::check(tx, new.action, &new.target).await.map_err(|error| error.at("target"))?;
@@ -49,7 +47,7 @@ async fn fill(tx: &Tx, row: &mut schedule::Model, new: &NewSchedule, now: i64) -
     Ok(())
 }
 
-/// What a pause has missed is dealt with in the next round, which acts as the schedule's owner.
+/// What a pause has missed is dealt with in the next round, which acts as the schedule's user.
 pub async fn set_paused(tx: &Tx, id: &str, paused: bool) -> Result<Schedule> {
     let now = tx.take_turn().await?;
     let mut row = find(tx, id).await?;
@@ -67,10 +65,11 @@ pub async fn set_paused(tx: &Tx, id: &str, paused: bool) -> Result<Schedule> {
 
 pub async fn delete(tx: &Tx, id: &str) -> Result<()> {
     tx.take_turn().await?;
-    find(tx, id).await?;
+    let row = find(tx, id).await?;
     history::clear(tx, id).await?;
     tx.delete(schedule::Entity, id).exec(tx).await?;
-    events::append(tx, Subject::Schedule, id, "deleted").await
+    access::forget(tx, id).await?;
+    events::append(tx, Subject::Schedule, id, &row.name, "deleted").await
 }
 
 /// Deletes the schedules of a job or a sequence that is being deleted.

@@ -18,8 +18,8 @@ pub mod schedule {
         pub timing: String,
         /// A [`millrace_protocol::MissedPolicy`], as JSON.
         pub missed: String,
-        /// The user who made it, and as whom it acts.
-        pub owner_id: String,
+        /// The user who made or last edited it, and as whom it acts.
+        pub user_id: String,
         pub paused: bool,
         /// The triggers until then that are still to be dealt with fell in a pause.
         pub resumed_at: i64,

@@ -20,7 +20,7 @@ pub async fn fire_due(hub: &Hub) -> Result<()> {
     // After an outage, a job that missed both its start and its stop is left as the later of them would have left it.
     due.sort_by_cached_key(|row| latest_trigger(row, now));
     for row in due {
-        report(&row, hub.store.write(&row.owner(), async |tx| fire(tx, hub, &row.id, now).await).await);
+        report(&row, hub.store.write(&row.actor(), async |tx| fire(tx, hub, &row.id, now).await).await);
     }
 
     let waiting =
@@ -32,8 +32,8 @@ pub async fn fire_due(hub: &Hub) -> Result<()> {
 }
 
 impl schedule::Model {
-    fn owner(&self) -> Actor {
-        Actor::user(&self.organization_id, &self.owner_id)
+    fn actor(&self) -> Actor {
+        Actor::user(&self.organization_id, &self.user_id)
     }
 }
 
@@ -102,10 +102,10 @@ async fn perform_late(tx: &Tx, hub: &Hub, row: &schedule::Model, lateness: &str)
 
 /// Fires the first trigger that waits, once it can. Only then does it need the organization's turn.
 async fn catch_up(hub: &Hub, row: &schedule::Model) -> Result<()> {
-    if target::standing(&hub.store.read(&row.owner()).await?, row).await? == Standing::Busy {
+    if target::standing(&hub.store.read(&row.actor()).await?, row).await? == Standing::Busy {
         return Ok(());
     }
-    hub.store.write(&row.owner(), async |tx| fire_waiting(tx, hub, &row.id).await).await
+    hub.store.write(&row.actor(), async |tx| fire_waiting(tx, hub, &row.id).await).await
 }
 
 async fn fire_waiting(tx: &Tx, hub: &Hub, id: &str) -> Result<()> {

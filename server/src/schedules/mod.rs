@@ -21,7 +21,7 @@ pub use commands::forget_target as forget_job;
 pub use commands::forget_target as forget_sequence;
 pub use firing::fire_due;
 pub use routes::routes;
-pub use views::{list, triggers};
+pub use views::{get, list, triggers};
 
 use crate::error::{Error, Result};
 use crate::events;
@@ -44,6 +44,6 @@ impl schedule::Model {
         let unchanged = schedule::Column::Revision.eq(self.revision);
         self.revision += 1;
         tx.swap(tx.update(&self.id, self.clone().into_active_model().reset_all()).filter(unchanged)).await?;
-        events::append(tx, Subject::Schedule, &self.id, event).await
+        events::append(tx, Subject::Schedule, &self.id, &self.name, event).await
     }
 }

@@ -7,6 +7,7 @@ use utoipa_axum::routes;
 
 use super::{commands, timetable, views};
 use crate::Hub;
+use crate::access::may;
 use crate::error::Result;
 use crate::http::{Json, Path, Query, Routes};
 use crate::security::Caller;
@@ -28,7 +29,7 @@ pub fn routes() -> Routes {
     responses((status = OK, body = Page<Schedule>))
 )]
 async fn list_schedules(
-    caller: Caller,
+    caller: Caller<may::ViewJobs>,
     State(hub): State<Hub>,
     Query(query): Query<ScheduleQuery>,
 ) -> Result<Json<Page<Schedule>>> {
@@ -38,7 +39,7 @@ async fn list_schedules(
 /// Creates a running schedule, which acts as the caller.
 #[utoipa::path(post, path = "/schedules", tag = "schedules", responses((status = OK, body = Schedule)))]
 async fn create_schedule(
-    caller: Caller,
+    caller: Caller<may::OperateSchedules>,
     State(hub): State<Hub>,
     Json(new): Json<NewSchedule>,
 ) -> Result<Json<Schedule>> {
@@ -47,14 +48,18 @@ async fn create_schedule(
 
 /// Gives a schedule with its next firing and its last trigger.
 #[utoipa::path(get, path = "/schedules/{id}", tag = "schedules", responses((status = OK, body = Schedule)))]
-async fn get_schedule(caller: Caller, State(hub): State<Hub>, Path(id): Path<String>) -> Result<Json<Schedule>> {
+async fn get_schedule(
+    caller: Caller<may::ReadSchedule>,
+    State(hub): State<Hub>,
+    Path(id): Path<String>,
+) -> Result<Json<Schedule>> {
     views::get(&hub.store.read(&caller.actor).await?, &id).await.map(Json)
 }
 
-/// Replaces all that can be edited. A new timing counts from now.
+/// Replaces all that can be edited. A new timing counts from now, and it acts as the caller from then on.
 #[utoipa::path(put, path = "/schedules/{id}", tag = "schedules", responses((status = OK, body = Schedule)))]
 async fn edit_schedule(
-    caller: Caller,
+    caller: Caller<may::WriteSchedule>,
     State(hub): State<Hub>,
     Path(id): Path<String>,
     Json(new): Json<NewSchedule>,
@@ -64,20 +69,32 @@ async fn edit_schedule(
 
 /// Deletes a schedule with its history. What it has started runs on.
 #[utoipa::path(delete, path = "/schedules/{id}", tag = "schedules", responses((status = NO_CONTENT)))]
-async fn delete_schedule(caller: Caller, State(hub): State<Hub>, Path(id): Path<String>) -> Result<StatusCode> {
+async fn delete_schedule(
+    caller: Caller<may::WriteSchedule>,
+    State(hub): State<Hub>,
+    Path(id): Path<String>,
+) -> Result<StatusCode> {
     hub.store.write(&caller.actor, async |tx| commands::delete(tx, &id).await).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
 /// Keeps a schedule from firing. What it has started runs on.
 #[utoipa::path(post, path = "/schedules/{id}/pause", tag = "schedules", responses((status = OK, body = Schedule)))]
-async fn pause_schedule(caller: Caller, State(hub): State<Hub>, Path(id): Path<String>) -> Result<Json<Schedule>> {
+async fn pause_schedule(
+    caller: Caller<may::ExecuteSchedule>,
+    State(hub): State<Hub>,
+    Path(id): Path<String>,
+) -> Result<Json<Schedule>> {
     hub.store.write(&caller.actor, async |tx| commands::set_paused(tx, &id, true).await).await.map(Json)
 }
 
 /// Lets a schedule fire again. Its policy says what becomes of the triggers that it missed.
 #[utoipa::path(post, path = "/schedules/{id}/resume", tag = "schedules", responses((status = OK, body = Schedule)))]
-async fn resume_schedule(caller: Caller, State(hub): State<Hub>, Path(id): Path<String>) -> Result<Json<Schedule>> {
+async fn resume_schedule(
+    caller: Caller<may::ExecuteSchedule>,
+    State(hub): State<Hub>,
+    Path(id): Path<String>,
+) -> Result<Json<Schedule>> {
     hub.store.write(&caller.actor, async |tx| commands::set_paused(tx, &id, false).await).await.map(Json)
 }
 
@@ -87,7 +104,7 @@ async fn resume_schedule(caller: Caller, State(hub): State<Hub>, Path(id): Path<
     responses((status = OK, body = Page<ScheduleTrigger>))
 )]
 async fn list_triggers(
-    caller: Caller,
+    caller: Caller<may::ViewJobs>,
     State(hub): State<Hub>,
     Query(query): Query<TriggerQuery>,
 ) -> Result<Json<Page<ScheduleTrigger>>> {
@@ -96,12 +113,16 @@ async fn list_triggers(
 
 /// Gives a timing in plain words with its next five firings, or what is wrong with it. Nothing is stored.
 #[utoipa::path(post, path = "/schedules/forecast", tag = "schedules", responses((status = OK, body = Forecast)))]
-async fn forecast_timing(_: Caller, State(hub): State<Hub>, Json(timing): Json<Timing>) -> Result<Json<Forecast>> {
+async fn forecast_timing(
+    _: Caller<may::ViewJobs>,
+    State(hub): State<Hub>,
+    Json(timing): Json<Timing>,
+) -> Result<Json<Forecast>> {
     views::forecast(&timing, hub.store.now().await?).map(Json)
 }
 
 /// Lists the time zones that the hub knows.
 #[utoipa::path(get, path = "/schedules/time-zones", tag = "schedules", responses((status = OK, body = Vec<String>)))]
-async fn list_time_zones(_: Caller) -> Json<Vec<String>> {
+async fn list_time_zones(_: Caller<may::ViewJobs>) -> Json<Vec<String>> {
     Json(timetable::zone_names())
 }

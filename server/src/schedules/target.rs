@@ -1,12 +1,12 @@
 //! The job or sequence that a schedule acts on.
 
-use millrace_protocol::{JobAction, JobStatus, Outcome, ScheduleAction, TriggerOutcome};
+use millrace_protocol::{JobAction, JobStatus, Outcome, Permission, ScheduleAction, Subject, TriggerOutcome};
 
 use super::entities::schedule;
 use super::history::Entry;
 use crate::error::{Error, Result};
 use crate::store::{Tx, decode};
-use crate::{Hub, jobs, sequences};
+use crate::{Hub, access, jobs, sequences};
 
 /// Whether a start could go ahead.
 #[derive(PartialEq, Eq)]
@@ -18,6 +18,9 @@ pub enum Standing {
 }
 
 pub async fn check(tx: &Tx, action: ScheduleAction, id: &str) -> Result<()> {
+    let subject = if action.is_for_sequence() { Subject::Sequence } else { Subject::Job };
+    let permission = if action == ScheduleAction::UpgradeJob { Permission::Write } else { Permission::Execute };
+    access::require(tx, subject, id, permission).await?;
     if action.is_for_sequence() {
         return sequences::get(tx, id).await.map(drop);
     }

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use millrace_protocol::{
-    Forecast, ListQuery, Named, Page, Schedule, ScheduleAction, ScheduleQuery, ScheduleStatus, ScheduleTrigger, Timing,
-    TriggerQuery,
+    Forecast, ListQuery, Named, Page, Permission, Schedule, ScheduleAction, ScheduleQuery, ScheduleStatus,
+    ScheduleTrigger, Subject, Timing, TriggerQuery,
 };
 use sea_orm::{ColumnTrait, Condition, QueryFilter, QueryOrder};
 
@@ -15,7 +15,7 @@ use super::timetable::Timetable;
 use crate::error::{Error, Result};
 use crate::security::users;
 use crate::store::{Tx, decode, page_of, sorted};
-use crate::{jobs, sequences, text};
+use crate::{access, jobs, sequences, text};
 
 const FORECAST_FIRINGS: usize = 5;
 
@@ -30,7 +30,8 @@ pub async fn list(tx: &Tx, query: &ScheduleQuery) -> Result<Page<Schedule>> {
         ScheduleStatus::Ended => Condition::all().add(Column::NextAt.is_null()),
     });
     let target = query.target.as_deref().map(|id| text::name("target", id)).transpose()?;
-    let mut filters = Condition::all().add_option(status).add_option(target.map(|id| Column::TargetId.eq(id)));
+    let readable = access::readable(tx, Subject::Schedule, Column::Id).await?;
+    let mut filters = readable.add_option(status).add_option(target.map(|id| Column::TargetId.eq(id)));
     if let Some(job) = &query.starts {
         let job = text::name("starts", job)?;
         let targets = sequences::with_job(tx, &job).await?.into_iter().map(|sequence| sequence.id).chain([job]);
@@ -48,7 +49,7 @@ async fn describe(tx: &Tx, rows: Vec<schedule::Model>) -> Result<Vec<Schedule>> 
     let targets = || rows.iter().map(|row| row.target_id.clone()).collect();
     let mut names = sequences::names(tx, targets()).await?;
     names.extend(jobs::get_many(tx, targets()).await?.into_iter().map(|job| (job.id, job.name)));
-    names.extend(users::names(tx, rows.iter().map(|row| row.owner_id.clone()).collect()).await?);
+    names.extend(users::names(tx, rows.iter().map(|row| row.user_id.clone()).collect()).await?);
     let name = |id: &String| names.get(id).cloned().unwrap_or_default();
     let latest =
         tx.get_many(trigger::Entity, rows.iter().filter_map(|row| row.last_trigger_id.clone()).collect()).await?;
@@ -74,7 +75,7 @@ async fn describe(tx: &Tx, rows: Vec<schedule::Model>) -> Result<Vec<Schedule>> 
             status,
             next,
             last: latest.remove(&row.id).map(|last| describe_trigger(last, row.name.clone())).transpose()?,
-            owner: name(&row.owner_id),
+            runs_as: name(&row.user_id),
             id: row.id,
             name: row.name,
         })
@@ -85,9 +86,11 @@ async fn describe(tx: &Tx, rows: Vec<schedule::Model>) -> Result<Vec<Schedule>> 
 pub async fn triggers(tx: &Tx, query: &TriggerQuery) -> Result<Page<ScheduleTrigger>> {
     use trigger::Column;
     if let Some(id) = &query.schedule {
+        access::require(tx, Subject::Schedule, id, Permission::Read).await?;
         find(tx, id).await?;
     }
-    let filters = Condition::all()
+    let filters = access::readable(tx, Subject::Schedule, Column::ScheduleId)
+        .await?
         .add_option(query.schedule.as_ref().map(|id| Column::ScheduleId.eq(id)))
         .add_option(query.attention.map(|wanted| Column::NeedsAttention.eq(wanted)))
         .add_option(query.since.map(|time| Column::At.gte(time)));

@@ -13,6 +13,7 @@ pub mod secret {
         /// The fingerprint of the address that it was saved with.
         pub address: String,
         pub sealed: String,
+        pub typed_by: String,
         /// When it was last typed, or last let go of.
         pub touched_at: i64,
     }
@@ -32,6 +33,8 @@ pub mod hold {
         #[sea_orm(primary_key, auto_increment = false)]
         pub secret_id: String,
         pub organization_id: String,
+        /// The pipeline, job or template that the holder is, or is part of.
+        pub thing_id: String,
     }
 
     crate::store::without_relations!();

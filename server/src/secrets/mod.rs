@@ -2,6 +2,7 @@
 
 mod entities;
 mod routes;
+mod usable;
 mod vault;
 
 use sea_orm::sea_query::Query;

@@ -2,12 +2,13 @@
 
 use axum::extract::State;
 use millrace_protocol::link::{Principal, Redeem, Redeemed};
-use millrace_protocol::ticket::Grant;
+use millrace_protocol::ticket::{Claims, Grant};
 use utoipa_axum::routes;
 
+use super::usable::{UNKNOWN, usable};
 use crate::error::{Error, Result};
 use crate::http::{Json, Routes};
-use crate::security::EngineCaller;
+use crate::security::{EngineCaller, Rights};
 use crate::store::Tx;
 use crate::{Hub, engines, jobs, replays};
 
@@ -42,11 +43,23 @@ async fn check_principal(hub: &Hub, tx: &Tx, engine: &str, request: &Redeem) -> 
             }
             "That replay's version does not use this secret at this address."
         }
-        Principal::Ticket(ticket) => match engines::tickets::check(tx, &hub.keys, engine, ticket) {
-            Some(Grant::Author) => return Ok(()),
-            Some(_) => "That ticket is not for authoring.",
-            None => "That ticket has expired, or is not for this engine. Try again.",
+        Principal::Ticket(ticket) => match engines::tickets::claims(tx, &hub.keys, engine, ticket) {
+            Some(claims) if tx.now < claims.expires_at => return check_author(tx, &claims, &request.secret).await,
+            _ => "That ticket has expired, or is not for this engine. Try again.",
         },
     };
     Err(Error::forbidden(refusal))
+}
+
+/// By the user's rights as they are now, and not as the ticket has them.
+async fn check_author(tx: &Tx, claims: &Claims, secret: &str) -> Result<()> {
+    let rights = Rights::of(tx, &claims.organization, &claims.user).await?;
+    if claims.grant != Grant::Author || !engines::tickets::authorize(tx, &rights, &claims.engine, &claims.grant).await?
+    {
+        return Err(Error::forbidden("That ticket is not for authoring."));
+    }
+    match usable(tx, &rights, [secret.to_owned()].into()).await?.is_empty() {
+        true => Err(Error::forbidden(UNKNOWN)),
+        false => Ok(()),
+    }
 }

@@ -9,12 +9,12 @@ use sea_orm::ActiveValue::Set;
 use sea_orm::{ColumnTrait, IntoActiveModel, QueryFilter};
 
 use super::entities::{hold, secret};
+use super::usable::{UNKNOWN, usable};
 use crate::SystemEngine;
 use crate::error::{Error, Result};
 use crate::keys::Keys;
 use crate::store::Tx;
 
-const UNKNOWN: &str = "This hub does not have the secret that this refers to. Enter it again.";
 const MOVED: &str = "This secret was saved for another address than it would now go to. Enter it again.";
 
 #[derive(Clone)]
@@ -52,22 +52,30 @@ impl Vault {
         Ok(document)
     }
 
-    /// Keeps the secrets that the document refers to for as long as `holder` does, and lets go of its others.
-    pub async fn hold(&self, tx: &Tx, holder: &str, document: &Pipeline) -> Result<()> {
-        let referred = self.references(document).into_iter().map(|(id, _)| id).collect();
-        replace_holds(tx, holder, tx.get_many(secret::Entity, referred).await?.into_iter().map(|row| row.id).collect())
-            .await
+    /// Keeps the secrets that the document refers to for as long as `holder` does, and lets go of its others. They are
+    /// then shared as `thing` is, so only those that the acting user may use are taken on.
+    pub async fn hold(&self, tx: &Tx, thing: &str, holder: &str, document: &Pipeline) -> Result<()> {
+        let referred: BTreeSet<_> = self.references(document).into_iter().map(|(id, _)| id).collect();
+        let held = let_go(tx, holder, &referred).await?;
+        for secret in usable(tx, tx.rights().await?, referred.difference(&held).cloned().collect()).await? {
+            let (holder_id, thing_id) = (holder.to_owned(), thing.to_owned());
+            let row = hold::Model { holder_id, secret_id: secret.id, organization_id: tx.organization(), thing_id };
+            tx.insert(row.into_active_model()).await?;
+        }
+        Ok(())
     }
 
     pub async fn release(&self, tx: &Tx, holder: &str) -> Result<()> {
-        replace_holds(tx, holder, BTreeSet::new()).await
+        let_go(tx, holder, &BTreeSet::new()).await.map(drop)
     }
 
     /// Implicit validation of a sealed document, with an issue for each reference that no engine could redeem.
     pub async fn validate(&self, tx: &Tx, document: &Pipeline) -> Result<Verdict> {
         let mut verdict = millrace_model::validate(document, self.system.catalog());
-        for (id, slot) in self.references(document) {
-            let message = match tx.get(secret::Entity, &id).await? {
+        let references = self.references(document);
+        let usable = usable(tx, tx.rights().await?, references.iter().map(|(id, _)| id.clone()).collect()).await?;
+        for (id, slot) in references {
+            let message = match usable.iter().find(|row| row.id == id) {
                 Some(row) if row.address == self.fingerprint(&slot.address) => continue,
                 Some(_) => MOVED,
                 None => UNKNOWN,
@@ -98,11 +106,9 @@ impl Vault {
         }
         let address = self.fingerprint(address);
         let sealed = self.keys.seal(value, &context(tx, &id, &address))?;
-        let (organization_id, key_id) = (tx.organization(), self.keys.id.clone());
-        tx.insert(
-            secret::Model { id, organization_id, key_id, address, sealed, touched_at: tx.now }.into_active_model(),
-        )
-        .await
+        let (organization_id, key_id, typed_by) = (tx.organization(), self.keys.id.clone(), tx.user()?);
+        let row = secret::Model { id, organization_id, key_id, address, sealed, typed_by, touched_at: tx.now };
+        tx.insert(row.into_active_model()).await
     }
 
     fn references(&self, document: &Pipeline) -> Vec<(String, Slot)> {
@@ -127,18 +133,14 @@ async fn touch(tx: &Tx, id: &str) -> Result<bool> {
     Ok(tx.update(id, values).exec(tx).await?.rows_affected > 0)
 }
 
-async fn replace_holds(tx: &Tx, holder: &str, wanted: BTreeSet<String>) -> Result<()> {
+/// Lets go of all but `kept`, and tells what was held before.
+async fn let_go(tx: &Tx, holder: &str, kept: &BTreeSet<String>) -> Result<BTreeSet<String>> {
     let of_holder = || hold::Column::HolderId.eq(holder);
     let rows = tx.find(hold::Entity).filter(of_holder()).all(tx).await?;
     let held: BTreeSet<_> = rows.into_iter().map(|row| row.secret_id).collect();
-    for id in held.difference(&wanted) {
+    for id in held.difference(kept) {
         tx.delete_all(hold::Entity).filter(of_holder()).filter(hold::Column::SecretId.eq(id)).exec(tx).await?;
         touch(tx, id).await?;
     }
-    for id in wanted.difference(&held) {
-        let row =
-            hold::Model { holder_id: holder.to_owned(), secret_id: id.clone(), organization_id: tx.organization() };
-        tx.insert(row.into_active_model()).await?;
-    }
-    Ok(())
+    Ok(held)
 }

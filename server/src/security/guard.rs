@@ -3,43 +3,25 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use axum::extract::{FromRequestParts, Request, State};
+use axum::extract::{Request, State};
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, Method, header};
 use axum::middleware::Next;
 use axum::response::Response;
 use tower_sessions::Session;
 
-use super::{sessions, tokens};
+use super::caller::{Credential, EngineCaller, Pass, stranger};
+use super::{Rights, sessions, tokens};
 use crate::Hub;
 use crate::error::{Error, Result};
-use crate::store::{Actor, Store};
+use crate::http::origin_of;
+use crate::store::{Actor, Origin};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Audience {
     Anyone,
     Engines,
     Users,
-}
-
-/// The user behind a request, and the only source of an [`Actor`] for a user's handler.
-#[derive(Clone)]
-pub struct Caller {
-    pub actor: Actor,
-    credential: Credential,
-}
-
-#[derive(Clone)]
-enum Credential {
-    Token { id: String },
-    Session { id: tower_sessions::session::Id },
-}
-
-/// The holder of an engine token.
-#[derive(Clone)]
-pub struct EngineCaller {
-    pub actor: Actor,
-    pub token_id: String,
 }
 
 pub struct Guard {
@@ -64,7 +46,11 @@ impl Guard {
         let (mut parts, body) = request.into_parts();
         let route = (parts.method.clone(), parts.uri.path().to_owned());
         match guard.audiences.get(&route).copied().unwrap_or(Audience::Users) {
-            Audience::Anyone => guard.check_origin(&parts)?,
+            Audience::Anyone => {
+                guard.check_origin(&parts)?;
+                let origin = origin_of(&parts, &guard.hub.proxies);
+                parts.extensions.insert(origin);
+            }
             audience => match bearer(&parts.headers) {
                 Some(token) => guard.admit_token(&token, audience, &mut parts).await?,
                 None => guard.admit_session(audience, &mut parts).await?,
@@ -77,20 +63,18 @@ impl Guard {
         let token = tokens::identify(&self.hub.store, secret).await?.ok_or_else(tokens::unknown)?;
         match (audience == Audience::Engines, token.for_engine) {
             (true, true) => {
-                parts
-                    .extensions
-                    .insert(EngineCaller { actor: Actor::system(&token.organization_id), token_id: token.id });
+                let actor = Actor::system(&token.organization_id);
+                parts.extensions.insert(EngineCaller { actor, token_id: token.id, sponsor: token.user_id });
+                Ok(())
             }
             (false, false) => {
-                let actor = Actor::user(&token.organization_id, &token.user_id);
-                parts.extensions.insert(Caller { actor, credential: Credential::Token { id: token.id } });
+                let origin = Origin { token: Some(token.name), ..origin_of(parts, &self.hub.proxies) };
+                let actor = Actor { origin, ..Actor::user(&token.organization_id, &token.user_id) };
+                self.admit_user(actor, Credential::Token { id: token.id }, parts).await
             }
-            (true, false) => return Err(only_for_engines()),
-            (false, true) => {
-                return Err(Error::forbidden("An engine token only connects an engine. Use an API token."));
-            }
+            (true, false) => Err(only_for_engines()),
+            (false, true) => Err(Error::forbidden("An engine token only connects an engine. Use an API token.")),
         }
-        Ok(())
     }
 
     async fn admit_session(&self, audience: Audience, parts: &mut Parts) -> Result<()> {
@@ -103,7 +87,17 @@ impl Guard {
             return Err(only_for_engines());
         }
         self.check_origin(parts)?;
-        parts.extensions.insert(Caller { actor, credential: Credential::Session { id } });
+        let actor = Actor { origin: origin_of(parts, &self.hub.proxies), ..actor };
+        self.admit_user(actor, Credential::Session { id }, parts).await
+    }
+
+    async fn admit_user(&self, actor: Actor, credential: Credential, parts: &mut Parts) -> Result<()> {
+        let user = actor.user.as_deref().unwrap_or_default();
+        let rights = Rights::of(self.hub.store.read_unscoped(), &actor.organization, user).await?;
+        if !rights.is_active {
+            return Err(stranger());
+        }
+        parts.extensions.insert(Pass { actor, rights, credential });
         Ok(())
     }
 
@@ -125,42 +119,10 @@ impl Guard {
     }
 }
 
-impl Caller {
-    /// Fails once the caller's token or session has ended. A socket outlives the check that opened it.
-    pub async fn confirm(&self, store: &Store) -> Result<()> {
-        let tx = store.read(&self.actor).await?;
-        match &self.credential {
-            Credential::Token { id } => tokens::confirm(&tx, id).await,
-            Credential::Session { id } if sessions::is_live(&tx, id).await? => Ok(()),
-            Credential::Session { .. } => Err(stranger()),
-        }
-    }
-}
-
-impl FromRequestParts<Hub> for Caller {
-    type Rejection = Error;
-
-    async fn from_request_parts(parts: &mut Parts, _: &Hub) -> Result<Self> {
-        parts.extensions.remove().ok_or_else(stranger)
-    }
-}
-
-impl FromRequestParts<Hub> for EngineCaller {
-    type Rejection = Error;
-
-    async fn from_request_parts(parts: &mut Parts, _: &Hub) -> Result<Self> {
-        parts.extensions.remove().ok_or_else(stranger)
-    }
-}
-
 /// Other schemes are left to a proxy that may have asked for them.
 fn bearer(headers: &HeaderMap) -> Option<String> {
     let (scheme, token) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
     scheme.eq_ignore_ascii_case("bearer").then(|| token.trim().to_owned())
-}
-
-fn stranger() -> Error {
-    Error::unauthorized("Sign in, or send a token as `Authorization: Bearer TOKEN`.")
 }
 
 fn only_for_engines() -> Error {

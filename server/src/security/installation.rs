@@ -1,11 +1,11 @@
 //! A hub's beginnings: its first organization and administrator, and the tokens that it leaves in its folder.
 
-use millrace_protocol::{NewToken, Setup, Subject, TokenKind};
+use millrace_protocol::{NewToken, Role, Setup, Subject, TokenKind};
 use sea_orm::ActiveValue::Set;
 use sea_orm::{ColumnTrait, EntityTrait, IntoActiveModel, QueryFilter};
 
-use super::entities::{installation, organization, user};
-use super::{passwords, sessions, tokens, users};
+use super::entities::{installation, user};
+use super::{organizations, passwords, sessions, tokens, users};
 use crate::data_dir::DataDir;
 use crate::error::{Error, Result};
 use crate::keys::{self, Keys};
@@ -14,6 +14,7 @@ use crate::{Hub, StartError, events, text};
 
 const ADMIN_TOKEN_FILE: &str = "admin.token";
 const ENGINE_TOKEN_FILE: &str = "engine.token";
+const FOUNDER_NAME: &str = "Administrator";
 const ONLY_ROW: &str = "hub";
 
 /// Finds or creates the first administrator, and sees to it that the folder has a token file for them.
@@ -31,14 +32,10 @@ pub async fn establish(store: &Store, data_dir: &DataDir) -> Result<Actor, Start
         }
     };
     if data_dir.read(ADMIN_TOKEN_FILE)?.is_none() {
-        let token = NewToken { name: ADMIN_TOKEN_FILE.to_owned(), kind: TokenKind::Api };
+        let token = NewToken { name: ADMIN_TOKEN_FILE.to_owned(), kind: TokenKind::Api, days: None };
         issue_to_file(store, &founder, &token, data_dir, ADMIN_TOKEN_FILE).await?;
     }
     Ok(founder)
-}
-
-pub async fn organization_ids(store: &Store) -> Result<Vec<String>> {
-    Ok(organization::Entity::find().all(store.read_unscoped()).await?.into_iter().map(|row| row.id).collect())
 }
 
 pub async fn local_engine_token(store: &Store, founder: &Actor, data_dir: &DataDir) -> Result<String, StartError> {
@@ -47,7 +44,7 @@ pub async fn local_engine_token(store: &Store, founder: &Actor, data_dir: &DataD
     {
         return Ok(secret);
     }
-    let token = NewToken { name: "Local engine".to_owned(), kind: TokenKind::Engine };
+    let token = NewToken { name: "Local engine".to_owned(), kind: TokenKind::Engine, days: None };
     issue_to_file(store, founder, &token, data_dir, ENGINE_TOKEN_FILE).await
 }
 
@@ -58,7 +55,7 @@ async fn issue_to_file(
     data_dir: &DataDir,
     file: &str,
 ) -> Result<String, StartError> {
-    let created = store.write(founder, async |tx| tokens::create(tx, token).await).await?;
+    let created = store.write(founder, async |tx| tokens::create(tx, token, None).await).await?;
     data_dir.write(file, &created.token)?;
     Ok(created.token)
 }
@@ -68,14 +65,17 @@ async fn found(tx: &Tx) -> Result<Actor> {
     if let Some(rival) = installation::Entity::find().one(tx).await? {
         return Ok(Actor::user(&rival.organization_id, &rival.founder_id));
     }
-    tx.insert(organization::Model { id: tx.organization(), name: "Default".to_owned() }.into_active_model()).await?;
+    organizations::insert(tx, "Default").await?;
     let founder = user::Model {
         id: tx.user()?,
         organization_id: tx.organization(),
-        name: "Administrator".to_owned(),
-        email: None,
-        password_hash: None,
+        name: FOUNDER_NAME.to_owned(),
+        folded: users::folded(FOUNDER_NAME, ""),
+        roles: tx.encode(&[Role::OrganizationAdministrator])?,
+        is_active: true,
+        is_system_administrator: true,
         setup_nonce: Some(keys::random_text()?),
+        ..Default::default()
     };
     tx.insert(founder.into_active_model()).await?;
     let row =
@@ -89,21 +89,25 @@ pub async fn setup_code(tx: &Tx, keys: &Keys) -> Result<Option<String>> {
     Ok(users::acting(tx).await?.setup_nonce.map(|nonce| keys.fingerprint(["setup", &nonce])))
 }
 
-pub async fn complete_setup(hub: &Hub, setup: &Setup) -> Result<()> {
-    check_code(&hub.store.read(&hub.founder).await?, &hub.keys, &setup.code).await?;
+pub async fn complete_setup(hub: &Hub, founder: &Actor, setup: &Setup) -> Result<()> {
+    check_code(&hub.store.read(founder).await?, &hub.keys, &setup.code).await?;
+    let (name, email) = (text::name("name", &setup.name)?, users::normalise_email(&setup.email)?);
     let values = user::ActiveModel {
-        name: Set(text::name("name", &setup.name)?),
-        email: Set(Some(users::normalise_email(&setup.email)?)),
+        name: Set(name.clone()),
+        folded: Set(users::folded(&name, &email)),
+        email: Set(Some(email.clone())),
+        link_nonce: Set(None),
         password_hash: Set(Some(passwords::hash_new(&setup.password).await?)),
         setup_nonce: Set(None),
         ..Default::default()
     };
     let complete = async |tx: &Tx| {
         check_code(tx, &hub.keys, &setup.code).await?;
+        users::check_email_is_free(tx, &email, &tx.user()?).await?;
         tx.swap(tx.update(&tx.user()?, values.clone()).filter(user::Column::SetupNonce.is_not_null())).await?;
-        events::append(tx, Subject::User, &tx.user()?, "set_up").await
+        events::append(tx, Subject::User, &tx.user()?, &name, "set_up").await
     };
-    hub.store.write(&hub.founder, complete).await
+    hub.store.write(founder, complete).await
 }
 
 pub async fn reopen_setup(tx: &Tx) -> Result<()> {
@@ -114,7 +118,7 @@ pub async fn reopen_setup(tx: &Tx) -> Result<()> {
     };
     tx.swap(tx.update(&tx.user()?, values)).await?;
     sessions::end_all(tx, &tx.user()?).await?;
-    events::append(tx, Subject::User, &tx.user()?, "password_reset").await
+    events::append(tx, Subject::User, &tx.user()?, &users::acting(tx).await?.name, "password_reset").await
 }
 
 async fn check_code(tx: &Tx, keys: &Keys, given: &str) -> Result<()> {

@@ -1,17 +1,24 @@
-//! Who is calling: organizations, users, passwords, sessions and tokens.
+//! Who is calling, and in which roles: organizations, users, groups, passwords, sessions and tokens.
 
+mod caller;
+pub mod directory;
 mod entities;
+mod groups;
 mod guard;
 pub mod installation;
+mod links;
+mod members;
+pub mod organizations;
 mod passwords;
+mod rights;
 mod routes;
-mod sessions;
+pub mod sessions;
 mod throttle;
 pub mod tokens;
 pub mod users;
 
-pub use guard::{Audience, Caller, EngineCaller, Guard};
-pub use installation::organization_ids;
+pub use caller::{Caller, EngineCaller, Pass};
+pub use guard::{Audience, Guard};
+pub use rights::Rights;
 pub use routes::{public_routes, routes};
-pub use sessions::{layer as session_layer, prune as prune_sessions};
 pub use throttle::Throttle;

@@ -2,63 +2,95 @@
 
 use std::collections::BTreeSet;
 
-use millrace_protocol::{CreatedToken, NewToken, Subject, Token, TokenKind};
-use sea_orm::{ColumnTrait, Condition, EntityTrait, IntoActiveModel, QueryFilter, QueryOrder};
+use millrace_protocol::{CreatedToken, MAX_TOKEN_DAYS, Named, NewToken, Role, Subject, Token, TokenKind};
+use sea_orm::{ColumnTrait, EntityTrait, IntoActiveModel, QueryFilter, QueryOrder, QueryTrait};
 
-use super::entities::token;
+use super::caller::{Credential, Pass};
+use super::entities::token::{self, Column};
+use super::users;
 use crate::error::{Error, Result};
-use crate::store::{Store, Tx, new_id};
+use crate::store::{DAY_MILLIS, Store, Tx, new_id};
 use crate::{events, keys, text};
 
-pub async fn create(tx: &Tx, new: &NewToken) -> Result<CreatedToken> {
+/// An API token that is made with another lasts no longer than that, or expiry would mean nothing.
+pub(super) async fn create_for(tx: &Tx, caller: &Pass, new: &NewToken) -> Result<CreatedToken> {
+    let latest = match &caller.credential {
+        Credential::Token { id } if new.kind == TokenKind::Api => find(tx, id).await?.expires_at,
+        _ => None,
+    };
+    if new.kind == TokenKind::Engine {
+        tx.rights().await?.require(Role::EngineAdministrator)?;
+    }
+    create(tx, new, latest).await
+}
+
+pub(super) async fn create(tx: &Tx, new: &NewToken, latest: Option<i64>) -> Result<CreatedToken> {
     let for_engine = new.kind == TokenKind::Engine;
+    if for_engine && new.days.is_some() {
+        return Err(Error::bad_request("An engine's token does not expire. Rotate or revoke it instead.").at("days"));
+    }
+    let days = new.days.map(|days| text::between("days", days, 1..=MAX_TOKEN_DAYS)).transpose()?;
     // The prefix lets a person, or a scanner of repositories, tell what has leaked.
     let secret = format!("millrace_{}_{}", if for_engine { "engine" } else { "api" }, keys::random_text()?);
-    let id = new_id();
     let row = token::Model {
-        id: id.clone(),
+        id: new_id(),
         organization_id: tx.organization(),
         user_id: tx.user()?,
         hash: keys::hash(&secret),
         name: text::name("name", &new.name)?,
         for_engine,
         created_at: tx.now,
+        expires_at: days.map(|days| tx.now + i64::from(days) * DAY_MILLIS).into_iter().chain(latest).min(),
     };
-    tx.insert(row.into_active_model()).await?;
-    events::append(tx, Subject::Token, &id, "created").await?;
-    Ok(CreatedToken { id, token: secret })
+    tx.insert(row.clone().into_active_model()).await?;
+    events::append(tx, Subject::Token, &row.id, &row.name, "created").await?;
+    Ok(CreatedToken { id: row.id, token: secret })
 }
 
-/// The acting user's own tokens and the organization's engine tokens, newest first.
-pub async fn list(tx: &Tx) -> Result<Vec<Token>> {
-    let visible = Condition::any().add(token::Column::UserId.eq(tx.user()?)).add(token::Column::ForEngine.eq(true));
-    let rows = tx.find(token::Entity).filter(visible).order_by_desc(token::Column::Id).all(tx).await?;
-    let describe = |row: token::Model| {
-        let kind = if row.for_engine { TokenKind::Engine } else { TokenKind::Api };
-        Token { id: row.id, name: row.name, kind, created_at: row.created_at }
+/// Those that the acting user has created or, for an administrator, all. Newest first.
+pub(super) async fn list(tx: &Tx) -> Result<Vec<Token>> {
+    let only_of = if tx.rights().await?.is_administrator() { None } else { Some(tx.user()?) };
+    let rows = tx.find(token::Entity).apply_if(only_of, |rows, user| rows.filter(Column::UserId.eq(user)));
+    let rows = rows.order_by_desc(Column::Id).all(tx).await?;
+    let names = users::names(tx, rows.iter().map(|row| row.user_id.clone()).collect()).await?;
+    let describe = |row: token::Model| Token {
+        id: row.id,
+        name: row.name,
+        kind: if row.for_engine { TokenKind::Engine } else { TokenKind::Api },
+        user: Named { name: names.get(&row.user_id).cloned().unwrap_or_default(), id: row.user_id },
+        created_at: row.created_at,
+        expires_at: row.expires_at,
     };
     Ok(rows.into_iter().map(describe).collect())
 }
 
 /// Revokes one of the tokens that [`list`] shows.
-pub async fn delete(tx: &Tx, id: &str) -> Result<()> {
+pub(super) async fn delete(tx: &Tx, id: &str) -> Result<()> {
     match tx.get(token::Entity, id).await? {
-        Some(row) if row.for_engine || row.user_id == tx.user()? => revoke(tx, id).await,
+        Some(row) if row.user_id == tx.user()? || tx.rights().await?.is_administrator() => revoke(tx, id).await,
         _ => Err(Error::not_found("token")),
     }
 }
 
 /// Revokes the token, if it is still there.
 pub async fn revoke(tx: &Tx, id: &str) -> Result<()> {
-    if tx.delete(token::Entity, id).exec(tx).await?.rows_affected > 0 {
-        events::append(tx, Subject::Token, id, "deleted").await?;
+    let Some(row) = tx.get(token::Entity, id).await? else { return Ok(()) };
+    tx.delete(token::Entity, id).exec(tx).await?;
+    events::append(tx, Subject::Token, id, &row.name, "deleted").await
+}
+
+/// Engines outlast whoever added them, so their tokens stay.
+pub(super) async fn revoke_api_tokens_of(tx: &Tx, user: &str) -> Result<()> {
+    let theirs = tx.find(token::Entity).filter(Column::UserId.eq(user)).filter(Column::ForEngine.eq(false));
+    for row in theirs.all(tx).await? {
+        revoke(tx, &row.id).await?;
     }
     Ok(())
 }
 
-/// Fails once the token has been revoked.
+/// Fails once the token has been revoked or has expired.
 pub async fn confirm(tx: &Tx, id: &str) -> Result<()> {
-    tx.get(token::Entity, id).await?.map(drop).ok_or_else(unknown)
+    find(tx, id).await?.check_current(tx.now)
 }
 
 /// Those of these tokens that have not been revoked.
@@ -67,9 +99,26 @@ pub async fn existing(tx: &Tx, ids: BTreeSet<String>) -> Result<BTreeSet<String>
 }
 
 pub(super) async fn identify(store: &Store, secret: &str) -> Result<Option<token::Model>> {
-    Ok(token::Entity::find().filter(token::Column::Hash.eq(keys::hash(secret))).one(store.read_unscoped()).await?)
+    let row = token::Entity::find().filter(Column::Hash.eq(keys::hash(secret))).one(store.read_unscoped()).await?;
+    if let Some(row) = row.as_ref().filter(|row| row.expires_at.is_some()) {
+        row.check_current(store.now().await?)?;
+    }
+    Ok(row)
 }
 
 pub(super) fn unknown() -> Error {
     Error::unauthorized("The hub does not know this token. It may have been revoked; create another.")
+}
+
+async fn find(tx: &Tx, id: &str) -> Result<token::Model> {
+    tx.get(token::Entity, id).await?.ok_or_else(unknown)
+}
+
+impl token::Model {
+    fn check_current(&self, now: i64) -> Result<()> {
+        match self.expires_at {
+            Some(end) if end <= now => Err(Error::unauthorized("This token has expired. Create another.")),
+            _ => Ok(()),
+        }
+    }
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use millrace_protocol::{
-    MAX_SEQUENCE_JOBS, MAX_SEQUENCE_MINUTES, MAX_SEQUENCE_STEPS, NewSequence, NewStep, Sequence, Subject,
+    MAX_SEQUENCE_JOBS, MAX_SEQUENCE_MINUTES, MAX_SEQUENCE_STEPS, NewSequence, NewStep, Permission, Sequence, Subject,
 };
 use sea_orm::{ActiveModelTrait, ColumnTrait, IntoActiveModel, QueryFilter};
 
@@ -11,7 +11,7 @@ use super::entities::{member, run, sequence};
 use super::{active_run, find, views};
 use crate::error::{Error, Result};
 use crate::store::{Tx, new_id};
-use crate::{events, jobs, schedules, text};
+use crate::{access, events, jobs, schedules, text};
 
 pub async fn create(tx: &Tx, new: &NewSequence) -> Result<Sequence> {
     tx.take_turn().await?;
@@ -20,30 +20,32 @@ pub async fn create(tx: &Tx, new: &NewSequence) -> Result<Sequence> {
             .await?;
     tx.insert(row.clone().into_active_model()).await?;
     set_members(tx, &row.id, &new.steps).await?;
-    events::append(tx, Subject::Sequence, &row.id, "created").await?;
+    access::enrol(tx, Subject::Sequence, &row.id, &tx.user()?).await?;
+    events::append(tx, Subject::Sequence, &row.id, &row.name, "created").await?;
     views::get(tx, &row.id).await
 }
 
 pub async fn edit(tx: &Tx, id: &str, new: &NewSequence) -> Result<Sequence> {
     let row = filled(tx, find_idle(tx, id, "edit").await?, new).await?;
-    tx.update(id, row.into_active_model().reset_all()).exec(tx).await?;
+    tx.update(id, row.clone().into_active_model().reset_all()).exec(tx).await?;
     set_members(tx, id, &new.steps).await?;
-    events::append(tx, Subject::Sequence, id, "edited").await?;
+    events::append(tx, Subject::Sequence, id, &row.name, "edited").await?;
     views::get(tx, id).await
 }
 
 pub async fn delete(tx: &Tx, id: &str) -> Result<()> {
-    find_idle(tx, id, "delete").await?;
+    let row = find_idle(tx, id, "delete").await?;
     schedules::forget_sequence(tx, id).await?;
     set_members(tx, id, &[]).await?;
     tx.delete_all(run::Entity).filter(run::Column::SequenceId.eq(id)).exec(tx).await?;
     tx.delete(sequence::Entity, id).exec(tx).await?;
-    events::append(tx, Subject::Sequence, id, "deleted").await
+    access::forget(tx, id).await?;
+    events::append(tx, Subject::Sequence, id, &row.name, "deleted").await
 }
 
 /// For a job that is about to be deleted.
 pub async fn refuse_if_used(tx: &Tx, job: &str) -> Result<()> {
-    let names: Vec<_> = views::with_job(tx, job).await?.iter().map(|sequence| format!("“{}”", sequence.name)).collect();
+    let names = access::quoted_names(tx, views::with_job(tx, job).await?).await?;
     let noun = match names.len() {
         0 => return Ok(()),
         1 => "sequence",
@@ -77,7 +79,7 @@ async fn check_steps(tx: &Tx, steps: &[NewStep]) -> Result<()> {
         let message = format!("A sequence has 1 to {MAX_SEQUENCE_STEPS} steps, with {MAX_SEQUENCE_JOBS} jobs at most.");
         return Err(Error::bad_request(message).at("steps"));
     }
-    let jobs = jobs::get_many(tx, job_ids(steps)).await?;
+    let jobs = jobs::get_many(tx, access::visible(tx, job_ids(steps)).await?).await?;
     let names: HashMap<_, _> = jobs.iter().filter(|job| !job.is_draft_run()).map(|job| (&job.id, &job.name)).collect();
     for (index, step) in steps.iter().enumerate() {
         let refuse = |fault: &str| {
@@ -90,7 +92,8 @@ async fn check_steps(tx: &Tx, steps: &[NewStep]) -> Result<()> {
             match names.get(id) {
                 None => return refuse("names a job that does not exist. It may have been deleted."),
                 Some(name) if step.jobs[..place].contains(id) => return refuse(&format!("has “{name}” twice.")),
-                Some(_) => {}
+                // Whoever runs the sequence lends it their rights, so its author must not add what they cannot run.
+                Some(_) => access::require(tx, Subject::Job, id, Permission::Execute).await?,
             }
         }
     }

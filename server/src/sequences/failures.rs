@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use millrace_protocol::{Named, SequenceStatus};
+use millrace_protocol::{Named, SequenceStatus, Subject};
 use sea_orm::{ColumnTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait};
 
 use super::entities::{run, sequence};
 use super::progress::{Ending, Progress};
 use super::views::names;
+use crate::access;
 use crate::error::Result;
 use crate::store::{Tx, decode};
 
@@ -24,6 +25,7 @@ pub async fn failures(tx: &Tx) -> Result<Vec<Failure>> {
     let latest = tx.find(sequence::Entity).select_only().column(sequence::Column::RunId).into_query();
     let ended =
         tx.find(run::Entity).filter(run::Column::Id.in_subquery(latest)).filter(run::Column::EndedAt.is_not_null());
+    let ended = ended.filter(access::readable(tx, Subject::Sequence, run::Column::SequenceId).await?);
     let mut failed = Vec::new();
     for row in ended.order_by_desc(run::Column::EndedAt).all(tx).await? {
         let ending = decode::<Progress>(&row.progress)?.cut_short;

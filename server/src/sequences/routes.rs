@@ -7,6 +7,7 @@ use utoipa_axum::routes;
 
 use super::{commands, runs, views};
 use crate::Hub;
+use crate::access::may;
 use crate::error::Result;
 use crate::http::{Json, Path, Query, Routes};
 use crate::security::Caller;
@@ -27,7 +28,7 @@ pub fn routes() -> Routes {
     responses((status = OK, body = Page<Sequence>))
 )]
 async fn list_sequences(
-    caller: Caller,
+    caller: Caller<may::ViewJobs>,
     State(hub): State<Hub>,
     Query(query): Query<SequenceQuery>,
 ) -> Result<Json<Page<Sequence>>> {
@@ -37,7 +38,7 @@ async fn list_sequences(
 /// Creates a sequence. Its jobs cannot be deleted while they are in it.
 #[utoipa::path(post, path = "/sequences", tag = "sequences", responses((status = OK, body = Sequence)))]
 async fn create_sequence(
-    caller: Caller,
+    caller: Caller<may::OperateJobs>,
     State(hub): State<Hub>,
     Json(new): Json<NewSequence>,
 ) -> Result<Json<Sequence>> {
@@ -46,14 +47,18 @@ async fn create_sequence(
 
 /// Gives a sequence with the progress of its current or last run.
 #[utoipa::path(get, path = "/sequences/{id}", tag = "sequences", responses((status = OK, body = Sequence)))]
-async fn get_sequence(caller: Caller, State(hub): State<Hub>, Path(id): Path<String>) -> Result<Json<Sequence>> {
+async fn get_sequence(
+    caller: Caller<may::ReadSequence>,
+    State(hub): State<Hub>,
+    Path(id): Path<String>,
+) -> Result<Json<Sequence>> {
     views::get(&hub.store.read(&caller.actor).await?, &id).await.map(Json)
 }
 
 /// Replaces all that can be edited of a sequence that is not running.
 #[utoipa::path(put, path = "/sequences/{id}", tag = "sequences", responses((status = OK, body = Sequence)))]
 async fn edit_sequence(
-    caller: Caller,
+    caller: Caller<may::WriteSequence>,
     State(hub): State<Hub>,
     Path(id): Path<String>,
     Json(new): Json<NewSequence>,
@@ -63,14 +68,22 @@ async fn edit_sequence(
 
 /// Deletes a sequence that is not running, with its runs and its schedules. Its jobs stay.
 #[utoipa::path(delete, path = "/sequences/{id}", tag = "sequences", responses((status = NO_CONTENT)))]
-async fn delete_sequence(caller: Caller, State(hub): State<Hub>, Path(id): Path<String>) -> Result<StatusCode> {
+async fn delete_sequence(
+    caller: Caller<may::WriteSequence>,
+    State(hub): State<Hub>,
+    Path(id): Path<String>,
+) -> Result<StatusCode> {
     hub.store.write(&caller.actor, async |tx| commands::delete(tx, &id).await).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
 /// Starts a run. A sequence that is already running is left as it is.
 #[utoipa::path(post, path = "/sequences/{id}/start", tag = "sequences", responses((status = OK, body = Sequence)))]
-async fn start_sequence(caller: Caller, State(hub): State<Hub>, Path(id): Path<String>) -> Result<Json<Sequence>> {
+async fn start_sequence(
+    caller: Caller<may::ExecuteSequence>,
+    State(hub): State<Hub>,
+    Path(id): Path<String>,
+) -> Result<Json<Sequence>> {
     let start = async |tx: &Tx| {
         runs::start(tx, &hub, &id, None).await?;
         views::get(tx, &id).await
@@ -80,7 +93,11 @@ async fn start_sequence(caller: Caller, State(hub): State<Hub>, Path(id): Path<S
 
 /// Stops the jobs that the current run has started, and starts no more.
 #[utoipa::path(post, path = "/sequences/{id}/stop", tag = "sequences", responses((status = OK, body = Sequence)))]
-async fn stop_sequence(caller: Caller, State(hub): State<Hub>, Path(id): Path<String>) -> Result<Json<Sequence>> {
+async fn stop_sequence(
+    caller: Caller<may::ExecuteSequence>,
+    State(hub): State<Hub>,
+    Path(id): Path<String>,
+) -> Result<Json<Sequence>> {
     let stop = async |tx: &Tx| {
         runs::stop(tx, &hub, &id, None).await?;
         views::get(tx, &id).await
@@ -94,7 +111,7 @@ async fn stop_sequence(caller: Caller, State(hub): State<Hub>, Path(id): Path<St
     responses((status = OK, body = Page<SequenceRun>))
 )]
 async fn list_sequence_runs(
-    caller: Caller,
+    caller: Caller<may::ReadSequence>,
     State(hub): State<Hub>,
     Path(id): Path<String>,
     Query(query): Query<ListQuery>,

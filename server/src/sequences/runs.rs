@@ -1,6 +1,6 @@
 //! Starting, advancing and stopping a sequence's runs.
 
-use millrace_protocol::{SequenceStatus, StepState, Subject};
+use millrace_protocol::{Permission, SequenceStatus, StepState, Subject};
 use sea_orm::ActiveValue::Set;
 use sea_orm::{ColumnTrait, Condition, EntityTrait, IntoActiveModel, QueryFilter};
 
@@ -11,10 +11,11 @@ use super::{active_run, find, step_jobs, views};
 use crate::error::Result;
 use crate::security::users;
 use crate::store::{Actor, DAY_MILLIS, Tx, decode, new_id};
-use crate::{Hub, events, organization};
+use crate::{Hub, access, events, organization};
 
 /// Gives the number of the new run, or none if one is going already. `schedule` is the name of the one that asks.
 pub async fn start(tx: &Tx, hub: &Hub, id: &str, schedule: Option<&str>) -> Result<Option<i64>> {
+    access::require(tx, Subject::Sequence, id, Permission::Execute).await?;
     let now = tx.take_turn().await?;
     let row = find(tx, id).await?;
     if active_run(tx, &row).await?.is_some() {
@@ -39,15 +40,17 @@ pub async fn start(tx: &Tx, hub: &Hub, id: &str, schedule: Option<&str>) -> Resu
         sequence::ActiveModel { run_count: Set(run.number), run_id: Set(Some(run.id.clone())), ..Default::default() };
     tx.update(id, latest).exec(tx).await?;
     forget_before(tx, &run).await?;
-    events::append(tx, Subject::Sequence, id, "started").await?;
+    events::append(tx, Subject::Sequence, id, &row.name, "started").await?;
     carry_on(tx, hub, &run, progress).await?;
     Ok(Some(run.number))
 }
 
 /// Gives the number of the run that it stops, or none if there is nothing to stop.
 pub async fn stop(tx: &Tx, hub: &Hub, id: &str, schedule: Option<&str>) -> Result<Option<i64>> {
+    access::require(tx, Subject::Sequence, id, Permission::Execute).await?;
     tx.take_turn().await?;
-    let Some(run) = active_run(tx, &find(tx, id).await?).await? else { return Ok(None) };
+    let row = find(tx, id).await?;
+    let Some(run) = active_run(tx, &row).await? else { return Ok(None) };
     let mut progress = observed(tx, &run).await?;
     if progress.cut_short.is_some() {
         return Ok(None);
@@ -57,6 +60,7 @@ pub async fn stop(tx: &Tx, hub: &Hub, id: &str, schedule: Option<&str>) -> Resul
         None => format!("{} stopped it.", users::current(tx).await?.name),
     };
     cut_short(tx, hub, &mut progress, Ending { status: SequenceStatus::Stopped, reason }).await?;
+    events::append(tx, Subject::Sequence, id, &row.name, "asked_to_stop").await?;
     carry_on(tx, hub, &run, progress).await?;
     Ok(Some(run.number))
 }
@@ -125,7 +129,7 @@ async fn carry_on(tx: &Tx, hub: &Hub, run: &run::Model, mut progress: Progress) 
         ..Default::default()
     };
     tx.swap(tx.update(&run.id, values).filter(Column::Revision.eq(run.revision))).await?;
-    events::append(tx, Subject::Sequence, &run.sequence_id, event(progress.status(ended_at.is_some()))).await
+    events::signal(tx, Subject::Sequence, &run.sequence_id, event(progress.status(ended_at.is_some()))).await
 }
 
 async fn cut_short(tx: &Tx, hub: &Hub, progress: &mut Progress, ending: Ending) -> Result<()> {

@@ -22,7 +22,7 @@ pub async fn start(tx: &Tx, hub: &Hub, part: &mut StepJob, now: i64) -> Result<(
 }
 
 pub async fn stop(tx: &Tx, hub: &Hub, part: &StepJob) -> Result<()> {
-    jobs::act(tx, hub, &part.job.id, JobAction::Stop).await.map(drop)
+    jobs::stop_for_sequence(tx, hub, &part.job.id).await
 }
 
 /// Notes the end of the run that it follows, if that has come. It goes by that run's own outcome, as the job may have

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use millrace_protocol::{
-    Job, ListQuery, Named, NewStep, Page, Sequence, SequenceQuery, SequenceRun, SequenceStep, StepJob,
+    Job, ListQuery, Named, NewStep, Page, Sequence, SequenceQuery, SequenceRun, SequenceStep, StepJob, Subject,
 };
 use sea_orm::{ColumnTrait, QueryFilter, QuerySelect, QueryTrait, Select};
 
@@ -14,7 +14,7 @@ use super::progress::Progress;
 use crate::error::{Error, Result};
 use crate::security::users;
 use crate::store::{Tx, decode, page_of, sorted};
-use crate::{jobs, text};
+use crate::{access, jobs, text};
 
 pub async fn get(tx: &Tx, id: &str) -> Result<Sequence> {
     describe(tx, vec![find(tx, id).await?]).await?.pop().ok_or_else(|| Error::not_found("sequence"))
@@ -23,7 +23,8 @@ pub async fn get(tx: &Tx, id: &str) -> Result<Sequence> {
 pub async fn list(tx: &Tx, query: &SequenceQuery) -> Result<Page<Sequence>> {
     let job = query.job.as_deref().map(|id| text::name("job", id)).transpose()?;
     let page = ListQuery { search: query.search.clone(), offset: query.offset, limit: query.limit };
-    let Page { items, total } = page_of(tx, by_name(tx, job.as_deref()), Column::FoldedName, &page).await?;
+    let rows = by_name(tx, job.as_deref()).filter(access::readable(tx, Subject::Sequence, Column::Id).await?);
+    let Page { items, total } = page_of(tx, rows, Column::FoldedName, &page).await?;
     Ok(Page { items: describe(tx, items).await?, total })
 }
 

@@ -24,7 +24,7 @@ use tokio::sync::{Notify, Semaphore, SemaphorePermit};
 use tokio::time::timeout;
 
 pub use list::{holding, page_in, page_of, page_of_ids, sorted};
-pub use tx::Tx;
+pub use tx::{IDS_PER_QUERY, Tx};
 
 use crate::error::{Error, Result};
 
@@ -39,15 +39,25 @@ pub struct Actor {
     pub organization: String,
     /// None when the hub or an engine acts.
     pub user: Option<String>,
+    pub origin: Origin,
+}
+
+/// Where a request came from, for the audit trail. It is blank for what the hub does in a user's name.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Origin {
+    pub address: Option<String>,
+    pub browser: Option<String>,
+    /// The name of the API token.
+    pub token: Option<String>,
 }
 
 impl Actor {
     pub fn user(organization: &str, user: &str) -> Self {
-        Self { organization: organization.to_owned(), user: Some(user.to_owned()) }
+        Self { user: Some(user.to_owned()), ..Self::system(organization) }
     }
 
     pub fn system(organization: &str) -> Self {
-        Self { organization: organization.to_owned(), user: None }
+        Self { organization: organization.to_owned(), user: None, origin: Origin::default() }
     }
 }
 

@@ -13,9 +13,10 @@ use tokio::sync::OnceCell;
 
 use super::{Actor, is_id};
 use crate::error::{Error, Result};
+use crate::security::Rights;
 
 /// Well within every database's limit on a statement's parameters.
-const IDS_PER_QUERY: usize = 500;
+pub const IDS_PER_QUERY: usize = 500;
 
 pub struct Tx {
     inner: DatabaseTransaction,
@@ -26,11 +27,14 @@ pub struct Tx {
     has_announced: AtomicBool,
     /// When it got [the turn](Self::take_turn).
     pub(super) turn: OnceCell<i64>,
+    /// Read through [`Self::rights`].
+    pub(crate) rights: OnceCell<Rights>,
 }
 
 impl Tx {
     pub(super) fn new(inner: DatabaseTransaction, actor: Actor, now: i64, max_text_bytes: usize) -> Self {
-        Self { inner, actor, now, max_text_bytes, has_announced: AtomicBool::new(false), turn: OnceCell::new() }
+        let (turn, rights) = (OnceCell::new(), OnceCell::new());
+        Self { inner, actor, now, max_text_bytes, has_announced: AtomicBool::new(false), turn, rights }
     }
 
     pub fn organization(&self) -> String {

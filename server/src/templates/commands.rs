@@ -10,7 +10,7 @@ use super::{attached_to, find_to_change, views};
 use crate::error::{Error, Result};
 use crate::jobs::{self, Plan};
 use crate::store::{Tx, new_id};
-use crate::{Hub, events, pipelines, text};
+use crate::{Hub, access, events, pipelines, text};
 
 pub async fn create(tx: &Tx, hub: &Hub, new: &NewTemplate) -> Result<Template> {
     tx.take_turn().await?;
@@ -24,7 +24,8 @@ pub async fn create(tx: &Tx, hub: &Hub, new: &NewTemplate) -> Result<Template> {
     };
     define(tx, hub, &mut row, new, new.version.as_deref()).await?;
     tx.insert(row.clone().into_active_model()).await?;
-    events::append(tx, Subject::Template, &row.id, "created").await?;
+    access::enrol(tx, Subject::Template, &row.id, &row.updated_by).await?;
+    events::append(tx, Subject::Template, &row.id, &row.name, "created").await?;
     views::get(tx, &row.id).await
 }
 
@@ -61,7 +62,7 @@ pub async fn set_archived(tx: &Tx, id: &str, is_archived: bool) -> Result<Templa
 }
 
 pub async fn delete(tx: &Tx, hub: &Hub, id: &str) -> Result<()> {
-    find_to_change(tx, id).await?;
+    let row = find_to_change(tx, id).await?;
     let attached = match attached_to(tx, id).count(tx).await? {
         0 => None,
         1 => Some("An instance is attached to this template. Delete or detach it".to_owned()),
@@ -73,7 +74,8 @@ pub async fn delete(tx: &Tx, hub: &Hub, id: &str) -> Result<()> {
     tx.delete_all(instance::Entity).filter(instance::Column::TemplateId.eq(id)).exec(tx).await?;
     hub.vault.release(tx, id).await?;
     tx.delete(template::Entity, id).exec(tx).await?;
-    events::append(tx, Subject::Template, id, "deleted").await
+    access::forget(tx, id).await?;
+    events::append(tx, Subject::Template, id, &row.name, "deleted").await
 }
 
 /// Checks the definition as that of a job, and puts it in the row. The caller then saves.
@@ -86,7 +88,7 @@ async fn define(tx: &Tx, hub: &Hub, row: &mut template::Model, new: &NewTemplate
     row.static_parameters = tx.encode(&in_declared_order(&new.static_parameters, &plan.document.parameters)?)?;
     row.parameters = tx.encode(&plan.overrides)?;
     row.version_id.clone_from(&plan.version.id);
-    hub.vault.hold(tx, &row.id, &plan.filled()).await
+    hub.vault.hold(tx, &row.id, &row.id, &plan.filled()).await
 }
 
 fn in_declared_order<'a>(names: &[String], declared: &'a Parameters) -> Result<Vec<&'a String>> {

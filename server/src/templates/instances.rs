@@ -1,5 +1,6 @@
 //! Making jobs from a template.
 
+use axum::http::StatusCode;
 use millrace_model::Parameters;
 use millrace_protocol::{Job, JobAction, MAX_NEW_INSTANCES, NewInstances, Suffix};
 use sea_orm::IntoActiveModel;
@@ -20,7 +21,8 @@ pub async fn launch(hub: &Hub, actor: &Actor, id: &str, request: &NewInstances) 
             match hub.store.write(actor, async |tx| jobs::act(tx, hub, &id, JobAction::Start).await).await {
                 Ok(started) => *job = started,
                 // Someone has deleted it already.
-                Err(Error::Refused(..)) => {}
+                Err(Error::Refused(StatusCode::NOT_FOUND, _)) => {}
+                Err(error @ Error::Refused(..)) => return Err(about("They were created, but not all started", error)),
                 Err(error) => return Err(error),
             }
         }

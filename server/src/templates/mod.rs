@@ -21,7 +21,7 @@ use sea_orm::{ActiveModelTrait, ColumnTrait, IntoActiveModel, QueryFilter, Selec
 pub use chores::{prune, tend};
 pub use history::note_deletion;
 pub use routes::routes;
-pub use views::users_of;
+pub use views::{get, users_of};
 
 use crate::error::{Error, Result};
 use crate::events;
@@ -65,7 +65,7 @@ impl template::Model {
     async fn save(&self, tx: &Tx, action: &'static str) -> Result<()> {
         let values = template::ActiveModel { id: NotSet, ..self.clone().into_active_model().reset_all() };
         tx.swap(tx.update(&self.id, values)).await?;
-        events::append(tx, Subject::Template, &self.id, action).await
+        events::append(tx, Subject::Template, &self.id, &self.name, action).await
     }
 }
 
@@ -82,7 +82,7 @@ impl instance::Model {
     async fn save(&self, tx: &Tx, action: &'static str) -> Result<()> {
         let values = instance::ActiveModel { id: NotSet, ..self.clone().into_active_model().reset_all() };
         tx.swap(tx.update(&self.id, values)).await?;
-        events::append(tx, Subject::Template, &self.template_id, action).await
+        events::signal(tx, Subject::Template, &self.template_id, action).await
     }
 }
 

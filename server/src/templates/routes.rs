@@ -11,6 +11,7 @@ use utoipa_axum::routes;
 use super::instances::Dynamic;
 use super::{commands, find, following, history, instances, pasted, views};
 use crate::Hub;
+use crate::access::may;
 use crate::error::{Error, Result};
 use crate::http::{Json, Path, Query, Routes, Upload};
 use crate::security::Caller;
@@ -30,7 +31,7 @@ pub fn routes() -> Routes {
 /// Lists job templates by name.
 #[utoipa::path(get, path = "/templates", tag = "templates", params(TemplateQuery), responses((status = OK, body = Page<Template>)))]
 async fn list_templates(
-    caller: Caller,
+    caller: Caller<may::ViewJobs>,
     State(hub): State<Hub>,
     Query(query): Query<TemplateQuery>,
 ) -> Result<Json<Page<Template>>> {
@@ -40,7 +41,7 @@ async fn list_templates(
 /// Creates a template for a published version.
 #[utoipa::path(post, path = "/templates", tag = "templates", responses((status = OK, body = Template)))]
 async fn create_template(
-    caller: Caller,
+    caller: Caller<may::OperateJobs>,
     State(hub): State<Hub>,
     Json(new): Json<NewTemplate>,
 ) -> Result<Json<Template>> {
@@ -49,14 +50,18 @@ async fn create_template(
 
 /// Gives a template.
 #[utoipa::path(get, path = "/templates/{id}", tag = "templates", responses((status = OK, body = Template)))]
-async fn get_template(caller: Caller, State(hub): State<Hub>, Path(id): Path<String>) -> Result<Json<Template>> {
+async fn get_template(
+    caller: Caller<may::ReadTemplate>,
+    State(hub): State<Hub>,
+    Path(id): Path<String>,
+) -> Result<Json<Template>> {
     views::get(&hub.store.read(&caller.actor).await?, &id).await.map(Json)
 }
 
 /// Edits a template and its attached instances, restarting those that must. It is refused if one could not follow.
 #[utoipa::path(put, path = "/templates/{id}", tag = "templates", responses((status = OK, body = Template)))]
 async fn edit_template(
-    caller: Caller,
+    caller: Caller<may::WriteTemplate>,
     State(hub): State<Hub>,
     Path(id): Path<String>,
     Json(new): Json<NewTemplate>,
@@ -66,20 +71,32 @@ async fn edit_template(
 
 /// Deletes a template that has no attached instance, with its history.
 #[utoipa::path(delete, path = "/templates/{id}", tag = "templates", responses((status = NO_CONTENT)))]
-async fn delete_template(caller: Caller, State(hub): State<Hub>, Path(id): Path<String>) -> Result<StatusCode> {
+async fn delete_template(
+    caller: Caller<may::WriteTemplate>,
+    State(hub): State<Hub>,
+    Path(id): Path<String>,
+) -> Result<StatusCode> {
     hub.store.write(&caller.actor, async |tx| commands::delete(tx, &hub, &id).await).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
 /// Keeps a template from making further instances. Those that it has carry on.
 #[utoipa::path(post, path = "/templates/{id}/archive", tag = "templates", responses((status = OK, body = Template)))]
-async fn archive_template(caller: Caller, State(hub): State<Hub>, Path(id): Path<String>) -> Result<Json<Template>> {
+async fn archive_template(
+    caller: Caller<may::WriteTemplate>,
+    State(hub): State<Hub>,
+    Path(id): Path<String>,
+) -> Result<Json<Template>> {
     hub.store.write(&caller.actor, async |tx| commands::set_archived(tx, &id, true).await).await.map(Json)
 }
 
 /// Lets an archived template make instances again.
 #[utoipa::path(post, path = "/templates/{id}/restore", tag = "templates", responses((status = OK, body = Template)))]
-async fn restore_template(caller: Caller, State(hub): State<Hub>, Path(id): Path<String>) -> Result<Json<Template>> {
+async fn restore_template(
+    caller: Caller<may::WriteTemplate>,
+    State(hub): State<Hub>,
+    Path(id): Path<String>,
+) -> Result<Json<Template>> {
     hub.store.write(&caller.actor, async |tx| commands::set_archived(tx, &id, false).await).await.map(Json)
 }
 
@@ -90,7 +107,7 @@ async fn restore_template(caller: Caller, State(hub): State<Hub>, Path(id): Path
     responses((status = OK, body = Vec<Object>))
 )]
 async fn read_template_rows(
-    caller: Caller,
+    caller: Caller<may::ExecuteTemplate>,
     State(hub): State<Hub>,
     Path(id): Path<String>,
     Upload(text): Upload,
@@ -102,7 +119,7 @@ async fn read_template_rows(
 /// Lists the jobs that are, or were, attached to a template, newest first.
 #[utoipa::path(get, path = "/templates/{id}/instances", tag = "templates", params(ListQuery), responses((status = OK, body = Page<TemplateInstance>)))]
 async fn list_template_instances(
-    caller: Caller,
+    caller: Caller<may::ReadTemplate>,
     State(hub): State<Hub>,
     Path(id): Path<String>,
     Query(query): Query<ListQuery>,
@@ -113,7 +130,7 @@ async fn list_template_instances(
 /// Creates a job for each row, or none at all, and starts them.
 #[utoipa::path(post, path = "/templates/{id}/instances", tag = "templates", responses((status = OK, body = Vec<Job>)))]
 async fn create_template_instances(
-    caller: Caller,
+    caller: Caller<may::ExecuteTemplate>,
     State(hub): State<Hub>,
     Path(id): Path<String>,
     Json(request): Json<NewInstances>,
@@ -126,7 +143,7 @@ async fn create_template_instances(
 /// Lists the runs that a job had while it was attached, newest first. They outlive the job.
 #[utoipa::path(get, path = "/templates/{id}/instances/{job}/runs", tag = "templates", responses((status = OK, body = Vec<Run>)))]
 async fn list_template_runs(
-    caller: Caller,
+    caller: Caller<may::ReadTemplate>,
     State(hub): State<Hub>,
     Path((id, job)): Path<(String, String)>,
 ) -> Result<Json<Vec<Run>>> {
@@ -135,6 +152,10 @@ async fn list_template_runs(
 
 /// Frees a job from its template for good. It keeps its settings, and runs on if it is running.
 #[utoipa::path(post, path = "/jobs/{id}/detach", tag = "templates", responses((status = OK, body = Job)))]
-async fn detach_job(caller: Caller, State(hub): State<Hub>, Path(id): Path<String>) -> Result<Json<Job>> {
+async fn detach_job(
+    caller: Caller<may::WriteJob>,
+    State(hub): State<Hub>,
+    Path(id): Path<String>,
+) -> Result<Json<Job>> {
     hub.store.write(&caller.actor, async |tx| history::detach(tx, &hub, &id).await).await.map(Json)
 }

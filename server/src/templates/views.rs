@@ -2,12 +2,13 @@
 
 use std::collections::HashMap;
 
-use millrace_protocol::{ListQuery, Page, Template, TemplateQuery};
+use millrace_protocol::{ListQuery, Named, Page, Subject, Template, TemplateQuery};
 use sea_orm::{ColumnTrait, Condition, QueryFilter, QuerySelect};
 
 use super::entities::instance;
 use super::entities::template::{self, Column};
 use super::find;
+use crate::access;
 use crate::error::{Error, Result};
 use crate::pipelines::versions::{self, Title};
 use crate::store::{Tx, decode, page_of, sorted};
@@ -18,20 +19,21 @@ pub async fn get(tx: &Tx, id: &str) -> Result<Template> {
 
 /// By name.
 pub async fn list(tx: &Tx, query: &TemplateQuery) -> Result<Page<Template>> {
-    let filter = Condition::all().add_option(query.archived.map(|wanted| Column::IsArchived.eq(wanted)));
+    let readable = access::readable(tx, Subject::Template, Column::Id).await?;
+    let filter = readable.add_option(query.archived.map(|wanted| Column::IsArchived.eq(wanted)));
     let rows = sorted(tx.find(template::Entity).filter(filter), Column::FoldedName, false);
     let page = ListQuery { search: query.search.clone(), offset: query.offset, limit: query.limit };
     let Page { items, total } = page_of(tx, rows, Column::FoldedName, &page).await?;
     Ok(Page { items: describe(tx, items).await?, total })
 }
 
-/// The names of the templates that use a pipeline, or only this version of it.
-pub async fn users_of(tx: &Tx, pipeline: &str, version: Option<&str>) -> Result<Vec<String>> {
+/// The templates that use a pipeline, or only this version of it, whoever may read them.
+pub async fn users_of(tx: &Tx, pipeline: &str, version: Option<&str>) -> Result<Vec<Named>> {
     let filter = Condition::all()
         .add(Column::PipelineId.eq(pipeline))
         .add_option(version.map(|version| Column::VersionId.eq(version)));
     let rows = sorted(tx.find(template::Entity).filter(filter), Column::FoldedName, false);
-    Ok(rows.select_only().column(Column::Name).into_tuple().all(tx).await?)
+    Ok(rows.all(tx).await?.into_iter().map(|row| Named { id: row.id, name: row.name }).collect())
 }
 
 async fn describe(tx: &Tx, rows: Vec<template::Model>) -> Result<Vec<Template>> {

@@ -7,7 +7,6 @@ use millrace_protocol::{BulkResult, Effect, Job, JobStatus, MAX_BULK_JOBS, Page}
 use serde_json::{Value, json};
 
 use crate::harness::{Client, ScriptedEngine, World, copying, on_every_database, profile};
-use crate::organizations::outsider;
 
 on_every_database!(a_dry_run_tells_what_then_happens_to_each_job);
 
@@ -31,7 +30,7 @@ fn effects(results: &[(Effect, String)]) -> Vec<Effect> {
 }
 
 async fn a_dry_run_tells_what_then_happens_to_each_job(world: World) {
-    let (admin, outsider) = (&world.admin, outsider(&world).await);
+    let (admin, outsider) = (&world.admin, world.outsider().await);
     let (pipeline, mut ids) = (admin.published(&copying("Copy")).await, Vec::new());
     for (name, tag, labels) in
         [("A", "old/1", vec![]), ("B", "old/2", vec!["far"]), ("C", "old", vec![]), ("D", "new", vec![])]

@@ -11,7 +11,6 @@ use millrace_protocol::{ChartLine, History, Job, Outcome, Totals, Vitals};
 use serde_json::json;
 
 use crate::harness::{Client, ScriptedEngine, World, copying, eventually, on_every_database, profile};
-use crate::organizations::outsider;
 
 on_every_database!(reports_are_charted_at_once_and_kept_in_rollups, two_hubs_add_up_and_each_charts_itself);
 
@@ -96,7 +95,7 @@ async fn reports_are_charted_at_once_and_kept_in_rollups(world: World) {
     for query in ["latest_run=true", "seconds=7200", "seconds=600000", "from=0"] {
         assert_eq!(totals(&admin.history(&of_job, query).await), [1000, 900, 100], "{query}");
     }
-    let outsider = outsider(&world).await;
+    let outsider = world.outsider().await;
     outsider.get(&format!("{of_job}/history")).await.refused(404);
     outsider.get(&format!("{of_engine}/history")).await.refused(404);
     outsider.get("/system/history").await.refused(403);

@@ -6,11 +6,11 @@ use serde_json::{Value, json};
 
 use crate::harness::{Client, World};
 
-async fn openapi(world: &World) -> Value {
+pub async fn openapi(world: &World) -> Value {
     world.stranger().send(Method::GET, "/api/openapi.json", Vec::new()).await.ok()
 }
 
-fn operations(document: &Value) -> Vec<(Method, &str, &Value)> {
+pub fn operations(document: &Value) -> Vec<(Method, &str, &Value)> {
     let paths = document["paths"].as_object().unwrap().iter();
     let operations = paths.flat_map(|(path, item)| {
         let methods = item.as_object().unwrap().iter();
@@ -41,7 +41,10 @@ async fn every_operation_but_the_public_few_is_guarded() {
         for_engines.extend(is_for_engines.then_some(template));
     }
     public.sort();
-    assert_eq!(public, ["GET /api/v1/setup", "GET /healthz", "POST /api/v1/session", "POST /api/v1/setup"]);
+    assert_eq!(
+        public,
+        ["GET /api/v1/setup", "GET /healthz", "POST /api/v1/password", "POST /api/v1/session", "POST /api/v1/setup"]
+    );
     for_engines.sort_unstable();
     assert_eq!(for_engines, ["/api/v1/link", "/api/v1/replay-order", "/api/v1/secrets/redeem"]);
     assert_eq!(world.stranger().open("/live").await.err(), Some(401));
@@ -57,7 +60,7 @@ async fn the_openapi_document_is_complete() {
             operation["parameters"].as_array().into_iter().flatten().filter(|parameter| parameter["in"] == "path");
         assert_eq!(in_path.count(), path.matches('{').count(), "{method} {path}");
         let commands = "start stop force-stop reset-origin acknowledge synchronize balance upgrade detach pause resume \
-            archive restore";
+            archive restore activate deactivate reset-password";
         let is_command = commands.split(' ').any(|verb| path.ends_with(&format!("{{id}}/{verb}")));
         let takes_body = (method == Method::POST || method == Method::PUT) && !is_command;
         assert_eq!(operation["requestBody"].is_object(), takes_body, "{method} {path}");

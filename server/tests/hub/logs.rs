@@ -4,7 +4,6 @@ use millrace_protocol::link::FromEngine;
 use millrace_protocol::{LOG_LINES_PER_ENGINE, LOG_LINES_PER_JOB, LogLevel, LogLine, LogPage, MAX_LOG_MESSAGE_CHARS};
 
 use crate::harness::{Client, ScriptedEngine, World, eventually, on_every_database, profile};
-use crate::organizations::outsider;
 
 on_every_database!(
     a_log_is_filtered_paged_and_downloaded,
@@ -98,7 +97,7 @@ async fn each_log_keeps_its_newest_lines(world: World) {
 }
 
 async fn lines_stay_with_their_organization_and_go_with_their_owner(world: World) {
-    let (admin, outsider) = (&world.admin, outsider(&world).await);
+    let (admin, outsider) = (&world.admin, world.outsider().await);
     let (job, engine) = (admin.new_job(&[]).await, ScriptedEngine::join(admin, profile("one", &[])).await);
     let (of_job, of_engine) = (format!("/jobs/{job}"), format!("/engines/{}", engine.id()));
     let theirs = ScriptedEngine::join(&outsider, profile("theirs", &[])).await;

@@ -2,6 +2,7 @@
 //!
 //! Most tests run once on each database, so run them under `scripts/services`.
 
+mod access;
 mod batch;
 mod draft_runs;
 mod engines;

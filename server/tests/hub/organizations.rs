@@ -1,10 +1,9 @@
 //! One organization sees and touches nothing of another's.
 
-use millrace_protocol::{Change, Engine, Job, Page, PipelineSummary, Sample, Token};
-use ring::digest::{SHA256, digest};
+use millrace_protocol::{Change, Engine, Job, Page, PipelineSummary, Sample, Subject, Token};
 use serde_json::{Value, json};
 
-use crate::harness::{Client, ScriptedEngine, World, copying, on_every_database, profile, sending, uploading, using};
+use crate::harness::{ScriptedEngine, World, copying, on_every_database, profile, sending, uploading, using};
 use crate::secrets::{redemption, remote_engine, ticket};
 
 on_every_database!(
@@ -13,25 +12,8 @@ on_every_database!(
     engines_and_secrets_serve_their_own_organization
 );
 
-/// A user of a second organization, which no route can create.
-pub async fn outsider(world: &World) -> Client {
-    let [organization, user, token] = ["a", "b", "c"].map(|digit| digit.repeat(32));
-    let hash: String = digest(&SHA256, b"outsider").as_ref().iter().map(|byte| format!("{byte:02x}")).collect();
-    for insert in [
-        format!("organizations (id, name) VALUES ('{organization}', 'Other')"),
-        format!("users (id, organization_id, name) VALUES ('{user}', '{organization}', 'Outsider')"),
-        format!(
-            "tokens (id, organization_id, user_id, hash, name, for_engine, created_at) \
-             VALUES ('{token}', '{organization}', '{user}', '{hash}', 'Theirs', FALSE, 0)"
-        ),
-    ] {
-        world.database.execute(&format!("INSERT INTO {insert}")).await;
-    }
-    world.stranger().with_token("outsider")
-}
-
 async fn rows_are_invisible_to_outsiders(world: World) {
-    let (admin, outsider) = (&world.admin, outsider(&world).await);
+    let (admin, outsider) = (&world.admin, world.outsider().await);
     let mut live = outsider.open("/live").await.unwrap();
     let job = admin.job(&admin.new_job(&[]).await).await;
     let token = admin.token("engine").await;
@@ -66,13 +48,20 @@ async fn rows_are_invisible_to_outsiders(world: World) {
     assert_eq!(outsider.get("/pipelines").await.ok::<Page<PipelineSummary>>().total, 0);
     assert_eq!(outsider.get("/jobs").await.ok::<Page<Job>>().total, 0);
     assert_eq!(outsider.get("/engines").await.ok::<Vec<Engine>>(), []);
-    assert_eq!(outsider.get("/tokens").await.ok::<Vec<Token>>().len(), 1);
+    assert_eq!(outsider.get("/tokens").await.ok::<Vec<Token>>(), []);
     let own = outsider.import(&copying("Theirs")).await;
-    assert_eq!(live.receive::<Change>().await.unwrap().id, own, "the first change that they hear of is their own");
+    let first = loop {
+        let change: Change = live.receive().await.unwrap();
+        // That of their signing in may still have been on its way.
+        if !matches!(change.subject, Subject::User | Subject::Organization) {
+            break change.id;
+        }
+    };
+    assert_eq!(first, own, "the first change that they hear of is their own");
 }
 
 async fn the_repository_is_closed_to_outsiders(world: World) {
-    let (admin, outsider) = (&world.admin, outsider(&world).await);
+    let (admin, outsider) = (&world.admin, world.outsider().await);
     let id = admin.published(&using("Ours", &sending("files.test", "ours alone"))).await;
     let (route, version) = (format!("/pipelines/{id}"), admin.versions(&id).await.remove(0).id);
     admin.put(&format!("{route}/sample"), json!({"is_sample": true})).await.ok::<Value>();
@@ -103,7 +92,7 @@ async fn the_repository_is_closed_to_outsiders(world: World) {
 }
 
 async fn engines_and_secrets_serve_their_own_organization(world: World) {
-    let (admin, outsider) = (&world.admin, outsider(&world).await);
+    let (admin, outsider) = (&world.admin, world.outsider().await);
     let theirs = remote_engine(&outsider, "theirs").await;
     assert!(admin.start(&admin.new_job(&[]).await).await.problem.unwrap().message.contains("None is registered"));
 

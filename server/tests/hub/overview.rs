@@ -7,7 +7,6 @@ use millrace_protocol::{
 use serde_json::{Value, json};
 
 use crate::harness::{Client, ScriptedEngine, Socket, World, eventually, on_every_database, profile};
-use crate::organizations::outsider;
 
 on_every_database!(the_dashboard_names_what_needs_attention, counts_are_pushed_whichever_hub_the_engine_reports_to);
 
@@ -24,7 +23,7 @@ async fn configure(user: &Client, engine: &ScriptedEngine, settings: Value) {
 }
 
 async fn the_dashboard_names_what_needs_attention(world: World) {
-    let (admin, outsider) = (&world.admin, outsider(&world).await);
+    let (admin, outsider) = (&world.admin, world.outsider().await);
     let empty = dashboard(&outsider).await;
     let mut engine = ScriptedEngine::join(admin, profile("one", &[])).await;
     let (failing, waiting) = (admin.new_job(&[]).await, admin.new_job(&["gpu"]).await);
@@ -66,7 +65,7 @@ async fn the_dashboard_names_what_needs_attention(world: World) {
 #[tokio::test]
 async fn engines_are_found_by_text_and_by_standing() {
     let world = World::new().await;
-    let (admin, outsider) = (&world.admin, outsider(&world).await);
+    let (admin, outsider) = (&world.admin, world.outsider().await);
     let mut hot = ScriptedEngine::join(admin, profile("Hot", &["GPU"])).await;
     let idle = ScriptedEngine::join(admin, profile("idle", &[])).await;
     let gone = ScriptedEngine::join(admin, profile("gone", &[])).await;
@@ -114,7 +113,7 @@ async fn counts_are_pushed_whichever_hub_the_engine_reports_to(world: World) {
     let mut engine = ScriptedEngine::join(&other.admin, profile("far", &[])).await;
     let job = admin.new_job(&[]).await;
     let route = format!("/jobs/{job}/live");
-    assert_eq!(outsider(&world).await.open(&route).await.err(), Some(404));
+    assert_eq!(world.outsider().await.open(&route).await.err(), Some(404));
     assert_eq!(world.stranger().open(&route).await.err(), Some(401));
 
     let mut live = admin.open(&route).await.unwrap();

@@ -49,7 +49,7 @@ async fn a_session_lasts_until_it_is_ended(world: World) {
     );
     first.get("/session").await.refused(401);
     let value = reply.cookie().split_once('=').unwrap().1;
-    assert!(!world.database.column("sessions", "id").await.concat().contains(value));
+    assert!(!world.database.column("sessions", "hash").await.concat().contains(value));
 
     let world = world.restart().await;
     let second = world.stranger().with_header("cookie", reply.cookie());

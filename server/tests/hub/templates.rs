@@ -9,7 +9,6 @@ use millrace_protocol::{Job, JobStatus, Page, Template, TemplateInstance};
 use serde_json::{Value, json};
 
 use crate::harness::{Client, Reply, World, copying, on_every_database};
-use crate::organizations::outsider;
 
 on_every_database!(instances_are_made_together_or_not_at_all, a_template_is_archived_listed_and_deleted);
 
@@ -103,7 +102,7 @@ async fn instances_are_made_together_or_not_at_all(world: World) {
 }
 
 async fn a_template_is_archived_listed_and_deleted(world: World) {
-    let (admin, outsider) = (&world.admin, outsider(&world).await);
+    let (admin, outsider) = (&world.admin, world.outsider().await);
     let template = new_template(admin, &regional(), json!({})).await;
     let Template { pipeline, version, .. } = admin.get(&template).await.ok();
     for (member, value, field) in [

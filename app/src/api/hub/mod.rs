@@ -3,6 +3,7 @@
 pub mod history;
 pub mod jobs;
 pub mod logs;
+pub mod people;
 pub mod pipelines;
 pub mod schedules;
 pub mod sequences;
@@ -37,6 +38,14 @@ pub mod session {
 
     pub fn sign_in(credentials: &SignIn) -> Call<User> {
         post(&["session"]).json(credentials).call()
+    }
+
+    pub fn choose_password(choice: &ChoosePassword) -> Call<User> {
+        post(&["password"]).json(choice).call()
+    }
+
+    pub fn change_password(change: &ChangePassword) -> Call<()> {
+        Request::hub(Method::PUT, &["session", "password"]).json(change).call()
     }
 
     pub fn user() -> Call<User> {

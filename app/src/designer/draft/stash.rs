@@ -5,10 +5,11 @@
 use leptos::prelude::*;
 use millrace_model::secrets::{self, LEFT_OUT};
 use millrace_model::{Catalog, Pipeline};
-use millrace_protocol::{PipelineDetail, User};
+use millrace_protocol::PipelineDetail;
 use web_sys::Storage;
 
 use crate::kit::now_ms;
+use crate::people::Me;
 
 #[derive(Clone)]
 pub struct Stash {
@@ -23,7 +24,7 @@ pub struct Stash {
 
 impl Stash {
     pub fn new(pipeline: &str) -> Self {
-        let prefix = format!("unsaved/{}/{pipeline}/", expect_context::<User>().id);
+        let prefix = format!("unsaved/{}/{pipeline}/", Me::expect().0.read_untracked().id);
         let key = format!("{prefix}{}/{}", now_ms(), js_sys::Math::random());
         Self { prefix, key, holds_edits: ArcRwSignal::default(), was_recovered: ArcStoredValue::default() }
     }

@@ -42,6 +42,7 @@ use trial::{Provenance, Trial, fields_of};
 
 use super::authoring::Authoring;
 use super::editor::{Editor, Panel};
+use crate::people::Me;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Mode {
@@ -56,6 +57,7 @@ enum Mode {
 pub struct Previewer {
     editor: Editor,
     authoring: Authoring,
+    me: Me,
     pipeline_id: StoredValue<String>,
     configuration: RwSignal<Configuration>,
     is_configuring: RwSignal<bool>,
@@ -77,6 +79,7 @@ impl Previewer {
         let previewer = Self {
             editor,
             authoring,
+            me: Me::expect(),
             configuration: RwSignal::new(Configuration::recall(&pipeline_id)),
             pipeline_id: StoredValue::new(pipeline_id),
             is_configuring: RwSignal::default(),
@@ -148,7 +151,11 @@ impl Previewer {
     /// Why the author cannot ask for a run now.
     fn obstacle(self) -> Signal<Option<&'static str>> {
         let writing = move || self.is_writing().then_some("The preview is writing to the destinations");
-        Signal::derive(move || self.authoring.ready().err().or_else(writing))
+        let turned_off = move || {
+            let is_on = self.me.0.read().preview.include(self.editor.logic.read().engine);
+            (!is_on).then_some("Your organization has turned data preview off")
+        };
+        Signal::derive(move || turned_off().or_else(|| self.authoring.ready().err()).or_else(writing))
     }
 
     fn is_writing(self) -> bool {

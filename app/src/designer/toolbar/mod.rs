@@ -6,11 +6,12 @@ mod validation;
 use action::{Action, Look};
 use icondata_lu::{
     LuCirclePlay, LuCopy, LuDownload, LuEllipsis, LuGitCommitHorizontal, LuGitCompare, LuHistory, LuListChecks, LuLock,
-    LuPanelLeft, LuPencil, LuSave, LuTrash2, LuUpload,
+    LuPanelLeft, LuPencil, LuSave, LuShare2, LuTrash2, LuUpload,
 };
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use millrace_model::PipelineKind;
+use millrace_protocol::Role;
 use validation::Validation;
 use wasm_bindgen::JsCast;
 use web_sys::HtmlElement;
@@ -25,11 +26,12 @@ use super::saving::SaveIndicator;
 use super::test_run::TestRunControl;
 use super::versions::{Doomed, Modal, VersionDialogs, VersionSelector, Versions};
 use crate::kit::{Icon, Menu, Toasts, set_title};
+use crate::people::{Me, Sharer};
 
 const READ_ONLY: &str = "This version is read-only. Edit it first";
 
 #[component]
-pub fn Toolbar(library_open: RwSignal<bool>) -> impl IntoView {
+pub fn Toolbar(id: String, library_open: RwSignal<bool>) -> impl IntoView {
     let (editor, versions) = (Editor::expect(), Versions::expect());
     let is_pipeline = versions.kind == PipelineKind::Pipeline;
     let name = Memo::new(move |_| editor.document.read().name.clone());
@@ -43,6 +45,7 @@ pub fn Toolbar(library_open: RwSignal<bool>) -> impl IntoView {
     .unless(move || {
         versions.previous(versions.shown.get().as_ref()).is_none().then_some("There is no earlier version")
     });
+    let [edits, operates] = [Role::PipelineEditor, Role::JobOperator].map(|role| untrack(|| Me::expect().has(role)));
     let history = Action::new("History", LuHistory, move || versions.open(Modal::History));
     view! {
         <header class="designer-toolbar">
@@ -58,14 +61,13 @@ pub fn Toolbar(library_open: RwSignal<bool>) -> impl IntoView {
             <IssuesMenu />
             <EngineChooser />
             <hr />
-            {is_pipeline.then(|| view! { <ValidateButton /> })}
-            <PreviewControl />
-            {is_pipeline.then(|| view! { <TestRunControl /> <CreateJobButton /> })}
-            <CheckInOrEdit />
-            <hr />
-            <DeleteButton />
+            {(edits && is_pipeline).then(|| view! { <ValidateButton /> })}
+            {edits.then(|| view! { <PreviewControl /> })}
+            {(edits && is_pipeline).then(|| view! { <TestRunControl /> })}
+            {(operates && is_pipeline).then(|| view! { <CreateJobButton /> })}
+            {edits.then(|| view! { <CheckInOrEdit /> <hr /> <DeleteButton /> })}
             <PaletteButton />
-            <More />
+            <More id />
         </header>
         <VersionDialogs />
     }
@@ -146,7 +148,7 @@ fn DeleteButton() -> impl IntoView {
 }
 
 #[component]
-fn More() -> impl IntoView {
+fn More(id: String) -> impl IntoView {
     let (versions, saver, toasts) = (Versions::expect(), Saver::expect(), Toasts::expect());
     // The hub copies the draft that it holds, so that has to be the one on screen.
     let of_shown = move |modal: Modal| {
@@ -156,7 +158,9 @@ fn More() -> impl IntoView {
             if versions.shown.read_untracked().is_some() { open() } else { after_saving(saver, toasts, open) }
         }
     };
+    let (sharer, editor) = (Sharer::expect(), Editor::expect());
     let items = [
+        Action::new("Share", LuShare2, move || sharer.open(&id, &editor.document.read_untracked().name)),
         Action::new("Export", LuDownload, of_shown(Modal::Export)),
         Action::new("Import", LuUpload, move || versions.open(Modal::Import)),
         Action::new("Duplicate", LuCopy, of_shown(Modal::Duplicate)),

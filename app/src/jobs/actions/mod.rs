@@ -7,7 +7,7 @@ mod wording;
 
 use futures_util::{FutureExt, TryFutureExt};
 use leptos::prelude::*;
-use millrace_protocol::{BulkAction, Job, JobAction, JobStatus, Subject};
+use millrace_protocol::{BulkAction, Job, JobAction, JobStatus, Role, Subject};
 pub use pauses::Pauses;
 use stop::StopDialog;
 use version::VersionDialog;
@@ -17,6 +17,7 @@ use super::form::{CreateJobDialog, EditJobDialog};
 use crate::api::{self, Call, Live, Submission};
 use crate::kit::{Icon, Toasts};
 use crate::page::ConfirmDialog;
+use crate::people::Me;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Task {
@@ -75,6 +76,8 @@ impl Actions {
             let steps = [JobAction::Start, JobAction::Stop, JobAction::ForceStop, JobAction::Acknowledge];
             steps.into_iter().find(|action| job.offers(*action))
         });
+        let is_test = job.read_untracked().is_draft_run();
+        let (me, role) = (Me::expect(), if is_test { Role::PipelineEditor } else { Role::JobOperator });
         let press = move |_| match action.get() {
             // No schedule starts a draft run, so there is nothing to ask.
             Some(action) if action == JobAction::Start || action == JobAction::Stop && job.read().is_draft_run() => {
@@ -88,7 +91,7 @@ impl Actions {
             Some(view! { <Icon icon />{label} })
         };
         view! {
-            <Show when=move || action.read().is_some()>
+            <Show when=move || action.read().is_some() && me.has(role)>
                 <button
                     type="button"
                     class="btn"

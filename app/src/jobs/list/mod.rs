@@ -13,7 +13,7 @@ use bulk::Bulk;
 use icondata_lu::{LuActivity, LuFlaskConical, LuPlus, LuUpload};
 use import::ImportDialog;
 use leptos::prelude::*;
-use millrace_protocol::{Job, Subject};
+use millrace_protocol::{Job, Role, Subject};
 pub use on_engine::JobsOnEngine;
 pub use queue::QueuePage;
 use row::{DRAFT_COLUMNS, JOB_COLUMNS, row};
@@ -23,6 +23,7 @@ use super::{CreateJobDialog, is_busy};
 use crate::api::{self, Live};
 use crate::kit::*;
 use crate::page::{Address, Listing, PageHeader, Selection, rows, sortable_table, table};
+use crate::people::only_for;
 
 #[component]
 pub fn JobsPage() -> impl IntoView {
@@ -38,10 +39,12 @@ pub fn JobsPage() -> impl IntoView {
     let total = Memo::new(move |_| listing.remote.with(|(page, _)| page.total).unwrap_or(0));
 
     let buttons = move || {
-        view! {
-            <Button icon=LuUpload label="Import" on_click=move || importing.set(true) />
-            <Button icon=LuPlus label="New job" primary=true on_click=move || creating.set(true) />
-        }
+        only_for(Role::JobOperator, move || {
+            view! {
+                <Button icon=LuUpload label="Import" on_click=move || importing.set(true) />
+                <Button icon=LuPlus label="New job" primary=true on_click=move || creating.set(true) />
+            }
+        })
     };
     let empty = move || {
         let text = "A job runs a published version of a pipeline on an engine, and remembers how far it has read.";

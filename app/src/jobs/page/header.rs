@@ -4,7 +4,7 @@ use icondata_lu::{
     LuChevronRight, LuCircleArrowUp, LuCopy, LuEllipsis, LuGitBranch, LuLayoutTemplate, LuPencil, LuUnlink,
 };
 use leptos::prelude::*;
-use millrace_protocol::{BulkAction, Job, JobAction};
+use millrace_protocol::{BulkAction, Job, JobAction, Role};
 
 use crate::jobs::actions::{Actions, Task, wording};
 use crate::jobs::monitor::ProblemBanner;
@@ -12,6 +12,7 @@ use crate::jobs::status::status_code;
 use crate::jobs::{StatusBadge, names};
 use crate::kit::*;
 use crate::page::use_go;
+use crate::people::{Me, Sharer, only_for};
 use crate::pipelines::pipeline_path;
 use crate::templates::template_path;
 
@@ -29,6 +30,8 @@ pub fn JobHeader(job: Memo<Job>, actions: Actions) -> impl IntoView {
         move || job.with(|job| format!("{}?version={}", pipeline_path(&job.pipeline.id), job.version.id));
     let engines =
         move || job.with(|job| (!job.engines.is_empty()).then(|| view! { <span>"On " {names(&job.engines)}</span> }));
+    let me = Me::expect();
+    let operates = move || me.has(Role::JobOperator);
     let warning = |text: String| view! { <Banner tone=Tone::Warning><p>{text}</p></Banner> };
     view! {
         <header class="page-header">
@@ -54,15 +57,15 @@ pub fn JobHeader(job: Memo<Job>, actions: Actions) -> impl IntoView {
                 </p>
             </div>
             <div class="row">
-                <Show when=move || job.read().offers(JobAction::Upgrade)>
+                <Show when=move || operates() && job.read().offers(JobAction::Upgrade)>
                     <Button icon=LuCircleArrowUp label="Upgrade" on_click=move || actions.ask(Task::ChangeVersion, job) />
                 </Show>
                 {actions.main_button(job, false)}
-                {menu(job, actions)}
+                {only_for(Role::JobOperator, move || menu(job, actions))}
             </div>
         </header>
         <ProblemBanner job>
-            <Show when=move || job.with(|job| job.offers(JobAction::Start) && job.offers(JobAction::Acknowledge))>
+            <Show when=move || operates() && job.with(|job| job.offers(JobAction::Start) && job.offers(JobAction::Acknowledge))>
                 <button type="button" class="btn small" on:click=move |_| actions.ask(Task::Act(JobAction::Acknowledge), job)>
                     "Acknowledge"
                 </button>
@@ -85,6 +88,7 @@ fn menu(job: Memo<Job>, actions: Actions) -> AnyView {
         <Menu label="More actions" class="btn icon-only" trigger=|| view! { <Icon icon=LuEllipsis /> }>
             {IN_MENU.map(|action| worded(Task::Act(action), action.into()))}
             <hr />
+            {Sharer::menu_item(move || job.with(|job| (job.id.clone(), job.name.clone())))}
             {item(Task::Edit, LuPencil, "Edit")}
             {item(Task::ChangeVersion, LuGitBranch, "Change version")}
             {item(Task::Duplicate, LuCopy, "Duplicate")}

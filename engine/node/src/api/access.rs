@@ -6,7 +6,7 @@ use std::sync::Arc;
 use axum::extract::{FromRequestParts, Path};
 use axum::http::request::Parts;
 use axum::http::{StatusCode, header};
-use millrace_protocol::ticket::{Claims, Grant};
+use millrace_protocol::ticket::{Claims, Grant, PREVIEW_OFF};
 use serde::Deserialize;
 
 use super::refusal::Refusal;
@@ -24,7 +24,7 @@ pub struct Author(pub Holder);
 
 /// Someone whose ticket allows monitoring the job that the path names.
 pub struct Monitor {
-    pub user: String,
+    pub holder: Holder,
     pub state_dir: PathBuf,
 }
 
@@ -35,6 +35,25 @@ pub struct Replayer {
 }
 
 impl Holder {
+    /// For whatever does more than look.
+    pub fn require_execute(&self) -> Result<(), Refusal> {
+        let message = match self.claims.grant {
+            _ if self.claims.may_execute => return Ok(()),
+            Grant::Author => "This takes the role Pipeline Editor, and execute permission on the engine.",
+            Grant::Monitor { .. } | Grant::Replay { .. } => "This takes execute permission on the job.",
+        };
+        Err(Refusal::new(StatusCode::FORBIDDEN, "forbidden", message))
+    }
+
+    /// For whatever shows records, or keeps them to be shown.
+    pub fn require_records(&self) -> Result<(), Refusal> {
+        let message = "Your organization has turned data preview off, so this engine shows no records.";
+        self.claims
+            .may_see_records
+            .then_some(())
+            .ok_or_else(|| Refusal::new(StatusCode::FORBIDDEN, PREVIEW_OFF, message))
+    }
+
     fn require(&self, is_enough: impl FnOnce(&Grant) -> bool) -> Result<(), Refusal> {
         let refusal = || Refusal::new(StatusCode::FORBIDDEN, "forbidden", "The ticket does not allow this.");
         is_enough(&self.claims.grant).then_some(()).ok_or_else(refusal)
@@ -73,7 +92,7 @@ impl FromRequestParts<Arc<Engine>> for Monitor {
     async fn from_request_parts(parts: &mut Parts, engine: &Arc<Engine>) -> Result<Self, Refusal> {
         let (holder, named) = (Holder::from_request_parts(parts, engine).await?, job_in_path(parts).await?);
         holder.require(|grant| matches!(grant, Grant::Monitor { job } if *job == named))?;
-        Ok(Self { user: holder.claims.user_name, state_dir: engine.data_dir.job(&named) })
+        Ok(Self { holder, state_dir: engine.data_dir.job(&named) })
     }
 }
 

@@ -28,6 +28,7 @@ pub async fn validate(
     State(engine): State<Arc<Engine>>,
     request: Result<Json<ValidateRequest>, JsonRejection>,
 ) -> Result<Json<Verdict>, Refusal> {
+    author.0.require_execute()?;
     let document = request?.0.document;
     let used = document.expanded(engine.driver.catalog());
     match launch(&engine, author, document, used).await {
@@ -41,6 +42,8 @@ pub async fn preview(
     State(engine): State<Arc<Engine>>,
     request: Result<Json<PreviewRequest>, JsonRejection>,
 ) -> Result<Json<Preview>, Refusal> {
+    author.0.require_execute()?;
+    author.0.require_records()?;
     let PreviewRequest { document, records, time_limit_millis, test_origin, given, write } = request?.0;
     let (records, millis) =
         (records.unwrap_or(DEFAULT_PREVIEW_RECORDS), time_limit_millis.unwrap_or(DEFAULT_PREVIEW_MILLIS));

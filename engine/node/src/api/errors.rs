@@ -22,6 +22,7 @@ pub async fn search(
     monitor: Monitor,
     search: Result<Json<ErrorSearch>, JsonRejection>,
 ) -> Result<Json<ErrorPage>, Refusal> {
+    monitor.holder.require_records()?;
     let search = search?.0;
     Ok(Json(within(TIME_LIMIT, move |_| ErrorStore::of(&monitor.state_dir).search(&search)).await??))
 }

@@ -11,6 +11,8 @@ pub const SETTLING_MILLIS: i64 = 3_000;
 #[derive(Default)]
 pub struct Fleet {
     pub engines: Vec<Engine>,
+    /// By user, the engines on which they may have work run. An administrator has no entry.
+    pub permitted: HashMap<String, HashSet<String>>,
     /// By engine, when it was given the newest of the jobs that it holds.
     pub last_given: HashMap<String, i64>,
     /// By engine, how many of its instances are on their way to another.
@@ -37,6 +39,10 @@ impl Fleet {
 
     pub(super) fn get(&self, id: &str) -> Option<&Engine> {
         self.engines.iter().find(|engine| engine.id == id)
+    }
+
+    pub(super) fn permits(&self, user: &str, engine: &Engine) -> bool {
+        self.permitted.get(user).is_none_or(|engines| engines.contains(&engine.id))
     }
 
     pub(super) fn online(&self, id: &str) -> Option<&Engine> {

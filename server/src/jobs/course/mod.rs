@@ -70,6 +70,8 @@ pub struct Rules {
     pub settings: JobSettings,
     pub engine_type: EngineType,
     pub libraries: Vec<String>,
+    /// Whose permissions on engines apply: who started the run, or has since restarted or synchronized it.
+    pub user: String,
     /// In a draft run, the only engine that will do.
     pub only_engine: Option<String>,
     pub authoring_version: Option<String>,

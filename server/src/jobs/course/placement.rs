@@ -10,7 +10,7 @@ const FIRST_BACK_OFF_MILLIS: i64 = 5_000;
 const LONGEST_BACK_OFF_MILLIS: i64 = 300_000;
 
 impl Rules {
-    pub(super) fn suit(&self, engine: &Engine) -> bool {
+    pub fn suit(&self, engine: &Engine) -> bool {
         self.has_type(engine) && self.has_labels(engine) && self.has_libraries(engine)
     }
 
@@ -116,6 +116,10 @@ impl Course {
         sieve.keep(
             |engine| rules.has_libraries(engine),
             || format!("None that matches has these stage libraries: {}.", quoted(&rules.libraries)),
+        )?;
+        sieve.keep(
+            |engine| fleet.permits(&rules.user, engine),
+            || "Whoever started it may use none that matches. Share one, or synchronize it to take charge.".into(),
         )?;
         Ok(sieve)
     }

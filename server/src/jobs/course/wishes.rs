@@ -109,7 +109,8 @@ impl Course {
         for index in 0..self.slots.len() {
             let slot = &mut self.slots[index];
             slot.failures.clear();
-            let is_misplaced = |engine: &str| fleet.online(engine).is_some_and(|engine| !self.rules.suit(engine));
+            let will_do = |engine| self.rules.suit(engine) && fleet.permits(&self.rules.user, engine);
+            let is_misplaced = |engine: &str| fleet.online(engine).is_some_and(|engine| !will_do(engine));
             match &slot.step {
                 Step::Done(Outcome::Failed(_)) => slot.enter(Step::Queued, now),
                 Step::Held(hold) if hold.order == Order::Run && is_misplaced(&hold.engine) => {

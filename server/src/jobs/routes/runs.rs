@@ -6,6 +6,7 @@ use millrace_protocol::{InstanceOffset, JobMetrics, Run, RunSummary, UploadOffse
 use utoipa_axum::routes;
 
 use crate::Hub;
+use crate::access::may;
 use crate::error::Result;
 use crate::http::{Json, Path, Routes};
 use crate::jobs::{history, offsets, upload_offset, views};
@@ -24,14 +25,18 @@ pub fn routes() -> Routes {
 
 /// Lists a job's runs, newest first.
 #[utoipa::path(get, path = "/jobs/{id}/runs", tag = "jobs", responses((status = OK, body = Vec<Run>)))]
-async fn list_runs(caller: Caller, State(hub): State<Hub>, Path(id): Path<String>) -> Result<Json<Vec<Run>>> {
+async fn list_runs(
+    caller: Caller<may::ReadJob>,
+    State(hub): State<Hub>,
+    Path(id): Path<String>,
+) -> Result<Json<Vec<Run>>> {
     history::runs(&hub.store.read(&caller.actor).await?, &id).await.map(Json)
 }
 
 /// Gives a run with its parameter values, counts, events and closing offsets.
 #[utoipa::path(get, path = "/jobs/{id}/runs/{run}", tag = "jobs", responses((status = OK, body = RunSummary)))]
 async fn get_run(
-    caller: Caller,
+    caller: Caller<may::ReadJob>,
     State(hub): State<Hub>,
     Path((id, run)): Path<(String, String)>,
 ) -> Result<Json<RunSummary>> {
@@ -40,20 +45,28 @@ async fn get_run(
 
 /// Gives the document that the current or last run started with, with its own parameter defaults.
 #[utoipa::path(get, path = "/jobs/{id}/document", tag = "jobs", responses((status = OK, body = Pipeline)))]
-async fn get_run_document(caller: Caller, State(hub): State<Hub>, Path(id): Path<String>) -> Result<Json<Pipeline>> {
+async fn get_run_document(
+    caller: Caller<may::ReadJob>,
+    State(hub): State<Hub>,
+    Path(id): Path<String>,
+) -> Result<Json<Pipeline>> {
     history::document(&hub.store.read(&caller.actor).await?, &id).await.map(Json)
 }
 
 /// Gives the counts of the current or last run, by stage and by instance.
 #[utoipa::path(get, path = "/jobs/{id}/metrics", tag = "jobs", responses((status = OK, body = JobMetrics)))]
-async fn get_metrics(caller: Caller, State(hub): State<Hub>, Path(id): Path<String>) -> Result<Json<JobMetrics>> {
+async fn get_metrics(
+    caller: Caller<may::ReadJob>,
+    State(hub): State<Hub>,
+    Path(id): Path<String>,
+) -> Result<Json<JobMetrics>> {
     views::metrics(&hub.store.read(&caller.actor).await?, &id).await.map(Json)
 }
 
 /// Lists where each instance of a job has got to.
 #[utoipa::path(get, path = "/jobs/{id}/offsets", tag = "jobs", responses((status = OK, body = Vec<InstanceOffset>)))]
 async fn list_offsets(
-    caller: Caller,
+    caller: Caller<may::ReadJob>,
     State(hub): State<Hub>,
     Path(id): Path<String>,
 ) -> Result<Json<Vec<InstanceOffset>>> {
@@ -63,7 +76,7 @@ async fn list_offsets(
 /// Makes an instance of an inactive job carry on from an offset, which may be one of StreamSets'.
 #[utoipa::path(put, path = "/jobs/{id}/offsets/{instance}", tag = "jobs", responses((status = OK, body = Vec<InstanceOffset>)))]
 async fn set_offset(
-    caller: Caller,
+    caller: Caller<may::ExecuteJob>,
     State(hub): State<Hub>,
     Path((id, instance)): Path<(String, u32)>,
     Json(upload): Json<UploadOffset>,

@@ -4,6 +4,7 @@ use axum::extract::State;
 use millrace_protocol::{Export, ImportReport};
 use utoipa_axum::routes;
 
+use crate::access::may;
 use crate::error::Result;
 use crate::http::{Json, Routes, Upload};
 use crate::pipelines::{export, import};
@@ -20,7 +21,11 @@ pub fn routes() -> Routes {
     request_body(content_type = "application/octet-stream", description = "The file's bytes"),
     responses((status = OK, body = ImportReport))
 )]
-async fn import_pipelines(caller: Caller, State(hub): State<Hub>, Upload(file): Upload) -> Result<Json<ImportReport>> {
+async fn import_pipelines(
+    caller: Caller<may::EditPipelines>,
+    State(hub): State<Hub>,
+    Upload(file): Upload,
+) -> Result<Json<ImportReport>> {
     import::import(&hub, &caller.actor, file).await.map(Json)
 }
 
@@ -32,6 +37,10 @@ async fn import_pipelines(caller: Caller, State(hub): State<Hub>, Upload(file): 
         content(("application/json"), ("application/zip"))
     ))
 )]
-async fn export_pipelines(caller: Caller, State(hub): State<Hub>, Json(request): Json<Export>) -> Result<Exported> {
+async fn export_pipelines(
+    caller: Caller<may::UsePipelines>,
+    State(hub): State<Hub>,
+    Json(request): Json<Export>,
+) -> Result<Exported> {
     export::export(&hub, &caller.actor, &request).await
 }

@@ -9,6 +9,7 @@ use millrace_protocol::{
 use utoipa_axum::routes;
 
 use crate::Hub;
+use crate::access::may;
 use crate::error::Result;
 use crate::http::{Json, Path, Query, Routes};
 use crate::pipelines::{creation, drafts, labels, summaries, trash};
@@ -31,7 +32,7 @@ pub fn routes() -> Routes {
     responses((status = OK, body = Page<PipelineSummary>))
 )]
 async fn list_pipelines(
-    caller: Caller,
+    caller: Caller<may::UsePipelines>,
     State(hub): State<Hub>,
     Query(query): Query<PipelineQuery>,
 ) -> Result<Json<Page<PipelineSummary>>> {
@@ -41,7 +42,7 @@ async fn list_pipelines(
 /// Creates a pipeline or a fragment: blank, from a sample or from a document.
 #[utoipa::path(post, path = "/pipelines", tag = "pipelines", responses((status = OK, body = PipelineDetail)))]
 async fn create_pipeline(
-    caller: Caller,
+    caller: Caller<may::EditPipelines>,
     State(hub): State<Hub>,
     Json(new): Json<NewPipeline>,
 ) -> Result<Json<PipelineDetail>> {
@@ -50,13 +51,21 @@ async fn create_pipeline(
 
 /// Gives a pipeline with its working copy: the draft, or else the current version.
 #[utoipa::path(get, path = "/pipelines/{id}", tag = "pipelines", responses((status = OK, body = PipelineDetail)))]
-async fn get_pipeline(caller: Caller, State(hub): State<Hub>, Path(id): Path<String>) -> Result<Json<PipelineDetail>> {
+async fn get_pipeline(
+    caller: Caller<may::ReadPipeline>,
+    State(hub): State<Hub>,
+    Path(id): Path<String>,
+) -> Result<Json<PipelineDetail>> {
     drafts::working_copy(&hub.store.read(&caller.actor).await?, &id).await.map(Json)
 }
 
 /// Moves a pipeline with all its versions to the trash, unless a job or another pipeline uses one.
 #[utoipa::path(delete, path = "/pipelines/{id}", tag = "pipelines", responses((status = NO_CONTENT)))]
-async fn delete_pipeline(caller: Caller, State(hub): State<Hub>, Path(id): Path<String>) -> Result<StatusCode> {
+async fn delete_pipeline(
+    caller: Caller<may::WritePipeline>,
+    State(hub): State<Hub>,
+    Path(id): Path<String>,
+) -> Result<StatusCode> {
     hub.store.write(&caller.actor, async |tx| trash::delete_pipeline(tx, &hub.vault, &id).await).await?;
     Ok(StatusCode::NO_CONTENT)
 }
@@ -67,7 +76,7 @@ async fn delete_pipeline(caller: Caller, State(hub): State<Hub>, Path(id): Path<
     responses((status = OK, body = PipelineDetail))
 )]
 async fn duplicate_pipeline(
-    caller: Caller,
+    caller: Caller<may::EditPipelines>,
     State(hub): State<Hub>,
     Path(id): Path<String>,
     Json(request): Json<Duplicate>,
@@ -81,7 +90,7 @@ async fn duplicate_pipeline(
     responses((status = OK, body = Vec<String>))
 )]
 async fn list_labels(
-    caller: Caller,
+    caller: Caller<may::UsePipelines>,
     State(hub): State<Hub>,
     Query(query): Query<LabelQuery>,
 ) -> Result<Json<Vec<String>>> {
@@ -94,7 +103,7 @@ async fn list_labels(
     responses((status = OK, body = PipelineSummary))
 )]
 async fn relabel_pipeline(
-    caller: Caller,
+    caller: Caller<may::WritePipeline>,
     State(hub): State<Hub>,
     Path(id): Path<String>,
     Json(change): Json<Relabel>,
@@ -108,7 +117,7 @@ async fn relabel_pipeline(
     responses((status = OK, body = PipelineDetail))
 )]
 async fn open_draft(
-    caller: Caller,
+    caller: Caller<may::WritePipeline>,
     State(hub): State<Hub>,
     Path(id): Path<String>,
     Json(request): Json<OpenDraft>,
@@ -119,7 +128,7 @@ async fn open_draft(
 /// Replaces the draft, valid or not. The answer has references in place of any secrets.
 #[utoipa::path(put, path = "/pipelines/{id}/draft", tag = "pipelines", responses((status = OK, body = PipelineDetail)))]
 async fn save_draft(
-    caller: Caller,
+    caller: Caller<may::WritePipeline>,
     State(hub): State<Hub>,
     Path(id): Path<String>,
     Json(draft): Json<SaveDraft>,
@@ -129,7 +138,11 @@ async fn save_draft(
 
 /// Moves the draft to the trash; with no version, the whole pipeline.
 #[utoipa::path(delete, path = "/pipelines/{id}/draft", tag = "pipelines", responses((status = NO_CONTENT)))]
-async fn delete_draft(caller: Caller, State(hub): State<Hub>, Path(id): Path<String>) -> Result<StatusCode> {
+async fn delete_draft(
+    caller: Caller<may::WritePipeline>,
+    State(hub): State<Hub>,
+    Path(id): Path<String>,
+) -> Result<StatusCode> {
     hub.store.write(&caller.actor, async |tx| drafts::delete(tx, &hub.vault, &id).await).await?;
     Ok(StatusCode::NO_CONTENT)
 }
@@ -137,7 +150,7 @@ async fn delete_draft(caller: Caller, State(hub): State<Hub>, Path(id): Path<Str
 /// Chooses the engine that the designer talks to.
 #[utoipa::path(put, path = "/pipelines/{id}/authoring-engine", tag = "pipelines", responses((status = NO_CONTENT)))]
 async fn set_authoring_engine(
-    caller: Caller,
+    caller: Caller<may::WritePipeline>,
     State(hub): State<Hub>,
     Path(id): Path<String>,
     Json(choice): Json<AuthoringEngine>,

@@ -6,6 +6,7 @@ use millrace_protocol::{MarkSample, PipelineSummary, Sample, SampleDetail};
 use utoipa_axum::routes;
 
 use crate::Hub;
+use crate::access::may;
 use crate::error::Result;
 use crate::http::{Json, Path, Routes};
 use crate::pipelines::samples;
@@ -21,19 +22,23 @@ pub fn routes() -> Routes {
 
 /// Gives the definitions of the built-in stages, against which pipelines are validated.
 #[utoipa::path(get, path = "/system-engine/catalog", tag = "pipelines", responses((status = OK, body = Catalog)))]
-async fn get_system_catalog(_: Caller, State(hub): State<Hub>) -> Json<Catalog> {
+async fn get_system_catalog(_: Caller<may::UseEngines>, State(hub): State<Hub>) -> Json<Catalog> {
     Json(hub.system.catalog().clone())
 }
 
 /// Lists the samples that a new pipeline can start from, the bundled ones first.
 #[utoipa::path(get, path = "/samples", tag = "pipelines", responses((status = OK, body = Vec<Sample>)))]
-async fn list_samples(caller: Caller, State(hub): State<Hub>) -> Result<Json<Vec<Sample>>> {
+async fn list_samples(caller: Caller<may::UsePipelines>, State(hub): State<Hub>) -> Result<Json<Vec<Sample>>> {
     samples::list(&hub.store.read(&caller.actor).await?, &hub).await.map(Json)
 }
 
 /// Gives a sample with its document.
 #[utoipa::path(get, path = "/samples/{id}", tag = "pipelines", responses((status = OK, body = SampleDetail)))]
-async fn get_sample(caller: Caller, State(hub): State<Hub>, Path(id): Path<String>) -> Result<Json<SampleDetail>> {
+async fn get_sample(
+    caller: Caller<may::UsePipelines>,
+    State(hub): State<Hub>,
+    Path(id): Path<String>,
+) -> Result<Json<SampleDetail>> {
     samples::get(&hub.store.read(&caller.actor).await?, &hub, &id).await.map(Json)
 }
 
@@ -43,7 +48,7 @@ async fn get_sample(caller: Caller, State(hub): State<Hub>, Path(id): Path<Strin
     responses((status = OK, body = PipelineSummary))
 )]
 async fn mark_sample(
-    caller: Caller,
+    caller: Caller<may::WritePipeline>,
     State(hub): State<Hub>,
     Path(id): Path<String>,
     Json(request): Json<MarkSample>,

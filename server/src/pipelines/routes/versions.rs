@@ -6,6 +6,7 @@ use millrace_protocol::{Dependents, PipelineSummary, Publish, Tags, UpdateFragme
 use utoipa_axum::routes;
 
 use crate::Hub;
+use crate::access::may;
 use crate::error::Result;
 use crate::http::{Json, Path, Routes};
 use crate::pipelines::{fragments, publishing, uses, versions};
@@ -25,14 +26,18 @@ pub fn routes() -> Routes {
     get, path = "/pipelines/{id}/versions", tag = "pipelines",
     responses((status = OK, body = Vec<Version>))
 )]
-async fn list_versions(caller: Caller, State(hub): State<Hub>, Path(id): Path<String>) -> Result<Json<Vec<Version>>> {
+async fn list_versions(
+    caller: Caller<may::ReadPipeline>,
+    State(hub): State<Hub>,
+    Path(id): Path<String>,
+) -> Result<Json<Vec<Version>>> {
     versions::list(&hub.store.read(&caller.actor).await?, &id).await.map(Json)
 }
 
 /// Publishes the draft, which must be valid, as the current version.
 #[utoipa::path(post, path = "/pipelines/{id}/versions", tag = "pipelines", responses((status = OK, body = Version)))]
 async fn publish_pipeline(
-    caller: Caller,
+    caller: Caller<may::WritePipeline>,
     State(hub): State<Hub>,
     Path(id): Path<String>,
     Json(request): Json<Publish>,
@@ -46,7 +51,7 @@ async fn publish_pipeline(
     responses((status = OK, body = VersionDetail))
 )]
 async fn get_version(
-    caller: Caller,
+    caller: Caller<may::ReadPipeline>,
     State(hub): State<Hub>,
     Path((id, version)): Path<(String, String)>,
 ) -> Result<Json<VersionDetail>> {
@@ -59,7 +64,7 @@ async fn get_version(
     responses((status = NO_CONTENT))
 )]
 async fn delete_version(
-    caller: Caller,
+    caller: Caller<may::WritePipeline>,
     State(hub): State<Hub>,
     Path((id, version)): Path<(String, String)>,
 ) -> Result<StatusCode> {
@@ -73,7 +78,7 @@ async fn delete_version(
     responses((status = OK, body = Version))
 )]
 async fn set_tags(
-    caller: Caller,
+    caller: Caller<may::WritePipeline>,
     State(hub): State<Hub>,
     Path((id, version)): Path<(String, String)>,
     Json(request): Json<Tags>,
@@ -89,7 +94,11 @@ async fn set_tags(
     get, path = "/pipelines/{id}/dependents", tag = "pipelines",
     responses((status = OK, body = Dependents))
 )]
-async fn list_dependents(caller: Caller, State(hub): State<Hub>, Path(id): Path<String>) -> Result<Json<Dependents>> {
+async fn list_dependents(
+    caller: Caller<may::ReadPipeline>,
+    State(hub): State<Hub>,
+    Path(id): Path<String>,
+) -> Result<Json<Dependents>> {
     uses::dependents(&hub.store.read(&caller.actor).await?, &id).await.map(Json)
 }
 
@@ -99,7 +108,7 @@ async fn list_dependents(caller: Caller, State(hub): State<Hub>, Path(id): Path<
     responses((status = OK, body = PipelineSummary))
 )]
 async fn update_fragment(
-    caller: Caller,
+    caller: Caller<may::WritePipeline>,
     State(hub): State<Hub>,
     Path(id): Path<String>,
     Json(request): Json<UpdateFragment>,

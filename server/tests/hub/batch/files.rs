@@ -7,7 +7,6 @@ use serde_json::{Value, json};
 
 use super::all_jobs;
 use crate::harness::{Client, World, copying, on_every_database, sending, uploading, using};
-use crate::organizations::outsider;
 
 on_every_database!(jobs_arrive_with_their_versions_and_what_was_chosen, secrets_stay_behind_and_are_asked_for);
 
@@ -29,7 +28,7 @@ async fn offsets(user: &Client, job: &str) -> Value {
 }
 
 async fn jobs_arrive_with_their_versions_and_what_was_chosen(world: World) {
-    let (here, there) = (&world.admin, &outsider(&world).await);
+    let (here, there) = (&world.admin, &world.outsider().await);
     let pipeline = here.published(&copying("Copy")).await;
     let job = json!({
         "name": "A", "pipeline": pipeline, "parameters": {"FOLDER": "/a"}, "labels": ["east"], "tags": ["x/y"],
@@ -69,7 +68,7 @@ async fn jobs_arrive_with_their_versions_and_what_was_chosen(world: World) {
 }
 
 async fn secrets_stay_behind_and_are_asked_for(world: World) {
-    let (here, there) = (&world.admin, &outsider(&world).await);
+    let (here, there) = (&world.admin, &world.outsider().await);
     let mut open = uploading("${LOGIN}");
     (open.name, _) = ("Open".to_owned(), open.parameters.insert("LOGIN".to_owned(), String::new()));
     let own = json!({"LOGIN": "job s3cret", "FOLDER": "ftp://me:url-s3cret@files.test/in"});

@@ -85,9 +85,10 @@ async fn a_browser_hears_all_of_a_burst_of_changes() {
     let world = World::new().await;
     let organization = world.database.column("organizations", "id").await.remove(0);
     let mut live = world.admin.open("/live").await.unwrap();
-    let rows: Vec<_> =
-        (0..BURST).map(|id| format!(r#"('{organization}', '"job"', '{id}', 'started', 9000000000000)"#)).collect();
-    let columns = "organization_id, subject, subject_id, action, at";
+    let rows: Vec<_> = (0..BURST)
+        .map(|id| format!(r#"('{organization}', '"job"', '{id}', 'started', 9000000000000, '', '', '')"#))
+        .collect();
+    let columns = "organization_id, subject, subject_id, action, at, name, detail, folded";
     world.database.execute(&format!("INSERT INTO events ({columns}) VALUES {}", rows.join(","))).await;
     for id in 0..BURST {
         assert_eq!(live.receive::<Change>().await.expect("the hub closed the socket").id, id.to_string());

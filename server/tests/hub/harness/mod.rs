@@ -4,6 +4,7 @@ mod client;
 mod database;
 mod engine;
 mod fleet;
+mod people;
 mod system;
 
 use std::sync::Arc;
@@ -22,6 +23,7 @@ use tokio_util::sync::CancellationToken;
 pub use client::{Client, Reply, Socket};
 pub use database::{Backend, Database};
 pub use engine::{ScriptedEngine, checkpoint, counts, profile};
+pub use people::{Person, choice};
 pub use system::{copying, sending, uploading, using};
 
 pub const EMAIL: &str = "admin@example.test";
@@ -78,6 +80,7 @@ impl World {
             data_dir,
             database: database.configured_url(),
             origins: vec!["http://hub.test".into()],
+            proxies: Vec::new(),
             name: "one".into(),
             influx: None,
         };
@@ -142,8 +145,8 @@ impl Served {
             let (hub, shutdown) = (hub.clone(), shutdown.clone());
             async move {
                 let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
-                let http =
-                    axum::serve(listener, hub.router()).with_graceful_shutdown(shutdown.clone().cancelled_owned());
+                let service = hub.router().into_make_service_with_connect_info::<std::net::SocketAddr>();
+                let http = axum::serve(listener, service).with_graceful_shutdown(shutdown.clone().cancelled_owned());
                 tokio::join!(http.into_future(), hub.run(shutdown)).0.unwrap();
             }
         });

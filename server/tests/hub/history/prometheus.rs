@@ -6,7 +6,6 @@ use serde_json::json;
 
 use super::advance;
 use crate::harness::{Client, ScriptedEngine, World, copying, on_every_database, profile};
-use crate::organizations::outsider;
 
 on_every_database!(prometheus_sees_the_organization_of_its_token);
 
@@ -53,7 +52,7 @@ async fn prometheus_sees_the_organization_of_its_token(world: World) {
     }
     assert!(value(&ours, "process_memory_bytes").unwrap() > 1e6);
 
-    let theirs = outsider(&world).await.scrape().await;
+    let theirs = world.outsider().await.scrape().await;
     assert_eq!(value(&theirs, r#"jobs{status="active"}"#), Some(0.0));
     for hidden in ["job_problem", "engine_", "hub_", "process_"] {
         assert_eq!(value(&theirs, hidden), None, "{hidden} in\n{theirs}");

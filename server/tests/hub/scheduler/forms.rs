@@ -4,7 +4,6 @@ use millrace_protocol::{Forecast, MAX_SEQUENCE_STEPS};
 
 use super::*;
 use crate::harness::on_every_database;
-use crate::organizations::outsider;
 
 on_every_database!(they_are_found_by_their_own_organization_and_go_with_their_target);
 
@@ -13,7 +12,7 @@ async fn listed(user: &Client, route: &str) -> Vec<String> {
 }
 
 async fn they_are_found_by_their_own_organization_and_go_with_their_target(world: World) {
-    let (admin, outsider) = (&world.admin, outsider(&world).await);
+    let (admin, outsider) = (&world.admin, world.outsider().await);
     let [job, other] = jobs(admin, ["Load", "Report"]).await;
     let night = sequence(admin, steps("Night", &[(&[&job], false), (&[&job, &other], false)])).await;
     let paused = schedule(admin, "start_job", &job, "ignore").await;

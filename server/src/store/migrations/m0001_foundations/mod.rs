@@ -5,6 +5,7 @@ mod logs;
 mod metrics;
 mod pipelines;
 mod scheduler;
+mod security;
 mod templates;
 
 use sea_orm::DbErr;
@@ -25,7 +26,8 @@ impl MigrationName for Migration {
 impl MigrationTrait for Migration {
     async fn up(&self, manager: &SchemaManager) -> Result<(), DbErr> {
         let applications = [
-            security,
+            security::tables,
+            access,
             organization,
             pipelines::tables,
             secrets,
@@ -45,27 +47,17 @@ impl MigrationTrait for Migration {
     }
 }
 
-fn security<'a>(manager: &'a SchemaManager<'a>) -> Vec<NewTable<'a>> {
+fn access<'a>(manager: &'a SchemaManager<'a>) -> Vec<NewTable<'a>> {
     vec![
-        NewTable::new(manager, "organizations").columns(Key, &["id"]).primary_key(&["id"]).columns(Line, &["name"]),
-        NewTable::owned(manager, "users")
-            .columns(Line, &["name"])
-            .optional(Line, &["email", "password_hash"])
-            .optional(Key, &["setup_nonce"])
-            .refers("organization_id", "organizations")
-            .unique(&["email"]),
-        NewTable::owned(manager, "installation").columns(Key, &["founder_id"]).refers("founder_id", "users"),
-        NewTable::owned(manager, "sessions")
-            .columns(Key, &["user_id"])
-            .columns(Text, &["data"])
-            .columns(Number, &["expires_at"])
-            .index(&["user_id"]),
-        NewTable::owned(manager, "tokens")
-            .columns(Key, &["user_id", "hash"])
-            .columns(Line, &["name"])
-            .columns(Flag, &["for_engine"])
-            .columns(Number, &["created_at"])
-            .unique(&["hash"]),
+        NewTable::owned(manager, "things")
+            .columns(Key, &["subject", "governor_id", "governor_subject"])
+            .optional(Number, &["deleted_at"])
+            .index(&["governor_id"]),
+        NewTable::new(manager, "permissions")
+            .columns(Key, &["thing_id", "party_id", "organization_id"])
+            .columns(Flag, &["is_owner", "can_write", "can_execute"])
+            .primary_key(&["thing_id", "party_id"])
+            .index(&["party_id"]),
     ]
 }
 
@@ -76,11 +68,11 @@ fn organization<'a>(manager: &'a SchemaManager<'a>) -> Vec<NewTable<'a>> {
 fn secrets<'a>(manager: &'a SchemaManager<'a>) -> Vec<NewTable<'a>> {
     vec![
         NewTable::owned(manager, "secrets")
-            .columns(Key, &["key_id", "address"])
+            .columns(Key, &["key_id", "address", "typed_by"])
             .columns(Text, &["sealed"])
             .columns(Number, &["touched_at"]),
         NewTable::new(manager, "secret_holds")
-            .columns(Key, &["holder_id", "secret_id", "organization_id"])
+            .columns(Key, &["holder_id", "secret_id", "organization_id", "thing_id"])
             .primary_key(&["holder_id", "secret_id"])
             .refers("secret_id", "secrets")
             .index(&["secret_id"]),
@@ -111,8 +103,10 @@ fn events<'a>(manager: &'a SchemaManager<'a>) -> Vec<NewTable<'a>> {
         NewTable::new(manager, "events")
             .serial("id")
             .columns(Key, &["organization_id", "subject", "subject_id", "action"])
-            .optional(Key, &["user_id"])
+            .columns(Text, &["name", "detail", "folded"])
+            .optional(Key, &["user_id", "address"])
+            .optional(Line, &["token"])
             .columns(Number, &["at"])
-            .index(&["at"]),
+            .index(&["organization_id", "at"]),
     ]
 }

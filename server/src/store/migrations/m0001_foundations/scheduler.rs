@@ -10,7 +10,7 @@ pub fn tables<'a>(manager: &'a SchemaManager<'a>) -> Vec<NewTable<'a>> {
         NewTable::owned(manager, "schedules")
             .columns(Line, &["name"])
             .columns(Text, &["folded_name", "timing"])
-            .columns(Key, &["action", "target_id", "missed", "owner_id"])
+            .columns(Key, &["action", "target_id", "missed", "user_id"])
             .columns(Flag, &["paused"])
             .columns(Number, &["resumed_at", "last_due_at", "trigger_count", "revision"])
             .optional(Number, &["next_at"])

@@ -1,0 +1,108 @@
+//! What a user may do at all. What they may do it to is a matter of [sharing](crate::Sharing).
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::{Permission, Subject};
+
+pub type Roles = BTreeSet<Role>;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Role {
+    OrganizationAdministrator,
+    PipelineEditor,
+    PipelineUser,
+    JobOperator,
+    JobViewer,
+    SchedulerOperator,
+    EngineAdministrator,
+    EngineUser,
+}
+
+impl Role {
+    pub const ALL: [Self; 8] = [
+        Self::OrganizationAdministrator,
+        Self::PipelineEditor,
+        Self::PipelineUser,
+        Self::JobOperator,
+        Self::JobViewer,
+        Self::SchedulerOperator,
+        Self::EngineAdministrator,
+        Self::EngineUser,
+    ];
+
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::OrganizationAdministrator => "Organization Administrator",
+            Self::PipelineEditor => "Pipeline Editor",
+            Self::PipelineUser => "Pipeline User",
+            Self::JobOperator => "Job Operator",
+            Self::JobViewer => "Job Viewer",
+            Self::SchedulerOperator => "Scheduler Operator",
+            Self::EngineAdministrator => "Engine Administrator",
+            Self::EngineUser => "Engine User",
+        }
+    }
+
+    pub fn description(self) -> &'static str {
+        match self {
+            Self::OrganizationAdministrator => "Manages people and settings, and may do anything to anything.",
+            Self::PipelineEditor => "Creates, edits, previews, tests and publishes pipelines.",
+            Self::PipelineUser => "Looks at pipelines.",
+            Self::JobOperator => "Creates and runs jobs, templates and sequences.",
+            Self::JobViewer => "Watches jobs, templates, sequences and schedules.",
+            Self::SchedulerOperator => "Creates, edits and pauses schedules.",
+            Self::EngineAdministrator => "Adds, configures and removes engines.",
+            Self::EngineUser => "Looks at engines, and has work run on them.",
+        }
+    }
+
+    /// The role that goes with a permission on things of this kind. Creating one takes that of writing.
+    pub fn needed(subject: Subject, permission: Permission) -> Self {
+        match (subject, permission) {
+            (Subject::Pipeline, Permission::Read) => Self::PipelineUser,
+            (Subject::Pipeline, _) => Self::PipelineEditor,
+            (Subject::Job | Subject::Template | Subject::Sequence | Subject::Schedule, Permission::Read) => {
+                Self::JobViewer
+            }
+            (Subject::Job | Subject::Template | Subject::Sequence, _) => Self::JobOperator,
+            (Subject::Schedule, _) => Self::SchedulerOperator,
+            (Subject::Engine, Permission::Write) => Self::EngineAdministrator,
+            (Subject::Engine, _) => Self::EngineUser,
+            (Subject::Token | Subject::User | Subject::Group | Subject::Organization, _) => {
+                Self::OrganizationAdministrator
+            }
+        }
+    }
+
+    /// These roles, and all that they include.
+    pub fn with_included(given: impl IntoIterator<Item = Self>) -> Roles {
+        given.into_iter().flat_map(|role| role.included().iter().copied().chain([role])).collect()
+    }
+
+    fn included(self) -> &'static [Self] {
+        match self {
+            Self::OrganizationAdministrator => &Self::ALL,
+            Self::PipelineEditor => &[Self::PipelineUser, Self::EngineUser],
+            Self::JobOperator | Self::SchedulerOperator => &[Self::JobViewer, Self::PipelineUser, Self::EngineUser],
+            Self::PipelineUser | Self::JobViewer | Self::EngineAdministrator => &[Self::EngineUser],
+            Self::EngineUser => &[],
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_role_includes_whatever_its_included_roles_do() {
+        for role in Role::ALL {
+            let once = Role::with_included([role]);
+            assert_eq!(Role::with_included(once.clone()), once, "{role:?}");
+        }
+    }
+}
