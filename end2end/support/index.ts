@@ -1,6 +1,6 @@
 // What every spec imports. Each test gets a hub and an engine of its own, a signed-in page, and a watch on the console.
 
-import { test as base, expect } from "@playwright/test";
+import { test as base, type BrowserContext, expect, type Page } from "@playwright/test";
 import { Millrace } from "./millrace";
 
 export { expect };
@@ -20,6 +20,18 @@ interface Fixtures {
   signedIn: boolean;
   /** A test fails on any console error or uncaught exception but those that it allows. */
   allowErrors: (...patterns: RegExp[]) => void;
+  consoleErrors: string[];
+  /** Opens a page in another browser, for another user. Its console is watched too. */
+  newBrowser: () => Promise<Page>;
+}
+
+function watchConsole(context: BrowserContext, errors: string[]): void {
+  context.on("console", (message) => {
+    // Leptos only warns of a signal that is read where no change can reach.
+    const isFault = message.type() === "error" || message.text().includes("reactive tracking context");
+    if (isFault) errors.push(`${message.text()} (${message.location().url})`);
+  });
+  context.on("weberror", (error) => errors.push(String(error.error())));
 }
 
 export const test = base.extend<Fixtures>({
@@ -46,18 +58,25 @@ export const test = base.extend<Fixtures>({
     await use(context);
   },
 
+  consoleErrors: async ({}, use) => use([]),
+
+  newBrowser: async ({ browser, millrace, consoleErrors }, use) => {
+    const contexts: BrowserContext[] = [];
+    await use(async () => {
+      const context = await browser.newContext({ baseURL: millrace.url });
+      contexts.push(context);
+      watchConsole(context, consoleErrors);
+      return context.newPage();
+    });
+    await Promise.all(contexts.map((context) => context.close()));
+  },
+
   allowErrors: [
-    async ({ context }, use) => {
-      const errors: string[] = [];
+    async ({ context, consoleErrors }, use) => {
       const allowed: RegExp[] = [];
-      context.on("console", (message) => {
-        // Leptos only warns of a signal that is read where no change can reach.
-        const isFault = message.type() === "error" || message.text().includes("reactive tracking context");
-        if (isFault) errors.push(`${message.text()} (${message.location().url})`);
-      });
-      context.on("weberror", (error) => errors.push(String(error.error())));
+      watchConsole(context, consoleErrors);
       await use((...patterns) => allowed.push(...patterns));
-      const unexpected = errors.filter((error) => !allowed.some((pattern) => pattern.test(error)));
+      const unexpected = consoleErrors.filter((error) => !allowed.some((pattern) => pattern.test(error)));
       expect(unexpected, "errors in the browser's console").toEqual([]);
     },
     { auto: true },

@@ -1,14 +1,13 @@
 // Further users, each in a browser of their own.
 
-import { type Browser, expect, type Page } from "@playwright/test";
+import { expect, type Page } from "@playwright/test";
 import type { Millrace } from "./millrace";
 import { button } from "./pages";
 
-export const PASSWORD = "another long password";
+const PASSWORD = "another long password";
 
-/** Opens the link of an invitation or a reset in a new browser, and chooses a password there. */
-export async function accept(browser: Browser, millrace: Millrace, link: string): Promise<Page> {
-  const page = await (await browser.newContext({ baseURL: millrace.url })).newPage();
+/** Opens the link of an invitation or a reset and chooses a password there. */
+export async function accept(page: Page, link: string): Promise<Page> {
   await page.goto(link);
   await page.getByLabel("Password").fill(PASSWORD);
   await button(page, "Save and sign in").click();
@@ -16,10 +15,10 @@ export async function accept(browser: Browser, millrace: Millrace, link: string)
   return page;
 }
 
-export async function addUser(browser: Browser, millrace: Millrace, name: string, roles: string[]): Promise<Page> {
+export async function addUser(page: Page, millrace: Millrace, name: string, roles: string[]): Promise<Page> {
   const email = `${name.toLowerCase()}@example.com`;
   const { link } = await millrace.api<{ link: string }>("POST", "/users", { name, email, roles });
-  return accept(browser, millrace, link);
+  return accept(page, link);
 }
 
 /** In the open Share dialog, adds a user or a group and saves. */

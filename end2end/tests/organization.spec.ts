@@ -2,7 +2,7 @@
 
 import { readFile } from "node:fs/promises";
 import type { Page } from "@playwright/test";
-import { expect, type Millrace, test } from "../support";
+import { CONNECTION_LOST, expect, type Millrace, refusedWith, test } from "../support";
 import { Designer } from "../support/designer";
 import { button, chooseFromMenu, confirm, jobStatus, row } from "../support/pages";
 import { accept, addUser, shareWith } from "../support/people";
@@ -16,7 +16,8 @@ async function localEngine(millrace: Millrace): Promise<string> {
   return (await millrace.api<{ id: string }[]>("GET", "/engines")).map(({ id }) => id).join();
 }
 
-test("an invited user has the roles of their own and of their groups, until deactivated", async ({ page, browser, millrace }) => {
+test("an invited user has the roles of their own and of their groups, until deactivated", async ({ page, newBrowser, allowErrors }) => {
+  allowErrors(refusedWith(401), CONNECTION_LOST);
   await page.goto("/users");
   await button(page, "Invite user").click();
   await page.getByLabel("Name").fill("Ann");
@@ -25,7 +26,7 @@ test("an invited user has the roles of their own and of their groups, until deac
   await expect(page.getByLabel("Engine User")).toBeChecked();
   await review(page, "organization-invite");
   await confirm(page, "Invite");
-  const ann = await accept(browser, millrace, await shownLink(page));
+  const ann = await accept(await newBrowser(), await shownLink(page));
   await confirm(page, "Done");
   await expect(row(page, "ann@example.com")).toContainText("Active");
   await review(page, "organization-users");
@@ -50,15 +51,17 @@ test("an invited user has the roles of their own and of their groups, until deac
   expect((await ann.request.get("/api/v1/jobs")).status()).toBe(401);
 });
 
-test("an editor, an operator and a viewer each get as far as sharing lets them", async ({ page, browser, millrace }) => {
+test("an editor, an operator and a viewer each get as far as sharing lets them", async ({ page, newBrowser, millrace, allowErrors }) => {
+  allowErrors(/status of 403.*\/start\)/);
   const [ann, bob, cat] = [
-    await addUser(browser, millrace, "Ann", ["pipeline_editor"]),
-    await addUser(browser, millrace, "Bob", ["job_operator"]),
-    await addUser(browser, millrace, "Cat", ["job_viewer"]),
+    await addUser(await newBrowser(), millrace, "Ann", ["pipeline_editor"]),
+    await addUser(await newBrowser(), millrace, "Bob", ["job_operator"]),
+    await addUser(await newBrowser(), millrace, "Cat", ["job_viewer"]),
   ];
-  const post = async (user: Page, path: string, data: object) =>
-    ((await (await user.request.post(`/api/v1${path}`, { data })).json()) as { id: string }).id;
-  const pipeline = await post(ann, "/pipelines", { name: "Counting", document: numbers("Counting") });
+  const post = async <T>(user: Page, path: string, data: object) =>
+    (await (await user.request.post(`/api/v1${path}`, { data, failOnStatusCode: true })).json()) as T;
+  const created = await post<{ summary: { id: string } }>(ann, "/pipelines", { name: "Counting", document: numbers("Counting") });
+  const pipeline = created.summary.id;
   await post(ann, `/pipelines/${pipeline}/versions`, { message: "First version" });
 
   await bob.goto("/pipelines");
@@ -70,7 +73,7 @@ test("an editor, an operator and a viewer each get as far as sharing lets them",
   await expect(bob.getByRole("status", { name: "Mode" })).toHaveText("Read-only mode");
   await expect(button(bob, "Edit")).toHaveCount(0);
 
-  const job = await post(bob, "/jobs", { name: "Count", pipeline });
+  const { id: job } = await post<{ id: string }>(bob, "/jobs", { name: "Count", pipeline });
   await bob.goto(`/jobs/${job}`);
   await button(bob, "Start").click();
   await expect(bob.getByText("execute permission on an engine")).toBeVisible();
@@ -85,6 +88,7 @@ test("an editor, an operator and a viewer each get as far as sharing lets them",
   await shareWith(bob, "Cat", "execute");
   await cat.getByRole("link", { name: "Count", exact: true }).click();
   await expect(jobStatus(cat)).toHaveText("Running");
+  await expect(row(cat, "Numbers")).toBeVisible();
   await expect(button(cat, "Stop")).toHaveCount(0);
   await review(cat, "organization-viewer");
 
@@ -138,7 +142,7 @@ test("with preview off the engine itself refuses, and the system administrator c
   await review(page, "organization-settings");
 });
 
-test("a second organization sees nothing of the first", async ({ page, browser, millrace }) => {
+test("a second organization sees nothing of the first", async ({ page, newBrowser, millrace }) => {
   await millrace.importPipeline(numbers("Counting"));
   await page.goto("/organizations");
   await button(page, "New organization").click();
@@ -146,7 +150,7 @@ test("a second organization sees nothing of the first", async ({ page, browser, 
   await page.getByLabel("Administrator’s name").fill("Dee");
   await page.getByLabel("Administrator’s email").fill("dee@example.com");
   await confirm(page, "Create");
-  const dee = await accept(browser, millrace, await shownLink(page));
+  const dee = await accept(await newBrowser(), await shownLink(page));
   await confirm(page, "Done");
   await expect(row(page, "Research")).toBeVisible();
   await review(page, "organization-all");
@@ -155,8 +159,9 @@ test("a second organization sees nothing of the first", async ({ page, browser, 
   await expect(dee.getByRole("heading", { name: "No engines yet" })).toBeVisible();
 });
 
-test("an administrator ends a session, and finds that in the audit trail", async ({ page, browser, millrace }) => {
-  const ann = await addUser(browser, millrace, "Ann", []);
+test("an administrator ends a session, and finds that in the audit trail", async ({ page, newBrowser, millrace, allowErrors }) => {
+  allowErrors(refusedWith(401), CONNECTION_LOST);
+  const ann = await addUser(await newBrowser(), millrace, "Ann", []);
   await page.goto("/sessions");
   await expect(row(page, "Ann")).toContainText("127.0.0.1");
   await review(page, "organization-sessions");

@@ -64,6 +64,7 @@
 //! | `PUT /jobs/{id}/offsets/{instance}` | [`UploadOffset`] | [`InstanceOffset`]s |
 //! | `GET /jobs/{id}/runs` | | [`Run`]s, newest first |
 //! | `GET /jobs/{id}/runs/{run}` | | [`RunSummary`] |
+//! | `GET /jobs/{id}/version`, and so for a template | | [`VersionDetail`] |
 //! | `PUT /jobs/{id}/version` | [`SetVersion`] | [`Job`] |
 //! | `GET /jobs/{id}/document` | | the [`millrace_model::Pipeline`] that its latest run started with |
 //! | `GET /draft-runs` | [`ListQuery`] | [`Page`] of [`Job`] |

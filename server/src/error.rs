@@ -45,7 +45,7 @@ impl Error {
         Self::refused(
             StatusCode::NOT_FOUND,
             "not_found",
-            format!("There is no {thing} with that id. Check the id; it may have been deleted."),
+            format!("There is no {thing} with that id. It may have been deleted, or not be shared with you."),
         )
     }
 

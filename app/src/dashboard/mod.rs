@@ -6,11 +6,12 @@ mod fleet;
 mod red_jobs;
 
 use leptos::prelude::*;
-use millrace_protocol::{Dashboard, JobTally, Subject};
+use millrace_protocol::{Dashboard, JobTally, Role, Subject};
 
 use crate::api::{self, Live, Remote};
 use crate::jobs::Actions;
 use crate::page::{PageHeader, loaded};
+use crate::people::only_for;
 
 #[component]
 pub fn DashboardPage() -> impl IntoView {
@@ -21,7 +22,8 @@ pub fn DashboardPage() -> impl IntoView {
     let actions = Actions::new(Callback::new(drop));
     let content = loaded(dashboard, move |dashboard: Memo<Dashboard>| {
         let is_new = Memo::new(move |_| dashboard.read().jobs == JobTally::default());
-        let welcome = move || is_new.get().then(|| untrack(|| first_run::steps(dashboard)));
+        let steps = move || is_new.get().then(|| untrack(|| first_run::steps(dashboard)));
+        let welcome = only_for(Role::OrganizationAdministrator, steps);
         (attention::panel(dashboard, is_new, actions), welcome, fleet::panels(dashboard)).into_any()
     });
     view! {

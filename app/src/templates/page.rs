@@ -48,8 +48,7 @@ fn loader(id: String) -> AnyView {
         async move {
             let template = template.await?;
             // Every parameter with the value that an instance starts from.
-            let mut values =
-                api::pipelines::version(&template.pipeline.id, &template.version.id).await?.document.parameters;
+            let mut values = api::templates::version(&template.id).await?.document.parameters;
             values.extend(template.parameters.clone());
             Ok((template, values))
         }

@@ -18,6 +18,7 @@ use crate::{Hub, access, engines, pipelines, text};
 pub const NAME_PREFIX: &str = "Draft Run for ";
 
 pub async fn get(tx: &Tx, pipeline: &str) -> Result<Option<Job>> {
+    pipelines::name(tx, pipeline).await?;
     match find(tx, pipeline).await? {
         Some(job) => views::describe_one(tx, job).await.map(Some),
         None => Ok(None),

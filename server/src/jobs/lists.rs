@@ -66,6 +66,7 @@ pub async fn tally(tx: &Tx) -> Result<JobTally> {
 /// A position counts the entries that the acting user may not read too.
 pub async fn queue(tx: &Tx, query: &ListQuery) -> Result<Page<QueueEntry>> {
     let jobs = steering::queue(tx).await?;
+    let visible = access::visible(tx, jobs.iter().map(|job| job.row.id.clone()).collect()).await?;
     let waiting = jobs.iter().flat_map(|job| job.course.slots.iter().map(move |slot| (job, slot)));
     let entries =
         waiting.filter(|(_, slot)| slot.step == Step::Queued).zip(1..).map(|((job, slot), position)| QueueEntry {
@@ -76,7 +77,6 @@ pub async fn queue(tx: &Tx, query: &ListQuery) -> Result<Page<QueueEntry>> {
             since: slot.since,
             reason: slot.problem.as_ref().map(|problem| problem.message.clone()).unwrap_or_default(),
         });
-    let visible = access::visible(tx, jobs.iter().map(|job| job.row.id.clone()).collect()).await?;
     Ok(page_in(entries.filter(|entry| visible.contains(&entry.job.id)).collect(), |entry| &entry.job.name, query))
 }
 

@@ -4,7 +4,7 @@ use axum::extract::State;
 use axum::http::StatusCode;
 use millrace_model::Parameters;
 use millrace_protocol::{
-    Job, ListQuery, NewInstances, NewTemplate, Page, Run, Template, TemplateInstance, TemplateQuery,
+    Job, ListQuery, NewInstances, NewTemplate, Page, Run, Template, TemplateInstance, TemplateQuery, VersionDetail,
 };
 use utoipa_axum::routes;
 
@@ -14,12 +14,14 @@ use crate::Hub;
 use crate::access::may;
 use crate::error::{Error, Result};
 use crate::http::{Json, Path, Query, Routes, Upload};
+use crate::pipelines::versions;
 use crate::security::Caller;
 
 pub fn routes() -> Routes {
     Routes::new()
         .routes(routes!(list_templates, create_template))
         .routes(routes!(get_template, edit_template, delete_template))
+        .routes(routes!(get_template_version))
         .routes(routes!(archive_template))
         .routes(routes!(restore_template))
         .routes(routes!(read_template_rows))
@@ -56,6 +58,18 @@ async fn get_template(
     Path(id): Path<String>,
 ) -> Result<Json<Template>> {
     views::get(&hub.store.read(&caller.actor).await?, &id).await.map(Json)
+}
+
+/// Gives the version that a template is on. Reading the template is enough for that.
+#[utoipa::path(get, path = "/templates/{id}/version", tag = "templates", responses((status = OK, body = VersionDetail)))]
+async fn get_template_version(
+    caller: Caller<may::ReadTemplate>,
+    State(hub): State<Hub>,
+    Path(id): Path<String>,
+) -> Result<Json<VersionDetail>> {
+    let tx = hub.store.read(&caller.actor).await?;
+    let template = find(&tx, &id).await?;
+    versions::get(&tx, &template.pipeline_id, Some(&template.version_id)).await.map(Json)
 }
 
 /// Edits a template and its attached instances, restarting those that must. It is refused if one could not follow.

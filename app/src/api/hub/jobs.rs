@@ -34,6 +34,10 @@ pub fn get(id: &str) -> Call<Job> {
     super::get(&["jobs", id]).call()
 }
 
+pub fn version(id: &str) -> Call<VersionDetail> {
+    super::get(&["jobs", id, "version"]).call()
+}
+
 pub fn delete(id: &str) -> Call<()> {
     remove(&["jobs", id])
 }

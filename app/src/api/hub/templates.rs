@@ -16,6 +16,10 @@ pub fn get(id: &str) -> Call<Template> {
     super::get(&["templates", id]).call()
 }
 
+pub fn version(id: &str) -> Call<VersionDetail> {
+    super::get(&["templates", id, "version"]).call()
+}
+
 /// Edits the template with this id or, without one, creates one.
 pub fn save(id: Option<&str>, template: &NewTemplate) -> Call<Template> {
     id.map_or_else(|| post(&["templates"]), |id| Request::hub(Method::PUT, &["templates", id])).json(template).call()

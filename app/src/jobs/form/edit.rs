@@ -12,7 +12,8 @@ use crate::page::loaded;
 #[component]
 pub fn EditJobDialog(job: Memo<Job>, #[prop(into)] on_close: Callback<()>) -> impl IntoView {
     let (live, toasts, submission) = (Live::expect(), Toasts::expect(), Submission::default());
-    let Job { id, name, pipeline, version, parameters, settings, .. } = job.get_untracked();
+    let Job { id, name, parameters, settings, .. } = job.get_untracked();
+    let own_id = id.clone();
     let title = format!("Edit “{name}”");
     let (name, overrides, settings) = (RwSignal::new(name), RwSignal::new(parameters), RwSignal::new(settings));
     let restarts = Memo::new(move |_| {
@@ -29,7 +30,7 @@ pub fn EditJobDialog(job: Memo<Job>, #[prop(into)] on_close: Callback<()>) -> im
             on_close.run(());
         });
     };
-    let fields = loaded(Remote::new(move || api::pipelines::version(&pipeline.id, &version.id)), move |version| {
+    let fields = loaded(Remote::new(move || api::jobs::version(&own_id)), move |version| {
         view! {
             <TextField label="Name" value=name required=true error=submission.field_error("name") />
             <ParameterFields defaults=version.get().document.parameters overrides />

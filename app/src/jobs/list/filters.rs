@@ -1,12 +1,13 @@
 //! The job list's filters. The address holds them under the names that the API gives them.
 
 use leptos::prelude::*;
-use millrace_protocol::{JobQuery, JobSort, JobStatus, JobTally, ListQuery, Subject, TemplateQuery};
+use millrace_protocol::{JobQuery, JobSort, JobStatus, JobTally, ListQuery, Role, Subject, TemplateQuery};
 
 use crate::api::{self, Live, Remote};
 use crate::jobs::status::STATUSES;
 use crate::kit::format;
 use crate::page::{Address, FilterSelect};
+use crate::people::Me;
 
 const STATUS: &str = "status";
 const ATTENTION: &str = "attention";
@@ -89,9 +90,10 @@ fn count_of(tally: &JobTally, status: Option<JobStatus>) -> u64 {
 /// A busy fleet changes all the time, and its filters' choices seldom. So they are read when the user comes to them,
 /// and when jobs have come or gone.
 pub fn selects(address: Address, total: Memo<u64>) -> AnyView {
+    let me = Me::expect();
     let choices = Remote::new(move || {
         total.track();
-        read_choices()
+        read_choices(me.has(Role::PipelineUser))
     });
     let selects = SELECTS.into_iter().enumerate().map(|(at, (name, label, any))| {
         let options = Memo::new(move |_| choices.with(|all| all[at].clone()).unwrap_or_default());
@@ -101,10 +103,10 @@ pub fn selects(address: Address, total: Memo<u64>) -> AnyView {
 }
 
 /// In the order of [`SELECTS`].
-async fn read_choices() -> api::Result<[Vec<(String, String)>; SELECTS.len()]> {
+async fn read_choices(sees_pipelines: bool) -> api::Result<[Vec<(String, String)>; SELECTS.len()]> {
     let plain = |names: Vec<String>| names.into_iter().map(|name| (name.clone(), name)).collect();
     let facets = api::jobs::facets().await?;
-    let pipelines = api::pipelines::published().await?.items;
+    let pipelines = if sees_pipelines { api::pipelines::published().await?.items } else { Vec::new() };
     let engines = api::engines::list().await?;
     let templates = api::templates::list(&TemplateQuery { limit: Some(500), ..TemplateQuery::default() }).await?.items;
     Ok([

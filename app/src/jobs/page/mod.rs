@@ -111,11 +111,8 @@ fn admit_engines_of(job: Memo<Job>) {
 
 #[component]
 fn JobTabs(job: Memo<Job>, actions: Actions) -> impl IntoView {
-    let ids = Memo::new(move |_| job.with(|job| (job.pipeline.id.clone(), job.version.id.clone())));
-    let drawing = Remote::new(move || {
-        let (pipeline, version) = ids.get();
-        try_join(api::pipelines::version(&pipeline, &version), api::system_catalog())
-    });
+    let ids = Memo::new(move |_| job.with(|job| (job.id.clone(), job.version.id.clone())));
+    let drawing = Remote::new(move || try_join(api::jobs::version(&ids.read().0), api::system_catalog()));
     let [selected, stage] = ["tab", "stage"].map(|key| Address::new().bind(key));
     let tab = Memo::new(move |_| TABS.iter().find(|(name, _)| *selected.read() == *name).copied());
     // The address may name a tab that there is not.

@@ -2,14 +2,17 @@
 
 use axum::extract::State;
 use axum::http::StatusCode;
-use millrace_protocol::{EditJob, Job, JobFacets, JobQuery, JobTally, ListQuery, NewJob, Page, QueueEntry, SetVersion};
+use millrace_protocol::{
+    EditJob, Job, JobFacets, JobQuery, JobTally, ListQuery, NewJob, Page, QueueEntry, SetVersion, VersionDetail,
+};
 use utoipa_axum::routes;
 
 use crate::Hub;
 use crate::access::may;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::http::{Json, Path, Query, Routes};
 use crate::jobs::{create, delete, edit, lists, marks, set_version, views};
+use crate::pipelines::versions;
 use crate::security::Caller;
 
 pub fn routes() -> Routes {
@@ -19,7 +22,7 @@ pub fn routes() -> Routes {
         .routes(routes!(get_job_tally))
         .routes(routes!(list_queue))
         .routes(routes!(get_job, edit_job, delete_job))
-        .routes(routes!(set_job_version))
+        .routes(routes!(get_job_version, set_job_version))
 }
 
 /// Lists the tags and labels that jobs have.
@@ -90,6 +93,21 @@ async fn edit_job(
     Json(request): Json<EditJob>,
 ) -> Result<Json<Job>> {
     hub.store.write(&caller.actor, async |tx| edit(tx, &hub, &id, &request).await).await.map(Json)
+}
+
+/// Gives the version that a job is on. Reading the job is enough for that.
+#[utoipa::path(get, path = "/jobs/{id}/version", tag = "jobs", responses((status = OK, body = VersionDetail)))]
+async fn get_job_version(
+    caller: Caller<may::ReadJob>,
+    State(hub): State<Hub>,
+    Path(id): Path<String>,
+) -> Result<Json<VersionDetail>> {
+    let tx = hub.store.read(&caller.actor).await?;
+    let job = views::get(&tx, &id).await?;
+    if job.is_draft_run() {
+        return Err(Error::conflict("A draft run is on no version. Read its document instead."));
+    }
+    versions::get(&tx, &job.pipeline.id, Some(&job.version.id)).await.map(Json)
 }
 
 /// Moves a job to another version. An active job is stopped and started again, and its offset stays. Its values for

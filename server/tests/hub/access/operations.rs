@@ -63,6 +63,7 @@ const TABLE: &[(Needs, &str)] = &[
     (SomeRole, "GET /jobs, GET /jobs/facets, GET /jobs/tally, GET /jobs/queue, POST /jobs/bulk, POST /jobs/import"),
     (Read, "POST /jobs, POST /jobs/export, GET /jobs/{id}, GET /jobs/{id}/document, GET /jobs/{id}/offsets"),
     (Read, "GET /jobs/{id}/runs, GET /jobs/{id}/runs/{run}, GET /jobs/{id}/metrics, GET /jobs/{id}/live"),
+    (Read, "GET /jobs/{id}/version, GET /templates/{id}/version"),
     (Read, "GET /jobs/{id}/history, GET /jobs/{id}/log, GET /jobs/{id}/log/download"),
     (
         Write,
@@ -246,6 +247,16 @@ fn expectation(who: Who, needs: Needs, operation: &str) -> Expect {
     }
 }
 
+/// A socket that opens counts as 200.
+async fn call(client: &Client, method: &Method, path: &str, body: Value) -> (u16, String) {
+    if path.ends_with("/live") {
+        return (client.open(short(path)).await.err().unwrap_or(200), String::new());
+    }
+    let body = if method == Method::GET { Vec::new() } else { body.to_string().into() };
+    let reply = client.send(method.clone(), path, body).await;
+    (reply.status, reply.text)
+}
+
 #[tokio::test]
 async fn every_operation_is_refused_to_whoever_lacks_what_it_needs() {
     let world = World::new().await;
@@ -282,15 +293,13 @@ async fn every_operation_is_refused_to_whoever_lacks_what_it_needs() {
             if matches!(expected, Expect::Untried) {
                 continue;
             }
-            let body = if method == Method::GET { Vec::new() } else { things.body(&operation).to_string().into() };
-            let reply = client.send(method.clone(), &things.fill(template), body).await;
+            let (status, text) = call(client, &method, &things.fill(template), things.body(&operation)).await;
             let is_right = match expected {
-                Expect::Status(status) => reply.status == status && !reply.text.contains(MARK),
-                Expect::Nothing => [200, 400].contains(&reply.status) && !reply.text.contains(MARK),
-                // A socket's route gets as far as noticing that this request opens none.
-                _ => reply.status == 200 || reply.text.contains("is a WebSocket"),
+                Expect::Status(expected) => status == expected && !text.contains(MARK),
+                Expect::Nothing => [200, 400].contains(&status) && !text.contains(MARK),
+                _ => status == 200,
             };
-            faults.extend((!is_right).then(|| format!("{operation} as {who:?}: {} {}", reply.status, reply.text)));
+            faults.extend((!is_right).then(|| format!("{operation} as {who:?}: {status} {text}")));
         }
     }
     assert!(faults.is_empty(), "{}", faults.join("\n"));

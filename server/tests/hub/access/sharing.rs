@@ -70,8 +70,8 @@ async fn an_attached_job_is_shared_as_its_template(world: World) {
     let (ann, bob) = (world.person("Ann", EDITOR).await, world.person("Bob", &["job_viewer"]).await);
     let pipeline = ann.published(&copying("Copy")).await;
     let template: Template = ann.post("/templates", json!({"name": "Load", "pipeline": pipeline})).await.ok();
-    let launch = ann.post(&format!("/templates/{}/instances", template.id), json!({"rows": [{}, {}], "start": false}));
-    let jobs: Vec<Job> = launch.await.ok();
+    let request = json!({"rows": [{}, {}], "start": false});
+    let jobs: Vec<Job> = ann.post(&format!("/templates/{}/instances", template.id), request).await.ok();
     ann.put(&format!("/sharing/{}", jobs[0].id), json!({"shares": []})).await.refused(409);
     ann.share(&template.id, &[(&bob.id, "read")]).await;
     assert_eq!(listed(&bob, "/jobs").await, ["Load - 1", "Load - 2"]);
