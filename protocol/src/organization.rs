@@ -15,7 +15,7 @@ pub struct OrganizationSettings {
     pub preview: Previews,
     /// How long after signing in a user must do so again.
     pub session_hours: u32,
-    /// How long a session lasts with no page of the hub open.
+    /// How long a session lasts after its last request.
     pub session_idle_minutes: u32,
     /// How many runs of each job are kept.
     pub runs_kept: u32,

@@ -73,7 +73,7 @@ fn SettingsCard(stored: Memo<OrganizationSettings>) -> impl IntoView {
             <h2>"Time-outs"</h2>
             <div class="field-columns">
                 {field("Hours that a session lasts", "session_hours", hours, (1, MAX_SESSION_HOURS.into()), "From signing in. This applies to open sessions too.")}
-                {field("Minutes that it lasts unused", "session_idle_minutes", idle, ANY, "A page that is open and live counts as use.")}
+                {field("Minutes that it lasts unused", "session_idle_minutes", idle, ANY, "Any request counts as use, also a page’s own refreshes.")}
             </div>
             <h2>"Advanced"</h2>
             {switch(
@@ -84,7 +84,7 @@ fn SettingsCard(stored: Memo<OrganizationSettings>) -> impl IntoView {
             )}
             {switch(
                 "Enable Snowpark Preview",
-                "The same for Snowflake pipelines. It is the only way in which their data leaves Snowflake.",
+                "Snowflake pipelines show records. That is the only way in which their data leaves Snowflake.",
                 snowflake,
                 Signal::derive(move || !permitted().snowflake),
             )}
