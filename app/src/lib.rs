@@ -4,6 +4,7 @@ mod account;
 mod api;
 mod canvas;
 mod charts;
+mod connections;
 mod dashboard;
 mod designer;
 mod engines;
@@ -32,6 +33,7 @@ pub fn App() -> impl IntoView {
             <Routes fallback=shell::NotFoundPage>
                 <Route path=path!("/setup") view=account::SetupPage />
                 <Route path=path!("/sign-in") view=account::SignInPage />
+                <Route path=path!("/sign-in/return") view=account::SsoReturnPage />
                 <Route path=path!("/password") view=account::PasswordPage />
                 <ParentRoute path=path!("") view=shell::Shell>
                     <Route path=path!("") view=dashboard::DashboardPage />
@@ -39,6 +41,8 @@ pub fn App() -> impl IntoView {
                     <Route path=path!("/pipelines/:id") view=designer::DesignerPage />
                     <Route path=path!("/fragments") view=pipelines::FragmentsPage />
                     <Route path=path!("/fragments/:id") view=designer::DesignerPage />
+                    <Route path=path!("/connections") view=connections::ConnectionsPage />
+                    <Route path=path!("/connections/:id") view=connections::ConnectionPage />
                     <Route path=path!("/samples") view=pipelines::SamplesPage />
                     <Route path=path!("/trash") view=pipelines::TrashPage />
                     <Route path=path!("/draft-runs") view=jobs::DraftRunsPage />

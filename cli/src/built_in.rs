@@ -2,7 +2,7 @@
 
 use millrace_model::{Catalog, Pipeline, Portable};
 use millrace_server::{Exported, Opened, SystemEngine};
-use millrace_stage::Registry;
+use millrace_stage::{Entry, Registry};
 use serde_json::Value;
 
 use crate::output::BadUsage;
@@ -17,7 +17,11 @@ const SAMPLES: [(&str, &str); 6] = [
 ];
 
 pub fn all_stages() -> Registry {
-    Registry::new(millrace_stages_basic::stages())
+    Registry::new(entries())
+}
+
+fn entries() -> impl Iterator<Item = Entry> {
+    millrace_stages_basic::stages().into_iter().chain(millrace_stages_database::stages())
 }
 
 /// The stages of the named libraries, or of all if none is named.
@@ -27,7 +31,7 @@ pub fn stages_of(libraries: &[String]) -> Result<Registry, BadUsage> {
         return Err(BadUsage(format!("there is no stage library `{unknown}`; there are {}", known.join(", "))));
     }
     let is_chosen = |library: &str| libraries.is_empty() || libraries.iter().any(|chosen| chosen == library);
-    Ok(Registry::new(millrace_stages_basic::stages().into_iter().filter(|entry| is_chosen(entry.about.library))))
+    Ok(Registry::new(entries().filter(|entry| is_chosen(entry.about.library))))
 }
 
 pub struct BuiltIn(pub Registry);

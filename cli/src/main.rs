@@ -50,6 +50,8 @@ enum Command {
     Token(remote::Verbs<remote::TokenVerb>),
     /// Import, publish, list and export a hub's pipelines
     Pipeline(remote::Verbs<remote::PipelineVerb>),
+    /// Keep a hub's connections, and match imported pipelines with them
+    Connection(remote::Verbs<remote::ConnectionVerb>),
     /// Create, start, stop and watch a hub's jobs
     Job(remote::Verbs<remote::JobVerb>),
     /// Keep a hub's job templates, and create jobs from them
@@ -90,6 +92,7 @@ async fn main() -> ExitCode {
         Command::Check(check) => check.run(),
         Command::Token(verbs) => verbs.run().await,
         Command::Pipeline(verbs) => verbs.run().await,
+        Command::Connection(verbs) => verbs.run().await,
         Command::Job(verbs) => verbs.run().await,
         Command::Template(verbs) => verbs.run().await,
         Command::Schedule(verbs) => verbs.run().await,

@@ -4,12 +4,15 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
+use crate::connection::ConnectionDefinition;
 use crate::{Settings, Stage};
 
 /// Everything that one engine offers to a pipeline's author.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Catalog {
     pub stages: Vec<StageDefinition>,
+    #[serde(default)]
+    pub connections: Vec<ConnectionDefinition>,
     /// The form of [`crate::Pipeline::settings`].
     pub pipeline_settings: Vec<Field>,
     pub functions: Vec<FunctionDefinition>,
@@ -22,6 +25,10 @@ pub struct Catalog {
 impl Catalog {
     pub fn stage(&self, stage_type: &str) -> Option<&StageDefinition> {
         self.stages.iter().find(|definition| definition.stage_type == stage_type)
+    }
+
+    pub fn connection(&self, connection_type: &str) -> Option<&ConnectionDefinition> {
+        self.connections.iter().find(|definition| definition.connection_type == connection_type)
     }
 
     pub fn function(&self, name: &str) -> Option<&FunctionDefinition> {
@@ -207,6 +214,10 @@ pub enum Kind {
     /// Evaluated for each record.
     Expression {
         scope: Scope,
+    },
+    /// One of the hub's [connections](crate::connection), whose values stand in for the settings that depend on this.
+    Connection {
+        connection_type: String,
     },
     /// Names the output of a table's row. The designer fills it in.
     OutputName,

@@ -12,6 +12,9 @@ use crate::{MAIN_OUTPUT, Role, Rule, scalar_text};
 /// The version of the document format that this build writes.
 pub const FORMAT: u32 = 1;
 
+/// The most stages in a document, with those of its fragments.
+pub const MAX_STAGES: usize = 1000;
+
 /// Values by field name, in the author's order. A field that is left out has its default.
 pub type Settings = serde_json::Map<String, Value>;
 
@@ -74,6 +77,17 @@ impl Pipeline {
 
     pub fn stage_mut(&mut self, id: &str) -> Option<&mut Stage> {
         self.stages.iter_mut().find(|stage| stage.id == id)
+    }
+
+    /// The reason to refuse it before anything else is done with it, if it is past [`MAX_STAGES`].
+    pub fn excess(&self) -> Option<String> {
+        let count = self.stage_count();
+        (count > MAX_STAGES).then(|| format!("It has {count} stages, and {MAX_STAGES} is the most. Split it in two."))
+    }
+
+    fn stage_count(&self) -> usize {
+        let weight = |stage: &Stage| stage.fragment.as_ref().map_or(1, |used| used.document.stage_count().max(1));
+        self.stages.iter().map(weight).sum()
     }
 
     /// Replaces parameters' defaults. A name that the pipeline does not declare is probably misspelt, so it is refused.

@@ -190,6 +190,15 @@ impl Field {
         }
     }
 
+    /// [`Self::set_in`]. Choosing a connection also drops the settings that it stands in for, a password among them.
+    pub fn set_among(&self, siblings: &[Field], settings: &mut Settings, value: Value) {
+        self.set_in(settings, value);
+        if matches!(self.kind, Kind::Connection { .. }) && settings.contains_key(&self.name) {
+            let replaced = siblings.iter().filter(|sibling| sibling.when.iter().any(|when| when.field == self.name));
+            replaced.for_each(|sibling| drop(settings.shift_remove(&sibling.name)));
+        }
+    }
+
     /// A row to append to this table, with an unused name in each output column.
     pub fn new_row(&self, rows: &[Value]) -> Value {
         let Kind::Table { columns } = &self.kind else { return Value::Null };

@@ -4,6 +4,7 @@
 
 pub mod assist;
 mod clipboard;
+pub mod connection;
 mod definition;
 pub mod diff;
 mod document;
@@ -35,3 +36,6 @@ pub use rule::*;
 pub use text::*;
 pub use validate::*;
 pub use verdict::*;
+
+/// Hubs and engines keep a file of this name in their data folders, which closes those to any engine's pipelines.
+pub const PRIVATE_MARK: &str = "millrace.private";

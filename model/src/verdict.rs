@@ -96,5 +96,6 @@ pub mod codes {
     pub const ORIGIN_COUNT: &str = "origin_count";
     pub const REQUIRED: &str = "required";
     pub const UNKNOWN_SETTING: &str = "unknown_setting";
+    pub const UNMATCHED_CONNECTION: &str = "unmatched_connection";
     pub const UNSUPPORTED: &str = "unsupported";
 }

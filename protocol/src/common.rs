@@ -59,6 +59,7 @@ pub struct Change {
 #[serde(rename_all = "snake_case")]
 pub enum Subject {
     Pipeline,
+    Connection,
     Job,
     Template,
     Schedule,
@@ -71,8 +72,9 @@ pub enum Subject {
 }
 
 impl Subject {
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 11] = [
         Self::Pipeline,
+        Self::Connection,
         Self::Job,
         Self::Template,
         Self::Schedule,
@@ -87,6 +89,7 @@ impl Subject {
     pub fn noun(self) -> &'static str {
         match self {
             Self::Pipeline => "pipeline",
+            Self::Connection => "connection",
             Self::Job => "job",
             Self::Template => "template",
             Self::Schedule => "schedule",

@@ -11,6 +11,9 @@
 //! | `POST /session` (public) | [`SignIn`] | [`User`] |
 //! | `GET /session`, `DELETE /session` | | [`User`], nothing |
 //! | `POST /password` (public; signs in) | [`ChoosePassword`] | [`User`] |
+//! | `POST /sso/begin` (public) | [`BeginSso`] | [`SsoRedirect`] |
+//! | `POST /sso/finish` (public; signs in) | [`FinishSso`] | [`User`] |
+//! | `GET /organization/sso`, `PUT` and `DELETE` the same | [`NewSso`] | [`Sso`] |
 //! | `PUT /session/password` | [`ChangePassword`] | nothing |
 //! | `GET /sessions`, `DELETE /sessions/{id}` | | [`OpenSession`]s, nothing |
 //! | `GET /users`, `POST /users` | [`ListQuery`], [`NewMember`] | [`Page`] of [`Member`], [`Invitation`] |
@@ -50,6 +53,11 @@
 //! | `PUT /pipelines/{id}/versions/{version}/tags` | [`Tags`] | [`Version`] |
 //! | `GET /pipelines/{id}/dependents` | | [`Dependents`] |
 //! | `POST /pipelines/{id}/update-fragment` | [`UpdateFragment`] | [`PipelineSummary`] |
+//! | `POST /pipelines/{id}/match-connection` | [`MatchConnection`] | [`PipelineSummary`] |
+//! | `GET /connections` | [`ConnectionQuery`] | [`Page`] of [`Connection`] |
+//! | `POST /connections`, `PUT /connections/{id}` | [`NewConnection`] | [`Connection`] |
+//! | `GET /connections/{id}`, `DELETE /connections/{id}` | | [`Connection`], nothing |
+//! | `GET /connections/{id}/uses` | | [`ConnectionUses`] |
 //! | `GET /trash` | [`TrashQuery`] | [`Page`] of [`TrashEntry`] |
 //! | `POST /trash/{id}/restore`, `DELETE /trash/{id}` | | [`Restored`], nothing |
 //! | `GET /dashboard` | | [`Dashboard`] |
@@ -107,6 +115,7 @@
 //! | `GET /sequences/{id}/runs` | [`ListQuery`] | [`Page`] of [`SequenceRun`] |
 //! | `GET /link` (WebSocket; engine token) | [`link::FromEngine`] | [`link::FromHub`] |
 //! | `POST /secrets/redeem` (engine token) | [`link::Redeem`] | [`link::Redeemed`] |
+//! | `POST /connection-values` (engine token) | [`link::FetchConnection`] | [`millrace_model::connection::ConnectionValues`] |
 //!
 //! # An engine, under `/api/v1`, with a ticket as the bearer token
 //!
@@ -115,6 +124,8 @@
 //! | `GET /catalog` | | [`millrace_model::Catalog`] |
 //! | `POST /validate` | [`ValidateRequest`] | [`millrace_model::Verdict`] |
 //! | `POST /preview` | [`PreviewRequest`] | [`Preview`] |
+//! | `POST /connection/test`, `POST /connection/contents` | [`Tried`] | [`Reached`], [`Contents`] |
+//! | `POST /connection/preview` | [`PreviewContent`] | [`Preview`] |
 //! | `POST /jobs/{id}/errors` | [`ErrorSearch`] | [`ErrorPage`] |
 //! | `GET /jobs/{id}/replays`, `POST /jobs/{id}/replays` | [`NewReplay`] | [`Replay`]s, newest first; one |
 //! | `POST /jobs/{id}/replays/stop` | | nothing |
@@ -127,6 +138,7 @@
 
 mod audit;
 mod common;
+mod connections;
 mod engines;
 mod errors;
 mod history;
@@ -143,12 +155,14 @@ mod schedules;
 mod security;
 mod sequences;
 mod sharing;
+mod sso;
 mod templates;
 pub mod ticket;
 mod watch;
 
 pub use audit::*;
 pub use common::*;
+pub use connections::*;
 pub use engines::*;
 pub use errors::*;
 pub use history::*;
@@ -164,6 +178,7 @@ pub use schedules::*;
 pub use security::*;
 pub use sequences::*;
 pub use sharing::*;
+pub use sso::*;
 pub use templates::*;
 pub use watch::*;
 

@@ -179,12 +179,19 @@ pub struct Redeem {
     pub on_behalf_of: Principal,
 }
 
+/// An engine's request for a connection's values, with its secrets in plain text.
+#[derive(Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct FetchConnection {
+    pub connection: String,
+    pub on_behalf_of: Principal,
+}
+
 #[derive(Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Principal {
     /// A run that is assigned to the asking engine, and whose document refers to the secret.
     Run(String),
-    /// A user's authoring ticket for the asking engine.
+    /// A user's ticket for authoring or for trying connections on the asking engine.
     Ticket(String),
     /// The ticket with which a replay began on the asking engine, and whose version refers to the secret.
     Replay(String),

@@ -15,6 +15,8 @@ pub enum Role {
     OrganizationAdministrator,
     PipelineEditor,
     PipelineUser,
+    ConnectionEditor,
+    ConnectionUser,
     JobOperator,
     JobViewer,
     SchedulerOperator,
@@ -23,10 +25,12 @@ pub enum Role {
 }
 
 impl Role {
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 10] = [
         Self::OrganizationAdministrator,
         Self::PipelineEditor,
         Self::PipelineUser,
+        Self::ConnectionEditor,
+        Self::ConnectionUser,
         Self::JobOperator,
         Self::JobViewer,
         Self::SchedulerOperator,
@@ -39,6 +43,8 @@ impl Role {
             Self::OrganizationAdministrator => "Organization Administrator",
             Self::PipelineEditor => "Pipeline Editor",
             Self::PipelineUser => "Pipeline User",
+            Self::ConnectionEditor => "Connection Editor",
+            Self::ConnectionUser => "Connection User",
             Self::JobOperator => "Job Operator",
             Self::JobViewer => "Job Viewer",
             Self::SchedulerOperator => "Scheduler Operator",
@@ -52,6 +58,8 @@ impl Role {
             Self::OrganizationAdministrator => "Manages people and settings, and may do anything to anything.",
             Self::PipelineEditor => "Creates, edits, previews, tests and publishes pipelines.",
             Self::PipelineUser => "Looks at pipelines.",
+            Self::ConnectionEditor => "Creates, edits and tests connections.",
+            Self::ConnectionUser => "Uses and browses connections, without seeing their values.",
             Self::JobOperator => "Creates and runs jobs, templates and sequences.",
             Self::JobViewer => "Watches jobs, templates, sequences and schedules.",
             Self::SchedulerOperator => "Creates, edits and pauses schedules.",
@@ -65,6 +73,8 @@ impl Role {
         match (subject, permission) {
             (Subject::Pipeline, Permission::Read) => Self::PipelineUser,
             (Subject::Pipeline, _) => Self::PipelineEditor,
+            (Subject::Connection, Permission::Write) => Self::ConnectionEditor,
+            (Subject::Connection, _) => Self::ConnectionUser,
             (Subject::Job | Subject::Template | Subject::Sequence | Subject::Schedule, Permission::Read) => {
                 Self::JobViewer
             }
@@ -86,9 +96,14 @@ impl Role {
     fn included(self) -> &'static [Self] {
         match self {
             Self::OrganizationAdministrator => &Self::ALL,
-            Self::PipelineEditor => &[Self::PipelineUser, Self::EngineUser],
-            Self::JobOperator | Self::SchedulerOperator => &[Self::JobViewer, Self::PipelineUser, Self::EngineUser],
-            Self::PipelineUser | Self::JobViewer | Self::EngineAdministrator => &[Self::EngineUser],
+            Self::PipelineEditor => &[Self::PipelineUser, Self::ConnectionUser, Self::EngineUser],
+            Self::ConnectionEditor => &[Self::ConnectionUser, Self::EngineUser],
+            Self::JobOperator | Self::SchedulerOperator => {
+                &[Self::JobViewer, Self::PipelineUser, Self::ConnectionUser, Self::EngineUser]
+            }
+            Self::PipelineUser | Self::ConnectionUser | Self::JobViewer | Self::EngineAdministrator => {
+                &[Self::EngineUser]
+            }
             Self::EngineUser => &[],
         }
     }

@@ -12,6 +12,8 @@ pub const MAX_TOKEN_DAYS: u32 = 3650;
 pub struct SetupStatus {
     /// True until the first administrator has chosen a password.
     pub needed: bool,
+    /// Whether any organization has single sign-on.
+    pub has_sso: bool,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize, ToSchema)]

@@ -16,6 +16,8 @@ pub const PREVIEW_OFF: &str = "preview_off";
 pub enum Grant {
     /// Definitions, explicit validation and preview.
     Author,
+    /// Definitions, and testing, browsing and previewing connections.
+    Connect,
     /// The error records, snapshots and rules of one job.
     Monitor { job: String },
     /// Replaying one job's error records through the version of its pipeline that has this id, and stopping that.
@@ -29,7 +31,8 @@ pub struct Claims {
     pub user: String,
     pub user_name: String,
     pub grant: Grant,
-    /// Whether the user may do more than look: validate and preview, or capture snapshots and clear alerts.
+    /// Whether the user may do more than look: validate and preview, try unsaved connections, or capture snapshots
+    /// and clear alerts.
     pub may_execute: bool,
     /// Whether their organization lets this engine show records.
     pub may_see_records: bool,

@@ -61,6 +61,12 @@ impl Error {
         Self::Refused(StatusCode::UNPROCESSABLE_ENTITY, ApiError::invalid_pipeline(message, verdict))
     }
 
+    /// As [`Self::invalid_pipeline`], for something else that has a form.
+    pub fn invalid(code: &str, message: impl Into<String>, verdict: Verdict) -> Self {
+        let body = ApiError { code: code.to_owned(), ..ApiError::invalid_pipeline(message, verdict) };
+        Self::Refused(StatusCode::UNPROCESSABLE_ENTITY, body)
+    }
+
     pub fn internal(cause: impl Display) -> Self {
         Self::Internal(cause.to_string())
     }
@@ -140,6 +146,11 @@ pub enum StartError {
         path.display()
     )]
     OtherKeys { path: PathBuf },
+    #[error(
+        "the key cannot be rotated while another hub is using this database; \
+         stop them all first, and wait five minutes after one has crashed"
+    )]
+    RotationInCompany,
     #[error("the hub's name must have 1 to {max_chars} characters, on one line and with no backslash")]
     BadName { max_chars: usize },
     #[error("cannot set up the client for InfluxDB: {0}; check that this machine has its certificate authorities")]

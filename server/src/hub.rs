@@ -12,7 +12,7 @@ use crate::events::Feed;
 use crate::http::Sockets;
 use crate::keys::Keys;
 use crate::metrics::{self, InfluxConfig, Recorder};
-use crate::peers::{self, Peers};
+use crate::peers::Peers;
 use crate::secrets::Vault;
 use crate::security::{Throttle, installation};
 use crate::store::{Actor, Store};
@@ -32,6 +32,8 @@ pub struct HubConfig {
     pub name: String,
     /// Where history is kept, if not in the database.
     pub influx: Option<InfluxConfig>,
+    /// Replaces the keys as the hub opens, and seals every secret anew. No other hub may be running.
+    pub rotate_key: bool,
 }
 
 /// A handle on an open hub. Serve its [`router`](Self::router) while [`run`](Self::run) is running.
@@ -61,9 +63,9 @@ impl Hub {
     pub async fn open(config: HubConfig, system: Arc<dyn SystemEngine>) -> Result<Self, StartError> {
         let origins = parse_origins(&config.origins)?;
         let data_dir = DataDir::create(config.data_dir)?;
+        data_dir.touch(millrace_model::PRIVATE_MARK)?;
         let store = Store::open(config.database.as_deref(), &data_dir).await?;
-        let keys_in_use = [secrets::keys_in_use(&store).await?, peers::keys_in_use(&store).await?].concat();
-        let keys = Arc::new(Keys::open(&data_dir, &keys_in_use)?);
+        let keys = Arc::new(secrets::open_keys(&store, &data_dir, config.rotate_key).await?);
         let founder = installation::establish(&store, &data_dir).await?;
         let history = Arc::new(Recorder::new(&config.name, config.influx, store.now().await?)?);
         let peers = Peers::join(&store, &founder, &keys.id, origins.clone()).await?;
@@ -84,6 +86,11 @@ impl Hub {
             founder,
             data_dir,
         })
+    }
+
+    /// Whether browsers reach it over HTTPS.
+    pub fn is_secure(&self) -> bool {
+        self.origins[0].starts_with("https:")
     }
 
     /// `/healthz` and everything under `/api`. It has no fallback, so it merges with the site's router.

@@ -1,5 +1,7 @@
 //! The hub's keys, and all that is done with them. They stay out of the database, so that a dump opens nothing.
 
+use std::path::PathBuf;
+
 use base64::Engine as _;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD as BASE64;
 use ring::aead::{Aad, CHACHA20_POLY1305, LessSafeKey, NONCE_LEN, Nonce, UnboundKey};
@@ -11,7 +13,7 @@ use crate::StartError;
 use crate::data_dir::DataDir;
 use crate::error::{Error, Result};
 
-/// Holds one random seed, from which every key is derived.
+/// Holds one random seed, from which every key is derived. During a rotation, the former seed is on a second line.
 const FILE: &str = "hub.key";
 
 pub struct Keys {
@@ -23,11 +25,11 @@ pub struct Keys {
 }
 
 impl Keys {
-    /// Reads the keys or makes them, provided that they are the ones that everything `in_use` names.
-    pub fn open(data_dir: &DataDir, in_use: &[String]) -> Result<Self, StartError> {
-        let path = data_dir.path(FILE);
-        let seed = match data_dir.read(FILE)? {
-            Some(seed) => seed,
+    /// Reads the keys or makes them, provided that they are the ones that everything `in_use` names. While a rotation
+    /// is unfinished, it also gives those from before.
+    pub fn open(data_dir: &DataDir, in_use: &[String]) -> Result<(Self, Option<Self>), StartError> {
+        let seeds = match data_dir.read(FILE)? {
+            Some(seeds) => seeds,
             None if in_use.is_empty() => {
                 let seed = random_text()?;
                 data_dir.write(FILE, &seed)?;
@@ -35,11 +37,27 @@ impl Keys {
             }
             None => return Err(Self::mismatch(data_dir)),
         };
-        match Self::derive(&seed) {
-            Some(keys) if in_use.iter().all(|id| *id == keys.id) => Ok(keys),
-            Some(_) => Err(Self::mismatch(data_dir)),
-            None => Err(StartError::DamagedKeys { path }),
+        let damaged = || StartError::DamagedKeys { path: data_dir.path(FILE) };
+        let mut all = seeds.lines().map(|seed| Self::derive(seed).ok_or_else(damaged));
+        let (current, former) = (all.next().ok_or_else(damaged)??, all.next().transpose()?);
+        let is_known = |id: &String| *id == current.id || former.as_ref().is_some_and(|former| *id == former.id);
+        if in_use.iter().all(is_known) { Ok((current, former)) } else { Err(Self::mismatch(data_dir)) }
+    }
+
+    /// Puts a new seed before the present one, unless a rotation is unfinished.
+    pub fn begin_rotation(data_dir: &DataDir) -> Result<(), StartError> {
+        match data_dir.read(FILE)?.filter(|seeds| seeds.lines().count() == 1) {
+            Some(seed) => data_dir.write(FILE, &format!("{}\n{seed}", random_text()?)),
+            None => Ok(()),
         }
+    }
+
+    /// For when nothing is sealed with these keys any more. Their seed gets a file of its own, since backups need it.
+    pub fn retire(self, data_dir: &DataDir) -> Result<PathBuf, StartError> {
+        let (seeds, name) = (data_dir.read(FILE)?.unwrap_or_default(), format!("{FILE}.retired-{}", &self.id[..8]));
+        let (current, former) = seeds.split_once('\n').ok_or_else(|| Self::mismatch(data_dir))?;
+        data_dir.write(&name, former)?;
+        data_dir.write(FILE, current.trim()).map(|()| data_dir.path(&name))
     }
 
     /// The error for keys that are not those in use.
@@ -114,6 +132,10 @@ pub fn random_text() -> Result<String> {
 /// What is stored in place of a random credential. Those cannot be guessed, so it need not be slow.
 pub fn hash(credential: &str) -> String {
     hex(digest::digest(&digest::SHA256, credential.as_bytes()).as_ref())
+}
+
+pub fn decode_base64(text: &str) -> Option<Vec<u8>> {
+    BASE64.decode(text).ok()
 }
 
 fn random<const N: usize>() -> Result<[u8; N]> {

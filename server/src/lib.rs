@@ -5,6 +5,7 @@
 
 mod access;
 mod batch;
+mod connections;
 mod data_dir;
 mod engines;
 mod error;

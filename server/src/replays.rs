@@ -2,6 +2,7 @@
 //! the note of which have been replayed, stay on the engine.
 
 use axum::extract::State;
+use millrace_model::Pipeline;
 use millrace_protocol::ticket::{Claims, Grant};
 use millrace_protocol::{ReplayOrder, ReplayTicket, VersionDetail};
 use utoipa_axum::routes;
@@ -29,7 +30,7 @@ async fn get_replay_order(
 ) -> Result<Json<ReplayOrder>> {
     let tx = hub.store.read(&caller.actor).await?;
     let engine = engines::id_for_token(&tx, &caller.token_id).await?;
-    let order = order(&tx, &hub, &engine, &request.ticket, 0).await?;
+    let (order, _) = order(&tx, &hub, &engine, &request.ticket, 0).await?;
     let verdict = hub.vault.validate(&tx, &order.document).await?;
     let reason = verdict.blockers().next().map(|issue| issue.message.clone());
     if let Some(reason) = reason {
@@ -39,12 +40,12 @@ async fn get_replay_order(
     Ok(Json(order))
 }
 
-/// What the replay that began with this ticket runs, for redeeming its secrets.
-pub async fn order_under_way(tx: &Tx, hub: &Hub, engine: &str, ticket: &str) -> Result<ReplayOrder> {
-    order(tx, hub, engine, ticket, RESUMABLE_MILLIS).await
+/// What the replay that began with this ticket runs, and for which user, for redeeming its secrets.
+pub async fn document_under_way(tx: &Tx, hub: &Hub, engine: &str, ticket: &str) -> Result<(Pipeline, String)> {
+    order(tx, hub, engine, ticket, RESUMABLE_MILLIS).await.map(|(order, user)| (order.document, user))
 }
 
-async fn order(tx: &Tx, hub: &Hub, engine: &str, ticket: &str, grace_millis: i64) -> Result<ReplayOrder> {
+async fn order(tx: &Tx, hub: &Hub, engine: &str, ticket: &str, grace_millis: i64) -> Result<(ReplayOrder, String)> {
     let claims = engines::tickets::claims(tx, &hub.keys, engine, ticket);
     let current = claims.filter(|claims| tx.now < claims.expires_at + grace_millis);
     let Some(Claims { grant: grant @ Grant::Replay { job, version }, user, .. }) = &current else {
@@ -60,5 +61,5 @@ async fn order(tx: &Tx, hub: &Hub, engine: &str, ticket: &str, grace_millis: i64
             value.clone_from(own);
         }
     }
-    Ok(ReplayOrder { job_name: job.name, pipeline: job.pipeline.id, version: version.number, document })
+    Ok((ReplayOrder { job_name: job.name, pipeline: job.pipeline.id, version: version.number, document }, user.clone()))
 }

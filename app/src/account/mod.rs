@@ -4,6 +4,7 @@ mod password;
 mod sessions;
 mod setup;
 mod sign_in;
+mod sso;
 mod tokens;
 
 use leptos::prelude::*;
@@ -11,6 +12,7 @@ pub use password::{ChangePasswordDialog, PasswordPage};
 pub use sessions::SessionsPage;
 pub use setup::SetupPage;
 pub use sign_in::{SessionEndedDialog, SignInPage, sign_in_path};
+pub use sso::SsoReturnPage;
 pub use tokens::TokensPage;
 
 use crate::kit::set_title;

@@ -5,6 +5,7 @@ use leptos_router::hooks::{use_navigate, use_query_map};
 use millrace_protocol::SignIn;
 
 use super::Doorway;
+use super::sso::leave_for_provider;
 use crate::api::{self, Live, Remote, Submission};
 use crate::kit::{Dialog, DialogActions, ErrorBanner, SubmitButton, TextField};
 
@@ -29,14 +30,17 @@ pub fn SignInPage() -> impl IntoView {
     });
 
     let form = Credentials::new(String::new());
-    let submit = move || {
-        let next = query.read().get("next").filter(|path| is_own_path(path));
-        form.submit(move || go.run(next.unwrap_or_else(|| "/".to_owned())));
-    };
+    let next =
+        move || query.read_untracked().get("next").filter(|path| is_own_path(path)).unwrap_or_else(|| "/".to_owned());
+    let submit = move || form.submit(move || go.run(next()));
+    let leave = move |_| leave_for_provider(form.email.get(), &next(), form.submission);
     view! {
         <Doorway title="Sign in to Millrace" text="Design, run and watch your data pipelines." on_submit=submit>
             {form.fields()}
             <SubmitButton busy=form.submission.busy>"Sign in"</SubmitButton>
+            <Show when=move || status.with(|status| status.has_sso) == Some(true)>
+                <button type="button" class="btn" title="It needs only your email address" on:click=leave>"Use single sign-on"</button>
+            </Show>
         </Doorway>
     }
     .into_any()
@@ -54,16 +58,10 @@ pub fn SessionEndedDialog(email: String) -> impl IntoView {
     let ended = Memo::new(|_| api::session_ended().get());
     move || {
         let form = ended.get().then(|| Credentials::new(email.clone()))?;
-        let owner = email.clone();
+        let (owner, other_way) = (email.clone(), untrack(|| elsewhere(email.clone(), live)));
         let submit = move || {
             let same_user = form.email.read().trim().eq_ignore_ascii_case(&owner);
-            form.submit(move || match same_user {
-                true => {
-                    api::session_ended().set(false);
-                    live.refresh_all();
-                }
-                false => drop(window().location().reload()),
-            });
+            form.submit(move || carry_on(same_user, live));
         };
         let leave = || {
             api::session_ended().set(false);
@@ -78,10 +76,37 @@ pub fn SessionEndedDialog(email: String) -> impl IntoView {
                 on_submit=submit
             >
                 {form.fields()}
+                {other_way}
                 <DialogActions><SubmitButton busy=form.submission.busy>"Sign in"</SubmitButton></DialogActions>
             </Dialog>
         })
     }
+}
+
+fn carry_on(is_same_user: bool, live: Live) {
+    if !is_same_user {
+        return drop(window().location().reload());
+    }
+    api::session_ended().set(false);
+    live.refresh_all();
+}
+
+/// Single sign-on leaves the page, so it is done in another tab.
+fn elsewhere(email: String, live: Live) -> AnyView {
+    let (status, submission, email) =
+        (Remote::new(api::session::setup_status), Submission::default(), StoredValue::new(email));
+    let check =
+        move |_| submission.run(api::session::user(), move |user| carry_on(user.email == *email.read_value(), live));
+    view! {
+        <Show when=move || status.with(|status| status.has_sso) == Some(true)>
+            <p class="muted">
+                "Or " <a href="/sign-in" target="_blank">"use single sign-on in another tab"</a> ", and then "
+                <button type="button" class="btn small" on:click=check>"Carry on"</button>
+            </p>
+            <ErrorBanner message=submission.message() />
+        </Show>
+    }
+    .into_any()
 }
 
 #[derive(Clone, Copy)]

@@ -9,8 +9,8 @@ use leptos::prelude::{document, window};
 use millrace_model::{Catalog, Verdict};
 use millrace_protocol::ticket::Grant;
 use millrace_protocol::{
-    DEFAULT_PREVIEW_MILLIS, ErrorPage, ErrorSearch, NewReplay, NewSnapshot, Preview, PreviewRequest, Replay,
-    RuleStatus, Snapshot, SnapshotInfo, ValidateRequest,
+    Contents, DEFAULT_PREVIEW_MILLIS, ErrorPage, ErrorSearch, NewReplay, NewSnapshot, Preview, PreviewContent,
+    PreviewRequest, Reached, Replay, RuleStatus, Snapshot, SnapshotInfo, Tried, ValidateRequest,
 };
 use serde::de::DeserializeOwned;
 use wasm_bindgen::JsValue;
@@ -35,6 +35,23 @@ pub fn validate(engine: &str, request: &ValidateRequest) -> Call<Verdict> {
 pub fn preview(engine: &str, request: &PreviewRequest) -> Call<Preview> {
     let limit = Duration::from_millis(request.time_limit_millis.unwrap_or(DEFAULT_PREVIEW_MILLIS).into());
     call(engine, &Grant::Author, &["preview"], Ask::Post(json(request), limit + WORK_TIMEOUT))
+}
+
+/// The same as [`catalog`], for someone who works with connections.
+pub fn connection_catalog(engine: &str) -> Call<Catalog> {
+    call(engine, &Grant::Connect, &["catalog"], Ask::Get(READ_TIMEOUT))
+}
+
+pub fn test_connection(engine: &str, tried: &Tried) -> Call<Reached> {
+    call(engine, &Grant::Connect, &["connection", "test"], Ask::Post(json(tried), WORK_TIMEOUT))
+}
+
+pub fn connection_contents(engine: &str, tried: &Tried) -> Call<Contents> {
+    call(engine, &Grant::Connect, &["connection", "contents"], Ask::Post(json(tried), WORK_TIMEOUT))
+}
+
+pub fn preview_content(engine: &str, request: &PreviewContent) -> Call<Preview> {
+    call(engine, &Grant::Connect, &["connection", "preview"], Ask::Post(json(request), WORK_TIMEOUT))
 }
 
 pub fn job_errors(engine: &str, job: &str, search: &ErrorSearch) -> Call<ErrorPage> {

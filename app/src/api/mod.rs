@@ -14,8 +14,8 @@ mod submission;
 pub use error::Error;
 pub use http::session_ended;
 pub use hub::{
-    dashboard, engines, history, jobs, logs, organization, people, pipelines, schedules, sequences, session,
-    system_catalog, templates, tokens,
+    connections, dashboard, engines, history, jobs, logs, organization, people, pipelines, schedules, sequences,
+    session, system_catalog, templates, tokens,
 };
 pub use live::{Live, open_socket};
 pub use remote::Remote;

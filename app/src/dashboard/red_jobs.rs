@@ -37,7 +37,7 @@ impl Remedy {
 
     fn view(self, job: Memo<Job>, actions: Actions) -> AnyView {
         let button = |label: &'static str, action| {
-            view! { <button type="button" class="btn small" on:click=move |_| actions.ask(Task::Act(action), job)>{label}</button> }
+            view! { <button data-needs="job_operator" type="button" class="btn small" on:click=move |_| actions.ask(Task::Act(action), job)>{label}</button> }
                 .into_any()
         };
         match self {

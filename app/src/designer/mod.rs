@@ -32,6 +32,7 @@ use commands::{CommandPalette, Commands};
 use dock::Dock;
 use draft::{Draft, Saver};
 use editor::{Editor, Panel};
+pub use forms::connection_form;
 use futures_util::future::{OptionFuture, try_join3};
 use icondata_lu::LuWorkflow;
 use leptos::prelude::*;

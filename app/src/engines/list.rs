@@ -105,7 +105,7 @@ fn row(engine: Memo<Engine>, tasks: Tasks) -> AnyView {
             <td class="muted">{move || profile.get().version}</td>
             {Gauge::ALL.map(|gauge| view! { <td>{gauge.view(engine)}</td> })}
             <td class="actions">
-                <IconButton icon=LuTrash2 label on_click=move || tasks.ask(Task::Remove, engine) />
+                <IconButton attr:data-needs="engine_administrator" icon=LuTrash2 label on_click=move || tasks.ask(Task::Remove, engine) />
             </td>
         </tr>
     }

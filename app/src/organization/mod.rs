@@ -3,6 +3,7 @@
 mod all;
 mod audit;
 mod settings;
+mod sso;
 
 pub use all::OrganizationsPage;
 pub use audit::AuditPage;

@@ -25,6 +25,7 @@ pub fn OrganizationPage() -> impl IntoView {
         <div class="page">
             <PageHeader title="My Organization" text="Settings that hold for everyone in the organization." />
             {loaded(use_settings(), |stored| view! { <SettingsCard stored /> }.into_any())}
+            {super::sso::sso_card()}
         </div>
     }
     .into_any()

@@ -1,7 +1,10 @@
 //! The signed-in user, whose roles decide what pages offer. The hub refuses the rest anyway.
+//!
+//! A single control says `data-needs="ROLE"`, and `style/people.css` hides it. More than that goes in [`only_for`].
 
 use leptos::prelude::*;
 use millrace_protocol::{Role, Subject, User};
+use serde_json::json;
 
 use crate::api::{self, Live, Remote};
 
@@ -15,6 +18,9 @@ impl Me {
             api::session::user()
         });
         let me = Self(Memo::new(move |_| latest.value.get().unwrap_or_else(|| first.clone())));
+        Effect::new(move |_| {
+            document().body()?.set_attribute("data-roles", &json!(me.0.read().roles).to_string()).ok()
+        });
         provide_context(me);
         me
     }

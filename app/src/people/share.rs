@@ -11,6 +11,7 @@ use crate::page::{loaded, rows, table};
 
 const COLUMNS: &[(&str, &str)] =
     &[("Shared with", ""), ("Read", ""), ("Write", ""), ("Execute", ""), ("Actions", "actions")];
+const WITHOUT_EXECUTE: &[(&str, &str)] = &[COLUMNS[0], COLUMNS[1], COLUMNS[2], COLUMNS[4]];
 
 #[derive(Clone, Copy)]
 pub struct Sharer(RwSignal<Option<Named>>);
@@ -49,6 +50,8 @@ struct Draft {
     owner: RwSignal<Named>,
     shares: RwSignal<Vec<Share>>,
     is_locked: bool,
+    /// A connection is not run.
+    has_execute: bool,
 }
 
 fn dialog(Named { id, name }: Named, on_close: Callback<()>) -> AnyView {
@@ -71,14 +74,17 @@ fn dialog(Named { id, name }: Named, on_close: Callback<()>) -> AnyView {
             true => view! { <DialogActions on_cancel=on_close><SubmitButton busy=submission.busy>"Save"</SubmitButton></DialogActions> }.into_any(),
             false => view! { <DialogDone on_close /> }.into_any(),
         };
-        let form = form(&stored, Draft { owner, shares, is_locked: !stored.can_share });
+        let form = form(
+            &stored,
+            Draft { owner, shares, is_locked: !stored.can_share, has_execute: stored.subject != Subject::Connection },
+        );
         view! { {form} <ErrorBanner message=submission.message() /> {end} }.into_any()
     });
     view! { <Dialog title=format!("Share “{name}”") wide=true on_close on_submit=save>{content}</Dialog> }.into_any()
 }
 
 fn form(stored: &Sharing, draft: Draft) -> AnyView {
-    let Draft { owner, shares, is_locked } = draft;
+    let Draft { owner, shares, is_locked, has_execute } = draft;
     let is_offered =
         move |party: Party| party.id != owner.read().id && shares.read().iter().all(|it| it.with.id != party.id);
     let add = move |with| shares.write().push(Share { with, allowed: Allowed::default() });
@@ -86,23 +92,26 @@ fn form(stored: &Sharing, draft: Draft) -> AnyView {
         (Some(_), _) => "This job is shared as its template or its pipeline is. Share that to change it.",
         _ if is_locked => "Only its owner or an administrator can change this.",
         (_, Subject::Pipeline) => "Write is for editing and publishing, and execute for test runs.",
+        (_, Subject::Connection) => "Read is for using it, and write for seeing and changing its settings.",
         (_, Subject::Engine) => {
             "Write is for configuring and removing it, and execute for running and previewing on it."
         }
         (_, Subject::Schedule) => "Write is for editing and deleting it, and execute for pausing and resuming.",
-        _ => "Write is for editing and deleting it, and execute for running it, which also takes read on its pipeline.",
+        _ => {
+            "Write is for editing and deleting it, and execute for running it, which also takes read on its pipeline and connections."
+        }
     };
     view! {
         <p>"Owned by " <strong>{move || owner.get().name}</strong> ". " <span class="muted">{note}</span></p>
         {(!is_locked).then(|| picker("Search users and groups", Callback::new(is_offered), Callback::new(add)))}
         <Show when=move || !shares.read().is_empty() fallback=|| view! { <p class="muted">"It is shared with nobody."</p> }>
-            {table("Shares", COLUMNS, rows(shares, |share| &share.with.id, move |share| row(share, draft)))}
+            {table("Shares", if has_execute { COLUMNS } else { WITHOUT_EXECUTE }, rows(shares, |share| &share.with.id, move |share| row(share, draft)))}
         </Show>
     }
     .into_any()
 }
 
-fn row(share: Memo<Share>, Draft { owner, shares, is_locked }: Draft) -> AnyView {
+fn row(share: Memo<Share>, Draft { owner, shares, is_locked, has_execute }: Draft) -> AnyView {
     let party = StoredValue::new(share.get().with);
     let name = party.read_value().name.clone();
     let tick = |verb: &str, part: fn(&mut Allowed) -> &mut bool| {
@@ -139,7 +148,7 @@ fn row(share: Memo<Share>, Draft { owner, shares, is_locked }: Draft) -> AnyView
             <td class="name wide">{party_face(&party.read_value())}</td>
             <td><input type="checkbox" aria-label=format!("{name} may read") checked disabled /></td>
             {write}
-            {execute}
+            {has_execute.then_some(execute)}
             <td class="actions">{actions}</td>
         </tr>
     }

@@ -148,7 +148,7 @@ fn welcome(repository: Repository, opening: Opening, engines: Remote<Vec<Engine>
                 from StreamSets.";
     view! {
         <EmptyState icon=LuWorkflow title="Create your first pipeline" text>
-            <button
+            <button data-needs="pipeline_editor"
                 class="btn primary"
                 disabled=move || opening.submission.busy.get() || sample.read().is_none()
                 on:click=move |_| sample.get().iter().for_each(|sample| opening.open(api::pipelines::create(sample)))
@@ -156,8 +156,8 @@ fn welcome(repository: Repository, opening: Opening, engines: Remote<Vec<Engine>
                 <Icon icon=LuSparkles />
                 "Open the sample"
             </button>
-            <button class="btn" on:click=move |_| repository.start(Task::Create)>"Start from scratch"</button>
-            <button class="btn" on:click=move |_| repository.start(Task::Import)>"Import a file"</button>
+            <button data-needs="pipeline_editor" class="btn" on:click=move |_| repository.start(Task::Create)>"Start from scratch"</button>
+            <button data-needs="pipeline_editor" class="btn" on:click=move |_| repository.start(Task::Import)>"Import a file"</button>
         </EmptyState>
     }
     .into_any()
@@ -167,8 +167,8 @@ fn no_fragments(repository: Repository) -> AnyView {
     let text = "Start with a blank canvas, or select stages in a pipeline and choose Create Pipeline Fragment.";
     view! {
         <EmptyState icon=LuPuzzle title="No fragments yet" text>
-            <button class="btn" on:click=move |_| repository.start(Task::Create)>"Start from scratch"</button>
-            <button class="btn" on:click=move |_| repository.start(Task::Import)>"Import a file"</button>
+            <button data-needs="pipeline_editor" class="btn" on:click=move |_| repository.start(Task::Create)>"Start from scratch"</button>
+            <button data-needs="pipeline_editor" class="btn" on:click=move |_| repository.start(Task::Import)>"Import a file"</button>
         </EmptyState>
     }
     .into_any()

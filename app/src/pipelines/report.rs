@@ -7,6 +7,7 @@ use millrace_model::{Issue, PipelineKind};
 use millrace_protocol::{ImportReport, ImportedPipeline};
 
 use super::path_of;
+use crate::connections::match_form;
 use crate::kit::*;
 
 #[derive(Clone)]
@@ -41,23 +42,29 @@ pub fn FileReport(outcome: FileOutcome) -> impl IntoView {
 }
 
 fn pipeline_report(imported: ImportedPipeline, open: bool) -> AnyView {
-    let is_ready = imported.is_ready();
-    let ImportedPipeline { id, kind, name, is_reused, secrets_needed, verdict } = imported;
+    let ImportedPipeline { id, kind, name, is_reused, secrets_needed, connections_needed, verdict } = imported;
     let (secrets, features, issues) =
         (secrets_needed.len(), verdict.unsupported_features().len(), verdict.issues.len());
-    let statuses = [
-        (is_ready, Tone::Success, "Ready".to_owned()),
-        (secrets > 0, Tone::Warning, format!("Needs {}", format::plural(secrets, "secret"))),
-        (features > 0, Tone::Danger, format!("{features} unsupported")),
-        (issues > 0, Tone::Warning, format::plural(issues, "issue")),
-    ];
-    let status =
-        |(applies, tone, text): (bool, Tone, String)| applies.then(|| view! { <StatusPill tone>{text}</StatusPill> });
-    let remark = match (is_reused, is_ready && verdict.warnings.is_empty()) {
+    let (unmatched, is_sound) = (RwSignal::new(connections_needed.len()), secrets + features + issues == 0);
+    let statuses = move || {
+        let unmatched = unmatched.get();
+        let all = [
+            (is_sound && unmatched == 0, Tone::Success, "Ready".to_owned()),
+            (secrets > 0, Tone::Warning, format!("Needs {}", format::plural(secrets, "secret"))),
+            (unmatched > 0, Tone::Warning, format!("Needs {}", format::plural(unmatched, "connection"))),
+            (features > 0, Tone::Danger, format!("{features} unsupported")),
+            (issues > 0, Tone::Warning, format::plural(issues, "issue")),
+        ];
+        all.map(|(applies, tone, text)| applies.then(|| view! { <StatusPill tone>{text}</StatusPill> }))
+    };
+    let remark = match (is_reused, is_sound && connections_needed.is_empty() && verdict.warnings.is_empty()) {
         (true, _) => Some("This hub already had the same fragment, so no other was made."),
         (false, true) => Some("Nothing in it needs mending."),
         (false, false) => None,
     };
+    let on_matched = Callback::new(move |()| *unmatched.write() -= 1);
+    let matches: Vec<_> =
+        connections_needed.into_iter().map(|wanted| match_form(id.clone(), wanted, on_matched)).collect();
     view! {
         <div class="import-pipeline" role="group" aria-label=name.clone()>
             <details open=open>
@@ -65,9 +72,10 @@ fn pipeline_report(imported: ImportedPipeline, open: bool) -> AnyView {
                     <Icon icon=LuChevronRight />
                     <strong class="truncate">{name.clone()}</strong>
                     {(kind == PipelineKind::Fragment).then(|| view! { <Badge>"Fragment"</Badge> })}
-                    {statuses.map(status)}
+                    {statuses}
                 </summary>
                 {remark.map(|remark| view! { <p class="muted">{remark}</p> })}
+                {matches}
                 {findings("Needs these secrets", Tone::Warning, &secrets_needed)}
                 {findings("Uses these unsupported things", Tone::Danger, &verdict.unsupported)}
                 {findings("To mend in the designer", Tone::Warning, &verdict.issues)}

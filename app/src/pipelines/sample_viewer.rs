@@ -39,7 +39,7 @@ pub fn SampleViewer(id: String, on_start: Callback<Sample>, on_close: Callback<(
                 </div>
                 <DialogActions on_cancel=on_close>
                     {original}
-                    <SubmitButton busy=false>"Create Pipeline"</SubmitButton>
+                    <SubmitButton attr:data-needs="pipeline_editor" busy=false>"Create Pipeline"</SubmitButton>
                 </DialogActions>
             </Dialog>
         }

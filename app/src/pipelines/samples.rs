@@ -81,7 +81,7 @@ fn row(sample: Memo<Sample>, address: Address, starting: RwSignal<Option<Sample>
         let item = sample.get();
         let remove = (!item.is_system).then(|| {
             let label = format!("Remove {} from Sample Pipelines", item.name);
-            view! { <IconButton icon=LuX label on_click=move || mark(&sample.get().id, false) /> }
+            view! { <IconButton attr:data-needs="pipeline_editor" icon=LuX label on_click=move || mark(&sample.get().id, false) /> }
         });
         let (sample_type, tone) = (type_label(&item), if item.is_system { Tone::Neutral } else { Tone::Success });
         let start = format!("Create Pipeline from {}", item.name);
@@ -95,7 +95,7 @@ fn row(sample: Memo<Sample>, address: Address, starting: RwSignal<Option<Sample>
             <td class="number">{item.stage_count}</td>
             <td class="actions">
                 {remove}
-                <button type="button" class="btn small" aria-label=start on:click=move |_| starting.set(Some(sample.get()))>
+                <button data-needs="pipeline_editor" type="button" class="btn small" aria-label=start on:click=move |_| starting.set(Some(sample.get()))>
                     "Create Pipeline"
                 </button>
             </td>

@@ -2,7 +2,8 @@
 
 use icondata_lu::{
     LuActivity, LuBookOpen, LuBuilding2, LuCalendarClock, LuFlaskConical, LuGauge, LuLayoutDashboard, LuLayoutTemplate,
-    LuListChecks, LuListOrdered, LuNetwork, LuPuzzle, LuScrollText, LuServer, LuTrash2, LuUser, LuUsers, LuWorkflow,
+    LuListChecks, LuListOrdered, LuNetwork, LuPlug, LuPuzzle, LuScrollText, LuServer, LuTrash2, LuUser, LuUsers,
+    LuWorkflow,
 };
 use leptos::prelude::*;
 use leptos_router::components::A;
@@ -24,6 +25,7 @@ const SECTIONS: [(&str, &[Destination]); 3] = [
         &[
             ("/pipelines", "Pipelines", LuWorkflow, DESIGNS),
             ("/fragments", "Pipeline Fragments", LuPuzzle, DESIGNS),
+            ("/connections", "Connections", LuPlug, Some(Role::ConnectionUser)),
             ("/samples", "Sample Pipelines", LuBookOpen, DESIGNS),
             ("/draft-runs", "Draft Runs", LuFlaskConical, DESIGNS),
             ("/trash", "Trash", LuTrash2, Some(Role::PipelineEditor)),

@@ -120,7 +120,7 @@ fn row(instance: Memo<TemplateInstance>, chosen: Chosen) -> AnyView {
             <td class="detail own-values">{parameters.iter().map(value).collect_view()}</td>
             {move || total_cells(records())}
             <td class="actions">
-                {detach.map(|label| view! { <IconButton icon=LuUnlink label on_click=open(Task::Detach) /> })}
+                {detach.map(|label| view! { <IconButton attr:data-needs="job_operator" icon=LuUnlink label on_click=open(Task::Detach) /> })}
                 <IconButton icon=LuHistory label=format!("Runs of {name}") on_click=open(Task::Runs) />
             </td>
         }

@@ -144,7 +144,7 @@ fn body(template: Memo<Template>, values: Memo<Parameters>, is_leaving: StoredVa
         <Show when=move || is_archived.get()>
             <Banner tone=Tone::Neutral>
                 <p>"This template is archived. It makes no further instance, and those that it has carry on."</p>
-                <Button icon=LuArchiveRestore label="Restore" on_click=set_archived(false) />
+                <Button attr:data-needs="job_operator" icon=LuArchiveRestore label="Restore" on_click=set_archived(false) />
             </Banner>
         </Show>
         {instances(id, no_instances, is_leaving)}

@@ -21,6 +21,7 @@ pub use run::Run;
 
 use crate::output::{self, BadUsage};
 use crate::parameters::ParameterArgs;
+use crate::serve::CredentialArgs;
 
 #[derive(Args)]
 struct PipelineFile {
@@ -34,6 +35,8 @@ struct PipelineFile {
     /// What `runtime:conf` and `runtime:loadResource` read
     #[arg(long, value_name = "FOLDER", default_value = "resources")]
     resources_dir: PathBuf,
+    #[command(flatten)]
+    credentials: CredentialArgs,
 }
 
 impl PipelineFile {
@@ -70,7 +73,7 @@ impl PipelineFile {
             resources_dir: Some(base_dir.join(&self.resources_dir)),
             ..Facts::default()
         };
-        Ok(Launch { pipeline, facts, base_dir })
+        Ok(Launch { credentials: self.credentials.all(), ..Launch::new(pipeline, facts, base_dir) })
     }
 }
 

@@ -96,9 +96,9 @@ impl Client {
         if status.is_success() {
             return Ok(response);
         }
-        let ApiError { message, verdict, field, .. } =
+        let ApiError { code, message, verdict, field } =
             response.json().await.ok().with_context(|| self.not_a_hub(status))?;
-        Err(match verdict {
+        Err(match verdict.filter(|_| code == "invalid_pipeline") {
             Some(verdict) => InvalidPipeline { message, verdict: *verdict }.into(),
             None if status == StatusCode::UNAUTHORIZED => anyhow!("the hub does not know this token; {TOKEN_REMEDY}"),
             None => match field {

@@ -1,6 +1,7 @@
 //! The commands that call a hub. They use the same routes as the browser.
 
 mod client;
+mod connection;
 mod engines;
 mod job;
 mod pipeline;
@@ -19,6 +20,7 @@ use self::client::Client;
 use crate::Exit;
 use crate::serve::{DEFAULT_HUB_URL, http_url};
 
+pub use connection::ConnectionVerb;
 pub use engines::EnginesVerb;
 pub use job::JobVerb;
 pub use pipeline::PipelineVerb;

@@ -88,12 +88,15 @@ async fn import(hub: &Client, file: &Path, json: bool) -> Result<()> {
     if json {
         return Ok(output::json(&report.pipelines)?);
     }
-    for ImportedPipeline { id, kind, name, secrets_needed, verdict, .. } in
+    for ImportedPipeline { id, kind, name, secrets_needed, connections_needed, verdict, .. } in
         report.pipelines.iter().chain(&report.fragments)
     {
         let kind = if *kind == PipelineKind::Fragment { " (fragment)" } else { "" };
         let secrets: String = secrets_needed.iter().map(|place| format!("\n  secret: {place}")).collect();
-        output::line(format_args!("{id}  {name}{kind}{secrets}{}", output::findings(verdict)))?;
+        let wanted = connections_needed.iter().map(|wanted| &wanted.name);
+        let connections: String =
+            wanted.map(|name| format!("\n  connection: “{name}” needs `millrace connection match`")).collect();
+        output::line(format_args!("{id}  {name}{kind}{secrets}{connections}{}", output::findings(verdict)))?;
     }
     Ok(())
 }

@@ -10,6 +10,8 @@ use millrace_node::{EngineConfig, Logbook};
 use millrace_runtime::Runtime;
 use url::Url;
 
+use super::reach::ReachArgs;
+use super::tls::TlsArgs;
 use super::{LOOPBACK, http_url, listen, origin, public_url};
 use crate::output::BadUsage;
 use crate::{Exit, built_in, signals};
@@ -49,6 +51,10 @@ pub struct EngineArgs {
     /// What `runtime:conf` and `runtime:loadResource` read [default: `resources` in the data folder]
     #[arg(long, value_name = "FOLDER")]
     resources_dir: Option<PathBuf>,
+    #[command(flatten)]
+    reach: ReachArgs,
+    #[command(flatten)]
+    tls: TlsArgs,
     /// A random secret that engines share and the hub lacks; with it, totals by group follow a job that fails over
     #[arg(long, env = "MILLRACE_STATE_KEY", hide_env_values = true, value_name = "SECRET")]
     state_key: Option<String>,
@@ -71,7 +77,7 @@ impl EngineArgs {
             .into());
         }
         let runtime = Runtime::new(built_in::stages_of(&self.libraries)?);
-        let listener = listen(self.bind, self.port, "--port").await?;
+        let listener = self.tls.door(listen(self.bind, self.port, "--port").await?)?;
         let shutdown = signals::stop_token()?;
         if self.stop_with_stdin {
             let shutdown = shutdown.clone();
@@ -91,6 +97,9 @@ impl EngineArgs {
             public_url: origin(self.public_url.as_ref(), &listener)?,
             resources_dir: std::path::absolute(self.resources_dir.unwrap_or_else(|| self.data_dir.join("resources")))?,
             data_dir: self.data_dir,
+            credentials: self.reach.credentials.all(),
+            allowed_folders: self.reach.allowed,
+            denied_paths: self.reach.denied.into_iter().chain(self.tls.tls_key).collect(),
             logbook,
         };
         tracing::info!(name = config.name, url = config.public_url, "the engine is listening");

@@ -7,20 +7,24 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use axum::serve::ListenerExt;
+use axum::middleware::map_response;
+use axum::response::Response;
+use axum::serve::{Listener, ListenerExt};
 use clap::Args;
 use millrace_server::{Hub, HubConfig};
-use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
 use super::history::HistoryArgs;
+use super::tls::{Door, TlsArgs};
 use super::{DEFAULT_DATA_DIR, DEFAULT_HUB_PORT, LOOPBACK, listen, origin, public_url};
 use crate::built_in::{self, BuiltIn};
 use crate::{Exit, output, signals};
 
 /// How long requests under way get to finish when the hub is asked to stop.
 const GRACE: Duration = Duration::from_secs(5);
+
+const STAY_SECURE: (&str, &str) = ("strict-transport-security", "max-age=15552000");
 
 /// What `hub` and `up` both take.
 #[derive(Args)]
@@ -34,6 +38,9 @@ pub struct Common {
     /// Forget the first administrator's password, and print a link for choosing a new one
     #[arg(long)]
     reset_admin_password: bool,
+    /// Replace hub.key, and encrypt every secret anew; no other hub may be running on the database
+    #[arg(long)]
+    rotate_key: bool,
     #[command(flatten)]
     history: HistoryArgs,
 }
@@ -54,11 +61,13 @@ pub struct HubArgs {
     /// The address of a reverse proxy whose X-Forwarded-For is believed; repeat it for several
     #[arg(long = "proxy", value_name = "ADDRESS")]
     proxies: Vec<IpAddr>,
+    #[command(flatten)]
+    tls: TlsArgs,
 }
 
 impl HubArgs {
     pub async fn run(self) -> Result<Exit> {
-        let listener = listen(self.bind, self.common.port, "--port").await?;
+        let listener = self.tls.door(listen(self.bind, self.common.port, "--port").await?)?;
         let site = Site::open(&self.common, self.database, self.public_url.as_ref(), self.proxies, &listener).await?;
         site.announce().await?;
         site.serve(listener, signals::stop_token()?).await?;
@@ -80,7 +89,7 @@ impl Site {
         database: Option<String>,
         public_url: Option<&Url>,
         proxies: Vec<IpAddr>,
-        listener: &TcpListener,
+        listener: &Door,
     ) -> Result<Self> {
         let url = origin(public_url, listener)?;
         let mut origins = vec![url.clone(), url.replace("//127.0.0.1", "//localhost")];
@@ -90,7 +99,8 @@ impl Site {
         let lock_folder = || if is_exclusive { lock(&common.data_dir) } else { Ok(None) };
         let lock = lock_folder()?;
         let (name, influx) = (common.history.hub_name(listener.local_addr()?), common.history.influx());
-        let config = HubConfig { data_dir: common.data_dir.clone(), database, origins, proxies, name, influx };
+        let (data_dir, rotate_key) = (common.data_dir.clone(), common.rotate_key);
+        let config = HubConfig { data_dir, database, origins, proxies, name, influx, rotate_key };
         let hub = Hub::open(config, Arc::new(BuiltIn(built_in::all_stages()))).await?;
         let lock = if lock.is_some() { lock } else { lock_folder()? };
         if common.reset_admin_password {
@@ -115,16 +125,18 @@ impl Site {
         ))?)
     }
 
-    pub async fn serve(&self, listener: TcpListener, shutdown: CancellationToken) -> Result<()> {
+    pub async fn serve(&self, listener: Door, shutdown: CancellationToken) -> Result<()> {
         let hub = self.hub.clone();
         let pages = millrace_site::router(move || {
             let hub = hub.clone();
             async move { hub.engine_origins().await }
         });
-        // Small frames on the engines' links must not wait for one another. Without the option they are only slower.
-        let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
-        let server =
-            axum::serve(listener, self.hub.router().merge(pages).into_make_service_with_connect_info::<SocketAddr>());
+        let mut routes = self.hub.router().merge(pages);
+        if self.hub.is_secure() {
+            routes = routes.layer(map_response(async |response: Response| ([STAY_SECURE], response)));
+        }
+        // Only through this wrapper does axum tell handlers the peer of a listener that is not its own.
+        let server = axum::serve(listener.tap_io(|_| ()), routes.into_make_service_with_connect_info::<SocketAddr>());
         let requests = async {
             tokio::select! {
                 served = server.with_graceful_shutdown(shutdown.clone().cancelled_owned()) => served,

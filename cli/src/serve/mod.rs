@@ -3,17 +3,23 @@
 mod engine;
 mod history;
 mod hub;
+mod reach;
+mod tls;
 mod up;
 
 use std::io::ErrorKind;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 
 use anyhow::{Result, anyhow};
+use axum::serve::Listener;
 use tokio::net::TcpListener;
 use url::Url;
 
+use self::tls::Door;
+
 pub use engine::EngineArgs;
 pub use hub::HubArgs;
+pub use reach::CredentialArgs;
 pub use up::Up;
 
 const LOOPBACK: IpAddr = IpAddr::V4(Ipv4Addr::LOCALHOST);
@@ -35,10 +41,10 @@ async fn listen(address: IpAddr, port: u16, flag: &str) -> Result<TcpListener> {
 }
 
 /// Where a browser reaches a server: its public URL if it has one, and else the address that it listens on.
-fn origin(public_url: Option<&Url>, listener: &TcpListener) -> Result<String> {
+fn origin(public_url: Option<&Url>, listener: &Door) -> Result<String> {
     let bound = listener.local_addr()?;
     let reachable = if bound.ip().is_unspecified() { SocketAddr::new(LOOPBACK, bound.port()) } else { bound };
-    let url = public_url.cloned().map_or_else(|| Url::parse(&format!("http://{reachable}")), Ok)?;
+    let url = public_url.cloned().map_or_else(|| Url::parse(&format!("{}://{reachable}", listener.scheme())), Ok)?;
     Ok(url.origin().ascii_serialization())
 }
 

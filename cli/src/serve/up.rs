@@ -5,6 +5,7 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
+use axum::serve::Listener;
 use clap::Args;
 use tokio::process::{Child, Command};
 use tokio::time::{Instant, sleep, timeout};
@@ -12,6 +13,8 @@ use tokio_util::sync::CancellationToken;
 
 use super::engine::TOKEN_VARIABLE;
 use super::hub::{Common, Site};
+use super::reach::ReachArgs;
+use super::tls::TlsArgs;
 use super::{LOOPBACK, listen};
 use crate::{Exit, LOG_VARIABLE, signals};
 
@@ -29,11 +32,13 @@ pub struct Up {
     /// What `runtime:conf` and `runtime:loadResource` read [default: `engine/resources` in the data folder]
     #[arg(long, value_name = "FOLDER")]
     resources_dir: Option<PathBuf>,
+    #[command(flatten)]
+    reach: ReachArgs,
 }
 
 impl Up {
     pub async fn run(self) -> Result<Exit> {
-        let listener = listen(LOOPBACK, self.hub.port, "--port").await?;
+        let listener = TlsArgs::default().door(listen(LOOPBACK, self.hub.port, "--port").await?)?;
         let engine_port = self.free_engine_port(listener.local_addr()?.port()).await?;
         let site = Site::open(&self.hub, None, None, Vec::new(), &listener).await?;
         let (stop, engine_gone) = (signals::stop_token()?, CancellationToken::new());
@@ -92,6 +97,7 @@ impl Up {
             .arg("--data-dir")
             .arg(self.hub.data_dir.join("engine"))
             .args(self.resources_dir.iter().flat_map(|folder| ["--resources-dir".as_ref(), folder.as_os_str()]))
+            .args(self.reach.arguments())
             // Arguments can be read by every user of the machine.
             .env(TOKEN_VARIABLE, site.hub.local_engine_token().await?)
             .env(LOG_VARIABLE, std::env::var_os(LOG_VARIABLE).unwrap_or_else(|| "warn".into()))

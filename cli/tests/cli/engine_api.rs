@@ -9,12 +9,24 @@ use reqwest::Method;
 use serde_json::{Value, json};
 
 use crate::rest::send;
-use crate::{Desk, wait_until};
+use crate::{Desk, Process, wait_until};
 
 impl Desk {
-    fn only_engine(&self) -> Value {
+    pub fn only_engine(&self) -> Value {
         let engines = self.ask_hub(Method::GET, "/engines", &Value::Null);
         engines.get("items").unwrap_or(&engines)[0]["id"].clone()
+    }
+
+    /// Starts the desk's one engine, and waits until it takes tickets.
+    pub fn engine_with(&self, options: &[&str], variables: &[(&str, &str)]) -> Process {
+        let (url, token) = (self.url(), self.engine_token());
+        let mut command =
+            self.command(&[&["engine", "--hub", &url, "--token", &token, "--data-dir", "engine"], options].concat());
+        command.envs(variables.iter().copied());
+        let engine = self.launch(command);
+        let catalog = || self.ask_engine(&json!({"allow": "author"}), Method::GET, "/catalog", &Value::Null).0;
+        wait_until("the engine takes tickets", || self.only_engine().is_string() && catalog() == 200);
+        engine
     }
 
     pub fn ask_engine(&self, grant: &Value, method: Method, path: &str, body: &Value) -> (u16, Value) {
@@ -30,7 +42,7 @@ impl Desk {
 }
 
 /// Every file and folder, with the content of each file.
-fn contents(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
+pub fn contents(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
     let paths = fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
     paths
         .flat_map(|path| contents(&path).into_iter().chain([(path.clone(), fs::read(&path).unwrap_or_default())]))

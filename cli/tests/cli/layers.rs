@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 /// A folder, the crates of ours that it may use, and libraries that it may not.
-const LAYERS: [(&str, &[&str], &[&str]); 16] = [
+const LAYERS: [(&str, &[&str], &[&str]); 17] = [
     ("model", &[], &["tokio", "axum", "reqwest", "sea-orm"]),
     ("protocol", &["model"], &["tokio", "axum", "reqwest", "sea-orm"]),
     ("telemetry", &["protocol"], &["tokio", "axum", "reqwest", "sea-orm"]),
@@ -17,12 +17,24 @@ const LAYERS: [(&str, &[&str], &[&str]); 16] = [
     ("engine/stage-derive", &[], &[]),
     ("engine/stage", &["model", "record", "stage-derive"], &[]),
     ("engine/stages-basic", &["formats-binary", "model", "record", "stage"], &[]),
+    ("engine/stages-database", &["model", "record", "stage"], &["sea-orm"]),
     ("engine/import", &["model", "stage"], &[]),
     ("engine/runtime", &["model", "protocol", "record", "stage"], &["axum", "reqwest"]),
     ("engine/node", &["model", "protocol", "runtime", "telemetry"], &["sea-orm"]),
     (
         "cli",
-        &["import", "model", "node", "protocol", "runtime", "server", "site", "stage", "stages-basic"],
+        &[
+            "import",
+            "model",
+            "node",
+            "protocol",
+            "runtime",
+            "server",
+            "site",
+            "stage",
+            "stages-basic",
+            "stages-database",
+        ],
         &["sea-orm"],
     ),
 ];

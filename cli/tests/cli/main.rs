@@ -1,13 +1,16 @@
 //! The binary as its users run it: real processes, on loopback, in a folder of their own.
 
 mod bad_input;
+mod bounds;
 mod engine_api;
 mod failures;
 mod fleet;
+mod https;
 mod layers;
 mod local;
 mod metrics;
 mod operating;
+mod planted;
 mod replay;
 mod repository;
 mod rest;

@@ -9,19 +9,29 @@ use serde_json::Value;
 
 use crate::Desk;
 
-static CLIENT: LazyLock<Client> = LazyLock::new(|| {
+pub fn install_tls() {
     #[expect(deprecated, reason = "it is the provider that the binary is built with")]
     let _ = rustls::crypto::ring::default_provider().install_default();
+}
+
+static CLIENT: LazyLock<Client> = LazyLock::new(|| {
+    install_tls();
     Client::builder().no_proxy().pool_max_idle_per_host(0).timeout(Duration::from_secs(60)).build().unwrap()
 });
 
 /// Gives the status, which is 0 if nobody answers, and the body, which is null if there is none.
 pub fn send(method: Method, url: &str, token: &str, body: &Value) -> (u16, Value) {
+    let (status, bytes) = exchange(method, url, token, body);
+    (status, serde_json::from_slice(&bytes).unwrap_or_default())
+}
+
+/// [`send`], with the body as it came.
+pub fn exchange(method: Method, url: &str, token: &str, body: &Value) -> (u16, Vec<u8>) {
     let request = CLIENT.request(method, url).bearer_auth(token);
     let request = if body.is_null() { request } else { request.json(body) };
     tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
-        let Ok(response) = request.send().await else { return (0, Value::Null) };
-        (response.status().as_u16(), response.json().await.unwrap_or_default())
+        let Ok(response) = request.send().await else { return (0, Vec::new()) };
+        (response.status().as_u16(), response.bytes().await.unwrap_or_default().into())
     })
 }
 

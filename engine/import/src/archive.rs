@@ -2,11 +2,15 @@
 
 use std::io::{Cursor, Read};
 
+use millrace_model::connection;
 use millrace_stage::Registry;
+use serde_json::Value;
 use zip::ZipArchive;
 use zip::result::ZipError;
 
 use crate::{MAX_EXPANDED_BYTES, MAX_FILE_BYTES, MAX_MEMBERS, OpenError, Opened, open_one};
+
+const CONNECTIONS: &str = "connections_metadata.json";
 
 type Archive<'a> = ZipArchive<Cursor<&'a [u8]>>;
 
@@ -34,7 +38,20 @@ pub fn open(file: &[u8], registry: &Registry) -> Result<Opened, OpenError> {
             Err(error) => opened.refused.push(format!("{}: {error}", name.replace(char::is_control, "?"))),
         }
     }
+    name_connections(&mut archive, &mut opened, registry);
     if opened.pipelines.is_empty() { Err(OpenError::NoPipelineInZip(opened.refused)) } else { Ok(opened) }
+}
+
+/// Stages have only the ids of Control Hub's connections, which tell a user nothing.
+fn name_connections(archive: &mut Archive<'_>, opened: &mut Opened, registry: &Registry) {
+    let is_list = |at: &usize| matches!(archive.name_for_index(*at), Some(Ok(name)) if name.ends_with(CONNECTIONS));
+    let (Some(at), mut content) = ((0..archive.len()).find(is_list), Vec::new()) else { return };
+    let listed = expand(archive, at, &mut content).ok().and_then(|()| serde_json::from_slice::<Value>(&content).ok());
+    for member in &mut opened.pipelines {
+        connection::replace(&mut member.pipeline, registry.catalog(), |choice| {
+            listed.as_ref()?[&choice.value]["name"].as_str().filter(|name| !name.is_empty()).map(str::to_owned)
+        });
+    }
 }
 
 /// The size that a zip states is not trusted: reading stops just past the limit.
@@ -46,7 +63,7 @@ fn expand(archive: &mut Archive<'_>, at: usize, content: &mut Vec<u8>) -> Result
 fn may_hold_a_pipeline(member: &str) -> bool {
     let member = member.to_lowercase();
     let name = member.rsplit(['/', '\\']).next().unwrap_or_default();
-    let is_clutter = member.starts_with("__macosx") || name.starts_with('.') || name == "connections_metadata.json";
+    let is_clutter = member.starts_with("__macosx") || name.starts_with('.') || name == CONNECTIONS;
     !is_clutter && [".json", ".yaml", ".yml"].iter().any(|extension| name.ends_with(extension))
 }
 

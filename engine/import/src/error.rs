@@ -1,6 +1,7 @@
 //! Why a file does not open, and the limits past which it is refused.
 
 use millrace_model::DocumentError;
+pub use millrace_model::MAX_STAGES;
 
 const MEBIBYTE: usize = 1 << 20;
 
@@ -8,7 +9,6 @@ const MEBIBYTE: usize = 1 << 20;
 pub const MAX_FILE_BYTES: usize = 64 * MEBIBYTE;
 pub const MAX_EXPANDED_BYTES: usize = 512 * MEBIBYTE;
 pub const MAX_MEMBERS: usize = 2000;
-pub const MAX_STAGES: usize = 1000;
 
 /// Each reads as a clause after "cannot open FILE: ".
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]

@@ -35,7 +35,7 @@ fn open_one(file: &[u8], registry: &Registry) -> Result<Portable, OpenError> {
         return Err(OpenError::TooLarge);
     }
     let Portable { mut pipeline, labels, .. } = read(&text::decode(file)?, registry)?;
-    if pipeline.stages.len() > MAX_STAGES {
+    if pipeline.excess().is_some() {
         return Err(OpenError::TooManyStages);
     }
     if pipeline.stages.iter().any(|stage| !pipeline.layout.contains_key(&stage.id)) {

@@ -4,6 +4,7 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
+use millrace_model::PRIVATE_MARK;
 use millrace_protocol::link::Assignment;
 
 use crate::EngineError;
@@ -25,6 +26,7 @@ impl DataDir {
     fn lock(root: &Path) -> io::Result<Self> {
         let root = std::path::absolute(root)?;
         fs::create_dir_all(root.join("files"))?;
+        fs::write(root.join(PRIVATE_MARK), "")?;
         let mut file = File::options().read(true).append(true).create(true).open(root.join("instance"))?;
         file.try_lock().map_err(|error| match error {
             TryLockError::WouldBlock => io::Error::other("another engine is using it"),

@@ -4,8 +4,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use millrace_model::{Catalog, EngineType, Verdict};
-use millrace_protocol::Preview;
+use millrace_model::connection::ConnectionValues;
+use millrace_model::{Catalog, EngineType, Pipeline, Verdict};
+use millrace_protocol::{Contents, Preview, Reached};
 use millrace_runtime::{Ending, Launch, PreviewError, PreviewOptions, Progress, RunOptions, Runtime, Watch};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
@@ -27,6 +28,12 @@ pub trait Driver: Send + Sync {
         options: &PreviewOptions,
         stop: &CancellationToken,
     ) -> Result<Preview, PreviewError>;
+
+    fn test_connection(&self, launch: &Launch, stop: &CancellationToken) -> Result<Reached, Verdict>;
+
+    fn connection_contents(&self, launch: &Launch, stop: &CancellationToken) -> Result<Contents, Verdict>;
+
+    fn connection_reader(&self, values: &ConnectionValues, item: &[String]) -> Result<Pipeline, Verdict>;
 
     fn watch(&self, state_dir: &Path) -> Arc<Watch>;
 
@@ -67,6 +74,18 @@ impl Driver for Runtime {
         stop: &CancellationToken,
     ) -> Result<Preview, PreviewError> {
         Runtime::preview(self, launch, options, stop)
+    }
+
+    fn test_connection(&self, launch: &Launch, stop: &CancellationToken) -> Result<Reached, Verdict> {
+        Runtime::test_connection(self, launch, stop)
+    }
+
+    fn connection_contents(&self, launch: &Launch, stop: &CancellationToken) -> Result<Contents, Verdict> {
+        Runtime::connection_contents(self, launch, stop)
+    }
+
+    fn connection_reader(&self, values: &ConnectionValues, item: &[String]) -> Result<Pipeline, Verdict> {
+        Runtime::connection_reader(self, values, item)
     }
 
     fn watch(&self, state_dir: &Path) -> Arc<Watch> {

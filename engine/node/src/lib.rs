@@ -10,13 +10,15 @@ mod secrets;
 mod supervisor;
 mod trust;
 
+use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use axum::serve::Listener;
+use millrace_model::Pipeline;
 use millrace_protocol::EngineProfile;
-use millrace_runtime::Courier;
+use millrace_runtime::{Bounds, Courier, Credentials, Facts, Launch};
 use millrace_telemetry::Meter;
-use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
@@ -40,6 +42,11 @@ pub struct EngineConfig {
     pub data_dir: PathBuf,
     /// What the `runtime:` functions read.
     pub resources_dir: PathBuf,
+    /// If there are any, pipelines can use no other folders.
+    pub allowed_folders: Vec<PathBuf>,
+    /// What pipelines cannot use, beside data folders, the resources and the credentials' files.
+    pub denied_paths: Vec<PathBuf>,
+    pub credentials: Credentials,
     /// What the engines of a fleet encrypt their stages' memory with, on its way through the hub.
     pub state_key: Option<String>,
     /// The process gives its layer to `tracing`.
@@ -52,6 +59,8 @@ pub struct EngineConfig {
 pub enum EngineError {
     #[error("cannot use the data folder {}: {reason}; choose another with --data-dir", path.display())]
     DataDir { path: PathBuf, reason: String },
+    #[error("cannot tell where an allowed or denied path leads: {0}")]
+    Bounds(std::io::Error),
     #[error("an engine needs a hub; name one with --hub")]
     NoHub,
     #[error("the hub refused this engine: {0}")]
@@ -69,6 +78,8 @@ struct Engine {
     profile: EngineProfile,
     data_dir: DataDir,
     resources_dir: PathBuf,
+    bounds: Bounds,
+    credentials: Credentials,
     driver: Arc<dyn Driver>,
     trust: Trust,
     runs: HeldRuns,
@@ -80,12 +91,20 @@ struct Engine {
     http: reqwest::Client,
 }
 
+impl Engine {
+    fn launch(&self, pipeline: Pipeline, facts: Facts) -> Launch {
+        let (engine_id, resources_dir) = (self.trust.engine_id(), Some(self.resources_dir.clone()));
+        let (base_dir, bounds, credentials) = (self.data_dir.files(), self.bounds.clone(), self.credentials.clone());
+        Launch { pipeline, facts: Facts { engine_id, resources_dir, ..facts }, base_dir, bounds, credentials }
+    }
+}
+
 /// Serves browsers and follows the hub until `shutdown`, or until the hub refuses this engine. Either way the runs' files
 /// are closed.
 pub async fn serve(
     config: EngineConfig,
     driver: Arc<dyn Driver>,
-    listener: TcpListener,
+    listener: impl Listener<Addr = SocketAddr>,
     shutdown: CancellationToken,
 ) -> Result<(), EngineError> {
     let EngineConfig {
@@ -97,10 +116,16 @@ pub async fn serve(
         public_url,
         data_dir,
         resources_dir,
+        allowed_folders,
+        mut denied_paths,
+        credentials,
         metrics_token,
         logbook,
     } = config;
     let version = env!("CARGO_PKG_VERSION").to_owned();
+    let data_dir = DataDir::open(&data_dir)?;
+    denied_paths.extend(credentials.files().chain([resources_dir.clone()]));
+    let bounds = Bounds::new(&data_dir.files(), &allowed_folders, &denied_paths).map_err(EngineError::Bounds)?;
     let engine = Arc::new(Engine {
         hubs: Hubs::new(hubs).ok_or(EngineError::NoHub)?,
         token,
@@ -112,8 +137,10 @@ pub async fn serve(
             libraries: driver.libraries(),
             engine_type: driver.engine_type(),
         },
-        data_dir: DataDir::open(&data_dir)?,
+        data_dir,
         resources_dir,
+        bounds,
+        credentials,
         driver,
         trust: Trust::default(),
         runs: HeldRuns::default(),

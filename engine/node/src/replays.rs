@@ -172,14 +172,12 @@ fn launch(engine: &Engine, job: &str, replay: &Replay, order: ReplayOrder) -> La
     let (ReplayOrder { job_name, pipeline, version, mut document }, user) = (order, replay.user.clone());
     document.rules.clear();
     let facts = Facts {
-        engine_id: engine.trust.engine_id(),
         pipeline_id: pipeline,
         pipeline_version: version,
         user: user.clone(),
         start_time: replay.started_at,
         job: Some(Job { id: job.to_owned(), name: job_name, user, start_time: replay.started_at }),
-        resources_dir: Some(engine.resources_dir.clone()),
         ..Facts::default()
     };
-    Launch { pipeline: document, facts, base_dir: engine.data_dir.files() }
+    engine.launch(document, facts)
 }

@@ -1,13 +1,16 @@
-//! Exchanges the references in a document for the secrets that the hub keeps.
+//! Exchanges the references in a document for the secrets and the connections that the hub keeps.
 
 use std::collections::HashSet;
 use std::time::Duration;
 
+use millrace_model::connection::{self, Choice, ConnectionValues};
 use millrace_model::secrets::{self, Slot};
 use millrace_model::{Issue, Pipeline, Verdict};
-use millrace_protocol::link::{Principal, Redeem, Redeemed};
+use millrace_protocol::link::{FetchConnection, Principal, Redeem, Redeemed};
 use millrace_protocol::{ApiError, Failure, Outcome};
 use millrace_runtime::Log;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use tokio_util::sync::CancellationToken;
 
 use crate::Engine;
@@ -40,8 +43,8 @@ pub async fn redeem_patiently(
     }
 }
 
-/// Puts in place the secrets that are in `used`, which is what will be built of the pipeline. One that cannot run here
-/// is given none, and fails validation as it would anyway.
+/// Puts in place the secrets and the connections that are in `used`, which is what will be built of the pipeline. One
+/// that cannot run here is given none, and fails validation as it would anyway.
 pub async fn redeem(
     engine: &Engine,
     pipeline: &mut Pipeline,
@@ -52,51 +55,93 @@ pub async fn redeem(
     if !millrace_model::validate(&used, catalog).unsupported.is_empty() {
         return Ok(());
     }
+    // A connection's values would change the addresses that the pipeline's own secrets were saved with.
+    let mut filled = pipeline.clone();
+    redeem_secrets(engine, &mut filled, &used, on_behalf_of).await?;
+    let mut choices = connection::choices(&used, catalog);
+    while let Some(Choice { stage, field, value, .. }) = choices.pop() {
+        let Some(id) = connection::referenced_id(&value) else { continue };
+        let blame =
+            |issue: Issue| Verdict { issues: vec![issue.in_stage(&stage).at_field(field)], ..Verdict::default() };
+        let values = fetch_connection(engine, id, on_behalf_of).await.map_err(blame)?;
+        connection::fill(&mut filled, catalog, id, &values);
+        choices.retain(|other| other.value != value);
+    }
+    *pipeline = filled;
+    Ok(())
+}
+
+pub async fn redeem_secrets(
+    engine: &Engine,
+    pipeline: &mut Pipeline,
+    used: &Pipeline,
+    on_behalf_of: &Principal,
+) -> Result<(), Verdict> {
+    let catalog = engine.driver.catalog();
     let is_read = |slot: &Slot| !slot.field.starts_with("unsupported[") && !slot.field.starts_with("rules[");
-    let wanted: HashSet<_> =
-        secrets::slots(&used, catalog).into_iter().filter(is_read).map(|slot| slot.value).collect();
+    let wanted: HashSet<_> = secrets::slots(used, catalog).into_iter().filter(is_read).map(|slot| slot.value).collect();
     let (mut values, mut issues) = (Vec::new(), Vec::new());
     for slot in secrets::slots(pipeline, catalog) {
         match redeem_slot(engine, &slot, &wanted, on_behalf_of).await {
             Ok(value) => values.push(value),
-            Err((code, message)) => {
-                issues.push(Issue { stage: slot.stage, field: Some(slot.field), code: code.into(), message })
-            }
+            Err(issue) => issues.push(Issue { stage: slot.stage, field: Some(slot.field), ..issue }),
         }
     }
     if !issues.is_empty() {
         return Err(Verdict { issues, ..Verdict::default() });
     }
-    // Validations and previews log nothing.
-    if !matches!(on_behalf_of, Principal::Ticket(_)) {
-        values.iter().flatten().for_each(|secret| engine.logbook.hide(secret));
-    }
+    values.iter().flatten().for_each(|secret| hide(engine, secret, on_behalf_of));
     let mut values = values.into_iter();
     secrets::replace(pipeline, catalog, |_| values.next().flatten());
     Ok(())
 }
 
-/// Gives nothing for a slot that holds its secret in plain text, or that is not wanted. An error has a code and a message.
+pub async fn fetch_connection(engine: &Engine, id: &str, on_behalf_of: &Principal) -> Result<ConnectionValues, Issue> {
+    let request = FetchConnection { connection: id.to_owned(), on_behalf_of: on_behalf_of.clone() };
+    let values: ConnectionValues = ask_hub(engine, "/connection-values", &request, "connection").await?;
+    for slot in secrets::slots(&values.as_document(), engine.driver.catalog()) {
+        hide(engine, &slot.value, on_behalf_of);
+    }
+    Ok(values)
+}
+
+/// Gives nothing for a slot that holds its secret in plain text, or that is not wanted.
 async fn redeem_slot(
     engine: &Engine,
     slot: &Slot,
     wanted: &HashSet<String>,
     on_behalf_of: &Principal,
-) -> Result<Option<String>, (&'static str, String)> {
+) -> Result<Option<String>, Issue> {
     let Some(secret) = secrets::referenced_id(&slot.value).filter(|_| wanted.contains(&slot.value)) else {
         return Ok(None);
     };
     let request =
         Redeem { secret: secret.to_owned(), address: slot.address.clone(), on_behalf_of: on_behalf_of.clone() };
+    ask_hub(engine, "/secrets/redeem", &request, "secret").await.map(|Redeemed { value }| Some(value))
+}
+
+/// `thing` is what is asked for, and the code of a refusal.
+async fn ask_hub<T: DeserializeOwned>(
+    engine: &Engine,
+    route: &str,
+    request: &impl Serialize,
+    thing: &str,
+) -> Result<T, Issue> {
     let failed = |error: reqwest::Error| {
-        (NO_HUB, format!("The engine could not get this secret from the hub: {}.", error.without_url()))
+        Issue::new(NO_HUB, format!("The engine could not get this {thing} from the hub: {}.", error.without_url()))
     };
-    let post = engine.http.post(engine.hubs.route("/secrets/redeem")).bearer_auth(&engine.token).timeout(TIMEOUT);
-    let response = post.json(&request).send().await.map_err(failed)?;
+    let post = engine.http.post(engine.hubs.route(route)).bearer_auth(&engine.token).timeout(TIMEOUT);
+    let response = post.json(request).send().await.map_err(failed)?;
     if response.status().is_success() {
-        Ok(Some(response.json::<Redeemed>().await.map_err(failed)?.value))
-    } else {
-        let code = if response.status().is_server_error() { NO_HUB } else { "secret" };
-        Err((code, response.json::<ApiError>().await.map_err(failed)?.message))
+        return response.json().await.map_err(failed);
+    }
+    let code = if response.status().is_server_error() { NO_HUB } else { thing };
+    Err(Issue::new(code, response.json::<ApiError>().await.map_err(failed)?.message))
+}
+
+/// Validations and previews log nothing.
+fn hide(engine: &Engine, secret: &str, on_behalf_of: &Principal) {
+    if !matches!(on_behalf_of, Principal::Ticket(_)) {
+        engine.logbook.hide(secret);
     }
 }

@@ -5,6 +5,7 @@
 //! second their state is stored together with the offset of the last batch that they finished.
 
 mod batch;
+mod connections;
 mod cores;
 mod fault;
 mod gate;
@@ -30,8 +31,7 @@ use millrace_stage::Registry;
 use tokio::sync::Semaphore;
 
 pub use millrace_record::expression::{Facts, Job};
-pub use millrace_stage::{Courier, Permit};
-pub use millrace_stage::{Level, Log};
+pub use millrace_stage::{Bounds, Courier, Credential, Credentials, Level, Log, Permit};
 pub use preview::{PreviewError, PreviewOptions};
 pub use replay::{Applicant, ErrorStore, Unfinished};
 pub use run::{Ending, Progress, RunOptions};
@@ -62,6 +62,15 @@ pub struct Launch {
     pub facts: Facts,
     /// Where relative paths start.
     pub base_dir: PathBuf,
+    pub bounds: Bounds,
+    pub credentials: Credentials,
+}
+
+impl Launch {
+    /// With no bounds and no credentials.
+    pub fn new(pipeline: Pipeline, facts: Facts, base_dir: PathBuf) -> Self {
+        Self { pipeline, facts, base_dir, bounds: Bounds::default(), credentials: Credentials::default() }
+    }
 }
 
 impl Runtime {

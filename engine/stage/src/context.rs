@@ -8,7 +8,7 @@ use millrace_record::expression::Environment;
 use millrace_record::{Header, Record, Source, Value};
 use tokio_util::sync::CancellationToken;
 
-use crate::{Courier, Log, Permit};
+use crate::{Bounds, Courier, Credentials, Log, Permit};
 
 #[derive(Clone, Default)]
 pub struct Context {
@@ -19,6 +19,9 @@ pub struct Context {
     pub epoch: i64,
     /// Where relative paths start.
     pub base_dir: PathBuf,
+    /// A stage checks each path that comes from a setting, an offset or a record against these.
+    pub bounds: Bounds,
+    pub credentials: Credentials,
     /// The stage's own folder on this engine, which outlives the run but does not follow a job to another engine.
     /// The stage creates it when it needs it, and not before `restore`, which preview and validation never call on a
     /// destination.

@@ -7,8 +7,11 @@
 // The derives name this crate, also when they are used inside it.
 extern crate self as millrace_stage;
 
+mod bounds;
+mod connection;
 mod context;
 mod courier;
+mod credentials;
 mod deferred;
 mod error;
 pub mod form;
@@ -21,8 +24,11 @@ mod registry;
 pub mod streamsets;
 mod upload;
 
+pub use bounds::Bounds;
+pub use connection::{Connected, ConnectionEntry, ConnectionType};
 pub use context::Context;
 pub use courier::{Contents, Courier, MAX_PARCEL_BYTES};
+pub use credentials::{Credential, Credentials};
 pub use deferred::{Deferred, Parsing};
 pub use error::{SettingError, StageError};
 pub use form::{Aggregation, Choice, FieldExpression, Form, LongText, OutputName, PathTemplate, Secret};

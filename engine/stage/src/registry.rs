@@ -1,12 +1,13 @@
 //! The stage types that an engine offers.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use millrace_model::{Catalog, Field, Kind, Outputs, Role, Settings, StageDefinition};
 use millrace_record::expression;
 
 use crate::streamsets::Translation;
-use crate::{Context, Form, Json, Logic, PipelineSettings, SettingError, Upload};
+use crate::{ConnectionEntry, Context, Form, Json, Logic, PipelineSettings, SettingError, Upload};
 
 /// Implemented on a stage's settings struct, whose doc comment is the stage's summary and help.
 pub trait StageType: Form {
@@ -16,6 +17,11 @@ pub trait StageType: Form {
     const EVENTS: &'static [&'static str] = &[];
     /// The names of its outputs, in order, if it always has the same several.
     const OUTPUTS: &'static [&'static str] = &[];
+
+    /// The type of connection that it can use, which is then offered along with it.
+    fn connection() -> Option<ConnectionEntry> {
+        None
+    }
 
     /// Fills in our settings from those of one of the stages in [`About::streamsets`].
     fn translate(from: &mut Translation);
@@ -58,6 +64,7 @@ pub struct Example {
 pub struct Entry {
     pub about: About,
     pub definition: StageDefinition,
+    pub connection: Option<ConnectionEntry>,
     pub examples: &'static [Example],
     pub translate: fn(&mut Translation),
     pub build: fn(&Settings, &Context) -> Result<Logic, SettingError>,
@@ -85,6 +92,7 @@ impl Entry {
         Self {
             about,
             definition,
+            connection: S::connection(),
             examples: S::EXAMPLES,
             translate: S::translate,
             build,
@@ -117,7 +125,10 @@ pub struct Registry {
 impl Registry {
     pub fn new(entries: impl IntoIterator<Item = Entry>) -> Self {
         let entries: Arc<[Entry]> = entries.into_iter().collect();
+        let connections = entries.iter().filter_map(|entry| entry.connection.as_ref()).map(|it| &it.definition);
+        let connections: BTreeMap<_, _> = connections.map(|definition| (&definition.label, definition)).collect();
         let catalog = Catalog {
+            connections: connections.into_values().cloned().collect(),
             stages: entries.iter().map(|entry| entry.definition.clone()).collect(),
             pipeline_settings: PipelineSettings::fields(),
             functions: expression::functions(),
@@ -139,6 +150,11 @@ impl Registry {
         self.entries.iter().find(|entry| entry.about.stage_type == stage_type)
     }
 
+    pub fn connection(&self, connection_type: &str) -> Option<&ConnectionEntry> {
+        let mut all = self.entries.iter().filter_map(|entry| entry.connection.as_ref());
+        all.find(|entry| entry.definition.connection_type == connection_type)
+    }
+
     /// The stage that a StreamSets `stageName` is imported as.
     pub fn for_streamsets(&self, stage_name: &str) -> Option<&Entry> {
         self.entries.iter().find(|entry| entry.about.streamsets.contains(&stage_name))
@@ -146,7 +162,7 @@ impl Registry {
 
     /// In alphabetical order.
     pub fn libraries(&self) -> Vec<String> {
-        let names: std::collections::BTreeSet<_> = self.entries.iter().map(|entry| entry.about.library).collect();
+        let names: BTreeSet<_> = self.entries.iter().map(|entry| entry.about.library).collect();
         names.into_iter().map(str::to_owned).collect()
     }
 }

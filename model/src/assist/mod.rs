@@ -36,7 +36,8 @@ impl Syntax {
             Kind::Text | Kind::Secret | Kind::Integer { .. } => Some(Self::Template(Scope::Start)),
             Kind::FieldPath => Some(Self::Path),
             Kind::LongText => Some(Self::Loose),
-            Kind::Boolean | Kind::Choice { .. } | Kind::OutputName | Kind::List { .. } | Kind::Table { .. } => None,
+            Kind::Boolean | Kind::Choice { .. } | Kind::Connection { .. } | Kind::OutputName => None,
+            Kind::List { .. } | Kind::Table { .. } => None,
         }
     }
 }

@@ -1,5 +1,7 @@
 //! Who would receive a secret.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
 
 use super::signs::{is_address_name, is_secret_name, without_passwords};
@@ -25,11 +27,16 @@ impl Readers {
 
     fn add(&mut self, parameter: &str, pipeline: &Pipeline, values: &Parameters, catalog: &Catalog) {
         for name in with_aliases(parameter, values) {
+            for value in values.values().filter(|value| uses(value, name) && **value != format!("${{{name}}}")) {
+                self.address.insert(value.replace(name, ""), "alias".to_owned());
+            }
             for stage in pipeline.stages.iter().chain(&pipeline.test_origin) {
-                if mentions(stage, name) {
+                let mentions = mentions(stage, name, catalog);
+                if !mentions.is_empty() {
                     self.want_secret |= secret_texts(stage, catalog).any(|text| uses(&text, name));
                     // Not by its id, so that a copy of a reader, or one in a box, has the same address.
-                    self.address.insert(json!(address_of(stage, values, catalog)).to_string(), "reader".to_owned());
+                    self.address
+                        .insert(json!([address_of(stage, values, catalog), mentions]).to_string(), "reader".to_owned());
                 }
                 if let Some(used) = &stage.fragment
                     && let Some(inner) = name.strip_prefix(&used.prefix)
@@ -117,17 +124,28 @@ fn secret_texts<'a>(stage: &'a Stage, catalog: &'a Catalog) -> impl Iterator<Ite
     })
 }
 
-fn mentions(stage: &Stage, parameter: &str) -> bool {
-    fn in_value(value: &Value, parameter: &str) -> bool {
+/// The texts that read the parameter, each with its setting. A new one, even in the same stage, could give it away.
+fn mentions(stage: &Stage, parameter: &str, catalog: &Catalog) -> BTreeSet<String> {
+    fn texts(value: &Value) -> Vec<&String> {
         match value {
-            Value::String(text) => uses(text, parameter),
-            Value::Array(items) => items.iter().any(|item| in_value(item, parameter)),
-            Value::Object(row) => row.values().any(|item| in_value(item, parameter)),
-            _ => false,
+            Value::String(text) => vec![text],
+            Value::Array(items) => items.iter().flat_map(texts).collect(),
+            Value::Object(row) => row.values().flat_map(texts).collect(),
+            _ => Vec::new(),
         }
     }
-    stage.settings.values().any(|value| in_value(value, parameter))
-        || stage.preconditions.iter().any(|text| uses(text, parameter))
+    let in_settings =
+        stage.settings.iter().flat_map(|(name, value)| texts(value).into_iter().map(|text| (&**name, text)));
+    let all = in_settings.chain(stage.preconditions.iter().map(|text| ("preconditions", text)));
+    let reading = all.filter(|(_, text)| uses(text, parameter));
+    let fields = fields_of(stage, catalog);
+    // Without the parameter's name, which a box changes. An address setting is spelt out in the address already.
+    let describe = |(name, text): (&str, &String)| match fields.iter().any(|field| field.name == name && field.address)
+    {
+        true => name.to_owned(),
+        false => format!("{name} {}", text.replace(parameter, "")),
+    };
+    reading.map(describe).collect()
 }
 
 fn uses(text: &str, parameter: &str) -> bool {

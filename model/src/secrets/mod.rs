@@ -20,8 +20,14 @@ use crate::{Catalog, Field, Kind, Parameters, Pipeline, Settings, Stage, Unsuppo
 
 pub const REFERENCE_PREFIX: &str = "millrace-secret:";
 
+/// In an address, the setting that holds the secret, if that is not one for secrets.
+const OPEN_SETTING: &str = "own setting";
+
 /// The settings that decide who receives a secret, with the parameters that they mention.
 pub type Address = BTreeMap<String, String>;
+
+/// What `credential:get` gives, before the credential's name. Only a secret setting exchanges that for the value.
+pub const CREDENTIAL_PREFIX: &str = "millrace-credential:";
 
 pub fn reference(id: &str) -> String {
     format!("{REFERENCE_PREFIX}{id}")
@@ -128,7 +134,13 @@ impl Walker<'_> {
 
     fn value(&mut self, place: &str, value: &mut Value, kind: Option<&Kind>, is_secret: bool) {
         match value {
-            Value::String(text) => self.text(place, text, is_secret),
+            Value::String(text) if is_secret => self.text(place, text, true),
+            Value::String(text) => {
+                // Moved into a query or a user name, a secret would come back in a record or an error.
+                self.address.insert(OPEN_SETTING.to_owned(), place.split('[').next().unwrap_or(place).to_owned());
+                self.text(place, text, false);
+                self.address.remove(OPEN_SETTING);
+            }
             Value::Number(number) if is_secret => {
                 let (plain, mut text) = (number.to_string(), number.to_string());
                 self.text(place, &mut text, true);
@@ -172,7 +184,9 @@ impl Walker<'_> {
 }
 
 fn fields_of<'a>(stage: &Stage, catalog: &'a Catalog) -> &'a [Field] {
-    catalog.stage(&stage.stage_type).filter(|_| stage.foreign.is_none()).map_or(&[], |definition| &definition.fields)
+    let of_stage = catalog.stage(&stage.stage_type).map(|definition| &definition.fields);
+    let fields = of_stage.or_else(|| Some(&catalog.connection(&stage.stage_type)?.fields));
+    fields.filter(|_| stage.foreign.is_none()).map_or(&[], Vec::as_slice)
 }
 
 fn columns_of(kind: Option<&Kind>) -> &[Field] {

@@ -1,12 +1,14 @@
 //! Implicit validation: everything that can be told from the document and the definitions, all at once.
 
 mod boxes;
+mod connection;
 mod expressions;
 mod index;
 mod links;
 mod rules;
 mod settings;
 
+pub use self::connection::validate_connection;
 use self::index::Index;
 use crate::{
     Catalog, EngineType, FRAGMENT_TYPE, Feed, Issue, Kind, Pipeline, PipelineKind, Scope, Stage, Unsupported, Verdict,

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::Validator;
 use crate::assist::Syntax;
 use crate::expression::{Template, contains_expression};
-use crate::{Field, Kind, Settings, codes, scalar_text};
+use crate::{Field, Kind, Settings, codes, connection, scalar_text};
 
 impl Validator<'_> {
     /// `prefix` is empty for a form, and like `routes[0].` for a row of a table.
@@ -78,6 +78,11 @@ impl Validator<'_> {
             Kind::Choice { options } if !options.iter().any(|option| option.value == text) => {
                 let values: Vec<_> = options.iter().map(|option| option.value.as_str()).collect();
                 self.bad_value(place, format!("`{text}` is not a choice here. Use one of: {}.", values.join(", ")));
+            }
+            Kind::Connection { .. } if connection::referenced_id(text).is_none() => {
+                let message =
+                    format!("“{text}” is a connection of another hub. Choose its match here, or choose none.");
+                self.issue(Some(place), codes::UNMATCHED_CONNECTION, message);
             }
             // The error would quote the secret, and a password may well hold a stray `${`.
             Kind::Secret if Template::parse(text).is_err() => {}

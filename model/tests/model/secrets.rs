@@ -115,3 +115,20 @@ fn a_secret_cannot_be_read_through_another_parameter() {
     let aliased = DOCUMENT.replace("COLOUR: red", "COLOUR: '${LOGIN}'").replace("batch: 5", "batch: '${COLOUR}'");
     assert_ne!(address(&pipeline(&aliased), "parameters.LOGIN"), address(&pipeline(DOCUMENT), "parameters.LOGIN"));
 }
+
+#[test]
+fn a_secret_cannot_be_read_out_by_the_stage_that_it_was_saved_for() {
+    let changes = |to: &str| {
+        let changed = pipeline(&DOCUMENT.replace("key: '${LOGIN}'", to));
+        address(&changed, "parameters.LOGIN") != address(&pipeline(DOCUMENT), "parameters.LOGIN")
+    };
+    assert!(changes("key: '${LOGIN}', batch: '${LOGIN}'") && changes("key: '${LOGIN + 1}'"));
+    assert!(!changes("key: '${LOGIN}', batch: 7"));
+    let through_alias = pipeline(&DOCUMENT.replace("COLOUR: red", "COLOUR: '${LOGIN + 1}'"));
+    assert_ne!(address(&through_alias, "parameters.LOGIN"), address(&pipeline(DOCUMENT), "parameters.LOGIN"));
+
+    let mut moved = sealed(pipeline(DOCUMENT));
+    let reference = moved.stages[0].settings["key"].clone();
+    moved.stages[0].settings.insert("batch".to_owned(), reference);
+    assert_ne!(address(&moved, "batch"), address(&moved, "key"));
+}

@@ -4,6 +4,8 @@ use millrace_model::{Issue, PipelineKind, Verdict};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use crate::WantedConnection;
+
 /// The most pipelines in one export.
 pub const MAX_EXPORTED: usize = 500;
 
@@ -43,12 +45,13 @@ pub struct ImportedPipeline {
     pub is_reused: bool,
     /// The places whose credential the file left out.
     pub secrets_needed: Vec<Issue>,
-    /// Without the issues that only repeat `secrets_needed`.
+    pub connections_needed: Vec<WantedConnection>,
+    /// Without the issues that only repeat what is needed.
     pub verdict: Verdict,
 }
 
 impl ImportedPipeline {
     pub fn is_ready(&self) -> bool {
-        self.secrets_needed.is_empty() && self.verdict.is_valid()
+        self.secrets_needed.is_empty() && self.connections_needed.is_empty() && self.verdict.is_valid()
     }
 }

@@ -37,6 +37,11 @@ rules! {
     WritePipeline: Need::Permission(Subject::Pipeline, Write),
     ExecutePipeline: Need::Permission(Subject::Pipeline, Execute),
 
+    UseConnections: Need::Role(Role::ConnectionUser),
+    EditConnections: Need::Role(Role::ConnectionEditor),
+    ReadConnection: Need::Permission(Subject::Connection, Read),
+    WriteConnection: Need::Permission(Subject::Connection, Write),
+
     ViewJobs: Need::Role(Role::JobViewer),
     OperateJobs: Need::Role(Role::JobOperator),
     ReadJob: Need::Permission(Subject::Job, Read),

@@ -14,7 +14,7 @@ pub fn routes() -> Routes {
     Routes::new().routes(routes!(get_sharing, set_sharing))
 }
 
-/// Tells who owns a pipeline, job, template, schedule, sequence or engine, and with whom it is shared.
+/// Tells who owns a pipeline, connection, job, template, schedule, sequence or engine, and with whom it is shared.
 #[utoipa::path(get, path = "/sharing/{id}", tag = "sharing", responses((status = OK, body = Sharing)))]
 async fn get_sharing(
     caller: Caller<may::Enter>,

@@ -11,7 +11,7 @@ use super::standings;
 use crate::error::{Error, Result};
 use crate::security::{Rights, directory};
 use crate::store::Tx;
-use crate::{engines, events, jobs, pipelines, schedules, sequences, templates, text};
+use crate::{connections, engines, events, jobs, pipelines, schedules, sequences, templates, text};
 
 pub async fn get(tx: &Tx, id: &str) -> Result<Sharing> {
     let (sharing, is_readable) = describe(tx, id).await?;
@@ -124,6 +124,7 @@ async fn announce(tx: &Tx, id: &str, before: &Sharing, after: &Sharing) -> Resul
 async fn name_of(tx: &Tx, subject: Subject, id: &str) -> Result<String> {
     Ok(match subject {
         Subject::Pipeline => pipelines::name(tx, id).await?,
+        Subject::Connection => connections::get(tx, id).await?.name,
         Subject::Job => jobs::get(tx, id).await?.name,
         Subject::Template => templates::get(tx, id).await?.name,
         Subject::Schedule => schedules::get(tx, id).await?.name,

@@ -42,7 +42,7 @@ async fn gather(tx: &Tx, hub: &Hub, selection: &JobSelection) -> Result<Gathered
         }
         if !gathered.versions.contains_key(&job.version.id) {
             let wanted = ToExport { id: job.pipeline.id.clone(), version: Some(job.version.id.clone()) };
-            let portable = pipelines::portable(tx, &wanted, true).await?;
+            let portable = pipelines::portable(tx, hub, &wanted, true).await?;
             bytes += tx.encode(&portable.pipeline)?.len();
             check_size(bytes)?;
             gathered.versions.insert(job.version.id.clone(), (job.clone(), portable));

@@ -37,6 +37,11 @@ pub async fn authorize(tx: &Tx, rights: &Rights, engine: &str, grant: &Grant) ->
             let runs_there = is_granted(require(Subject::Engine, engine, Permission::Execute).await)?;
             return Ok(runs_there && rights.has(Role::PipelineEditor));
         }
+        Grant::Connect => {
+            rights.require(Role::ConnectionUser)?;
+            require(Subject::Engine, engine, Permission::Execute).await?;
+            return Ok(rights.has(Role::ConnectionEditor));
+        }
         Grant::Monitor { job } | Grant::Replay { job, .. } => job,
     };
     require(Subject::Job, job, Permission::Read).await.map_err(|error| error.at("job"))?;

@@ -28,8 +28,8 @@ pub use socket::{Socket, Sockets, Upgrade};
 use crate::error::{Error, Result};
 use crate::security::{Audience, Guard};
 use crate::{
-    Hub, access, batch, engines, events, jobs, logs, metrics, organization, overview, pipelines, replays, schedules,
-    secrets, security, sequences, templates,
+    Hub, access, batch, connections, engines, events, jobs, logs, metrics, organization, overview, pipelines, replays,
+    schedules, secrets, security, sequences, templates,
 };
 
 pub type Routes = OpenApiRouter<Hub>;
@@ -46,6 +46,7 @@ pub fn router(hub: &Hub) -> Router {
         security::routes()
             .merge(pipelines::routes().layer(DefaultBodyLimit::max(MAX_DOCUMENT_BYTES)))
             .merge(access::routes())
+            .merge(connections::routes())
             .merge(jobs::routes())
             .merge(batch::routes())
             .merge(templates::routes())

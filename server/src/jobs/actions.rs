@@ -8,7 +8,7 @@ use super::plan::Plan;
 use super::{assignments, editing, offsets, runs, steering};
 use crate::error::{Error, Result};
 use crate::store::Tx;
-use crate::{Hub, access, engines};
+use crate::{Hub, access, connections, engines};
 
 pub async fn act(tx: &Tx, hub: &Hub, id: &str, action: JobAction) -> Result<Job> {
     let permission = if action == JobAction::Upgrade { Permission::Write } else { Permission::Execute };
@@ -47,6 +47,9 @@ pub async fn stop_for_sequence(tx: &Tx, hub: &Hub, id: &str) -> Result<()> {
 pub(super) async fn take_charge(tx: &Tx, job: &mut Loaded) -> Result<()> {
     access::require(tx, Subject::Job, &job.row.id, Permission::Execute).await?;
     check_pipeline(tx, job).await?;
+    if job.row.run_id.is_some() {
+        connections::check_readable(tx, &runs::document(tx, &job.row).await?).await?;
+    }
     job.course.rules.user = tx.user()?;
     Ok(())
 }

@@ -135,13 +135,15 @@ pub async fn assignments(tx: &Tx, engine: &str) -> Result<(Vec<Duty>, Vec<Assign
 }
 
 /// What the run executes, if it is assigned to this engine.
-pub async fn document_of_run(tx: &Tx, engine: &str, run: &str) -> Result<Option<Pipeline>> {
+/// It comes with the id of the user in whose name it runs.
+pub async fn document_of_run(tx: &Tx, engine: &str, run: &str) -> Result<Option<(Pipeline, String)>> {
     let Some(run) = tx.get(run::Entity, run).await? else { return Ok(None) };
     let job = Loaded::find(tx, &run.job_id).await?;
     if job.row.run_id.as_ref() != Some(&run.id) || job.course.holds().all(|(_, hold)| hold.engine != engine) {
         return Ok(None);
     }
-    Ok(Some(Pipeline { parameters: decode(&run.parameters)?, ..runs::document(tx, &job.row).await? }))
+    let document = Pipeline { parameters: decode(&run.parameters)?, ..runs::document(tx, &job.row).await? };
+    Ok(Some((document, job.course.rules.user)))
 }
 
 /// When each engine was given the newest of the instances that it holds, if that was after `since`.

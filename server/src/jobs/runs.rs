@@ -14,7 +14,7 @@ use super::{instances, offsets};
 use crate::error::{Error, Result};
 use crate::secrets::Vault;
 use crate::store::{Tx, decode, new_id};
-use crate::{Hub, engines, events, organization, pipelines};
+use crate::{Hub, connections, engines, events, organization, pipelines};
 
 /// A run keeps this many of its first events, and of its last.
 const FIRST_EVENTS_KEPT: usize = 50;
@@ -23,6 +23,7 @@ const MAX_EVENT_CHARS: usize = 1000;
 
 /// Gives the job a new run, and tells by what rules it is to go. The caller then starts the course, and saves.
 pub async fn open(tx: &Tx, hub: &Hub, job: &mut Loaded, plan: &Plan, user: String) -> Result<Rules> {
+    connections::check_readable(tx, &plan.document).await?;
     let (filled, catalog) = (plan.filled(), hub.system.catalog());
     let stages = filled.expanded(catalog).stages.into_iter();
     let stages: Vec<_> = stages.map(|stage| Named { name: stage.title().to_owned(), id: stage.id }).collect();

@@ -8,7 +8,7 @@ use super::entities::{pipeline, version};
 use super::{creation, documents, filing, find, import, listed, publishing};
 use crate::error::{Error, Result};
 use crate::store::Tx;
-use crate::{Hub, text};
+use crate::{Hub, connections, text};
 
 pub enum Adopted {
     Version {
@@ -39,10 +39,12 @@ pub async fn adopt(tx: &Tx, hub: &Hub, member: &Portable, Kin { likely, aliases,
     if member.pipeline.kind == PipelineKind::Fragment {
         return Err(Error::bad_request("It is a fragment, which no job can run."));
     }
-    if let Some(version) = the_very_one(tx, &member.pipeline, likely).await? {
+    let mut arrived = member.pipeline.clone();
+    connections::match_by_name(tx, &mut arrived, hub.system.catalog()).await?;
+    if let Some(version) = the_very_one(tx, &arrived, likely).await? {
         return Ok(held_as(version, true));
     }
-    let (document, _) = import::with_filed_fragments(tx, hub, &member.pipeline).await?;
+    let (document, _) = import::with_filed_fragments(tx, hub, &arrived).await?;
     let sealed = hub.vault.seal(tx, document).await?;
     if let Some(version) = filing::equal_version(tx, &sealed, aliases).await? {
         return Ok(held_as(version, true));

@@ -1,11 +1,11 @@
-//! Stored documents. Each is already sealed, keeps the secrets that it refers to alive, and has its fragments noted.
+//! Stored documents. Each is already sealed, keeps the secrets that it refers to alive, and has what it uses noted.
 
 use millrace_model::Pipeline;
 use sea_orm::ActiveValue::Set;
 use sea_orm::IntoActiveModel;
 
 use super::entities::document;
-use super::uses;
+use super::{connection_uses, uses};
 use crate::error::{Error, Result};
 use crate::secrets::Vault;
 use crate::store::{Tx, decode};
@@ -24,11 +24,13 @@ pub async fn put(tx: &Tx, vault: &Vault, pipeline: &str, id: &str, sealed: &Pipe
             .await?;
     }
     uses::note(tx, pipeline, id, sealed).await?;
+    connection_uses::note(tx, pipeline, id, sealed).await?;
     vault.hold(tx, pipeline, id, sealed).await
 }
 
 pub async fn delete(tx: &Tx, vault: &Vault, id: &str) -> Result<()> {
     tx.delete(document::Entity, id).exec(tx).await?;
     uses::forget(tx, id).await?;
+    connection_uses::forget(tx, id).await?;
     vault.release(tx, id).await
 }

@@ -117,6 +117,24 @@ pub mod fragment_use {
     crate::store::without_relations!();
 }
 
+/// Says that a document of a pipeline refers to a connection.
+pub mod connection_use {
+    use sea_orm::entity::prelude::*;
+
+    #[derive(Clone, Debug, DeriveEntityModel)]
+    #[sea_orm(table_name = "connection_uses")]
+    pub struct Model {
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub document_id: String,
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub connection_id: String,
+        pub pipeline_id: String,
+        pub organization_id: String,
+    }
+
+    crate::store::without_relations!();
+}
+
 pub mod trash_entry {
     use sea_orm::entity::prelude::*;
 

@@ -1,13 +1,13 @@
 //! Turning an uploaded file into pipelines and fragments.
 
 use axum::body::Bytes;
-use millrace_model::{Issue, Pipeline, PipelineKind, Portable, secrets};
+use millrace_model::{Issue, Pipeline, PipelineKind, Portable, codes, secrets};
 use millrace_protocol::{ImportReport, ImportedPipeline};
 
-use super::{creation, filing};
+use super::{connection_uses, creation, filing};
 use crate::error::{Error, Result};
 use crate::store::{Actor, Tx};
-use crate::{Hub, Opened, text};
+use crate::{Hub, Opened, connections, text};
 
 /// Stores each member in a transaction of its own, so that a bad one does not stop the rest.
 pub async fn import(hub: &Hub, actor: &Actor, file: Bytes) -> Result<ImportReport> {
@@ -16,9 +16,15 @@ pub async fn import(hub: &Hub, actor: &Actor, file: Bytes) -> Result<ImportRepor
     let Opened { pipelines: members, refused } = opened.map_err(|reason| unreadable(&reason))?;
     let mut report = ImportReport { refused, ..ImportReport::default() };
     for (member, is_embedded) in in_filing_order(&members) {
-        let work = async |tx: &Tx| match is_embedded {
-            true => Ok((publish(tx, hub, member).await?, Vec::new())),
-            false => draft(tx, hub, member).await,
+        let work = async |tx: &Tx| {
+            let mut member = member.clone();
+            let matched = connections::match_by_name(tx, &mut member.pipeline, hub.system.catalog()).await?;
+            let (mut imported, fragments) = match is_embedded {
+                true => (publish(tx, hub, &member).await?, Vec::new()),
+                false => draft(tx, hub, &member).await?,
+            };
+            imported.verdict.warnings.extend(matched);
+            Ok((imported, fragments))
         };
         match hub.store.write(actor, work).await {
             Ok((imported, fragments)) => add(&mut report, imported, fragments),
@@ -96,8 +102,11 @@ async fn describe(tx: &Tx, hub: &Hub, id: &str, stored: &Pipeline, lacking: &[Is
     };
     let secrets_needed: Vec<_> = lacking.iter().filter(|issue| !is_held(issue)).cloned().collect();
     verdict.issues.retain(|issue| !secrets_needed.iter().any(|needed| is_same_place(issue, needed)));
+    let connections_needed = connection_uses::wanted(stored, hub.system.catalog());
+    let is_in_box = |issue: &Issue| issue.field.as_ref().is_some_and(|field| field.starts_with("fragment."));
+    verdict.issues.retain(|issue| issue.code != codes::UNMATCHED_CONNECTION || is_in_box(issue));
     let (id, name) = (id.to_owned(), stored.name.clone());
-    Ok(ImportedPipeline { id, kind: stored.kind, name, is_reused: false, secrets_needed, verdict })
+    Ok(ImportedPipeline { id, kind: stored.kind, name, is_reused: false, secrets_needed, connections_needed, verdict })
 }
 
 fn is_same_place(one: &Issue, other: &Issue) -> bool {

@@ -4,6 +4,7 @@
 //! Whatever changes anything of a pipeline's first swaps the pipeline's row, so changes to one pipeline take turns.
 
 mod adoption;
+mod connection_uses;
 mod creation;
 mod documents;
 mod drafts;
@@ -28,6 +29,7 @@ use sea_orm::ActiveValue::{NotSet, Set};
 use sea_orm::{ActiveModelTrait, ColumnTrait, IntoActiveModel, QueryFilter, Select};
 
 pub use adoption::{Adopted, Kin, adopt};
+pub use connection_uses::uses_of_connection;
 pub use drafts::{forget_engine, working_copy};
 pub use export::portable;
 pub use routes::routes;

@@ -10,7 +10,7 @@ pub mod secret {
         pub id: String,
         pub organization_id: String,
         pub key_id: String,
-        /// The fingerprint of the address that it was saved with.
+        /// The hash of the address that it was saved with.
         pub address: String,
         pub sealed: String,
         pub typed_by: String,
@@ -21,7 +21,7 @@ pub mod secret {
     crate::store::without_relations!();
 }
 
-/// Says that a draft, a version or a job refers to a secret.
+/// Says that a draft, a version, a connection or a job refers to a secret.
 pub mod hold {
     use sea_orm::entity::prelude::*;
 
@@ -33,7 +33,7 @@ pub mod hold {
         #[sea_orm(primary_key, auto_increment = false)]
         pub secret_id: String,
         pub organization_id: String,
-        /// The pipeline, job or template that the holder is, or is part of.
+        /// The pipeline, connection, job or template that the holder is, or is part of.
         pub thing_id: String,
     }
 

@@ -1,13 +1,15 @@
 //! Secrets, sealed and kept apart from the documents that refer to them.
 
 mod entities;
+mod rotation;
 mod routes;
 mod usable;
 mod vault;
 
 use sea_orm::sea_query::Query;
-use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QuerySelect};
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 
+pub use rotation::open_keys;
 pub use routes::routes;
 pub use vault::Vault;
 
@@ -17,12 +19,6 @@ use entities::{hold, secret};
 
 /// How long a secret that nothing refers to is kept, so that undo and the clipboard can bring its reference back.
 const GRACE_MILLIS: i64 = 7 * DAY_MILLIS;
-
-/// The ids of the keys that stored secrets were sealed with.
-pub async fn keys_in_use(store: &Store) -> Result<Vec<String>> {
-    let keys = secret::Entity::find().select_only().column(secret::Column::KeyId).distinct();
-    Ok(keys.into_tuple().all(store.read_unscoped()).await?)
-}
 
 pub async fn prune(store: &Store, now: i64) -> Result<()> {
     let held = Query::select().column(hold::Column::SecretId).from(hold::Entity).to_owned();

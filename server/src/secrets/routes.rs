@@ -1,7 +1,9 @@
-//! The one way by which a secret leaves the hub.
+//! The only ways by which a secret leaves the hub.
 
 use axum::extract::State;
-use millrace_protocol::link::{Principal, Redeem, Redeemed};
+use millrace_model::Pipeline;
+use millrace_model::connection::{ConnectionValues, referenced_ids};
+use millrace_protocol::link::{FetchConnection, Principal, Redeem, Redeemed};
 use millrace_protocol::ticket::{Claims, Grant};
 use utoipa_axum::routes;
 
@@ -10,10 +12,18 @@ use crate::error::{Error, Result};
 use crate::http::{Json, Routes};
 use crate::security::{EngineCaller, Rights};
 use crate::store::Tx;
-use crate::{Hub, engines, jobs, replays};
+use crate::{Hub, connections, engines, jobs, replays};
 
 pub fn routes() -> Routes {
-    Routes::new().routes(routes!(redeem_secret))
+    Routes::new().routes(routes!(redeem_secret)).routes(routes!(get_connection_values))
+}
+
+/// What an engine asks for.
+enum Errand {
+    /// A run or a replay, in this user's name.
+    Running { document: Box<Pipeline>, user: String },
+    /// A user's validation, preview or test of a connection.
+    Trying { rights: Rights, may_bring_own: bool },
 }
 
 /// Gives an engine a secret, for one of its runs or replays, or for a user who is authoring on it.
@@ -21,45 +31,64 @@ pub fn routes() -> Routes {
 async fn redeem_secret(
     caller: EngineCaller,
     State(hub): State<Hub>,
-    Json(request): Json<Redeem>,
+    Json(Redeem { secret, address, on_behalf_of }): Json<Redeem>,
 ) -> Result<Json<Redeemed>> {
     let tx = hub.store.read(&caller.actor).await?;
-    let engine = engines::id_for_token(&tx, &caller.token_id).await?;
-    check_principal(&hub, &tx, &engine, &request).await?;
-    Ok(Json(Redeemed { value: hub.vault.reveal(&tx, &request.secret, &request.address).await? }))
+    let refusal = match errand(&hub, &tx, &caller, &on_behalf_of).await? {
+        Errand::Running { document, .. } => (!hub.vault.is_referred_to(&secret, &address, &document))
+            .then_some("That run's pipeline does not use this secret at this address."),
+        Errand::Trying { may_bring_own: false, .. } => Some("That ticket is not for authoring."),
+        Errand::Trying { rights, .. } => {
+            usable(&tx, &rights, [secret.clone()].into()).await?.is_empty().then_some(UNKNOWN)
+        }
+    };
+    match refusal {
+        Some(refusal) => Err(Error::forbidden(refusal)),
+        None => Ok(Json(Redeemed { value: hub.vault.reveal(&tx, &secret, &address).await? })),
+    }
 }
 
-async fn check_principal(hub: &Hub, tx: &Tx, engine: &str, request: &Redeem) -> Result<()> {
-    let refusal = match &request.on_behalf_of {
-        Principal::Run(run) => match jobs::document_of_run(tx, engine, run).await? {
-            Some(document) if hub.vault.is_referred_to(&request.secret, &request.address, &document) => return Ok(()),
-            Some(_) => "That run's pipeline does not use this secret at this address.",
-            None => "That run is not assigned to this engine.",
-        },
-        Principal::Replay(ticket) => {
-            let order = replays::order_under_way(tx, hub, engine, ticket).await?;
-            if hub.vault.is_referred_to(&request.secret, &request.address, &order.document) {
-                return Ok(());
-            }
-            "That replay's version does not use this secret at this address."
+/// Gives an engine a connection's values with its secrets, for a run, a replay or a user that may read it.
+#[utoipa::path(post, path = "/connection-values", tag = "secrets", responses((status = OK, body = ConnectionValues)))]
+async fn get_connection_values(
+    caller: EngineCaller,
+    State(hub): State<Hub>,
+    Json(FetchConnection { connection, on_behalf_of }): Json<FetchConnection>,
+) -> Result<Json<ConnectionValues>> {
+    let tx = hub.store.read(&caller.actor).await?;
+    let rights = match errand(&hub, &tx, &caller, &on_behalf_of).await? {
+        Errand::Running { document, user } if referenced_ids(&document).contains(&connection.as_str()) => {
+            Rights::of(&tx, &tx.actor.organization, &user).await?
         }
-        Principal::Ticket(ticket) => match engines::tickets::claims(tx, &hub.keys, engine, ticket) {
-            Some(claims) if tx.now < claims.expires_at => return check_author(tx, &claims, &request.secret).await,
-            _ => "That ticket has expired, or is not for this engine. Try again.",
-        },
+        Errand::Running { .. } => return Err(Error::forbidden("That run's pipeline does not use this connection.")),
+        Errand::Trying { rights, .. } => rights,
     };
-    Err(Error::forbidden(refusal))
+    connections::open(&tx, &hub.vault, &rights, &connection).await.map(Json)
+}
+
+async fn errand(hub: &Hub, tx: &Tx, caller: &EngineCaller, principal: &Principal) -> Result<Errand> {
+    let engine = engines::id_for_token(tx, &caller.token_id).await?;
+    let (document, user) = match principal {
+        Principal::Run(run) => jobs::document_of_run(tx, &engine, run)
+            .await?
+            .ok_or_else(|| Error::forbidden("That run is not assigned to this engine."))?,
+        Principal::Replay(ticket) => replays::document_under_way(tx, hub, &engine, ticket).await?,
+        Principal::Ticket(ticket) => {
+            let claims = engines::tickets::claims(tx, &hub.keys, &engine, ticket).filter(|it| tx.now < it.expires_at);
+            let stale = || Error::forbidden("That ticket has expired, or is not for this engine. Try again.");
+            return trying(tx, &claims.ok_or_else(stale)?).await;
+        }
+    };
+    Ok(Errand::Running { document: Box::new(document), user })
 }
 
 /// By the user's rights as they are now, and not as the ticket has them.
-async fn check_author(tx: &Tx, claims: &Claims, secret: &str) -> Result<()> {
+async fn trying(tx: &Tx, claims: &Claims) -> Result<Errand> {
     let rights = Rights::of(tx, &claims.organization, &claims.user).await?;
-    if claims.grant != Grant::Author || !engines::tickets::authorize(tx, &rights, &claims.engine, &claims.grant).await?
-    {
-        return Err(Error::forbidden("That ticket is not for authoring."));
-    }
-    match usable(tx, &rights, [secret.to_owned()].into()).await?.is_empty() {
-        true => Err(Error::forbidden(UNKNOWN)),
-        false => Ok(()),
+    let may_execute = engines::tickets::authorize(tx, &rights, &claims.engine, &claims.grant).await?;
+    match claims.grant {
+        Grant::Author if may_execute => Ok(Errand::Trying { rights, may_bring_own: true }),
+        Grant::Connect => Ok(Errand::Trying { rights, may_bring_own: may_execute }),
+        _ => Err(Error::forbidden("That ticket is not for authoring.")),
     }
 }

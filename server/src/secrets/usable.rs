@@ -13,8 +13,8 @@ use crate::store::Tx;
 
 pub const UNKNOWN: &str = "This hub does not have the secret that this refers to, or not for you. Enter it again.";
 
-/// Of the secrets with these ids, those that the user typed, or that are in a pipeline that they may read, or in a job
-/// or a template that they may change or run.
+/// Of the secrets with these ids, those that the user typed, or that are in a pipeline that they may read, in a
+/// connection that they may change, or in a job or a template that they may change or run.
 pub async fn usable(tx: &Tx, rights: &Rights, ids: BTreeSet<String>) -> Result<Vec<secret::Model>> {
     let mut usable = Vec::new();
     for row in tx.get_many(secret::Entity, ids).await? {
@@ -30,6 +30,7 @@ async fn is_shared(tx: &Tx, rights: &Rights, secret: &secret::Model) -> Result<b
     let things = holds.select_only().column(hold::Column::ThingId).distinct().into_tuple::<String>().all(tx).await?;
     Ok(access::standings(tx, rights, things.into_iter().collect()).await?.values().any(|thing| match thing.subject {
         Subject::Pipeline => thing.allows(rights, Permission::Read),
+        Subject::Connection => thing.allows(rights, Permission::Write),
         _ => thing.allows(rights, Permission::Write) || thing.allows(rights, Permission::Execute),
     }))
 }

@@ -10,10 +10,10 @@ use sea_orm::{ColumnTrait, IntoActiveModel, QueryFilter};
 
 use super::entities::{hold, secret};
 use super::usable::{UNKNOWN, usable};
-use crate::SystemEngine;
 use crate::error::{Error, Result};
-use crate::keys::Keys;
-use crate::store::Tx;
+use crate::keys::{self, Keys};
+use crate::store::{Tx, new_id};
+use crate::{SystemEngine, connections};
 
 const MOVED: &str = "This secret was saved for another address than it would now go to. Enter it again.";
 
@@ -30,13 +30,16 @@ impl Vault {
 
     /// Stores the document's plain secrets, and gives it back with references in their place.
     pub async fn seal(&self, tx: &Tx, mut document: Pipeline) -> Result<Pipeline> {
+        if let Some(excess) = document.excess() {
+            return Err(Error::too_large(excess).at("stages"));
+        }
         let user = tx.user()?;
         let mut plain = HashMap::new();
         secrets::replace(&mut document, self.system.catalog(), |slot| {
             referenced_id(&slot.value).is_none().then(|| {
                 // Saving the same text again gives the same reference, so autosave adds no rows. The user is part
                 // of it so that nobody else can test a guess by comparing references.
-                let id = self.keys.fingerprint(["secret", &user, &self.fingerprint(&slot.address), &slot.value]);
+                let id = self.keys.fingerprint(["secret", &user, &digest(&slot.address), &slot.value]);
                 plain.insert(id.clone(), slot.value);
                 reference(&id)
             })
@@ -72,31 +75,56 @@ impl Vault {
     /// Implicit validation of a sealed document, with an issue for each reference that no engine could redeem.
     pub async fn validate(&self, tx: &Tx, document: &Pipeline) -> Result<Verdict> {
         let mut verdict = millrace_model::validate(document, self.system.catalog());
+        verdict.issues.extend(self.unredeemable(tx, document).await?);
+        verdict.issues.extend(connections::unusable(tx, document, self.system.catalog()).await?);
+        Ok(verdict)
+    }
+
+    /// An issue for each reference to a secret that no engine could redeem.
+    pub async fn unredeemable(&self, tx: &Tx, document: &Pipeline) -> Result<Vec<Issue>> {
+        let mut issues = Vec::new();
         let references = self.references(document);
         let usable = usable(tx, tx.rights().await?, references.iter().map(|(id, _)| id.clone()).collect()).await?;
         for (id, slot) in references {
             let message = match usable.iter().find(|row| row.id == id) {
-                Some(row) if row.address == self.fingerprint(&slot.address) => continue,
+                Some(row) if row.address == digest(&slot.address) => continue,
                 Some(_) => MOVED,
                 None => UNKNOWN,
             };
-            verdict
-                .issues
-                .push(Issue { stage: slot.stage, ..Issue::new(codes::BAD_VALUE, message).at_field(slot.field) });
+            issues.push(Issue { stage: slot.stage, ..Issue::new(codes::BAD_VALUE, message).at_field(slot.field) });
         }
-        Ok(verdict)
+        Ok(issues)
+    }
+
+    /// The document with its secrets in plain text. The caller answers for who gets it.
+    pub async fn open(&self, tx: &Tx, mut document: Pipeline) -> Result<Pipeline> {
+        let mut values = HashMap::new();
+        for (id, slot) in self.references(&document) {
+            values.insert(slot.value, self.reveal(tx, &id, &slot.address).await?);
+        }
+        secrets::replace(&mut document, self.system.catalog(), |slot| values.get(&slot.value).cloned());
+        Ok(document)
+    }
+
+    /// Seals a secret that is in no document, in place of any that `holder` had, and gives its id.
+    pub async fn keep(&self, tx: &Tx, holder: &str, address: &Address, value: &str) -> Result<String> {
+        self.release(tx, holder).await?;
+        let (id, holder_id, thing_id) = (new_id(), holder.to_owned(), holder.to_owned());
+        self.store(tx, id.clone(), address, value).await?;
+        let row = hold::Model { holder_id, secret_id: id.clone(), organization_id: tx.organization(), thing_id };
+        tx.insert(row.into_active_model()).await.map(|()| id)
     }
 
     pub(super) fn is_referred_to(&self, id: &str, address: &Address, document: &Pipeline) -> bool {
         self.references(document).iter().any(|(referred, slot)| referred == id && slot.address == *address)
     }
 
-    pub(super) async fn reveal(&self, tx: &Tx, id: &str, address: &Address) -> Result<String> {
+    pub async fn reveal(&self, tx: &Tx, id: &str, address: &Address) -> Result<String> {
         let row = tx.get(secret::Entity, id).await?.ok_or_else(|| Error::forbidden(UNKNOWN))?;
-        if row.address != self.fingerprint(address) {
+        if row.address != digest(address) {
             return Err(Error::forbidden(MOVED));
         }
-        let value = self.keys.unseal(&row.sealed, &context(tx, id, &row.address));
+        let value = self.keys.unseal(&row.sealed, &context(&tx.actor.organization, id, &row.address));
         value.ok_or_else(|| Error::internal(format!("the secret {id} does not open with this hub's key")))
     }
 
@@ -104,8 +132,8 @@ impl Vault {
         if touch(tx, &id).await? {
             return Ok(());
         }
-        let address = self.fingerprint(address);
-        let sealed = self.keys.seal(value, &context(tx, &id, &address))?;
+        let address = digest(address);
+        let sealed = self.keys.seal(value, &context(&tx.actor.organization, &id, &address))?;
         let (organization_id, key_id, typed_by) = (tx.organization(), self.keys.id.clone(), tx.user()?);
         let row = secret::Model { id, organization_id, key_id, address, sealed, typed_by, touched_at: tx.now };
         tx.insert(row.into_active_model()).await
@@ -115,16 +143,16 @@ impl Vault {
         let slots = secrets::slots(document, self.system.catalog()).into_iter();
         slots.filter_map(|slot| Some((referenced_id(&slot.value)?.to_owned(), slot))).collect()
     }
+}
 
-    fn fingerprint(&self, address: &Address) -> String {
-        let entries = address.iter().flat_map(|(name, value)| [name.as_str(), value]);
-        self.keys.fingerprint(std::iter::once("address").chain(entries))
-    }
+/// Addresses are no secret, so this needs no key and outlasts a rotation.
+fn digest(address: &Address) -> String {
+    keys::hash(&serde_json::json!(address).to_string())
 }
 
 /// Binds a sealed value to its row, so that editing the database cannot send it elsewhere.
-fn context(tx: &Tx, id: &str, address: &str) -> String {
-    format!("{} {id} {address}", tx.actor.organization)
+pub(super) fn context(organization: &str, id: &str, address: &str) -> String {
+    format!("{organization} {id} {address}")
 }
 
 /// Restarts the secret's grace period, and tells whether there is such a secret.

@@ -51,6 +51,8 @@ pub mod user {
         /// The same, for the link of an invitation or a reset.
         pub link_nonce: Option<String>,
         pub link_expires_at: i64,
+        /// Who they are to the identity provider, from their first single sign-on until a password reset.
+        pub sso_identity: Option<String>,
         /// The name and the email address, in lower case.
         pub folded: String,
         /// [`millrace_protocol::Roles`], as JSON.

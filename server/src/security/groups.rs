@@ -128,7 +128,7 @@ async fn conclude(tx: &Tx, row: group::Model, members: &[String], action: &'stat
     Ok(group)
 }
 
-async fn join(tx: &Tx, user: &str, group: &str) -> Result<()> {
+pub(super) async fn join(tx: &Tx, user: &str, group: &str) -> Result<()> {
     let (user_id, group_id) = (user.to_owned(), group.to_owned());
     tx.insert(membership::Model { user_id, group_id, organization_id: tx.organization() }.into_active_model()).await
 }

@@ -17,6 +17,7 @@ pub async fn open(tx: &Tx, hub: &Hub, user: &str, days: i64) -> Result<(String, 
     let link = format!("{}/password#{}", hub.origins[0], code(&hub.keys, user, &nonce));
     let values = user::ActiveModel {
         password_hash: Set(None),
+        sso_identity: Set(None),
         link_nonce: Set(Some(nonce)),
         link_expires_at: Set(expires_at),
         ..Default::default()

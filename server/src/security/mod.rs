@@ -13,6 +13,7 @@ mod passwords;
 mod rights;
 mod routes;
 pub mod sessions;
+mod sso;
 mod throttle;
 pub mod tokens;
 pub mod users;

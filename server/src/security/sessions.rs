@@ -1,6 +1,6 @@
 //! Browser sessions, kept in the database so that they outlive a restart and hold on every hub.
 
-use millrace_protocol::{MAX_SESSION_HOURS, Named, OpenSession, OrganizationSettings, Subject};
+use millrace_protocol::{MAX_SESSION_HOURS, Named, OpenSession, OrganizationSettings, Subject, User};
 use sea_orm::ActiveValue::Set;
 use sea_orm::sea_query::{Expr, ExprTrait};
 use sea_orm::{ColumnTrait, EntityTrait, IntoActiveModel, QueryFilter, QueryOrder, Select};
@@ -30,23 +30,27 @@ struct Holder {
     browser: Option<String>,
 }
 
+/// Cookies take no notice of ports, so two hubs on one host need different names.
+pub(super) fn cookie_name(hub: &Hub) -> String {
+    format!("millrace-{}", &keys::hash(&hub.founder.organization)[..8])
+}
+
 pub fn layer(hub: &Hub) -> SessionManagerLayer<Sessions> {
-    // Cookies take no notice of ports, so two hubs on one host need different names.
-    let name = format!("millrace-{}", &keys::hash(&hub.founder.organization)[..8]);
     SessionManagerLayer::new(Sessions(hub.store.clone()))
-        .with_name(name)
+        .with_name(cookie_name(hub))
         .with_http_only(true)
         .with_same_site(SameSite::Strict)
-        .with_secure(hub.origins[0].starts_with("https:"))
+        .with_secure(hub.is_secure())
         .with_expiry(Expiry::OnInactivity(Duration::hours(MAX_SESSION_HOURS.into())))
 }
 
 /// Signs the user in, under a new id, so that a cookie planted beforehand is worth nothing.
-pub(super) async fn begin(session: &Session, actor: &Actor) -> Result<()> {
+pub(super) async fn welcome(hub: &Hub, session: &Session, actor: &Actor) -> Result<User> {
     let Actor { organization, user, origin: Origin { address, browser, .. } } = actor.clone();
     let user = user.ok_or_else(|| Error::internal("the hub cannot sign in"))?;
     session.cycle_id().await?;
-    Ok(session.insert(HOLDER, Holder { organization, user, address, browser }).await?)
+    session.insert(HOLDER, Holder { organization, user, address, browser }).await?;
+    users::current(&hub.store.read(actor).await?).await
 }
 
 pub(super) async fn actor(session: &Session) -> Result<Option<Actor>> {

@@ -4,6 +4,7 @@
 
 mod access;
 mod batch;
+mod connections;
 mod draft_runs;
 mod engines;
 mod exchange;

@@ -198,3 +198,11 @@ async fn a_duplicate_has_the_labels_and_secrets_but_no_history(world: World) {
     assert_eq!(copy.summary.authoring_engine.as_deref(), Some("system"));
     assert_eq!(admin.publish(&copy.summary.id).await.ok::<Version>().number, "1");
 }
+
+#[tokio::test]
+async fn a_document_with_too_many_stages_is_refused() {
+    let world = World::new().await;
+    let (id, mut document) = (world.admin.import(&copying("Large")).await, copying("Large"));
+    document.stages.resize(millrace_model::MAX_STAGES + 1, document.stages[1].clone());
+    assert!(world.admin.save(&id, 1, &document).await.refused(413).message.contains("1001 stages"));
+}

@@ -1,13 +1,16 @@
 //! Secrets stay out of documents, and reach only the right engine for the right address.
 
+use std::fs;
+
 use millrace_model::Pipeline;
 use millrace_model::secrets::{Address, referenced_id};
 use millrace_protocol::link::Redeemed;
 use millrace_protocol::ticket::Ticket;
 use millrace_protocol::{EngineProfile, Job, Outcome, PipelineDetail};
+use millrace_server::HubConfig;
 use serde_json::{Value, json};
 
-use crate::harness::{Client, ScriptedEngine, World, eventually, on_every_database, profile, uploading};
+use crate::harness::{Client, ScriptedEngine, World, eventually, on_every_database, open, profile, uploading};
 
 const SECRET: &str = "t0p/s3cret+x";
 
@@ -17,6 +20,7 @@ on_every_database!(
     an_authoring_ticket_redeems_on_its_engine,
     a_secret_does_not_follow_a_change_of_address,
     secrets_that_nothing_refers_to_are_pruned,
+    every_secret_outlasts_a_rotation_of_the_key_even_one_that_is_cut_short,
 );
 
 pub async fn remote_engine(user: &Client, name: &str) -> ScriptedEngine {
@@ -125,4 +129,33 @@ async fn secrets_that_nothing_refers_to_are_pruned(world: World) {
     // What remains: the version's, the draft's, and the one that undo could bring back.
     eventually("two orphans to go", async || world.database.column("secrets", "id").await.len() == 3).await;
     world.admin.publish(&id).await.ok::<Value>();
+}
+
+async fn every_secret_outlasts_a_rotation_of_the_key_even_one_that_is_cut_short(mut world: World) {
+    let pipeline = world.admin.published(&uploading(SECRET)).await;
+    let (document, key) = (world.admin.pipeline(&pipeline).await.document, world.config.data_dir.join("hub.key"));
+    let rotating = HubConfig { rotate_key: true, ..world.config.clone() };
+    assert!(open(rotating.clone()).await.err().unwrap().to_string().contains("another hub is using"));
+
+    for is_cut_short in [true, false] {
+        let (seed, sealed) = (fs::read_to_string(&key).unwrap(), world.database.column("secrets", "sealed").await);
+        if is_cut_short {
+            fs::write(&key, format!("{}\n{seed}", "A".repeat(43))).unwrap();
+        }
+        world.config.rotate_key = !is_cut_short;
+        world = world.restart().await;
+        assert!(!fs::read_to_string(&key).unwrap().contains(seed.trim()));
+        assert_ne!(world.database.column("secrets", "sealed").await, sealed);
+        let mut files =
+            fs::read_dir(&world.config.data_dir).unwrap().map(|entry| fs::read(entry.unwrap().path()).unwrap());
+        assert!(files.any(|content| content == seed.as_bytes()), "the former key is kept for backups");
+
+        let engine = remote_engine(&world.admin, &is_cut_short.to_string()).await;
+        let request =
+            redemption(&document, "files.test", ticket(&world.admin, &engine, json!({"allow": "author"})).await);
+        assert_eq!(
+            world.admin.with_token(&engine.token).post("/secrets/redeem", request).await.ok::<Redeemed>().value,
+            SECRET
+        );
+    }
 }

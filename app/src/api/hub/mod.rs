@@ -1,5 +1,6 @@
 //! The hub's routes.
 
+pub mod connections;
 pub mod history;
 pub mod jobs;
 pub mod logs;
@@ -40,6 +41,14 @@ pub mod session {
         post(&["session"]).json(credentials).call()
     }
 
+    pub fn begin_sso(request: &BeginSso) -> Call<SsoRedirect> {
+        post(&["sso", "begin"]).json(request).call()
+    }
+
+    pub fn finish_sso(request: &FinishSso) -> Call<User> {
+        post(&["sso", "finish"]).json(request).call()
+    }
+
     pub fn choose_password(choice: &ChoosePassword) -> Call<User> {
         post(&["password"]).json(choice).call()
     }
@@ -78,6 +87,16 @@ pub mod organization {
 
     pub fn settings() -> Call<OrganizationSettings> {
         get(&["organization", "settings"]).call()
+    }
+
+    pub fn sso() -> Call<Sso> {
+        get(&["organization", "sso"]).call()
+    }
+
+    /// With none, it is turned off.
+    pub fn set_sso(new: Option<&NewSso>) -> Call<Sso> {
+        let request = |method| Request::hub(method, &["organization", "sso"]);
+        new.map_or_else(|| request(Method::DELETE), |new| request(Method::PUT).json(new)).call()
     }
 
     pub fn set_settings(settings: &OrganizationSettings) -> Call<OrganizationSettings> {

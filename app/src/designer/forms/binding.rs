@@ -94,12 +94,12 @@ impl Binding {
     }
 
     /// A setting of this form, or a cell of this row.
-    pub fn member(self, field: &Field) -> Self {
+    pub fn member(self, field: &Field, siblings: StoredValue<Vec<Field>>) -> Self {
         let (read, written) = (field.clone(), field.clone());
         self.part(
             self.place_of(&field.name),
             move || self.with_members(|members| read.value_in(members).cloned().unwrap_or_default()),
-            move |value| self.edit_members(|members| written.set_in(members, value)),
+            move |value| self.edit_members(|members| written.set_among(&siblings.read_value(), members, value)),
         )
     }
 

@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::binding::text_of;
 use super::code::{CodeInput, Look};
+use super::connection::connection_choice;
 use super::rows::{List, Table};
 use super::{Binding, TextInput, TextStyle, descriptions_of, read_only};
 
@@ -27,6 +28,9 @@ pub fn Control(
         Kind::Boolean => return view! { <Switch binding id name /> }.into_any(),
         Kind::Choice { options } => {
             return view! { <Choice binding options=options.clone() id name invalid /> }.into_any();
+        }
+        Kind::Connection { connection_type } => {
+            return connection_choice(binding, connection_type.clone(), id, invalid);
         }
         Kind::OutputName => {
             return view! { <output id=id class="output-name">{move || binding.text()}</output> }.into_any();
@@ -91,7 +95,7 @@ fn Switch(binding: Binding, id: String, name: Option<String>) -> impl IntoView {
 }
 
 #[component]
-fn Choice(
+pub(super) fn Choice(
     binding: Binding,
     options: Vec<ChoiceOption>,
     id: String,

@@ -2,6 +2,7 @@
 
 mod binding;
 mod code;
+mod connection;
 mod control;
 mod focus;
 mod kept;
@@ -10,6 +11,7 @@ mod text;
 
 pub use binding::Binding;
 pub use code::{inked, insert_text};
+pub use connection::connection_form;
 pub use control::Control;
 pub use focus::{focus, focus_place};
 use icondata_lu::LuChevronRight;
@@ -49,7 +51,7 @@ pub fn Fields(binding: Binding, fields: Vec<Field>, #[prop(optional)] tab: Optio
     let settings = move |advanced: bool| {
         let setting = move |at: usize| {
             let field = fields.read_value()[at].clone();
-            view! { <Setting binding=binding.member(&field) field /> }
+            view! { <Setting binding=binding.member(&field, fields) field /> }
         };
         view! { <For each=move || those(advanced) key=|at| *at children=setting /> }
     };
@@ -85,6 +87,7 @@ pub fn Setting(
         Kind::Boolean => "switch",
         Kind::OutputName => "output",
         Kind::Text | Kind::Secret | Kind::Integer { .. } | Kind::Choice { .. } | Kind::FieldPath => "line",
+        Kind::Connection { .. } => "line",
     };
     let (label, help, required) = (field.label.clone(), field.help.clone(), field.required);
     view! {

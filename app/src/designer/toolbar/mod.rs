@@ -67,7 +67,7 @@ pub fn Toolbar(id: String, library_open: RwSignal<bool>) -> impl IntoView {
             {(operates && is_pipeline).then(|| view! { <CreateJobButton /> })}
             {edits.then(|| view! { <CheckInOrEdit /> <hr /> <DeleteButton /> })}
             <PaletteButton />
-            <More id />
+            <More id edits />
         </header>
         <VersionDialogs />
     }
@@ -148,7 +148,7 @@ fn DeleteButton() -> impl IntoView {
 }
 
 #[component]
-fn More(id: String) -> impl IntoView {
+fn More(id: String, edits: bool) -> impl IntoView {
     let (versions, saver, toasts) = (Versions::expect(), Saver::expect(), Toasts::expect());
     // The hub copies the draft that it holds, so that has to be the one on screen.
     let of_shown = move |modal: Modal| {
@@ -167,8 +167,11 @@ fn More(id: String) -> impl IntoView {
     ];
     let delete =
         Action::new(delete_label(versions.kind), LuTrash2, move || versions.open(Modal::Delete(Doomed::Whole)));
-    let (items, delete) = (items.map(|action| action.menu_item(false)), delete.menu_item(true));
-    view! { <Menu label="More" trigger=|| view! { <Icon icon=LuEllipsis /> }>{items}<hr />{delete}</Menu> }.into_any()
+    // Someone who cannot edit can still share and export.
+    let items: Vec<_> =
+        items[..if edits { items.len() } else { 2 }].iter().map(|action| action.menu_item(false)).collect();
+    let delete = edits.then(|| view! { <hr />{delete.menu_item(true)} });
+    view! { <Menu label="More" trigger=|| view! { <Icon icon=LuEllipsis /> }>{items}{delete}</Menu> }.into_any()
 }
 
 fn delete_label(kind: PipelineKind) -> &'static str {

@@ -51,7 +51,7 @@ fn DraftEntry(label: String, doomed: RwSignal<Option<Doomed>>) -> impl IntoView 
                 <div class="version-actions">
                     <IconButton icon=LuEye label=view on_click=move || versions.show(None) />
                     <IconButton icon=LuGitCompare label=compare_label disabled=is_first on_click=compare />
-                    <IconButton icon=LuTrash2 label=delete on_click=move || doomed.set(Some(Doomed::Draft)) />
+                    <IconButton attr:data-needs="pipeline_editor" icon=LuTrash2 label=delete on_click=move || doomed.set(Some(Doomed::Draft)) />
                 </div>
             </header>
             <p class="version-facts">
@@ -72,8 +72,8 @@ fn Entry(version: Memo<Version>, doomed: RwSignal<Option<Doomed>>) -> impl IntoV
     let actions = view! {
         {action(LuEye, "View", (move || versions.show(Some(&version.get_untracked().id))).into())}
         {action(LuGitCompare, "Compare", (move || versions.open(Modal::Compare(Some(version.get_untracked())))).into())}
-        {(versions.kind == PipelineKind::Pipeline).then(|| action(LuCirclePlay, "Create a job for", create_job.into()))}
-        {action(LuTrash2, "Delete", (move || doomed.set(Some(Doomed::Version(version.get_untracked())))).into())}
+        {(versions.kind == PipelineKind::Pipeline).then(|| action(LuCirclePlay, "Create a job for", create_job.into()).attr("data-needs", "job_operator"))}
+        {action(LuTrash2, "Delete", (move || doomed.set(Some(Doomed::Version(version.get_untracked())))).into()).attr("data-needs", "pipeline_editor")}
     };
     let name = format!("v{number}");
     view! {
@@ -138,14 +138,14 @@ fn Tags(version: Memo<Version>) -> impl IntoView {
             <Badge tone=Tone::Accent>
                 <Icon icon=LuTag />
                 <span class="truncate">{text}</span>
-                <button type="button" aria-label=label on:click=remove><Icon icon=LuX /></button>
+                <button data-needs="pipeline_editor" type="button" aria-label=label on:click=remove><Icon icon=LuX /></button>
             </Badge>
         }
     };
     view! {
         <div class="version-tags">
             <For each=move || version.get().tags key=Clone::clone children=chip />
-            <input
+            <input data-needs="pipeline_editor"
                 node_ref=input
                 class="input"
                 placeholder="Add a tag"

@@ -44,7 +44,7 @@ impl Bulk {
         let (usual, rest) = ACTIONS.split_at(2);
         let buttons = usual.iter().map(|&action| {
             let Wording { icon, label, .. } = wording(action);
-            view! { <Button icon label on_click=move || self.open.set(Some((action, jobs.run(())))) /> }
+            view! { <Button attr:data-needs="job_operator" icon label on_click=move || self.open.set(Some((action, jobs.run(())))) /> }
         });
         let more = self.menu("More for the selection", Signal::stored("More".to_owned()), rest, jobs);
         (buttons.collect_view(), more).into_any()
@@ -78,7 +78,7 @@ impl Bulk {
         let item = move |&action: &BulkAction| {
             let Wording { icon, label, danger, .. } = wording(action);
             let on_click = move || self.open.set(Some((action, jobs.run(()))));
-            view! { <MenuItem icon danger on_click>{label}</MenuItem> }
+            view! { <MenuItem attr:data-needs="job_operator" icon danger on_click>{label}</MenuItem> }
         };
         let export = move || {
             self.exporting.run(api::jobs::export(jobs.run(())), move |(name, content)| {
@@ -89,7 +89,7 @@ impl Bulk {
         view! {
             <Menu label class="btn" trigger=move || view! { {text}<Icon icon=LuChevronDown /> }>
                 {actions.iter().map(item).collect_view()}
-                <hr />
+                <hr data-needs="job_operator" />
                 <MenuItem icon=LuDownload disabled=self.exporting.busy on_click=export>"Export"</MenuItem>
             </Menu>
         }

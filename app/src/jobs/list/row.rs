@@ -53,9 +53,10 @@ pub fn row(job: Memo<Job>, actions: Actions, selection: Option<Selection<Job>>) 
         if job.engines.is_empty() { last.to_owned() } else { names(&job.engines) }
     };
     let delete = move || {
+        let role = if job.read_untracked().is_draft_run() { "pipeline_editor" } else { "job_operator" };
         let (label, disabled) =
             (format!("Delete {}", name.read()), Signal::derive(move || !Task::Delete.suits(&job.read())));
-        view! { <IconButton icon=LuTrash2 label disabled on_click=move || actions.ask(Task::Delete, job) /> }
+        view! { <IconButton attr:data-needs=role icon=LuTrash2 label disabled on_click=move || actions.ask(Task::Delete, job) /> }
     };
     view! {
         <tr>
@@ -84,7 +85,7 @@ fn pipeline_cell(job: Memo<Job>, actions: Actions) -> AnyView {
     });
     let upgrade = move |(name, number): (String, String)| {
         view! {
-            <button
+            <button data-needs="job_operator"
                 type="button"
                 class="btn ghost small icon-only upgrade-mark"
                 aria-label=format!("Upgrade {name}")

@@ -126,7 +126,7 @@ fn rule(status: Memo<RuleStatus>, rules: Rules, document: Memo<Pipeline>) -> Any
                     <Icon icon=LuBellRing />
                     <p>{alert.text}</p>
                     <time class="muted">{format::date_time(alert.raised_at)}</time>
-                    <button type="button" class="btn small" on:click=acknowledge>"Acknowledge"</button>
+                    <button data-needs="runner" type="button" class="btn small" on:click=acknowledge>"Acknowledge"</button>
                 </div>
             }
         })

@@ -96,7 +96,7 @@ fn EngineSnapshots(
     view! {
         <div class="card-header">
             <p class="muted">{note}</p>
-            <button type="button" class="btn small" disabled=move || !live.get() on:click=move |_| capturing.set(true)>
+            <button data-needs="runner" type="button" class="btn small" disabled=move || !live.get() on:click=move |_| capturing.set(true)>
                 <Icon icon=LuCamera />
                 "Capture Snapshot"
             </button>
@@ -130,7 +130,7 @@ fn row(info: Memo<SnapshotInfo>, view: Callback<String>, deleting: RwSignal<Opti
             <td class="number">{move || (!is_empty()).then(|| format::count(info.read().records.into()))}</td>
             <td class="actions">
                 <button type="button" class="btn small" disabled=is_empty on:click=move |_| view.run(id.clone())>"View"</button>
-                <IconButton icon=LuTrash2 label=format!("Delete {name}") on_click=move || deleting.set(Some(info.get())) />
+                <IconButton attr:data-needs="runner" icon=LuTrash2 label=format!("Delete {name}") on_click=move || deleting.set(Some(info.get())) />
             </td>
         </tr>
     }

@@ -29,7 +29,7 @@ pub fn Offsets(job: Memo<Job>) -> impl IntoView {
                 Memo::new(move |_| Some(offsets.read().iter().find(|one| one.instance == instance)?.offset.clone()));
             view! {
                 <OffsetView instance offset>
-                    <button
+                    <button data-needs="job_operator"
                         type="button"
                         class="btn small"
                         disabled=move || !is_open.get()

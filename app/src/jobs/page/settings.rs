@@ -21,7 +21,7 @@ pub fn Settings(job: Memo<Job>, document: Memo<Pipeline>, actions: Actions) -> i
         .into_any(),
         None => view! {
             <p class="muted">"Changing its parameters, labels, instances or failover restarts an active job."</p>
-            <button
+            <button data-needs="job_operator"
                 type="button"
                 class="btn small"
                 disabled=move || !Task::Edit.suits(&job.read())

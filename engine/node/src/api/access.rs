@@ -6,7 +6,9 @@ use std::sync::Arc;
 use axum::extract::{FromRequestParts, Path};
 use axum::http::request::Parts;
 use axum::http::{StatusCode, header};
+use millrace_protocol::link::Principal;
 use millrace_protocol::ticket::{Claims, Grant, PREVIEW_OFF};
+use millrace_runtime::Facts;
 use serde::Deserialize;
 
 use super::refusal::Refusal;
@@ -22,6 +24,9 @@ pub struct Holder {
 /// Someone whose ticket allows authoring.
 pub struct Author(pub Holder);
 
+/// Someone whose ticket allows trying connections.
+pub struct Connector(pub Holder);
+
 /// Someone whose ticket allows monitoring the job that the path names.
 pub struct Monitor {
     pub holder: Holder,
@@ -35,11 +40,22 @@ pub struct Replayer {
 }
 
 impl Holder {
+    pub fn principal(&self) -> Principal {
+        Principal::Ticket(self.ticket.clone())
+    }
+
+    /// Those of a validation or a preview.
+    pub fn facts(&self) -> Facts {
+        let (pipeline_id, user) = ("preview".to_owned(), self.claims.user_name.clone());
+        Facts { pipeline_id, user, start_time: trust::now(), ..Facts::default() }
+    }
+
     /// For whatever does more than look.
     pub fn require_execute(&self) -> Result<(), Refusal> {
         let message = match self.claims.grant {
             _ if self.claims.may_execute => return Ok(()),
             Grant::Author => "This takes the role Pipeline Editor, and execute permission on the engine.",
+            Grant::Connect => "This takes the role Connection Editor.",
             Grant::Monitor { .. } | Grant::Replay { .. } => "This takes execute permission on the job.",
         };
         Err(Refusal::new(StatusCode::FORBIDDEN, "forbidden", message))
@@ -54,7 +70,7 @@ impl Holder {
             .ok_or_else(|| Refusal::new(StatusCode::FORBIDDEN, PREVIEW_OFF, message))
     }
 
-    fn require(&self, is_enough: impl FnOnce(&Grant) -> bool) -> Result<(), Refusal> {
+    pub fn require(&self, is_enough: impl FnOnce(&Grant) -> bool) -> Result<(), Refusal> {
         let refusal = || Refusal::new(StatusCode::FORBIDDEN, "forbidden", "The ticket does not allow this.");
         is_enough(&self.claims.grant).then_some(()).ok_or_else(refusal)
     }
@@ -82,6 +98,16 @@ impl FromRequestParts<Arc<Engine>> for Author {
     async fn from_request_parts(parts: &mut Parts, engine: &Arc<Engine>) -> Result<Self, Refusal> {
         let holder = Holder::from_request_parts(parts, engine).await?;
         holder.require(|grant| *grant == Grant::Author)?;
+        Ok(Self(holder))
+    }
+}
+
+impl FromRequestParts<Arc<Engine>> for Connector {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(parts: &mut Parts, engine: &Arc<Engine>) -> Result<Self, Refusal> {
+        let holder = Holder::from_request_parts(parts, engine).await?;
+        holder.require(|grant| *grant == Grant::Connect)?;
         Ok(Self(holder))
     }
 }

@@ -6,21 +6,22 @@ use std::time::Duration;
 use axum::Json;
 use axum::extract::State;
 use axum::extract::rejection::JsonRejection;
-use millrace_model::{Catalog, Pipeline, Previewed, Verdict};
-use millrace_protocol::link::Principal;
+use millrace_model::{Catalog, Issue, Pipeline, Previewed, Verdict, codes};
+use millrace_protocol::ticket::Grant;
 use millrace_protocol::{
     DEFAULT_PREVIEW_MILLIS, DEFAULT_PREVIEW_RECORDS, MAX_PREVIEW_MILLIS, MAX_PREVIEW_RECORDS, Preview, PreviewRequest,
     ValidateRequest,
 };
-use millrace_runtime::{Facts, Launch, PreviewOptions};
+use millrace_runtime::{Launch, PreviewOptions};
 
-use super::access::Author;
+use super::access::{Author, Holder};
 use super::refusal::Refusal;
 use super::{TIME_LIMIT, within};
-use crate::{Engine, secrets, trust};
+use crate::{Engine, secrets};
 
-pub async fn catalog(_: Author, State(engine): State<Arc<Engine>>) -> Json<Catalog> {
-    Json(engine.driver.catalog().clone())
+pub async fn catalog(holder: Holder, State(engine): State<Arc<Engine>>) -> Result<Json<Catalog>, Refusal> {
+    holder.require(|grant| matches!(grant, Grant::Author | Grant::Connect))?;
+    Ok(Json(engine.driver.catalog().clone()))
 }
 
 pub async fn validate(
@@ -30,7 +31,7 @@ pub async fn validate(
 ) -> Result<Json<Verdict>, Refusal> {
     author.0.require_execute()?;
     let document = request?.0.document;
-    let used = document.expanded(engine.driver.catalog());
+    let used = |document: &Pipeline| document.expanded(engine.driver.catalog());
     match launch(&engine, author, document, used).await {
         Ok(launch) => within(TIME_LIMIT, move |_| engine.driver.validate_explicitly(&launch)).await.map(Json),
         Err(verdict) => Ok(Json(verdict)),
@@ -57,8 +58,11 @@ pub async fn preview(
         let message = format!("A preview's time limit is from 1 to {MAX_PREVIEW_MILLIS} milliseconds.");
         return Err(Refusal::bad_request("time_limit_millis", message));
     }
-    let mut used = Previewed::of(&document, engine.driver.catalog(), test_origin).pipeline;
-    used.stages.iter_mut().filter(|stage| given.contains_key(&stage.id)).for_each(|stage| stage.settings.clear());
+    let used = |document: &Pipeline| {
+        let mut used = Previewed::of(document, engine.driver.catalog(), test_origin).pipeline;
+        used.stages.iter_mut().filter(|stage| given.contains_key(&stage.id)).for_each(|stage| stage.settings.clear());
+        used
+    };
     let launch = launch(&engine, author, document, used).await?;
     let limit = Duration::from_millis(millis.into());
     let options = PreviewOptions { records: records as usize, time_limit: Some(limit), test_origin, given, write };
@@ -66,21 +70,17 @@ pub async fn preview(
     Ok(Json(within(limit + TIME_LIMIT, move |stop| engine.driver.preview(&launch, &options, stop)).await??))
 }
 
-/// `used` is what will be built of `pipeline`.
+/// `used` gives what will be built of `pipeline`.
 async fn launch(
     engine: &Engine,
     Author(holder): Author,
     mut pipeline: Pipeline,
-    used: Pipeline,
+    used: impl FnOnce(&Pipeline) -> Pipeline,
 ) -> Result<Launch, Verdict> {
-    secrets::redeem(engine, &mut pipeline, used, &Principal::Ticket(holder.ticket)).await?;
-    let facts = Facts {
-        engine_id: holder.claims.engine,
-        pipeline_id: "preview".to_owned(),
-        user: holder.claims.user_name,
-        start_time: trust::now(),
-        resources_dir: Some(engine.resources_dir.clone()),
-        ..Facts::default()
-    };
-    Ok(Launch { pipeline, facts, base_dir: engine.data_dir.files() })
+    if let Some(excess) = pipeline.excess() {
+        return Err(Verdict { issues: vec![Issue::new(codes::BAD_VALUE, excess)], ..Verdict::default() });
+    }
+    let used = used(&pipeline);
+    secrets::redeem(engine, &mut pipeline, used, &holder.principal()).await?;
+    Ok(engine.launch(pipeline, holder.facts()))
 }

@@ -2,6 +2,7 @@
 
 mod access;
 mod authoring;
+mod connections;
 mod errors;
 mod metrics;
 mod monitoring;
@@ -37,6 +38,9 @@ pub fn router(engine: Arc<Engine>) -> Router {
         .route("/catalog", get(authoring::catalog))
         .route("/validate", post(authoring::validate))
         .route("/preview", post(authoring::preview))
+        .route("/connection/test", post(connections::test))
+        .route("/connection/contents", post(connections::contents))
+        .route("/connection/preview", post(connections::preview))
         .route("/jobs/{job}/errors", post(errors::search))
         .route("/jobs/{job}/replays", get(errors::replays).post(errors::replay))
         .route("/jobs/{job}/replays/stop", post(errors::stop_replay))

@@ -7,7 +7,7 @@ use axum::extract::rejection::JsonRejection;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use millrace_model::Verdict;
-use millrace_protocol::ApiError;
+use millrace_protocol::{ApiError, MAX_DOCUMENT_BYTES};
 use millrace_runtime::{PreviewError, WatchError};
 
 pub struct Refusal(StatusCode, ApiError);
@@ -24,6 +24,13 @@ impl Refusal {
         )
     }
 
+    /// Its message is that of the first thing wrong.
+    pub fn of_connection(verdict: Verdict) -> Self {
+        let message = verdict.blockers().next().map(|issue| issue.message.clone()).unwrap_or_default();
+        let error = ApiError { verdict: Some(Box::new(verdict)), ..ApiError::new("connection_failed", message) };
+        Self(StatusCode::UNPROCESSABLE_ENTITY, error)
+    }
+
     /// What the hub refused, passed on.
     pub fn relayed(status: StatusCode, error: ApiError) -> Self {
         Self(status, error)
@@ -37,6 +44,10 @@ impl Refusal {
 
 impl From<JsonRejection> for Refusal {
     fn from(rejection: JsonRejection) -> Self {
+        if rejection.status() == StatusCode::PAYLOAD_TOO_LARGE {
+            let message = format!("The request is too large. An engine takes {} MiB.", MAX_DOCUMENT_BYTES >> 20);
+            return Self::new(rejection.status(), "too_large", message);
+        }
         Self::new(rejection.status(), "bad_request", rejection.body_text())
     }
 }

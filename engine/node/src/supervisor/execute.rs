@@ -97,16 +97,14 @@ fn prepare(engine: &Engine, assignment: Assignment, permit: &Permit) -> (Launch,
         ..RunOptions::default()
     };
     let facts = Facts {
-        engine_id: engine.trust.engine_id(),
         pipeline_id: assignment.pipeline,
         pipeline_version: assignment.version,
         user: user.clone(),
         start_time: started_at,
         job: Some(Job { id: job, name: job_name, user, start_time: started_at }),
-        resources_dir: Some(engine.resources_dir.clone()),
         ..Facts::default()
     };
-    (Launch { pipeline: document, facts, base_dir: engine.data_dir.files() }, options)
+    (engine.launch(document, facts), options)
 }
 
 async fn note_ending(engine: &Arc<Engine>, job: &str, ending: &Ending) {

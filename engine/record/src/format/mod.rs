@@ -16,7 +16,7 @@ mod xml;
 
 pub use charset::Charset;
 pub use delimited::{Dialect, HeaderLine, Quoting, ReadDelimited, WriteDelimited};
-pub use json::JsonLayout;
+pub use json::{JsonLayout, json_text};
 pub use log::{LogSyntax, ReadLog, StrayLines};
 pub use reader::{BadInput, Chunk, Damage, ReadLayout, ReadOptions, Reader};
 pub use text::{ReadText, WriteText};

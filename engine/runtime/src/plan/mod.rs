@@ -101,6 +101,9 @@ impl Builder<'_> {
             if !verdict.blockers().any(|issue| self.spoils(issue, stage)) {
                 match self.build_stage(stage, &shared) {
                     Ok((gate, logic)) => built.push((stage, gate, logic)),
+                    Err(error) if error.code == codes::UNSUPPORTED => {
+                        verdict.unsupported.push(issue_of(error).in_stage(&stage.id));
+                    }
                     Err(error) => verdict.issues.push(issue_of(error).in_stage(&stage.id)),
                 }
             }
@@ -163,12 +166,12 @@ impl Processor for NotRun {
     fn process(&self, _: Record, _: &mut Output) {}
 }
 
-fn issue_of(error: SettingError) -> Issue {
+pub fn issue_of(error: SettingError) -> Issue {
     let issue = Issue::new(error.code, error.message);
     if error.field.is_empty() { issue } else { issue.at_field(error.field) }
 }
 
-fn shared_context(
+pub fn shared_context(
     launch: &Launch,
     pipeline: &Pipeline,
     placement: Placement,
@@ -184,7 +187,8 @@ fn shared_context(
     let stages = if instance > 1 { format!("stages-{instance}") } else { "stages".to_owned() };
     let (base_dir, private_dir) = (launch.base_dir.clone(), state_dir.join(stages));
     let placed = Context { epoch, stop, permit, can_fail_over, courier, log, ..Context::default() };
-    let mut context = Context { environment, base_dir, private_dir, ..placed };
+    let (bounds, credentials) = (launch.bounds.clone(), launch.credentials.clone());
+    let mut context = Context { environment, base_dir, private_dir, bounds, credentials, ..placed };
     let settings = PipelineSettings::from_settings(&pipeline.settings, &context)?;
     context.environment.time_zone = time_zone(&settings.time_zone)?;
     context.environment.lenient = settings.lenient_expressions;

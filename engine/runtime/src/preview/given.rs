@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use indexmap::IndexMap;
 use millrace_protocol::{RecordView, StagePreview};
-use millrace_record::Record;
-use millrace_stage::Output;
+use millrace_record::{Record, Value};
+use millrace_stage::{Bounds, Output};
 
 use super::PreviewError;
 use crate::batch::{Batch, ORIGIN};
@@ -21,7 +21,11 @@ pub struct Given {
 
 impl Given {
     /// For each stage, what it is given, if anything.
-    pub fn read(nodes: &[Node], given: &IndexMap<String, StagePreview>) -> Result<Vec<Option<Self>>, PreviewError> {
+    pub fn read(
+        nodes: &[Node],
+        given: &IndexMap<String, StagePreview>,
+        bounds: &Bounds,
+    ) -> Result<Vec<Option<Self>>, PreviewError> {
         if let Some(id) = given.keys().find(|id| nodes.iter().all(|node| node.id != **id)) {
             let message = format!("Records are given for `{id}`, which is not a stage of this pipeline.");
             return Err(PreviewError::Given { field: format!("given.{id}"), message });
@@ -29,13 +33,14 @@ impl Given {
         let mut restorer = Restorer::default();
         nodes
             .iter()
-            .map(|node| given.get(&node.id).map(|shown| Self::of(node, shown, &mut restorer)).transpose())
+            .map(|node| given.get(&node.id).map(|shown| Self::of(node, shown, &mut restorer, bounds)).transpose())
             .collect()
     }
 
-    fn of(node: &Node, shown: &StagePreview, restorer: &mut Restorer) -> Result<Self, PreviewError> {
+    fn of(node: &Node, shown: &StagePreview, restorer: &mut Restorer, bounds: &Bounds) -> Result<Self, PreviewError> {
         let mut restore = |view: &RecordView, field: String, which: String| {
-            restorer.record(unsigned(node, view.clone())).map_err(|misfit| PreviewError::Given {
+            let restored = restorer.record(unsigned(node, view.clone())).map_err(|misfit| misfit.to_string());
+            restored.and_then(|record| within(bounds, record)).map_err(|misfit| PreviewError::Given {
                 field: format!("given.{}.{field}", node.id),
                 message: format!("“{}”, {which}, {misfit}", node.blame.stage_label),
             })
@@ -69,6 +74,19 @@ impl Given {
             Ok(())
         })
     }
+}
+
+/// A caller can make a whole file record refer to any path.
+fn within(bounds: &Bounds, record: Record) -> Result<Record, String> {
+    let mut refusal = None;
+    record.value.walk(|_, value| {
+        if let Value::FileRef(path) = value
+            && let Err(reason) = bounds.check(path)
+        {
+            refusal = Some(format!("refers to {}, but {reason}.", path.display()));
+        }
+    });
+    refusal.map_or(Ok(record), Err)
 }
 
 /// The stage will sign the record again as it passes it on.

@@ -93,7 +93,7 @@ struct Trial<'a> {
 impl Trial<'_> {
     fn run(&self) -> Result<Preview, PreviewError> {
         let Plan { nodes, logic, context, .. } = self.plan().map_err(PreviewError::Invalid)?;
-        let (given, nodes) = (Given::read(&nodes, &self.options.given)?, Arc::<[Node]>::from(nodes));
+        let (given, nodes) = (Given::read(&nodes, &self.options.given, &context.bounds)?, Arc::<[Node]>::from(nodes));
         let mut batch = Batch::tapped(&nodes);
         batch.lifecycle = Some(lifecycle::start(&context));
         let (mut used, mut ended) = (Vec::new(), Ok(()));

@@ -57,7 +57,7 @@ impl Bench {
 
     fn launch(&self, yaml: &str) -> Launch {
         let pipeline = Pipeline::from_text(&format!("format: 1\nname: Test\n{yaml}")).unwrap();
-        Launch { pipeline, facts: Facts::default(), base_dir: self.path().to_owned() }
+        Launch::new(pipeline, Facts::default(), self.path().to_owned())
     }
 
     fn options(&self, run: &str) -> RunOptions {

@@ -116,6 +116,10 @@ impl FieldBuilder<'_> {
         self.each(|field| field.when.push(Condition { field: earlier.to_owned(), any_of: any_of.clone() }))
     }
 
+    pub(crate) fn of_kind(self, kind: Kind) -> Self {
+        self.each(|field| field.kind = kind.clone())
+    }
+
     fn each(self, change: impl FnMut(&mut Field)) -> Self {
         self.0.iter_mut().for_each(change);
         self

@@ -86,6 +86,17 @@ fn compile(text: &str, scope: Scope, context: &Context) -> Result<Expression, Se
 
 /// The text, with its expressions evaluated now.
 fn evaluated(value: &Json, context: &Context) -> Result<String, SettingError> {
+    match evaluated_as_is(value, context)? {
+        text if text.contains(secrets::CREDENTIAL_PREFIX) => Err(misplaced_credential()),
+        text => Ok(text),
+    }
+}
+
+fn misplaced_credential() -> SettingError {
+    fault("credential:get works only as the whole of a password, or of another secret setting.")
+}
+
+fn evaluated_as_is(value: &Json, context: &Context) -> Result<String, SettingError> {
     let text = literal(value)?;
     if !contains_expression(&text) {
         return Ok(text);
@@ -136,8 +147,12 @@ impl Setting for Secret {
 
     fn read(value: &Json, _: &Kind, context: &Context) -> Result<Self, SettingError> {
         let text = literal(value)?;
-        let text = if secrets::is_indirect(&text) { evaluated(value, context)? } else { text };
+        let text = if secrets::is_indirect(&text) { evaluated_as_is(value, context)? } else { text };
+        if let Some(name) = text.strip_prefix(secrets::CREDENTIAL_PREFIX) {
+            return context.credentials.get(name).map(Self).map_err(fault);
+        }
         match secrets::referenced_id(&text) {
+            None if text.contains(secrets::CREDENTIAL_PREFIX) => Err(misplaced_credential()),
             Some(_) => Err(fault("This secret is kept by a hub. Run the pipeline there, or give the value itself.")),
             None => Ok(Self(text)),
         }

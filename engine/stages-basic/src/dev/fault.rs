@@ -53,6 +53,7 @@ impl StageType for DevFault {
 
     fn build(self, context: &Context) -> Result<Logic, SettingError> {
         let switch = (!self.while_exists.is_empty()).then(|| context.resolve(&self.while_exists));
+        switch.iter().try_for_each(|path| context.bounds.check_setting("while_exists", path))?;
         Ok(Logic::StatefulProcessor(Box::new(Saboteur { fault: self.fault, switch })))
     }
 }

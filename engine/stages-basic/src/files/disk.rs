@@ -7,7 +7,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use millrace_record::Source;
 use millrace_stage::streamsets::Translation;
-use millrace_stage::{Choice, Context, Json, StageError};
+use millrace_stage::{Bounds, Choice, Context, Json, StageError};
 use serde::de::DeserializeOwned;
 
 /// Since the epoch.
@@ -92,11 +92,19 @@ pub enum Fate {
 
 impl Fate {
     /// `name` is the path to give it in the folder that it is moved to.
-    pub fn apply(&self, path: &Path, name: impl AsRef<Path>, code: &'static str) -> Result<(), StageError> {
+    pub fn apply(
+        &self,
+        path: &Path,
+        name: impl AsRef<Path>,
+        code: &'static str,
+        bounds: &Bounds,
+    ) -> Result<(), StageError> {
+        let move_to =
+            |target: &Path| bounds.check(path).and(bounds.check(target)).and_then(|()| move_file(path, target));
         let (outcome, action) = match self {
             Fate::Keep => return Ok(()),
-            Fate::Delete => (fs::remove_file(path), "deleted".to_owned()),
-            Fate::MoveTo(folder) => (move_file(path, &folder.join(name)), format!("moved to {}", folder.display())),
+            Fate::Delete => (bounds.check(path).and_then(|()| fs::remove_file(path)), "deleted".to_owned()),
+            Fate::MoveTo(folder) => (move_to(&folder.join(name)), format!("moved to {}", folder.display())),
         };
         outcome.map_err(|error| {
             let remedy = "Let the engine's user write there";

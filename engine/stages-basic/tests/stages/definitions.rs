@@ -103,6 +103,7 @@ fn placeholder(field: &Field) -> Option<Json> {
 
 fn alternatives(field: &Field) -> Vec<Json> {
     match &field.kind {
+        Kind::Connection { .. } => vec![json!("")],
         Kind::Boolean => vec![json!(false), json!(true)],
         Kind::Choice { options } => options.iter().map(|option| json!(option.value)).collect(),
         Kind::Table { columns } => variants(columns).into_iter().map(|row| json!([row])).collect(),

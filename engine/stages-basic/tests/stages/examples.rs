@@ -7,11 +7,11 @@ use std::time::SystemTime;
 use millrace_model::Settings;
 use millrace_stage::{BatchLimit, Context, Destination, Entry, Example, Logic, Origin, Output, Supply};
 
-use crate::harness::{REGISTRY, build, faults_in_settings, lone_stage, process, records, values};
+use crate::harness::{build, faults_in_settings, lone_stage, process, records, values};
 
 #[test]
 fn each_example_gives_the_output_that_it_shows() {
-    for entry in REGISTRY.entries() {
+    for entry in &millrace_stages_basic::stages() {
         assert!(!entry.examples.is_empty(), "{} has no example", entry.about.label);
         entry.examples.iter().for_each(|example| run(entry, example));
     }

@@ -7,7 +7,10 @@ use millrace_record::Record;
 use millrace_record::format::{Charset, JsonLayout, ReadLayout, ReadOptions, Reader};
 use millrace_stage::{Context, Json, Logic, Output, Registry, SettingError};
 
-pub static REGISTRY: LazyLock<Registry> = LazyLock::new(|| Registry::new(millrace_stages_basic::stages()));
+/// With the other libraries' stages, whose definitions and reference are checked here too.
+pub static REGISTRY: LazyLock<Registry> = LazyLock::new(|| {
+    Registry::new(millrace_stages_basic::stages().into_iter().chain(millrace_stages_database::stages()))
+});
 
 /// A pipeline of one stage, whose settings are written as YAML.
 pub fn lone_stage(stage_type: &str, settings: &str) -> Pipeline {

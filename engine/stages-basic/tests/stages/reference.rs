@@ -90,6 +90,9 @@ fn meaning(field: &Field) -> String {
         sentences.push(format!("One of {}.", either(options.iter().map(|option| option.value.clone()))));
     }
     let conditions = field.when.iter().map(|condition| {
+        if condition.any_of == [""] {
+            return format!("`{}` is blank", condition.field);
+        }
         format!(
             "`{}` is {}",
             condition.field,

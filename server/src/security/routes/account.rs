@@ -13,7 +13,7 @@ use crate::Hub;
 use crate::access::may;
 use crate::error::Result;
 use crate::http::{Json, Path, Routes};
-use crate::security::{Caller, installation, links, sessions, tokens, users};
+use crate::security::{Caller, installation, links, sessions, sso, tokens, users};
 use crate::store::{Actor, Origin};
 
 pub fn public_routes() -> Routes {
@@ -34,7 +34,7 @@ pub fn routes() -> Routes {
 #[utoipa::path(get, path = "/setup", tag = "security", responses((status = OK, body = SetupStatus)))]
 async fn get_setup_status(State(hub): State<Hub>) -> Result<Json<SetupStatus>> {
     let code = installation::setup_code(&hub.store.read(&hub.founder).await?, &hub.keys).await?;
-    Ok(Json(SetupStatus { needed: code.is_some() }))
+    Ok(Json(SetupStatus { needed: code.is_some(), has_sso: sso::is_offered(&hub.store).await? }))
 }
 
 /// Gives the first administrator a name and a password, and signs them in.
@@ -72,9 +72,10 @@ async fn choose_password(
     welcome(&hub, &session, &links::redeem(&hub, &choice, origin).await?).await
 }
 
+/// For someone who has given a password.
 async fn welcome(hub: &Hub, session: &Session, actor: &Actor) -> Result<Json<User>> {
-    sessions::begin(session, actor).await?;
-    users::current(&hub.store.read(actor).await?).await.map(Json)
+    sso::check_password_allowed(&hub.store.read(actor).await?).await?;
+    sessions::welcome(hub, session, actor).await.map(Json)
 }
 
 /// Tells who the caller is.

@@ -4,10 +4,13 @@ mod account;
 mod organizations;
 mod people;
 
-pub use account::public_routes;
-
+use super::sso;
 use crate::http::Routes;
 
+pub fn public_routes() -> Routes {
+    account::public_routes().merge(sso::public_routes())
+}
+
 pub fn routes() -> Routes {
-    account::routes().merge(people::routes()).merge(organizations::routes())
+    account::routes().merge(people::routes()).merge(organizations::routes()).merge(sso::routes())
 }

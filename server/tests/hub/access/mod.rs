@@ -6,6 +6,7 @@ mod people;
 mod running;
 mod sessions;
 mod sharing;
+mod sso;
 
 use millrace_protocol::Page;
 use serde_json::Value;

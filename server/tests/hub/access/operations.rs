@@ -7,13 +7,13 @@ use reqwest::Method;
 use serde_json::{Value, json};
 
 use self::Needs::*;
-use crate::harness::{Client, Person, ScriptedEngine, World, copying, profile};
+use crate::harness::{Client, Person, ScriptedEngine, World, copying, profile, server};
 use crate::http::{openapi, operations};
 
 /// It is in the name of everything that the administrator owns.
 const MARK: &str = "Confidential";
 const ALL_BUT_ADMINISTRATOR: &[&str] =
-    &["pipeline_editor", "job_operator", "scheduler_operator", "engine_administrator"];
+    &["pipeline_editor", "connection_editor", "job_operator", "scheduler_operator", "engine_administrator"];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Needs {
@@ -35,11 +35,13 @@ enum Needs {
 /// What operations need. A path's parameters are filled from [`Things`].
 const TABLE: &[(Needs, &str)] = &[
     (Nobody, "GET /healthz, GET /setup, POST /setup, POST /session, POST /password"),
-    (EngineToken, "GET /link, POST /replay-order, POST /secrets/redeem"),
+    (Nobody, "POST /sso/begin, POST /sso/finish"),
+    (EngineToken, "GET /link, POST /replay-order, POST /secrets/redeem, POST /connection-values"),
     (AnyUser, "GET /session, DELETE /session, PUT /session/password, GET /sessions, GET /tokens, POST /tokens"),
     (AnyUser, "GET /organization, GET /organization/settings, GET /directory, GET /dashboard, GET /live, GET /metrics"),
     (ItsUser, "DELETE /sessions/{id}, DELETE /tokens/{id}"),
     (Administrator, "PUT /organization/settings, GET /audit, GET /audit/download"),
+    (Administrator, "GET /organization/sso, PUT /organization/sso, DELETE /organization/sso"),
     (Administrator, "GET /users, POST /users, GET /users/{id}, PUT /users/{id}, POST /users/{id}/reset-password"),
     (Administrator, "POST /users/{id}/activate, POST /users/{id}/deactivate"),
     (Administrator, "GET /groups, POST /groups, PUT /groups/{id}, DELETE /groups/{id}"),
@@ -59,6 +61,10 @@ const TABLE: &[(Needs, &str)] = &[
     (Write, "PUT /pipelines/{id}/versions/{version}/tags, PUT /pipelines/{id}/authoring-engine"),
     (Write, "POST /pipelines/{id}/update-fragment, POST /trash/{id}/restore, DELETE /trash/{id}"),
     (Execute, "POST /pipelines/{id}/draft-run"),
+    // Connections.
+    (SomeRole, "GET /connections, POST /connections"),
+    (Read, "GET /connections/{id}, GET /connections/{id}/uses"),
+    (Write, "PUT /connections/{id}, DELETE /connections/{id}, POST /pipelines/{id}/match-connection"),
     // Jobs.
     (SomeRole, "GET /jobs, GET /jobs/facets, GET /jobs/tally, GET /jobs/queue, POST /jobs/bulk, POST /jobs/import"),
     (Read, "POST /jobs, POST /jobs/export, GET /jobs/{id}, GET /jobs/{id}/document, GET /jobs/{id}/offsets"),
@@ -125,6 +131,7 @@ impl Things {
             ("samples", pipeline.clone()),
             ("sharing", pipeline.clone()),
             ("pipelines", pipeline),
+            ("connections", id_of(admin.post("/connections", server(MARK, MARK, MARK)).await.ok())),
             ("jobs", job.id),
             ("templates", template.id),
             ("schedules", schedule.id),
@@ -140,7 +147,7 @@ impl Things {
     }
 
     async fn share(&mut self, admin: &Client, shares: &[(&String, &str)]) {
-        for kind in ["pipelines", "jobs", "templates", "schedules", "sequences", "engines"] {
+        for kind in ["pipelines", "connections", "jobs", "templates", "schedules", "sequences", "engines"] {
             admin.share(self.id(kind), shares).await;
         }
         admin.share(&self.trashed, shares).await;
@@ -177,6 +184,8 @@ impl Things {
             "POST /schedules" | "PUT /schedules/{id}" => daily("Mine", job),
             "POST /engines/{id}/tickets" => json!({"allow": "author"}),
             "PUT /sharing/{id}" => json!({"shares": []}),
+            "PUT /connections/{id}" => server("Mine", "mine.test", "mine"),
+            "POST /pipelines/{id}/match-connection" => json!({"name": "Mine", "connection": self.id("connections")}),
             "PUT /jobs/{id}" => json!({"name": "Mine"}),
             "PUT /jobs/{id}/offsets/{instance}" => json!({"offset": {"at": 1}}),
             "PUT /templates/{id}" => json!({"name": "Mine", "pipeline": pipeline}),

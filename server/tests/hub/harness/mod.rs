@@ -24,7 +24,7 @@ pub use client::{Client, Reply, Socket};
 pub use database::{Backend, Database};
 pub use engine::{ScriptedEngine, checkpoint, counts, profile};
 pub use people::{Person, choice};
-pub use system::{copying, sending, uploading, using};
+pub use system::{connecting, copying, sending, server, uploading, using};
 
 pub const EMAIL: &str = "admin@example.test";
 pub const PASSWORD: &str = "correct horse battery";
@@ -77,6 +77,7 @@ impl World {
         let data_dir = folder.path().join("hub");
         let database = Database::create(backend, &data_dir).await;
         let config = HubConfig {
+            rotate_key: false,
             data_dir,
             database: database.configured_url(),
             origins: vec!["http://hub.test".into()],

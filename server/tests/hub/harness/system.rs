@@ -1,4 +1,4 @@
-//! A system engine with three stages, and pipelines made of them.
+//! A system engine with four stages and a type of connection, and pipelines made of them.
 
 use millrace_model::{Catalog, Pipeline, Portable, secrets};
 use millrace_server::{Exported, Opened, SystemEngine};
@@ -20,12 +20,18 @@ impl FakeSystem {
             let (kind, address) = (json!({"type": kind}), name == "host");
             json!({"name": name, "label": name, "help": "", "kind": kind, "required": true, "address": address})
         };
+        let mut connection = field("connection", "connection");
+        connection["kind"]["connection_type"] = json!("server");
         let stages = vec![
             stage("source", "origin", "basic", json!([field("folder", "text")])),
             stage("sink", "destination", "basic", json!([])),
             stage("upload", "destination", "remote", json!([field("host", "text"), field("login", "secret")])),
+            stage("table", "destination", "basic", json!([connection])),
         ];
-        Self(Catalog { stages, ..Catalog::default() })
+        let fields = [field("host", "text"), field("login", "secret")];
+        let server =
+            json!({"type": "server", "label": "Server", "summary": "", "contents": "Tables", "fields": fields});
+        Self(Catalog { stages, connections: vec![from_value(server).unwrap()], ..Catalog::default() })
     }
 }
 
@@ -97,6 +103,19 @@ pub fn uploading(login: &str) -> Pipeline {
     pipeline.stages[1].stage_type = "upload".to_owned();
     pipeline.stages[1].settings = from_value(json!({"host": "${HOST}", "login": login})).unwrap();
     pipeline
+}
+
+/// A pipeline whose second stage has this as its connection.
+pub fn connecting(name: &str, connection: &str) -> Pipeline {
+    let mut pipeline = copying(name);
+    pipeline.stages[1].stage_type = "table".to_owned();
+    pipeline.stages[1].settings.insert("connection".to_owned(), connection.into());
+    pipeline
+}
+
+/// The request for a connection.
+pub fn server(name: &str, host: &str, login: &str) -> Value {
+    json!({"name": name, "type": "server", "settings": {"host": host, "login": login}})
 }
 
 /// A valid fragment whose one stage logs in to `host`.

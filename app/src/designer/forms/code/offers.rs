@@ -36,7 +36,8 @@ pub struct Offers {
     syntax: Syntax,
     binding: Binding,
     editor: Editor,
-    previewer: Previewer,
+    /// None outside the designer.
+    previewer: Option<Previewer>,
 }
 
 impl Offers {
@@ -51,7 +52,7 @@ impl Offers {
             syntax,
             binding,
             editor: Editor::expect(),
-            previewer: Previewer::expect(),
+            previewer: use_context(),
         }
     }
 
@@ -161,10 +162,11 @@ impl Offers {
 
     /// Those that the last preview saw enter the stage, or pass the rule's link.
     fn fields_seen(self) -> Vec<(String, String)> {
+        let Some(previewer) = self.previewer else { return Vec::new() };
         let watched = || rule_at(&self.editor.logic.read(), &self.binding.place())?.on.clone();
         match self.binding.stage() {
-            Some(stage) => self.previewer.fields_entering(&stage),
-            None => watched().map(|port| self.previewer.fields_on(&port)).unwrap_or_default(),
+            Some(stage) => previewer.fields_entering(&stage),
+            None => watched().map(|port| previewer.fields_on(&port)).unwrap_or_default(),
         }
     }
 

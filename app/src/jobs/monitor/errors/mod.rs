@@ -151,7 +151,7 @@ fn replay_button(panel: Panel) -> AnyView {
     };
     let dialog = move |own| view! { <ReplayDialog panel shares=own on_close=move || shares.set(None) /> };
     view! {
-        <button type="button" class="btn primary" disabled=move || replayable() == 0 on:click=move |_| shares.set(Some(Share::all(panel)))>
+        <button data-needs="job_operator" type="button" class="btn primary" disabled=move || replayable() == 0 on:click=move |_| shares.set(Some(Share::all(panel)))>
             <Icon icon=LuRedo2 />
             {label}
         </button>

@@ -31,7 +31,7 @@ fn banner(panel: Panel, report: Memo<Report>) -> AnyView {
     let banner = move || {
         let tone = tone.get();
         let stop = (tone == Tone::Accent)
-            .then(|| view! { <button type="button" class="btn small" on:click=stop>"Stop the replay"</button> });
+            .then(|| view! { <button data-needs="job_operator" type="button" class="btn small" on:click=stop>"Stop the replay"</button> });
         view! { <Banner tone><p>{move || report.read().text.clone()}</p>{stop}</Banner> }
     };
     view! { {banner} <ErrorBanner message=submission.message() /> }.into_any()

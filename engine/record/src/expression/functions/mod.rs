@@ -67,7 +67,7 @@ const GROUPS: &[&[Function]] = &[
 ];
 
 /// Data Collector's other functions. `sdc:authToken` must stay here: no pipeline may read its engine's token.
-const UNSUPPORTED: &str = "credential:get credential:getWithOptions offset:column offset:commit offset:get \
+const UNSUPPORTED: &str = "credential:getWithOptions offset:column offset:commit offset:get \
     sdc:authToken unit:milliseconds unit:toMilliseconds vault:read vault:readWithDelay";
 
 pub fn functions() -> Vec<FunctionDefinition> {

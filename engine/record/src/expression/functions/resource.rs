@@ -1,8 +1,10 @@
-//! `runtime:` functions that read the engine's resources folder. With constant arguments they read once, at the start.
+//! Functions that read what the engine's operator has provided. With constant arguments they read once, at the start.
 
 use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind, Read};
 use std::path::{Component, Path};
+
+use millrace_model::secrets::CREDENTIAL_PREFIX;
 
 use crate::expression::coerce::MAX_TEXT_LENGTH;
 use crate::expression::{Evaluated, Frame, fail};
@@ -19,9 +21,17 @@ functions! { frame;
             resource(&file, owner_only, frame)?.as_deref().map(java::trim);
         /// The text of a file in the engine's resources folder, as it is.
         "runtime:loadResourceRaw"(file: text, owner_only: boolean) => resource(&file, owner_only, frame)?;
+        /// In a secret setting, the credential that the engine's operator has listed under this name. Store and group
+        /// are not looked at.
+        "credential:get"(store: text, group: text, name: text) => credential([&store, &group], &name);
         /// The path of the engine's resources folder.
         "runtime:resourcesDirPath"() => folder(frame)?.to_string_lossy().into_owned();
     }
+}
+
+/// No expression ever holds the value itself, so none can put it in a record or an error.
+fn credential(_store_and_group: [&str; 2], name: &str) -> String {
+    format!("{CREDENTIAL_PREFIX}{name}")
 }
 
 fn folder<'a>(frame: &Frame<'a>) -> Evaluated<&'a Path> {

@@ -7,6 +7,7 @@ mod write;
 
 pub(super) use read::JsonParser;
 pub(super) use write::ARRAY_END;
+pub use write::json_text;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum JsonLayout {

@@ -23,6 +23,12 @@ impl JsonLayout {
     }
 }
 
+/// One value, with no line break after it.
+pub fn json_text(value: &Value) -> Result<String, RecordError> {
+    let mut bytes = Vec::new();
+    write_value(value, &mut bytes).map(|()| String::from_utf8_lossy(&bytes).into_owned())
+}
+
 fn write_value(value: &Value, bytes: &mut Vec<u8>) -> Result<(), RecordError> {
     match value {
         Value::String(text) => write_string(text, bytes),

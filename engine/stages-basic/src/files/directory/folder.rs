@@ -1,6 +1,7 @@
 //! Finds the files that Directory has yet to read, in order.
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::fs::File;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
@@ -8,7 +9,7 @@ use std::time::{Duration, SystemTime};
 
 use globset::GlobMatcher;
 use millrace_record::java::Regex;
-use millrace_stage::{SettingError, StageError};
+use millrace_stage::{Bounds, SettingError, StageError};
 use walkdir::{DirEntry, WalkDir};
 
 use super::Order;
@@ -27,6 +28,7 @@ const MAX_FOLDERS: usize = 500;
 
 pub struct Folder {
     pub root: PathBuf,
+    pub bounds: Bounds,
     pub pattern: Pattern,
     pub order: Order,
     pub subfolders: bool,
@@ -75,6 +77,7 @@ pub struct Listing {
 
 impl Folder {
     pub fn check(&self) -> Result<(), SettingError> {
+        self.bounds.check_setting("directory", &self.root)?;
         let Err(error) = self.root.read_dir() else { return Ok(()) };
         let (code, problem) = match error.kind() {
             ErrorKind::NotFound if self.may_be_missing => return Ok(()),
@@ -167,7 +170,8 @@ impl Folder {
     pub fn scan(&self, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<Listed>, StageError> {
         let walk = WalkDir::new(&self.root).min_depth(1).max_depth(if self.subfolders { usize::MAX } else { 1 });
         let mut files = Vec::new();
-        for entry in walk.into_iter().filter_entry(|entry| !self.excluded.iter().any(|other| other == entry.path())) {
+        let is_read = |entry: &DirEntry| self.admits(entry) && !self.excluded.iter().any(|other| other == entry.path());
+        for entry in walk.into_iter().filter_entry(is_read) {
             match entry.map_err(io::Error::from).and_then(|entry| self.examine(entry, &is_wanted)) {
                 Ok(file) => files.extend(file),
                 Err(error) if error.kind() == ErrorKind::NotFound => {}
@@ -179,6 +183,17 @@ impl Folder {
             }
         }
         Ok(files)
+    }
+
+    /// What is out of bounds is passed over.
+    pub fn admits(&self, entry: &DirEntry) -> bool {
+        self.bounds.admits_entry(entry.path(), entry.file_type().is_file())
+    }
+
+    /// `name` may come from an uploaded offset, or have become a link since it was listed.
+    pub fn open(&self, name: impl AsRef<Path>) -> io::Result<File> {
+        let path = self.root.join(name);
+        self.bounds.check(&path).and_then(|()| File::open(path))
     }
 
     fn examine(&self, entry: DirEntry, is_wanted: impl Fn(&str) -> bool) -> io::Result<Option<Listed>> {

@@ -1,6 +1,5 @@
 //! Turns Data Collector's places into ours, which takes the files and so is left to the engine.
 
-use std::fs::File;
 use std::io::{self, BufReader, Read};
 use std::path::Path;
 use std::sync::Arc;
@@ -50,14 +49,14 @@ pub fn take_stock(folder: &Folder, offset: &mut Offset, files: &[Listed]) {
 }
 
 /// Where reading carries on in a file, or that it is done.
-pub fn place_of(file: &Inherited, root: &Path, reading: &Reading) -> io::Result<Place> {
+pub fn place_of(file: &Inherited, folder: &Folder, reading: &Reading) -> io::Result<Place> {
     if Path::new(&file.name).has_root() {
         return Err(io::Error::other("The uploaded offset names it, but it is not in the folder that is read."));
     }
     if (file.mark, &file.member) == (Mark::End, &None) {
         return Ok(Place { is_done: true, ..unopened(file) });
     }
-    let opened = File::open(root.join(&file.name))?;
+    let opened = folder.open(&file.name)?;
     let (stamp, head) = (Stamp::new(&file.name, &opened.metadata()?), Head::of(&opened)?);
     let start = Place::start(stamp.clone(), head.checksum(stamp.size));
     if (file.mark, &file.member) == (Mark::Start, &None) {

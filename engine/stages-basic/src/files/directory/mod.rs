@@ -201,6 +201,7 @@ impl StageType for Directory {
             pattern: self.compile_pattern()?,
             excluded: tidy.folders().map(ToOwned::to_owned).collect(),
             root,
+            bounds: context.bounds.clone(),
             order: self.order,
             subfolders: self.subfolders,
             first_file: self.first_file,

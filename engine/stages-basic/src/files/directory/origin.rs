@@ -1,6 +1,5 @@
 //! Reads a folder's files one after another.
 
-use std::fs::File;
 use std::io::{self, ErrorKind};
 use std::sync::Arc;
 use std::time::Duration;
@@ -58,7 +57,7 @@ struct OpenMember {
 
 impl Origin for DirectoryOrigin {
     fn check(&self) -> Result<(), SettingError> {
-        self.folder.check()
+        self.tidy.check(&self.folder).and_then(|()| self.folder.check())
     }
 
     fn restore(&mut self, offset: Option<&Json>) -> Result<(), StageError> {
@@ -108,7 +107,7 @@ impl Origin for DirectoryOrigin {
 
     fn commit(&mut self, offset: &Json) -> Result<(), StageError> {
         let committed = Offset::from_json(offset)?.finished;
-        committed.iter().try_for_each(|finished| self.tidy.apply(&self.folder.root, finished))?;
+        committed.iter().try_for_each(|finished| self.tidy.apply(&self.folder, finished))?;
         self.offset.finished.retain(|finished| !committed.contains(finished));
         self.tidy.start_purging();
         self.tidy.purge(&self.folder)
@@ -154,7 +153,10 @@ impl DirectoryOrigin {
     }
 
     fn open(&mut self, listed: &Listed, output: &mut Output) {
-        let opened = File::open(&listed.path).and_then(|file| Ok((file.metadata()?, Head::of(&file)?, file)));
+        let opened = self
+            .folder
+            .open(listed.path.strip_prefix(&self.folder.root).unwrap_or(&listed.path))
+            .and_then(|file| Ok((file.metadata()?, Head::of(&file)?, file)));
         let place = match &opened {
             Err(error) if error.kind() == ErrorKind::NotFound => return,
             Err(_) => Place::start(listed.stamp.clone(), 0),
@@ -192,7 +194,7 @@ impl DirectoryOrigin {
             inherit::take_stock(&self.folder, &mut self.offset, &self.folder.scan(|_| true)?);
         }
         let file = self.offset.inherited.remove(0);
-        match inherit::place_of(&file, &self.folder.root, &self.reading) {
+        match inherit::place_of(&file, &self.folder, &self.reading) {
             Ok(place) => self.offset.place = Some(place),
             Err(error) => {
                 self.offset.place = Some(inherit::unopened(&file));
@@ -204,7 +206,7 @@ impl DirectoryOrigin {
 
     /// Goes on with the file that an earlier run was reading.
     fn reopen(&mut self, place: &Place) -> io::Result<()> {
-        let file = File::open(self.folder.root.join(&place.file.name))?;
+        let file = self.folder.open(&place.file.name)?;
         let (stamp, head) = (Stamp::new(&place.file.name, &file.metadata()?), Head::of(&file)?);
         let is_same = stamp == place.file || stamp.size > place.file.size;
         let start = Place::start(stamp.clone(), head.checksum(stamp.size));

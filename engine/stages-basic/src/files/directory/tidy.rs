@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::{Duration, Instant, SystemTime};
 
-use millrace_stage::StageError;
+use millrace_stage::{SettingError, StageError};
 use walkdir::{DirEntry, WalkDir};
 
 use super::folder::Folder;
@@ -30,18 +30,27 @@ impl Tidy {
         })
     }
 
+    pub fn check(&self, folder: &Folder) -> Result<(), SettingError> {
+        for (field, fate) in [("archive_directory", &self.read), ("error_directory", &self.unreadable)] {
+            if let Fate::MoveTo(target) = fate {
+                folder.bounds.check_setting(field, target)?;
+            }
+        }
+        Ok(())
+    }
+
     pub fn fate(&self, finished: &Finished) -> &Fate {
         if finished.is_unreadable { &self.unreadable } else { &self.read }
     }
 
     /// Can be repeated: it leaves alone a file that has gone, or is not the one that was read.
-    pub fn apply(&self, root: &Path, finished: &Finished) -> Result<(), StageError> {
+    pub fn apply(&self, folder: &Folder, finished: &Finished) -> Result<(), StageError> {
         let name = &finished.file.name;
-        let path = root.join(name);
+        let path = folder.root.join(name);
         if !path.metadata().is_ok_and(|metadata| Stamp::new(name, &metadata) == finished.file) {
             return Ok(());
         }
-        self.fate(finished).apply(&path, name, FAILED)
+        self.fate(finished).apply(&path, name, FAILED, &folder.bounds)
     }
 
     pub fn start_purging(&mut self) {
@@ -70,8 +79,13 @@ impl Tidy {
             |entry: &DirEntry| entry.metadata().is_ok_and(|file| file.is_file() && arrival(&file) < nanos(limit));
         let Ok(archive) = archive.canonicalize() else { return Ok(()) };
         let walk = WalkDir::new(archive).max_depth(if folder.subfolders { usize::MAX } else { 1 }).into_iter();
-        let entries = walk.filter_entry(|entry| !spared.iter().any(|path| path == entry.path())).flatten();
-        entries.filter(is_ours).filter(is_due).try_for_each(|entry| Fate::Delete.apply(entry.path(), "", FAILED))
+        let entries = walk
+            .filter_entry(|entry| folder.admits(entry) && !spared.iter().any(|path| path == entry.path()))
+            .flatten();
+        entries
+            .filter(is_ours)
+            .filter(is_due)
+            .try_for_each(|entry| Fate::Delete.apply(entry.path(), "", FAILED, &folder.bounds))
     }
 }
 
@@ -92,6 +106,7 @@ mod tests {
             fs::write(path, "").unwrap();
         }
         let folder = Folder {
+            bounds: Default::default(),
             root: disk.path().join("in"),
             pattern: Pattern::Glob(globset::Glob::new("*.csv").unwrap().compile_matcher()),
             order: Order::Timestamp,

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobMatcher};
 use millrace_record::java::Regex;
-use millrace_stage::{Context, SettingError};
-use walkdir::WalkDir;
+use millrace_stage::{Bounds, Context, SettingError};
+use walkdir::{DirEntry, WalkDir};
 
 use super::{Naming, Tailed};
 use crate::files::disk::inode;
@@ -35,6 +35,7 @@ pub struct Family {
     pattern: Option<(String, Regex)>,
     first_file: String,
     pub tag: String,
+    bounds: Bounds,
 }
 
 /// Older files sort first.
@@ -71,8 +72,15 @@ impl Watch {
             }
             _ => return invalid("TAIL_08", "`{PATTERN}` is for files that are never renamed. Choose that naming."),
         };
-        let family =
-            Family { folder: context.resolve(folder), name: name.to_owned(), naming, pattern, first_file, tag };
+        let family = Family {
+            folder: context.resolve(folder),
+            name: name.to_owned(),
+            naming,
+            pattern,
+            first_file,
+            tag,
+            bounds: context.bounds.clone(),
+        };
         let Some(at) = first_wildcard else {
             if !family.first_file.is_empty() && family.rank(&family.first_file).is_none() {
                 let message = "This is neither the file's name nor that of an older one. Change it, or the naming.";
@@ -91,8 +99,10 @@ impl Watch {
     pub fn families<'a>(&self, remembered: impl Iterator<Item = &'a String>, archive: Option<&Path>) -> Vec<Family> {
         let Some((glob, depth)) = &self.wildcard else { return vec![self.family.clone()] };
         let walk = WalkDir::new(&self.root).min_depth(1).max_depth(*depth).follow_links(true).into_iter();
-        let entries = walk.filter_entry(|entry| Some(entry.path()) != archive).flatten();
-        let found = entries.filter(|entry| entry.file_type().is_file()).map(walkdir::DirEntry::into_path);
+        // A family's files are checked as they are listed.
+        let is_open = |entry: &DirEntry| self.family.bounds.admits_entry(entry.path(), entry.file_type().is_file());
+        let entries = walk.filter_entry(|entry| Some(entry.path()) != archive && is_open(entry)).flatten();
+        let found = entries.filter(|entry| entry.file_type().is_file()).map(DirEntry::into_path);
         let mut paths: Vec<_> = found.chain(remembered.map(PathBuf::from)).collect();
         paths.retain(|path| path.strip_prefix(&self.root).is_ok_and(|inner| glob.is_match(inner)));
         // An active file sorts before its older ones, which the wildcard may match too.
@@ -170,10 +180,12 @@ impl Family {
     fn list(&self) -> io::Result<Vec<Sibling>> {
         let stem = self.name.split(['.', '{']).next().unwrap_or_default();
         let mut siblings = Vec::new();
+        self.bounds.check(&self.folder.join("."))?;
         for entry in fs::read_dir(self.folder.join("."))? {
             let entry = entry?;
             let name = entry.file_name().to_string_lossy().into_owned();
             if name.starts_with(stem)
+                && self.bounds.admits_entry(&entry.path(), entry.file_type()?.is_file())
                 && let Some(metadata) = entry.path().metadata().ok().filter(Metadata::is_file)
             {
                 siblings.push(Sibling { rank: self.rank(&name), name, metadata });

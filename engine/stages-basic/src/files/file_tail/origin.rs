@@ -59,7 +59,12 @@ impl Origin for FileTailOrigin {
         if self.how.cutter.is_utf16() {
             return Err(SettingError::new("charset", "UTF-16 cannot be followed by lines. Read it with Directory."));
         }
+        let bounds = &self.how.context.bounds;
+        if let Fate::MoveTo(archive) = &self.how.fate {
+            bounds.check_setting("archive_directory", archive)?;
+        }
         for (index, watch) in self.watches.iter().enumerate() {
+            bounds.check_setting(&format!("files[{index}].path"), &watch.root)?;
             let problem = match watch.root.join(".").read_dir() {
                 Ok(_) => continue,
                 Err(error) if error.kind() != ErrorKind::NotFound => format!("cannot be read: {error}"),
@@ -167,7 +172,7 @@ impl FileTailOrigin {
         let is_current = self.offset.files.values().any(|place| place.inode == end.inode);
         let is_same = (inode(&file.metadata), file.metadata.len()) == (end.inode, end.bytes);
         if is_same && !is_current && file.rank != Some(Rank::Active) {
-            self.how.fate.apply(&family.folder.join(&file.name), &file.name, UNREADABLE)?;
+            self.how.fate.apply(&family.folder.join(&file.name), &file.name, UNREADABLE, &self.how.context.bounds)?;
         }
         Ok(())
     }

@@ -136,6 +136,7 @@ impl Destination for LocalFsDestination {
 impl Checkpointed for LocalFsDestination {
     fn check(&self) -> Result<(), SettingError> {
         let folder = self.context.resolve(self.router.fixed_folder(now()).unwrap_or_default());
+        self.context.bounds.check_setting("directory", &folder)?;
         let Some(file) = folder.ancestors().find(|path| path.exists()).filter(|path| !path.is_dir()) else {
             return Ok(());
         };
@@ -412,7 +413,11 @@ impl LocalFsDestination {
 
     fn absolute(&self, folder: &str) -> Result<PathBuf, StageError> {
         let folder = self.context.resolve(folder);
-        std::path::absolute(&folder).map_err(|error| cannot_write(&folder, error))
+        self.context
+            .bounds
+            .check(&folder)
+            .and_then(|()| std::path::absolute(&folder))
+            .map_err(|error| cannot_write(&folder, error))
     }
 
     fn whereabouts(&self, closing: bool, now: i64) -> Whereabouts {

@@ -31,6 +31,7 @@ impl MigrationTrait for Migration {
             organization,
             pipelines::tables,
             secrets,
+            connections,
             engines,
             jobs::tables,
             scheduler::tables,
@@ -76,6 +77,17 @@ fn secrets<'a>(manager: &'a SchemaManager<'a>) -> Vec<NewTable<'a>> {
             .primary_key(&["holder_id", "secret_id"])
             .refers("secret_id", "secrets")
             .index(&["secret_id"]),
+    ]
+}
+
+fn connections<'a>(manager: &'a SchemaManager<'a>) -> Vec<NewTable<'a>> {
+    vec![
+        NewTable::owned(manager, "connections")
+            .columns(Line, &["name", "connection_type"])
+            .columns(Text, &["folded_name", "description", "settings"])
+            .columns(Number, &["revision", "updated_at"])
+            .columns(Key, &["updated_by"])
+            .index(&["organization_id"]),
     ]
 }
 

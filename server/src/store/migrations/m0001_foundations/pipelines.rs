@@ -35,6 +35,10 @@ pub fn tables<'a>(manager: &'a SchemaManager<'a>) -> Vec<NewTable<'a>> {
             .columns(Key, &["document_id", "version_id", "pipeline_id", "organization_id"])
             .primary_key(&["document_id", "version_id"])
             .index(&["version_id"]),
+        NewTable::new(manager, "connection_uses")
+            .columns(Key, &["document_id", "connection_id", "pipeline_id", "organization_id"])
+            .primary_key(&["document_id", "connection_id"])
+            .index(&["connection_id"]),
         NewTable::owned(manager, "pipeline_trash")
             .columns(Key, &["pipeline_id", "kind", "deleted_by"])
             .columns(Line, &["name"])

@@ -17,10 +17,11 @@ pub fn tables<'a>(manager: &'a SchemaManager<'a>) -> Vec<NewTable<'a>> {
             .columns(Flag, &["is_active", "is_system_administrator"])
             .columns(Number, &["link_expires_at"])
             .optional(Line, &["email", "password_hash"])
-            .optional(Key, &["setup_nonce", "link_nonce"])
+            .optional(Key, &["setup_nonce", "link_nonce", "sso_identity"])
             .optional(Number, &["signed_in_at"])
             .refers("organization_id", "organizations")
-            .unique(&["email"]),
+            .unique(&["email"])
+            .index(&["sso_identity"]),
         NewTable::owned(manager, "installation").columns(Key, &["founder_id"]).refers("founder_id", "users"),
         NewTable::owned(manager, "user_groups")
             .columns(Line, &["name"])
@@ -39,6 +40,11 @@ pub fn tables<'a>(manager: &'a SchemaManager<'a>) -> Vec<NewTable<'a>> {
             .columns(Number, &["started_at", "last_seen_at", "idle_millis", "expires_at"])
             .unique(&["hash"])
             .index(&["user_id"]),
+        NewTable::owned(manager, "sso_providers").columns(Text, &["settings"]).optional(Key, &["secret_id"]),
+        NewTable::new(manager, "sso_domains")
+            .columns(Line, &["domain"])
+            .columns(Key, &["organization_id"])
+            .primary_key(&["domain"]),
         NewTable::owned(manager, "tokens")
             .columns(Key, &["user_id", "hash"])
             .columns(Line, &["name"])

@@ -1,0 +1,149 @@
+//! Connections: where a system is and how to log in to it, kept by a hub for many stages to use.
+//!
+//! A stage's [`Kind::Connection`] setting holds a reference to one. Away from its hub, as in an export, it holds the
+//! connection's name, which has to be matched with one of the hub that imports it.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::{Catalog, Field, Kind, Pipeline, Settings, Stage};
+
+const REFERENCE_PREFIX: &str = "millrace-connection:";
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct ConnectionDefinition {
+    /// No stage has the same type.
+    #[serde(rename = "type")]
+    pub connection_type: String,
+    pub label: String,
+    pub summary: String,
+    /// What an engine can list of one, as in `Tables`.
+    pub contents: String,
+    pub fields: Vec<Field>,
+}
+
+/// What a connection holds.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ConnectionValues {
+    #[serde(rename = "type")]
+    pub connection_type: String,
+    #[serde(default)]
+    #[schema(value_type = Object)]
+    pub settings: Settings,
+}
+
+impl ConnectionValues {
+    /// The id of the one stage of [`Self::as_document`].
+    pub const STAGE: &str = "connection";
+
+    /// In this shape its secrets are sealed, redeemed and edited as a stage's are.
+    pub fn as_document(&self) -> Pipeline {
+        let stage = Stage { settings: self.settings.clone(), ..Stage::new(Self::STAGE, &self.connection_type) };
+        Pipeline { stages: vec![stage], ..Pipeline::new(Self::STAGE) }
+    }
+
+    pub fn from_document(document: Pipeline) -> Self {
+        let Stage { stage_type, settings, .. } = document.stages.into_iter().next().unwrap_or_default();
+        Self { connection_type: stage_type, settings }
+    }
+}
+
+pub fn reference(id: &str) -> String {
+    format!("{REFERENCE_PREFIX}{id}")
+}
+
+/// The id of the connection that this value stands for, if it is a reference.
+pub fn referenced_id(value: &str) -> Option<&str> {
+    value.strip_prefix(REFERENCE_PREFIX)
+}
+
+/// A stage's choice of a connection.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Choice {
+    /// The stage, or the box that holds it.
+    pub stage: String,
+    /// In the notation of [`crate::Issue::field`].
+    pub field: String,
+    pub connection_type: String,
+    /// A reference, or a name that has yet to be matched.
+    pub value: String,
+}
+
+impl Choice {
+    pub fn id(&self) -> Option<&str> {
+        referenced_id(&self.value)
+    }
+
+    pub fn is_in_box(&self) -> bool {
+        self.field.starts_with("fragment.")
+    }
+}
+
+/// Every choice in the document, its test origin and its boxes.
+pub fn choices(pipeline: &Pipeline, catalog: &Catalog) -> Vec<Choice> {
+    let mut found = Vec::new();
+    replace(&mut pipeline.clone(), catalog, |choice| {
+        found.push(choice);
+        None
+    });
+    found
+}
+
+/// Offers each of the [`choices`], and stores any value that is returned in its place.
+pub fn replace(pipeline: &mut Pipeline, catalog: &Catalog, mut visit: impl FnMut(Choice) -> Option<String>) {
+    visit_stages(pipeline, None, &mut |stage, within| {
+        let Some(choice) = choice_of(stage, catalog) else { return };
+        let setting = choice.field.clone();
+        let filed = match within {
+            Some(id) => Choice { stage: id.to_owned(), field: format!("fragment.{}.{setting}", stage.id), ..choice },
+            None => choice,
+        };
+        stage.settings.extend(visit(filed).map(|value| (setting, value.into())));
+    });
+}
+
+/// The ids of the connections that a document refers to, also in stages that no catalog at hand knows.
+pub fn referenced_ids(pipeline: &Pipeline) -> Vec<&str> {
+    let stages = || pipeline.stages.iter().chain(&pipeline.test_origin);
+    let own = stages().flat_map(|stage| stage.settings.values()).filter_map(|value| referenced_id(value.as_str()?));
+    let boxes = stages().filter_map(|stage| stage.fragment.as_ref());
+    own.chain(boxes.flat_map(|used| referenced_ids(&used.document))).collect()
+}
+
+/// Gives each stage that has chosen the connection `id` its values, in place of all those of its own.
+pub fn fill(pipeline: &mut Pipeline, catalog: &Catalog, id: &str, values: &ConnectionValues) {
+    let Some(definition) = catalog.connection(&values.connection_type) else { return };
+    visit_stages(pipeline, None, &mut |stage, _| {
+        let is_this = |choice: &Choice| choice.id() == Some(id) && choice.connection_type == values.connection_type;
+        let Some(choice) = choice_of(stage, catalog).filter(is_this) else { return };
+        stage.settings.shift_remove(&choice.field);
+        for Field { name, .. } in &definition.fields {
+            stage.settings.shift_remove(name);
+            stage.settings.extend(values.settings.get(name).map(|value| (name.clone(), value.clone())));
+        }
+    });
+}
+
+fn choice_of(stage: &Stage, catalog: &Catalog) -> Option<Choice> {
+    catalog.stage(&stage.stage_type).filter(|_| stage.foreign.is_none())?.fields.iter().find_map(|field| {
+        let Kind::Connection { connection_type } = &field.kind else { return None };
+        let value = stage.settings.get(&field.name)?.as_str().filter(|value| !value.is_empty())?.to_owned();
+        Some(Choice {
+            stage: stage.id.clone(),
+            field: field.name.clone(),
+            connection_type: connection_type.clone(),
+            value,
+        })
+    })
+}
+
+/// `visit` is also given the id of the outermost box that the stage is in.
+fn visit_stages(pipeline: &mut Pipeline, within: Option<&str>, visit: &mut dyn FnMut(&mut Stage, Option<&str>)) {
+    for stage in pipeline.stages.iter_mut().chain(&mut pipeline.test_origin) {
+        visit(stage, within);
+        if let Some(used) = &mut stage.fragment {
+            visit_stages(&mut used.document, within.or(Some(&stage.id)), visit);
+        }
+    }
+}
