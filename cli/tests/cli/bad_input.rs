@@ -57,5 +57,10 @@ fn a_port_in_use() {
 fn a_hub_that_is_not_there_or_a_library_that_does_not_exist() {
     let desk = Desk::new();
     assert_refused(&desk, &["job", "list"], 1, &["cannot reach the hub", "MILLRACE_URL"]);
-    assert_refused(&desk, &["engine", "--hub", &desk.url(), "--token", "t", "--library", "kafka"], 2, &["basic, dev"]);
+    assert_refused(
+        &desk,
+        &["engine", "--hub", &desk.url(), "--token", "t", "--library", "kafka"],
+        2,
+        &["basic, database, dev"],
+    );
 }

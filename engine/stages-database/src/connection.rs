@@ -14,7 +14,7 @@ use crate::query::DatabaseQuery;
 pub struct Database {
     /// As `postgresql://HOST:PORT/DATABASE`, with or without `jdbc:` before it. Add `?sslmode=verify-full` to insist
     /// on TLS and check the server's certificate, and `currentSchema=NAME` for where tables are looked for.
-    #[setting(label = "URL", required, address, example = "postgresql://db.example.com/sales")]
+    #[setting(label = "URL", required, address, example = "postgresql://loader@db.example.com/sales")]
     url: String,
     /// The role to log in as, unless the URL names one.
     #[setting(address, example = "loader")]

@@ -43,10 +43,21 @@ async fn every_operation_but_the_public_few_is_guarded() {
     public.sort();
     assert_eq!(
         public,
-        ["GET /api/v1/setup", "GET /healthz", "POST /api/v1/password", "POST /api/v1/session", "POST /api/v1/setup"]
+        [
+            "GET /api/v1/setup",
+            "GET /healthz",
+            "POST /api/v1/password",
+            "POST /api/v1/session",
+            "POST /api/v1/setup",
+            "POST /api/v1/sso/begin",
+            "POST /api/v1/sso/finish"
+        ]
     );
     for_engines.sort_unstable();
-    assert_eq!(for_engines, ["/api/v1/link", "/api/v1/replay-order", "/api/v1/secrets/redeem"]);
+    assert_eq!(
+        for_engines,
+        ["/api/v1/connection-values", "/api/v1/link", "/api/v1/replay-order", "/api/v1/secrets/redeem"]
+    );
     assert_eq!(world.stranger().open("/live").await.err(), Some(401));
     assert_eq!(world.stranger().open("/link").await.err(), Some(401));
 }

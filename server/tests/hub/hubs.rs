@@ -56,7 +56,8 @@ async fn a_second_hub_needs_the_keys_of_the_first(world: World) {
     let refusal = open(config.clone()).await.err().expect("it should have refused to start").to_string();
     let key = config.data_dir.join("hub.key");
     assert!(refusal.contains("copy hub.key") && refusal.contains(key.to_str().unwrap()), "{refusal}");
-    assert_eq!(std::fs::read_dir(&config.data_dir).unwrap().count(), 0, "it leaves no key and no token behind");
+    let left: Vec<_> = std::fs::read_dir(&config.data_dir).unwrap().map(|file| file.unwrap().file_name()).collect();
+    assert_eq!(left, ["millrace.private"], "it leaves no key and no token behind");
 
     let other = world.start_beside(config).await;
     let document = world.admin.pipeline(&world.admin.import(&uploading("t0p/s3cret+x")).await).await.document;

@@ -56,18 +56,29 @@ fn a_successor_that_cannot_see_the_files_leaves_them_to_their_engine() {
     let desk = Desk::in_memory();
     let _hub = desk.hub();
     let one = desk.engine_named("one");
-    // One path, which leads to another folder on each engine.
-    let own_disk = Recipe { target: Some("/proc/self/cwd/out"), ..Recipe::default() };
+    // One path, which leads to another folder for each engine.
+    let disk = desk.path("disk");
+    let disk_of = |engine: &str| desk.path(&format!("disk-of-{engine}"));
+    let mount = |engine: &str| {
+        std::fs::create_dir_all(disk_of(engine)).unwrap();
+        let _ = std::fs::remove_file(&disk);
+        std::os::unix::fs::symlink(disk_of(engine), &disk).unwrap();
+    };
+    mount("one");
+    let target = disk.join("out");
+    let own_disk = Recipe { target: target.to_str(), ..Recipe::default() };
     let job = desk.running("apart", "never_twice", ENDLESS, &own_disk);
     let _two = desk.engine_named("two");
     drop(one);
+    mount("two");
     desk.await_running_on(&job, "two");
     desk.await_more(&job);
     let counted = desk.stop(&job);
 
+    mount("one");
     let _one = desk.engine_named("one");
     desk.await_settled(&job, "one");
-    let [first, second] = ["one", "two"].map(|engine| Job { id: job.id.clone(), folder: desk.path(engine) });
+    let [first, second] = ["one", "two"].map(|engine| Job { id: job.id.clone(), folder: disk_of(engine) });
     let (kept, resumed_at) = (first.ids().len() as u64, second.ids()[0]);
     first.assert_holds(0..kept);
     second.assert_holds(resumed_at..counted);
