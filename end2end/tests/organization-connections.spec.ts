@@ -142,7 +142,6 @@ test("an export that names a Control Hub connection asks for its match", async (
     "connections_metadata.json": JSON.stringify({ "1234:acme": { name: "Old warehouse", type: "STREAMSETS_JDBC" } }),
   };
   await page.goto("/pipelines");
-  await button(page, "Import").click();
   await upload(page, file("export.zip", zip(members)));
   const report = page.getByRole("group", { name: "Orders" });
   await expect(report).toContainText("Needs 1 connection");

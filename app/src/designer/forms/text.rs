@@ -77,10 +77,24 @@ pub fn TextInput(
             on_change.run(text.get_untracked());
         }
     };
-    let on_blur = move |_| {
+    let finish = move || {
         commit();
         typing.end();
     };
+    // A commit can move the page, and so a button from under the pointer that is pressing it.
+    let awaits_release = StoredValue::new(false);
+    let on_blur = move |_| match waits && matches!(document().query_selector("button:active"), Ok(Some(_))) {
+        true => awaits_release.set_value(true),
+        false => finish(),
+    };
+    if waits {
+        let on_release = window_event_listener(leptos::ev::mouseup, move |_| {
+            if awaits_release.try_update_value(std::mem::take) == Some(true) {
+                finish();
+            }
+        });
+        on_cleanup(move || on_release.remove());
+    }
     let on_key = move |event: KeyboardEvent| match (event.key().as_str(), style) {
         _ if event.is_composing() => {}
         ("Enter", TextStyle::Plain) => event.prevent_default(),
