@@ -1,5 +1,8 @@
 //! The stages and samples that this binary ships. To the hub, they are the system engine.
 
+use std::path::PathBuf;
+
+use millrace_libraries::{CustomLibrary, Policy};
 use millrace_model::{Catalog, Pipeline, Portable};
 use millrace_server::{Exported, Opened, SystemEngine};
 use millrace_stage::{Entry, Registry};
@@ -16,6 +19,9 @@ const SAMPLES: [(&str, &str); 6] = [
     ("takings", include_str!("../samples/takings.yaml")),
 ];
 
+/// The libraries whose stages run programs on the engine's host.
+const UNCONFINED: [&str; 3] = ["groovy", "python", "shell"];
+
 pub fn all_stages() -> Registry {
     Registry::new(entries())
 }
@@ -24,25 +30,47 @@ fn entries() -> impl Iterator<Item = Entry> {
     millrace_stages_basic::stages().into_iter().chain(millrace_stages_database::stages())
 }
 
-/// The stages of the named libraries, or of all if none is named.
-pub fn stages_of(libraries: &[String]) -> Result<Registry, BadUsage> {
-    let known = all_stages().libraries();
-    if let Some(unknown) = libraries.iter().find(|library| !known.contains(library)) {
-        return Err(BadUsage(format!("there is no stage library `{unknown}`; there are {}", known.join(", "))));
-    }
-    let is_chosen = |library: &str| libraries.is_empty() || libraries.iter().any(|chosen| chosen == library);
-    Ok(Registry::new(entries().filter(|entry| is_chosen(entry.about.library))))
+/// With these custom libraries, each of which is a folder.
+pub fn all_stages_and(custom: &[PathBuf]) -> Result<Registry, BadUsage> {
+    let built_in: Vec<_> = entries().collect();
+    let read = |folder: &PathBuf| {
+        let library = std::path::absolute(folder).map_err(|error| error.to_string());
+        let library = library.and_then(|folder| CustomLibrary::read(&folder, &built_in));
+        library.map_err(|reason| BadUsage(format!("{}: {reason}", folder.display())))
+    };
+    let custom = custom.iter().map(read).collect::<Result<Vec<_>, _>>()?;
+    Ok(Registry::new(built_in.into_iter().chain(custom.into_iter().flat_map(|library| library.stages))))
 }
 
-pub struct BuiltIn(pub Registry);
+/// An engine has `only` these libraries, or all if none is named. Those, and the `installed`, stay on.
+pub fn policy(only: &[String], installed: &[String], is_confined: bool) -> Result<Policy, BadUsage> {
+    let (known, pinned) = (all_stages().libraries(), [only, installed].concat());
+    if let Some(unknown) = pinned.iter().find(|library| !known.contains(library)) {
+        return Err(BadUsage(format!("there is no stage library `{unknown}`; there are {}", known.join(", "))));
+    }
+    let built_in = entries().filter(|entry| only.is_empty() || pinned.contains(&entry.definition.library)).collect();
+    Ok(Policy { built_in, unconfined: UNCONFINED.map(str::to_owned).into(), pinned, is_confined })
+}
+
+pub struct BuiltIn {
+    stages: Registry,
+    catalog: Catalog,
+}
+
+impl BuiltIn {
+    pub fn new() -> Self {
+        let stages = all_stages();
+        Self { catalog: Catalog { trusts_custom_stages: true, ..stages.catalog().clone() }, stages }
+    }
+}
 
 impl SystemEngine for BuiltIn {
     fn catalog(&self) -> &Catalog {
-        self.0.catalog()
+        &self.catalog
     }
 
     fn import(&self, file: &[u8]) -> Result<Opened, String> {
-        let opened = millrace_import::open(file, &self.0).map_err(|error| error.to_string())?;
+        let opened = millrace_import::open(file, &self.stages).map_err(|error| error.to_string())?;
         Ok(Opened { pipelines: opened.pipelines, refused: opened.refused })
     }
 
@@ -66,6 +94,6 @@ impl SystemEngine for BuiltIn {
     }
 
     fn checkpoint_from(&self, document: &Pipeline, offset: &Value) -> Result<Value, String> {
-        millrace_runtime::checkpoint_from(&self.0, document, offset)
+        millrace_runtime::checkpoint_from(&self.stages, document, offset)
     }
 }

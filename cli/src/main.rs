@@ -62,6 +62,8 @@ enum Command {
     Sequence(remote::Verbs<remote::SequenceVerb>),
     /// List, drain and limit a hub's engines
     Engines(remote::Verbs<remote::EnginesVerb>),
+    /// List and install an engine's stage libraries, and upload the files that they need
+    Library(remote::Verbs<remote::LibraryVerb>),
 }
 
 /// How a command ends that has said all that there is to say.
@@ -98,6 +100,7 @@ async fn main() -> ExitCode {
         Command::Schedule(verbs) => verbs.run().await,
         Command::Sequence(verbs) => verbs.run().await,
         Command::Engines(verbs) => verbs.run().await,
+        Command::Library(verbs) => verbs.run().await,
     };
     let exit = ended.unwrap_or_else(|error| output::report(&error));
     if is_engine {

@@ -14,6 +14,9 @@ pub struct Catalog {
     /// The stages of the libraries that the engine has, but has not installed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub uninstalled: Vec<StageDefinition>,
+    /// A hub's catalog has no custom stage, and leaves those for an engine to judge.
+    #[serde(default)]
+    pub trusts_custom_stages: bool,
     #[serde(default)]
     pub connections: Vec<ConnectionDefinition>,
     /// The form of [`crate::Pipeline::settings`].

@@ -5,8 +5,8 @@ use std::collections::{HashMap, HashSet};
 use serde_json::Value;
 
 use crate::{
-    Catalog, EVENT_OUTPUT, Field, Graph, Kind, Pipeline, Port, Position, Role, Settings, Stage, StageDefinition,
-    scalar_text,
+    Catalog, CustomType, EVENT_OUTPUT, Field, Graph, Kind, Pipeline, Port, Position, Role, Settings, Stage,
+    StageDefinition, scalar_text,
 };
 
 /// Why two stages cannot be linked.
@@ -27,7 +27,8 @@ pub enum LinkRefusal {
 impl Pipeline {
     /// Adds a stage with a fresh id and name, and returns the id.
     pub fn add_stage(&mut self, definition: &StageDefinition, position: Position) -> String {
-        let (id, name) = self.unused_names(&definition.stage_type, &definition.label);
+        let stem = CustomType::parse(&definition.stage_type).map_or(&*definition.stage_type, |custom| custom.stage);
+        let (id, name) = self.unused_names(stem, &definition.label);
         self.stages.push(Stage { name, ..Stage::new(&id, &definition.stage_type) });
         self.layout.insert(id.clone(), position);
         id

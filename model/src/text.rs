@@ -44,6 +44,13 @@ impl Pipeline {
     }
 }
 
+/// Reads another kind of document from YAML or JSON, as a pipeline is read. The error says where and what is wrong.
+pub fn read_text<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, String> {
+    let value = text_value(text).map_err(|error| with_remedy(&error))?;
+    serde_path_to_error::deserialize(value)
+        .map_err(|error| format!("at `{}`, {}", error.path(), with_remedy(error.inner())))
+}
+
 /// What a YAML or JSON text holds.
 pub(crate) fn text_value(text: &str) -> Result<Value, Box<serde_saphyr::Error>> {
     let text = text.trim_start_matches('\u{feff}');

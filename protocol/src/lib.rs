@@ -122,6 +122,7 @@
 //! | Route | Takes | Gives |
 //! |---|---|---|
 //! | `GET /catalog` | | [`millrace_model::Catalog`] |
+//! | `GET /libraries`, `POST /libraries` (makes the ticket's [`LibraryChange`]) | a file, for an upload | [`StageLibrary`]s |
 //! | `POST /validate` | [`ValidateRequest`] | [`millrace_model::Verdict`] |
 //! | `POST /preview` | [`PreviewRequest`] | [`Preview`] |
 //! | `POST /connection/test`, `POST /connection/contents` | [`Tried`] | [`Reached`], [`Contents`] |
@@ -143,6 +144,7 @@ mod engines;
 mod errors;
 mod history;
 mod jobs;
+mod libraries;
 pub mod link;
 mod logs;
 mod organization;
@@ -167,6 +169,7 @@ pub use engines::*;
 pub use errors::*;
 pub use history::*;
 pub use jobs::*;
+pub use libraries::*;
 pub use logs::*;
 pub use organization::*;
 pub use overview::*;

@@ -6,6 +6,8 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use crate::LibraryChange;
+
 pub const LIFETIME_MILLIS: i64 = 60_000;
 /// The code with which an engine refuses to show records.
 pub const PREVIEW_OFF: &str = "preview_off";
@@ -22,6 +24,8 @@ pub enum Grant {
     Monitor { job: String },
     /// Replaying one job's error records through the version of its pipeline that has this id, and stopping that.
     Replay { job: String, version: String },
+    /// Listing the stage libraries and their external files, and making this change to them.
+    Libraries { change: Option<LibraryChange> },
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -9,12 +9,13 @@ use leptos::prelude::{document, window};
 use millrace_model::{Catalog, Verdict};
 use millrace_protocol::ticket::Grant;
 use millrace_protocol::{
-    Contents, DEFAULT_PREVIEW_MILLIS, ErrorPage, ErrorSearch, NewReplay, NewSnapshot, Preview, PreviewContent,
-    PreviewRequest, Reached, Replay, RuleStatus, Snapshot, SnapshotInfo, Tried, ValidateRequest,
+    Contents, DEFAULT_PREVIEW_MILLIS, ErrorPage, ErrorSearch, LibraryChange, NewReplay, NewSnapshot, Preview,
+    PreviewContent, PreviewRequest, Reached, Replay, RuleStatus, Snapshot, SnapshotInfo, StageLibrary, Tried,
+    ValidateRequest,
 };
 use serde::de::DeserializeOwned;
 use wasm_bindgen::JsValue;
-use web_sys::{AbortSignal, RequestMode, Storage, Url};
+use web_sys::{AbortSignal, File, RequestMode, Storage, Url};
 
 use super::http::{Request, api_path, json, parse};
 use super::{Call, Error, Result};
@@ -23,6 +24,7 @@ pub const HEALTH_TIMEOUT: Duration = Duration::from_secs(5);
 const READ_TIMEOUT: Duration = Duration::from_secs(10);
 /// Validation and preview wait for the systems that the pipeline reads. A preview has its own time limit on top.
 const WORK_TIMEOUT: Duration = Duration::from_secs(60);
+const UPLOAD_TIMEOUT: Duration = Duration::from_mins(15);
 
 pub fn catalog(engine: &str) -> Call<Catalog> {
     call(engine, &Grant::Author, &["catalog"], Ask::Get(READ_TIMEOUT))
@@ -40,6 +42,16 @@ pub fn preview(engine: &str, request: &PreviewRequest) -> Call<Preview> {
 /// The same as [`catalog`], for someone who works with connections.
 pub fn connection_catalog(engine: &str) -> Call<Catalog> {
     call(engine, &Grant::Connect, &["catalog"], Ask::Get(READ_TIMEOUT))
+}
+
+pub fn libraries(engine: &str) -> Call<Vec<StageLibrary>> {
+    call(engine, &Grant::Libraries { change: None }, &["libraries"], Ask::Get(READ_TIMEOUT))
+}
+
+/// `file` is that of an upload.
+pub fn change_libraries(engine: &str, change: LibraryChange, file: Option<File>) -> Call<Vec<StageLibrary>> {
+    let body = file.map_or(JsValue::NULL, JsValue::from);
+    call(engine, &Grant::Libraries { change: Some(change) }, &["libraries"], Ask::Upload(body))
 }
 
 pub fn test_connection(engine: &str, tried: &Tried) -> Call<Reached> {
@@ -132,6 +144,7 @@ pub fn reload_for(url: &str) {
 enum Ask {
     Get(Duration),
     Post(JsValue, Duration),
+    Upload(JsValue),
     Delete,
 }
 
@@ -152,6 +165,7 @@ fn answer(engine: &str, grant: &Grant, path: &[&str], ask: Ask) -> Call<String> 
         let (request, timeout) = match ask {
             Ask::Get(timeout) => (open(Method::GET)?, timeout),
             Ask::Post(body, timeout) => (open(Method::POST)?.body("application/json", body), timeout),
+            Ask::Upload(body) => (open(Method::POST)?.body("application/octet-stream", body), UPLOAD_TIMEOUT),
             Ask::Delete => (open(Method::DELETE)?, READ_TIMEOUT),
         };
         send(&ticket.url, request.header("authorization", &format!("Bearer {}", ticket.token)), timeout).await

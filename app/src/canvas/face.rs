@@ -1,8 +1,8 @@
 //! How a stage presents itself, on the canvas and wherever else it is named.
 
-use icondata_lu::{LuCircleDashed, LuPuzzle};
+use icondata_lu::{LuBlocks, LuCircleDashed, LuPuzzle};
 use leptos::prelude::*;
-use millrace_model::{Catalog, FragmentUse, Role, Stage, StageDefinition};
+use millrace_model::{Catalog, CustomType, FragmentUse, Role, Stage, StageDefinition};
 
 use crate::kit::Icon;
 
@@ -22,7 +22,10 @@ impl Face {
             (Some(used), ..) => (fragment_label(used), Some(LuPuzzle.data.to_owned())),
             (None, Some(foreign), _) => (foreign.label.clone(), None),
             (None, None, Some(definition)) => (definition.label.clone(), Some(definition.icon.clone())),
-            (None, None, None) => (stage.stage_type.clone(), None),
+            (None, None, None) => {
+                let is_trusted = catalog.trusts_custom_stages && CustomType::parse(&stage.stage_type).is_some();
+                (stage.stage_type.clone(), is_trusted.then(|| LuBlocks.data.to_owned()))
+            }
         };
         Self { title: stage.title().to_owned(), label, role: catalog.role_of(stage), icon }
     }

@@ -14,6 +14,7 @@ mod forms;
 mod fragments;
 mod history;
 mod issues;
+mod libraries;
 mod preview;
 mod properties;
 mod prose;

@@ -17,7 +17,7 @@ use crate::logs::EngineLogs;
 use crate::page::{Address, loaded, use_go};
 
 /// Each tab's name in the address, and its label.
-const TABS: [(&str, &str); 3] = [("", "Pipelines"), ("charts", "Charts"), ("logs", "Logs")];
+const TABS: [(&str, &str); 4] = [("", "Pipelines"), ("charts", "Charts"), ("logs", "Logs"), ("libraries", "Libraries")];
 
 #[component]
 pub fn EnginePage() -> impl IntoView {
@@ -77,6 +77,7 @@ fn tabs(engine: Memo<Engine>) -> AnyView {
     let panel = move || match (tab.get().map(|at| TABS[at].0), id.clone()) {
         (Some("charts"), engine) => view! { <EngineCharts engine /> }.into_any(),
         (Some("logs"), engine) => view! { <EngineLogs engine /> }.into_any(),
+        (Some("libraries"), engine) => untrack(|| super::libraries::libraries(engine)),
         (_, engine) => view! { <JobsOnEngine engine /> }.into_any(),
     };
     let tabs = TABS.map(|(name, label)| (name.to_owned(), Signal::stored(label.to_owned()))).to_vec();

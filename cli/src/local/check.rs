@@ -3,11 +3,10 @@
 use anyhow::Result;
 use clap::Args;
 use millrace_model::{PipelineKind, Verdict};
-use millrace_runtime::Runtime;
 use serde_json::{Value, json};
 
 use super::PipelineFile;
-use crate::{Exit, built_in, output};
+use crate::{Exit, output};
 
 #[derive(Args)]
 pub struct Check {
@@ -20,7 +19,7 @@ pub struct Check {
 
 impl Check {
     pub fn run(self) -> Result<Exit> {
-        let runtime = Runtime::new(built_in::all_stages());
+        let runtime = self.file.runtime()?;
         let (launches, refused) = self.file.open(&runtime)?;
         let verdicts: Vec<_> =
             launches.iter().map(|launch| (&*launch.pipeline.name, runtime.validate(launch))).collect();

@@ -35,11 +35,21 @@ struct PipelineFile {
     /// What `runtime:conf` and `runtime:loadResource` read
     #[arg(long, value_name = "FOLDER", default_value = "resources")]
     resources_dir: PathBuf,
+    /// What stands for an engine's external libraries: a folder of files for each stage library, such as `python`
+    #[arg(long, value_name = "FOLDER", default_value = "external")]
+    external_dir: PathBuf,
+    /// The folder of a custom stage library; can be repeated
+    #[arg(long = "stage-library", value_name = "FOLDER")]
+    stage_libraries: Vec<PathBuf>,
     #[command(flatten)]
     credentials: CredentialArgs,
 }
 
 impl PipelineFile {
+    fn runtime(&self) -> Result<Runtime> {
+        Ok(Runtime::new(crate::built_in::all_stages_and(&self.stage_libraries)?))
+    }
+
     /// The chosen pipelines, and the archive's members that could not be read.
     fn open(&self, runtime: &Runtime) -> Result<(Vec<Launch>, Vec<String>)> {
         let opened = millrace_import::open(&read_file(&self.file)?, runtime.registry());
@@ -73,7 +83,8 @@ impl PipelineFile {
             resources_dir: Some(base_dir.join(&self.resources_dir)),
             ..Facts::default()
         };
-        Ok(Launch { credentials: self.credentials.all(), ..Launch::new(pipeline, facts, base_dir) })
+        let external_dir = Some(base_dir.join(&self.external_dir));
+        Ok(Launch { credentials: self.credentials.all(), external_dir, ..Launch::new(pipeline, facts, base_dir) })
     }
 }
 

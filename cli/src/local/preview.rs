@@ -6,12 +6,12 @@ use anyhow::Result;
 use clap::Args;
 use millrace_model::{Catalog, MAIN_OUTPUT, Pipeline, Previewed};
 use millrace_protocol::MAX_PREVIEW_RECORDS;
-use millrace_runtime::{PreviewError, PreviewOptions, Runtime};
+use millrace_runtime::{PreviewError, PreviewOptions};
 use tokio_util::sync::CancellationToken;
 
 use super::{PipelineFile, check};
 use crate::output::InvalidPipeline;
-use crate::{Exit, built_in, output};
+use crate::{Exit, output};
 
 #[derive(Args)]
 pub struct Preview {
@@ -33,7 +33,7 @@ pub struct Preview {
 
 impl Preview {
     pub fn run(self) -> Result<Exit> {
-        let runtime = Runtime::new(built_in::all_stages());
+        let runtime = self.file.runtime()?;
         let launch = self.file.open_one(&runtime)?;
         let records = self.records.unwrap_or(if self.json { 100 } else { 10 });
         let name = &launch.pipeline.name;

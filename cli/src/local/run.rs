@@ -7,13 +7,13 @@ use anyhow::{Context, Result, bail};
 use clap::Args;
 use indicatif::HumanCount;
 use millrace_protocol::{Counts, Outcome, RuleStatus};
-use millrace_runtime::{ERRORS_FOLDER, Progress, RunOptions, Runtime};
+use millrace_runtime::{ERRORS_FOLDER, Progress, RunOptions};
 use serde_json::json;
 use tokio::sync::watch;
 
 use super::{PipelineFile, progress};
 use crate::output::InvalidPipeline;
-use crate::{Exit, built_in, output, signals};
+use crate::{Exit, output, signals};
 
 #[derive(Args)]
 pub struct Run {
@@ -32,7 +32,7 @@ pub struct Run {
 
 impl Run {
     pub async fn run(self) -> Result<Exit> {
-        let runtime = Runtime::new(built_in::all_stages());
+        let runtime = self.file.runtime()?;
         let launch = self.file.open_one(&runtime)?;
         let verdict = runtime.validate_run(&launch);
         if !verdict.is_valid() {

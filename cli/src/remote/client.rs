@@ -4,6 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
+use millrace_protocol::ticket::Ticket;
 use millrace_protocol::{API, ApiError, Page};
 use reqwest::{Method, RequestBuilder, Response, StatusCode, header};
 use serde::Serialize;
@@ -24,6 +25,7 @@ pub struct Client {
     http: reqwest::Client,
     url: Url,
     token: String,
+    is_engine: bool,
 }
 
 impl Client {
@@ -32,7 +34,11 @@ impl Client {
         let http = reqwest::Client::builder().timeout(TIMEOUT);
         let is_local = matches!(url.host_str(), Some("127.0.0.1" | "localhost" | "[::1]"));
         let http = if is_local { http.no_proxy() } else { http }.build()?;
-        Ok(Self { http, url, token: token.trim().to_owned() })
+        Ok(Self { http, url, token: token.trim().to_owned(), is_engine: false })
+    }
+
+    pub fn of_engine(ticket: Ticket) -> Result<Self> {
+        Ok(Self { is_engine: true, ..Self::new(ticket.url.parse()?, Some(ticket.token))? })
     }
 
     /// Each step of the path is escaped, so an id stays one step.
@@ -90,7 +96,12 @@ impl Client {
         let url = &self.url;
         let response = request.send().await.map_err(|error| {
             let cause = anyhow::Error::from(error).root_cause().to_string();
-            anyhow!("cannot reach the hub at {url}: {cause}; start it, or set MILLRACE_URL to its address")
+            match self.is_engine {
+                true => anyhow!("cannot reach the engine at {url}: {cause}; start it, or mend its --public-url"),
+                false => {
+                    anyhow!("cannot reach the hub at {url}: {cause}; start it, or set MILLRACE_URL to its address")
+                }
+            }
         })?;
         let status = response.status();
         if status.is_success() {
@@ -100,7 +111,9 @@ impl Client {
             response.json().await.ok().with_context(|| self.not_a_hub(status))?;
         Err(match verdict.filter(|_| code == "invalid_pipeline") {
             Some(verdict) => InvalidPipeline { message, verdict: *verdict }.into(),
-            None if status == StatusCode::UNAUTHORIZED => anyhow!("the hub does not know this token; {TOKEN_REMEDY}"),
+            None if status == StatusCode::UNAUTHORIZED && !self.is_engine => {
+                anyhow!("the hub does not know this token; {TOKEN_REMEDY}")
+            }
             None => match field {
                 Some(field) => anyhow!("{field}: {message}"),
                 None => anyhow!(message),
@@ -109,6 +122,7 @@ impl Client {
     }
 
     fn not_a_hub(&self, status: StatusCode) -> String {
-        format!("{} answered {status}, but not as a Millrace hub does; check MILLRACE_URL", self.url)
+        let (peer, setting) = if self.is_engine { ("engine", "its --public-url") } else { ("hub", "MILLRACE_URL") };
+        format!("{} answered {status}, but not as a Millrace {peer} does; check {setting}", self.url)
     }
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use clap::Args;
 use millrace_node::{EngineConfig, Logbook};
-use millrace_runtime::Runtime;
+use millrace_runtime::{Registry, Runtime};
 use url::Url;
 
 use super::reach::ReachArgs;
@@ -33,7 +33,7 @@ pub struct EngineArgs {
     /// A label that jobs can ask for; can be repeated
     #[arg(long = "label", value_name = "LABEL")]
     labels: Vec<String>,
-    /// Offer only the stages of this library; can be repeated [default: all]
+    /// Have only this built-in stage library, and no other to install; can be repeated
     #[arg(long = "library", value_name = "LIBRARY")]
     libraries: Vec<String>,
     /// The address to listen on
@@ -76,7 +76,7 @@ impl EngineArgs {
             ))
             .into());
         }
-        let runtime = Runtime::new(built_in::stages_of(&self.libraries)?);
+        let libraries = built_in::policy(&self.libraries, &self.reach.installed, !self.reach.allowed.is_empty())?;
         let listener = self.tls.door(listen(self.bind, self.port, "--port").await?)?;
         let shutdown = signals::stop_token()?;
         if self.stop_with_stdin {
@@ -100,9 +100,12 @@ impl EngineArgs {
             credentials: self.reach.credentials.all(),
             allowed_folders: self.reach.allowed,
             denied_paths: self.reach.denied.into_iter().chain(self.tls.tls_key).collect(),
+            libraries,
             logbook,
         };
         tracing::info!(name = config.name, url = config.public_url, "the engine is listening");
+        // The engine gives it the stages that are installed.
+        let runtime = Runtime::new(Registry::new([]));
         millrace_node::serve(config, Arc::new(runtime), listener, shutdown).await?;
         Ok(Exit::Done)
     }

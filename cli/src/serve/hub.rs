@@ -18,7 +18,7 @@ use url::Url;
 use super::history::HistoryArgs;
 use super::tls::{Door, TlsArgs};
 use super::{DEFAULT_DATA_DIR, DEFAULT_HUB_PORT, LOOPBACK, listen, origin, public_url};
-use crate::built_in::{self, BuiltIn};
+use crate::built_in::BuiltIn;
 use crate::{Exit, output, signals};
 
 /// How long requests under way get to finish when the hub is asked to stop.
@@ -101,7 +101,7 @@ impl Site {
         let (name, influx) = (common.history.hub_name(listener.local_addr()?), common.history.influx());
         let (data_dir, rotate_key) = (common.data_dir.clone(), common.rotate_key);
         let config = HubConfig { data_dir, database, origins, proxies, name, influx, rotate_key };
-        let hub = Hub::open(config, Arc::new(BuiltIn(built_in::all_stages()))).await?;
+        let hub = Hub::open(config, Arc::new(BuiltIn::new())).await?;
         let lock = if lock.is_some() { lock } else { lock_folder()? };
         if common.reset_admin_password {
             hub.reset_admin_password().await?;

@@ -14,6 +14,9 @@ pub struct ReachArgs {
     /// Keep pipelines out of this file or folder; can be repeated. Hubs' and engines' data folders are always closed
     #[arg(long = "deny-path", value_name = "PATH")]
     pub denied: Vec<PathBuf>,
+    /// Keep this stage library installed; can be repeated. All but shell, python and groovy start so anyway
+    #[arg(long = "install", value_name = "LIBRARY")]
+    pub installed: Vec<String>,
     #[command(flatten)]
     pub credentials: CredentialArgs,
 }
@@ -31,7 +34,8 @@ impl ReachArgs {
         let allowed = self.allowed.iter().map(|path| ["--allow-folder".into(), path.into()]);
         let denied = self.denied.iter().map(|path| ["--deny-path".into(), path.into()]);
         let credentials = self.credentials.listed.iter().map(|it| ["--credential".into(), it.to_string().into()]);
-        allowed.chain(denied).chain(credentials).flatten().collect()
+        let installed = self.installed.iter().map(|library| ["--install".into(), library.into()]);
+        allowed.chain(denied).chain(credentials).chain(installed).flatten().collect()
     }
 }
 

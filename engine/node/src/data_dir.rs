@@ -52,6 +52,10 @@ impl DataDir {
         self.root.join("files")
     }
 
+    pub fn libraries(&self) -> PathBuf {
+        self.root.join("libraries")
+    }
+
     pub fn job(&self, id: &str) -> PathBuf {
         // The id comes over the network, so it is never trusted to be a plain name.
         let name: String = url::form_urlencoded::byte_serialize(id.as_bytes()).collect();

@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use millrace_model::connection::ConnectionValues;
 use millrace_model::{Catalog, EngineType, Pipeline, Verdict};
 use millrace_protocol::{Contents, Preview, Reached};
-use millrace_runtime::{Ending, Launch, PreviewError, PreviewOptions, Progress, RunOptions, Runtime, Watch};
+use millrace_runtime::{Ending, Launch, PreviewError, PreviewOptions, Progress, Registry, RunOptions, Runtime, Watch};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
@@ -19,6 +19,9 @@ pub trait Driver: Send + Sync {
     fn catalog(&self) -> &Catalog;
 
     fn libraries(&self) -> Vec<String>;
+
+    /// The one that takes its place when the installed libraries have changed. Runs that have begun keep theirs.
+    fn offering(&self, stages: Registry) -> Arc<dyn Driver>;
 
     fn validate_explicitly(&self, launch: &Launch) -> Verdict;
 
@@ -61,6 +64,10 @@ impl Driver for Runtime {
 
     fn libraries(&self) -> Vec<String> {
         self.registry().libraries()
+    }
+
+    fn offering(&self, stages: Registry) -> Arc<dyn Driver> {
+        Arc::new(self.with_registry(stages))
     }
 
     fn validate_explicitly(&self, launch: &Launch) -> Verdict {

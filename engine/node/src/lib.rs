@@ -15,10 +15,12 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use axum::serve::Listener;
+use millrace_libraries::{Libraries, LibraryError, Policy};
 use millrace_model::Pipeline;
 use millrace_protocol::EngineProfile;
 use millrace_runtime::{Bounds, Courier, Credentials, Facts, Launch};
 use millrace_telemetry::Meter;
+use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
@@ -47,6 +49,7 @@ pub struct EngineConfig {
     /// What pipelines cannot use, beside data folders, the resources and the credentials' files.
     pub denied_paths: Vec<PathBuf>,
     pub credentials: Credentials,
+    pub libraries: Policy,
     /// What the engines of a fleet encrypt their stages' memory with, on its way through the hub.
     pub state_key: Option<String>,
     /// The process gives its layer to `tracing`.
@@ -61,6 +64,8 @@ pub enum EngineError {
     DataDir { path: PathBuf, reason: String },
     #[error("cannot tell where an allowed or denied path leads: {0}")]
     Bounds(std::io::Error),
+    #[error("{0}")]
+    Libraries(#[from] LibraryError),
     #[error("an engine needs a hub; name one with --hub")]
     NoHub,
     #[error("the hub refused this engine: {0}")]
@@ -75,12 +80,15 @@ pub enum EngineError {
 struct Engine {
     hubs: Hubs,
     token: String,
-    profile: EngineProfile,
+    /// When it changes, the link is opened anew to say so.
+    profile: watch::Sender<EngineProfile>,
     data_dir: DataDir,
     resources_dir: PathBuf,
     bounds: Bounds,
     credentials: Credentials,
-    driver: Arc<dyn Driver>,
+    libraries: Mutex<Libraries>,
+    external_dir: PathBuf,
+    driver: Mutex<Arc<dyn Driver>>,
     trust: Trust,
     runs: HeldRuns,
     replays: Replays,
@@ -92,10 +100,15 @@ struct Engine {
 }
 
 impl Engine {
+    fn driver(&self) -> Arc<dyn Driver> {
+        lock(&self.driver).clone()
+    }
+
     fn launch(&self, pipeline: Pipeline, facts: Facts) -> Launch {
         let (engine_id, resources_dir) = (self.trust.engine_id(), Some(self.resources_dir.clone()));
         let (base_dir, bounds, credentials) = (self.data_dir.files(), self.bounds.clone(), self.credentials.clone());
-        Launch { bounds, credentials, ..Launch::new(pipeline, Facts { engine_id, resources_dir, ..facts }, base_dir) }
+        let (facts, external_dir) = (Facts { engine_id, resources_dir, ..facts }, Some(self.external_dir.clone()));
+        Launch { pipeline, facts, base_dir, bounds, credentials, external_dir }
     }
 }
 
@@ -119,6 +132,7 @@ pub async fn serve(
         allowed_folders,
         mut denied_paths,
         credentials,
+        libraries,
         metrics_token,
         logbook,
     } = config;
@@ -126,22 +140,26 @@ pub async fn serve(
     let data_dir = DataDir::open(&data_dir)?;
     denied_paths.extend(credentials.files().chain([resources_dir.clone()]));
     let bounds = Bounds::new(&data_dir.files(), &allowed_folders, &denied_paths).map_err(EngineError::Bounds)?;
+    let libraries = Libraries::open(&data_dir.libraries(), libraries)?;
+    let driver = driver.offering(libraries.registry());
     let engine = Arc::new(Engine {
         hubs: Hubs::new(hubs).ok_or(EngineError::NoHub)?,
         token,
-        profile: EngineProfile {
+        profile: watch::Sender::new(EngineProfile {
             name,
             version,
             public_url,
             labels,
             libraries: driver.libraries(),
             engine_type: driver.engine_type(),
-        },
+        }),
         data_dir,
         resources_dir,
         bounds,
         credentials,
-        driver,
+        external_dir: libraries.external_dir(),
+        libraries: Mutex::new(libraries),
+        driver: Mutex::new(driver),
         trust: Trust::default(),
         runs: HeldRuns::default(),
         replays: Replays::default(),

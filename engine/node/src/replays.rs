@@ -76,7 +76,7 @@ pub fn begin(
     papers: &Papers,
 ) -> Result<Replay, WatchError> {
     let stages =
-        papers.order.document.expanded(engine.driver.catalog()).stages.into_iter().map(|stage| stage.id).collect();
+        papers.order.document.expanded(engine.driver().catalog()).stages.into_iter().map(|stage| stage.id).collect();
     let applicant = Applicant { user, version: papers.order.version.clone(), stages, papers: json!(papers) };
     let unfinished = ErrorStore::of(&engine.data_dir.job(job)).begin(request, applicant)?;
     let replay = unfinished.replay.clone();
@@ -140,7 +140,7 @@ async fn run(engine: &Engine, job: &str, unfinished: Unfinished, stop: &Cancella
         Err(outcome) => outcome,
     };
     // What its checkpoint covers counts as replayed, so those files must be closed.
-    engine.driver.settle(launch, RunOptions { permit: Permit::default(), ..options }, watch::Sender::default()).await;
+    engine.driver().settle(launch, RunOptions { permit: Permit::default(), ..options }, watch::Sender::default()).await;
     outcome
 }
 
@@ -158,8 +158,9 @@ async fn run_until_halted(
         permit.withdraw();
         std::future::pending().await
     };
+    let driver = engine.driver();
     let ending = tokio::select! {
-        ending = engine.driver.run(launch, options, stop.clone(), watch::Sender::new(Progress::default())) => ending,
+        ending = driver.run(launch, options, stop.clone(), watch::Sender::new(Progress::default())) => ending,
         never = halt => never,
     };
     if let Outcome::Failed(failure) = &ending.outcome {

@@ -29,7 +29,7 @@ pub async fn redeem_patiently(
     log: &Log,
 ) -> Result<(), Outcome> {
     loop {
-        let used = pipeline.expanded(engine.driver.catalog());
+        let used = pipeline.expanded(engine.driver().catalog());
         let verdict = redeem(engine, pipeline, used, on_behalf_of).await.err();
         let Some(Issue { stage, code, message, .. }) = verdict.and_then(|verdict| verdict.issues.into_iter().next())
         else {
@@ -51,7 +51,8 @@ pub async fn redeem(
     used: Pipeline,
     on_behalf_of: &Principal,
 ) -> Result<(), Verdict> {
-    let (catalog, used) = (engine.driver.catalog(), Pipeline { test_origin: None, ..used });
+    let driver = engine.driver();
+    let (catalog, used) = (driver.catalog(), Pipeline { test_origin: None, ..used });
     if !millrace_model::validate(&used, catalog).unsupported.is_empty() {
         return Ok(());
     }
@@ -77,7 +78,8 @@ pub async fn redeem_secrets(
     used: &Pipeline,
     on_behalf_of: &Principal,
 ) -> Result<(), Verdict> {
-    let catalog = engine.driver.catalog();
+    let driver = engine.driver();
+    let catalog = driver.catalog();
     let is_read = |slot: &Slot| !slot.field.starts_with("unsupported[") && !slot.field.starts_with("rules[");
     let wanted: HashSet<_> = secrets::slots(used, catalog).into_iter().filter(is_read).map(|slot| slot.value).collect();
     let (mut values, mut issues) = (Vec::new(), Vec::new());
@@ -99,7 +101,7 @@ pub async fn redeem_secrets(
 pub async fn fetch_connection(engine: &Engine, id: &str, on_behalf_of: &Principal) -> Result<ConnectionValues, Issue> {
     let request = FetchConnection { connection: id.to_owned(), on_behalf_of: on_behalf_of.clone() };
     let values: ConnectionValues = ask_hub(engine, "/connection-values", &request, "connection").await?;
-    for slot in secrets::slots(&values.as_document(), engine.driver.catalog()) {
+    for slot in secrets::slots(&values.as_document(), engine.driver().catalog()) {
         hide(engine, &slot.value, on_behalf_of);
     }
     Ok(values)

@@ -27,11 +27,10 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use millrace_model::{Pipeline, Verdict};
-use millrace_stage::Registry;
 use tokio::sync::Semaphore;
 
 pub use millrace_record::expression::{Facts, Job};
-pub use millrace_stage::{Bounds, Courier, Credential, Credentials, Level, Log, Permit};
+pub use millrace_stage::{Bounds, Courier, Credential, Credentials, Level, Log, Permit, Registry};
 pub use preview::{PreviewError, PreviewOptions};
 pub use replay::{Applicant, ErrorStore, Unfinished};
 pub use run::{Ending, Progress, RunOptions};

@@ -144,6 +144,7 @@ impl Registry {
             connections: connections.into_values().cloned().collect(),
             stages: entries.iter().map(|entry| entry.definition.clone()).collect(),
             uninstalled: others.into_iter().map(|entry| entry.definition).collect(),
+            trusts_custom_stages: false,
             pipeline_settings: PipelineSettings::fields(),
             functions: expression::functions(),
             constants: expression::constants(),

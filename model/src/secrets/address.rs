@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::signs::{is_address_name, is_secret_name, without_passwords};
 use super::{Address, columns_of, fields_of};
 use crate::expression::{Template, contains_expression};
-use crate::{Catalog, Field, FragmentUse, Kind, Parameters, Pipeline, Settings, Stage, scalar_text};
+use crate::{Catalog, CustomType, Field, FragmentUse, Kind, Parameters, Pipeline, Settings, Stage, scalar_text};
 
 /// What reads a parameter.
 #[derive(Default)]
@@ -80,7 +80,9 @@ fn with_aliases<'a>(parameter: &'a str, values: &'a Parameters) -> Vec<&'a str> 
 }
 
 pub fn address_of(stage: &Stage, parameters: &Parameters, catalog: &Catalog) -> Address {
-    let mut address = Address::from([("type".to_owned(), stage.stage_type.clone())]);
+    let stage_type =
+        CustomType::parse(&stage.stage_type).map_or_else(|| stage.stage_type.clone(), CustomType::unversioned);
+    let mut address = Address::from([("type".to_owned(), stage_type)]);
     collect_address("", &stage.settings, fields_of(stage, catalog), parameters, &mut address);
     address
 }

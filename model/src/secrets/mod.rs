@@ -16,7 +16,7 @@ use self::address::{Readers, address_of, collect_address, values_in};
 pub use self::missing::{LEFT_OUT, left_out, needed};
 pub use self::signs::{is_indirect, is_secret_name};
 use self::signs::{password_spans, without_passwords};
-use crate::{Catalog, Field, Kind, Parameters, Pipeline, Settings, Stage, Unsupported, scalar_text};
+use crate::{Catalog, CustomType, Field, Kind, Parameters, Pipeline, Settings, Stage, Unsupported, scalar_text};
 
 pub const REFERENCE_PREFIX: &str = "millrace-secret:";
 
@@ -186,7 +186,10 @@ impl Walker<'_> {
 fn fields_of<'a>(stage: &Stage, catalog: &'a Catalog) -> &'a [Field] {
     let of_stage = catalog.stage(&stage.stage_type).map(|definition| &definition.fields);
     let fields = of_stage.or_else(|| Some(&catalog.connection(&stage.stage_type)?.fields));
-    fields.filter(|_| stage.foreign.is_none()).map_or(&[], Vec::as_slice)
+    // The hub has no definition of a custom stage, and an engine must find the same secrets and addresses as it.
+    fields
+        .filter(|_| stage.foreign.is_none() && CustomType::parse(&stage.stage_type).is_none())
+        .map_or(&[], Vec::as_slice)
 }
 
 fn columns_of(kind: Option<&Kind>) -> &[Field] {

@@ -11,8 +11,8 @@ mod settings;
 pub use self::connection::validate_connection;
 use self::index::Index;
 use crate::{
-    Catalog, EngineType, FRAGMENT_TYPE, Feed, Issue, Kind, Pipeline, PipelineKind, Scope, Stage, Unsupported, Verdict,
-    codes, secrets,
+    Catalog, CustomType, EngineType, FRAGMENT_TYPE, Feed, Issue, Kind, Pipeline, PipelineKind, Scope, Stage,
+    Unsupported, Verdict, codes, secrets,
 };
 
 pub fn validate(pipeline: &Pipeline, catalog: &Catalog) -> Verdict {
@@ -108,8 +108,16 @@ impl<'a> Validator<'a> {
 
     /// A near miss is a slip that the author can mend. Anything else is a stage that this engine lacks.
     fn report_unknown_type(&mut self, stage_type: &str) {
-        if let Some(definition) = self.catalog.uninstalled_stage(stage_type) {
-            let library = &definition.library;
+        if let Some(custom) = CustomType::parse(stage_type) {
+            if self.catalog.trusts_custom_stages {
+                return;
+            }
+            if self.catalog.stages.iter().any(|definition| definition.library == custom.library) {
+                let message = format!("The library `{}` has no stage `{}`.", custom.library, custom.stage);
+                return self.issue(Some("type"), codes::BAD_VALUE, message);
+            }
+        }
+        if let Some(library) = self.catalog.library_of(stage_type) {
             return self.unsupported(None, format!("The stage library `{library}`, which is not installed"));
         }
         let known = self.catalog.stages.iter().map(|definition| definition.stage_type.as_str());

@@ -87,5 +87,11 @@ async fn create_ticket(
     Path(id): Path<String>,
     Json(grant): Json<Grant>,
 ) -> Result<Json<Ticket>> {
-    tickets::issue(&hub.store.read(&caller.actor).await?, &hub.keys, &id, grant).await.map(Json)
+    let issue = async |tx: &Tx| tickets::issue(tx, &hub.keys, &id, grant.clone()).await;
+    match grant {
+        // It goes into the audit trail.
+        Grant::Libraries { change: Some(_) } => hub.store.write(&caller.actor, issue).await,
+        _ => issue(&hub.store.read(&caller.actor).await?).await,
+    }
+    .map(Json)
 }

@@ -8,11 +8,15 @@ use crate::error::{Error, Result};
 use crate::keys::Keys;
 use crate::security::{Rights, users};
 use crate::store::Tx;
-use crate::{access, jobs};
+use crate::{access, events, jobs};
 
 pub(super) async fn issue(tx: &Tx, keys: &Keys, engine: &str, grant: Grant) -> Result<Ticket> {
     let engine = registry::get(tx, engine).await?;
     let may_execute = authorize(tx, tx.rights().await?, &engine.id, &grant).await?;
+    if let Grant::Libraries { change: Some(change) } = &grant {
+        let (name, detail) = (&engine.profile.name, change.to_string());
+        events::append_detailed(tx, Subject::Engine, &engine.id, name, "library_change_requested", &detail).await?;
+    }
     let user = users::current(tx).await?;
     let claims = Claims {
         engine: engine.id,
@@ -41,6 +45,10 @@ pub async fn authorize(tx: &Tx, rights: &Rights, engine: &str, grant: &Grant) ->
             rights.require(Role::ConnectionUser)?;
             require(Subject::Engine, engine, Permission::Execute).await?;
             return Ok(rights.has(Role::ConnectionEditor));
+        }
+        Grant::Libraries { change } => {
+            let permission = if change.is_some() { Permission::Write } else { Permission::Read };
+            return require(Subject::Engine, engine, permission).await.map(|()| change.is_some());
         }
         Grant::Monitor { job } | Grant::Replay { job, .. } => job,
     };

@@ -35,7 +35,7 @@ pub async fn start(tx: &Tx, hub: &Hub, pipeline: &str, request: &StartDraftRun) 
     let version = Named { id: Job::DRAFT.to_owned(), name: format!("{}-DRAFT", draft.next_number) };
     let plan = Plan { version, document: draft.document, overrides: Default::default() };
     let plan = plan.with_values(tx, hub, &request.parameters).await?;
-    check_libraries(&engine, plan.libraries(hub.system.catalog()))?;
+    check_libraries(&engine, plan.document.libraries(hub.system.catalog()))?;
 
     let mut job = inactive_or_new(tx, pipeline, now).await?;
     job.set_name(NAME_PREFIX.chars().chain(plan.document.name.chars()).take(text::MAX_NAME_CHARS).collect());
@@ -121,6 +121,8 @@ fn check_libraries(engine: &Engine, mut needed: Vec<String>) -> Result<()> {
         return Ok(());
     }
     let (name, missing) = (&engine.profile.name, text::quoted(&needed));
-    let message = format!("The authoring engine “{name}” lacks these stage libraries: {missing}. Choose another.");
+    let message = format!(
+        "The authoring engine “{name}” lacks these stage libraries: {missing}. Install them, or choose another."
+    );
     Err(Error::conflict(message).at("engine"))
 }

@@ -1,8 +1,6 @@
 //! What a job is to run: a version or a draft, and the values of its parameters.
 
-use std::collections::BTreeSet;
-
-use millrace_model::{Catalog, Parameters, Pipeline};
+use millrace_model::{Parameters, Pipeline};
 use millrace_protocol::{Named, VersionDetail};
 
 use super::entities::job;
@@ -56,12 +54,6 @@ impl Plan {
         let mut document = self.document.clone();
         document.parameters.extend(self.overrides.clone());
         document
-    }
-
-    pub fn libraries(&self, catalog: &Catalog) -> Vec<String> {
-        let stages = self.document.expanded(catalog).stages;
-        let definitions = stages.iter().filter_map(|stage| catalog.stage(&stage.stage_type));
-        definitions.map(|definition| definition.library.clone()).collect::<BTreeSet<_>>().into_iter().collect()
     }
 
     /// Makes this what the job runs next. The caller then saves.

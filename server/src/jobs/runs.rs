@@ -56,7 +56,7 @@ pub async fn open(tx: &Tx, hub: &Hub, job: &mut Loaded, plan: &Plan, user: Strin
     Ok(Rules {
         settings: job.settings.clone(),
         engine_type: plan.document.engine,
-        libraries: plan.libraries(catalog),
+        libraries: plan.document.libraries(catalog),
         user,
         only_engine: None,
         authoring_version: authoring_version(tx, &job.row.pipeline_id).await?,

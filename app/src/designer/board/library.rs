@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use icondata_lu::LuChevronRight;
+use icondata_lu::{LuChevronRight, LuDownload};
 use leptos::prelude::*;
-use millrace_model::{PipelineKind, Role, StageDefinition};
+use millrace_model::{Catalog, PipelineKind, Role, StageDefinition};
 use web_sys::{MouseEvent, PointerEvent};
 
 use super::Board;
@@ -15,6 +15,7 @@ use super::offers::in_order;
 use crate::canvas::{StageIcon, pointer_of};
 use crate::designer::commands::rank;
 use crate::designer::fragments::FragmentShelf;
+use crate::designer::versions::{Modal, Versions};
 use crate::kit::{Icon, Loading, SearchField};
 
 const GROUPS: [(Role, &str); 4] = [
@@ -37,7 +38,8 @@ pub fn Library(board: Board, #[prop(into)] loading: Signal<bool>) -> impl IntoVi
         all.map(str::to_owned).collect()
     });
     let libraries = Memo::new(move |_| {
-        let names: BTreeSet<_> = editor.catalog.read().stages.iter().map(|stage| stage.library.clone()).collect();
+        let catalog = editor.catalog.read();
+        let names: BTreeSet<_> = listed(&catalog).map(|stage| stage.library.clone()).collect();
         names.into_iter().collect()
     });
     let has_shelf =
@@ -47,7 +49,7 @@ pub fn Library(board: Board, #[prop(into)] loading: Signal<bool>) -> impl IntoVi
             return view! { <Loading label="Asking the engine" /> }.into_any();
         }
         let (catalog, search) = (editor.catalog.get(), search.get());
-        let ranked = in_order(&catalog).filter(|stage| passes(library, &stage.library)).filter_map(|stage| {
+        let ranked = listed(&catalog).filter(|stage| passes(library, &stage.library)).filter_map(|stage| {
             Some((rank(&search, &stage.label, &format!("{} {}", stage.summary, stage.stage_type))?, stage))
         });
         let mut found: Vec<_> = ranked.collect();
@@ -76,6 +78,10 @@ pub fn Library(board: Board, #[prop(into)] loading: Signal<bool>) -> impl IntoVi
         </aside>
     }
     .into_any()
+}
+
+fn listed(catalog: &Catalog) -> impl Iterator<Item = &StageDefinition> {
+    in_order(catalog).chain(&catalog.uninstalled)
 }
 
 #[component]
@@ -116,13 +122,19 @@ fn group(board: Board, heading: &'static str, role: Role, found: &[(usize, &Stag
 #[component]
 fn Entry(board: Board, definition: Arc<StageDefinition>) -> impl IntoView {
     let (label, summary) = (definition.label.clone(), definition.summary.clone());
+    let is_installed = board.editor.catalog.read_untracked().stage(&definition.stage_type).is_some();
+    let hint = if is_installed { summary.clone() } else { format!("Not installed on this engine. {summary}") };
+    let versions = Versions::expect();
     let (icon, role, definition) = (definition.icon.clone(), definition.role, StoredValue::new(definition));
     let pick_up = move |event: PointerEvent| {
-        if event.button() == 0 {
+        if event.button() == 0 && is_installed {
             board.begin(Gesture::Place(definition.get_value()), pointer_of(&event));
         }
     };
     let append = move |event: MouseEvent| {
+        if !is_installed {
+            return versions.open(Modal::InstallLibrary(definition.read_value().library.clone()));
+        }
         board.append(&Addition::Stage(definition.get_value()));
         // Someone who works by keyboard stays in the library.
         if event.detail() > 0 {
@@ -134,7 +146,8 @@ fn Entry(board: Board, definition: Arc<StageDefinition>) -> impl IntoView {
             type="button"
             class="library-entry"
             aria-label=label.clone()
-            title=summary.clone()
+            class:uninstalled=!is_installed
+            title=hint
             on:pointerdown=pick_up
             on:click=append
         >
@@ -143,6 +156,7 @@ fn Entry(board: Board, definition: Arc<StageDefinition>) -> impl IntoView {
                 <span class="truncate">{label.clone()}</span>
                 <small class="truncate">{summary.clone()}</small>
             </span>
+            {(!is_installed).then(|| view! { <Icon icon=LuDownload /> })}
         </button>
     }
     .into_any()

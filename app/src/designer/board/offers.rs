@@ -126,9 +126,9 @@ impl Board {
     }
 }
 
-/// By role and name, with the stages for trying things out last in each role.
+/// The newest version of each, by role and name, with the stages for trying things out last in each role.
 pub fn in_order(catalog: &Catalog) -> impl Iterator<Item = &StageDefinition> {
-    let mut stages: Vec<_> = catalog.stages.iter().collect();
+    let mut stages: Vec<_> = catalog.stages.iter().filter(|stage| catalog.is_newest(stage)).collect();
     stages.sort_by_key(|stage| (stage.role, stage.library == "dev", &stage.label));
     stages.into_iter()
 }

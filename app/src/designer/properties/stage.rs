@@ -10,6 +10,7 @@ use super::{GENERAL, Page, Sheet, afresh};
 use crate::designer::dock::StageHeading;
 use crate::designer::editor::Editor;
 use crate::designer::forms::{Binding, KeptSettings, Locked};
+use crate::designer::libraries;
 use crate::designer::prose::prose;
 use crate::kit::{Banner, Tone};
 
@@ -64,7 +65,14 @@ fn stage_sheet(stage: Memo<Stage>, settings: Binding) -> AnyView {
         definition_of(move || stage.with(|stage| stage.foreign.is_none().then(|| stage.stage_type.clone())));
     afresh(definition, move |definition| {
         let role = definition.as_ref().map(|definition| definition.role);
-        let leading = vec![Page::new(GENERAL, move || view! { <General stage role settings /> })];
+        let general = move || {
+            let remedy = role.is_none().then(|| libraries::remedy(stage.get_untracked().stage_type));
+            view! { {remedy} <General stage role settings /> }
+        };
+        let leading = vec![Page::new(GENERAL, general)];
+        let library = definition.as_ref().filter(|it| !it.external.is_empty()).map(|it| it.library.clone());
+        let external = library
+            .map(|library| Page::new("External Libraries", move || libraries::external_libraries(library.clone())));
         let (fields, settings, last) = match definition {
             Some(definition) => (definition.fields.clone(), settings, Page::new("Help", move || help(&definition))),
             None => {
@@ -76,8 +84,9 @@ fn stage_sheet(stage: Memo<Stage>, settings: Binding) -> AnyView {
                 )
             }
         };
+        let trailing = external.into_iter().chain([last]).collect();
         view! {
-            <Sheet stage=settings.stage() leading fields settings trailing=vec![last]>
+            <Sheet stage=settings.stage() leading fields settings trailing>
                 <StageHeading id=stage.get_untracked().id />
             </Sheet>
         }

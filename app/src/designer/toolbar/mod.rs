@@ -5,8 +5,8 @@ mod validation;
 
 use action::{Action, Look};
 use icondata_lu::{
-    LuCirclePlay, LuCopy, LuDownload, LuEllipsis, LuGitCommitHorizontal, LuGitCompare, LuHistory, LuListChecks, LuLock,
-    LuPanelLeft, LuPencil, LuSave, LuShare2, LuTrash2, LuUpload,
+    LuBlocks, LuCirclePlay, LuCopy, LuDownload, LuEllipsis, LuGitCommitHorizontal, LuGitCompare, LuHistory,
+    LuListChecks, LuLock, LuPanelLeft, LuPencil, LuSave, LuShare2, LuTrash2, LuUpload,
 };
 use leptos::prelude::*;
 use leptos::task::spawn_local;
@@ -164,6 +164,8 @@ fn More(id: String, edits: bool) -> impl IntoView {
         Action::new("Export", LuDownload, of_shown(Modal::Export)),
         Action::new("Import", LuUpload, move || versions.open(Modal::Import)),
         Action::new("Duplicate", LuCopy, of_shown(Modal::Duplicate)),
+        Action::new("Update Stage Libraries", LuBlocks, move || versions.open(Modal::UpdateLibraries))
+            .unless(move || editor.read_only.get().then_some(READ_ONLY)),
     ];
     let delete =
         Action::new(delete_label(versions.kind), LuTrash2, move || versions.open(Modal::Delete(Doomed::Whole)));

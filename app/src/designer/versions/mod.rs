@@ -40,6 +40,8 @@ pub enum Modal {
     Export,
     Import,
     Duplicate,
+    InstallLibrary(String),
+    UpdateLibraries,
 }
 
 #[derive(Clone, Copy)]
@@ -135,6 +137,8 @@ pub fn VersionDialogs() -> impl IntoView {
             Modal::Delete(doomed) => view! { <DeleteDialog doomed on_close /> }.into_any(),
             Modal::CreateJob(version) => view! { <CreateJobDialog pipeline_id=pipeline.id version on_close /> }.into_any(),
             Modal::Export => view! { <ExportDialog pipelines=vec![pipeline] noun=versions.kind.noun() nostrip:version=version on_close /> }.into_any(),
+            Modal::InstallLibrary(library) => super::libraries::install(library, on_close),
+            Modal::UpdateLibraries => super::libraries::update(on_close),
             Modal::Import => view! { <ImportDialog on_close /> }.into_any(),
             Modal::Duplicate => view! { <DuplicateDialog pipeline nostrip:version=version on_close /> }.into_any(),
         }

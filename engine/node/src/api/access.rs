@@ -56,6 +56,7 @@ impl Holder {
             _ if self.claims.may_execute => return Ok(()),
             Grant::Author => "This takes the role Pipeline Editor, and execute permission on the engine.",
             Grant::Connect => "This takes the role Connection Editor.",
+            Grant::Libraries { .. } => "This takes the role Engine Administrator, and write permission on the engine.",
             Grant::Monitor { .. } | Grant::Replay { .. } => "This takes execute permission on the job.",
         };
         Err(Refusal::new(StatusCode::FORBIDDEN, "forbidden", message))

@@ -21,7 +21,7 @@ use crate::{Engine, secrets};
 
 pub async fn catalog(holder: Holder, State(engine): State<Arc<Engine>>) -> Result<Json<Catalog>, Refusal> {
     holder.require(|grant| matches!(grant, Grant::Author | Grant::Connect))?;
-    Ok(Json(engine.driver.catalog().clone()))
+    Ok(Json(engine.driver().catalog().clone()))
 }
 
 pub async fn validate(
@@ -31,9 +31,9 @@ pub async fn validate(
 ) -> Result<Json<Verdict>, Refusal> {
     author.0.require_execute()?;
     let document = request?.0.document;
-    let used = |document: &Pipeline| document.expanded(engine.driver.catalog());
+    let used = |document: &Pipeline| document.expanded(engine.driver().catalog());
     match launch(&engine, author, document, used).await {
-        Ok(launch) => within(TIME_LIMIT, move |_| engine.driver.validate_explicitly(&launch)).await.map(Json),
+        Ok(launch) => within(TIME_LIMIT, move |_| engine.driver().validate_explicitly(&launch)).await.map(Json),
         Err(verdict) => Ok(Json(verdict)),
     }
 }
@@ -59,7 +59,7 @@ pub async fn preview(
         return Err(Refusal::bad_request("time_limit_millis", message));
     }
     let used = |document: &Pipeline| {
-        let mut used = Previewed::of(document, engine.driver.catalog(), test_origin).pipeline;
+        let mut used = Previewed::of(document, engine.driver().catalog(), test_origin).pipeline;
         used.stages.iter_mut().filter(|stage| given.contains_key(&stage.id)).for_each(|stage| stage.settings.clear());
         used
     };
@@ -67,7 +67,7 @@ pub async fn preview(
     let limit = Duration::from_millis(millis.into());
     let options = PreviewOptions { records: records as usize, time_limit: Some(limit), test_origin, given, write };
     // Only a stage that cannot be interrupted keeps a preview from answering at its own limit.
-    Ok(Json(within(limit + TIME_LIMIT, move |stop| engine.driver.preview(&launch, &options, stop)).await??))
+    Ok(Json(within(limit + TIME_LIMIT, move |stop| engine.driver().preview(&launch, &options, stop)).await??))
 }
 
 /// `used` gives what will be built of `pipeline`.

@@ -22,7 +22,7 @@ pub async fn test(
     request: Result<Json<Tried>, JsonRejection>,
 ) -> Result<Json<Reached>, Refusal> {
     let launch = launch(&engine, &holder, request?.0).await?;
-    let reached = within(TIME_LIMIT, move |stop| engine.driver.test_connection(&launch, stop)).await?;
+    let reached = within(TIME_LIMIT, move |stop| engine.driver().test_connection(&launch, stop)).await?;
     reached.map(Json).map_err(Refusal::of_connection)
 }
 
@@ -32,7 +32,7 @@ pub async fn contents(
     request: Result<Json<Tried>, JsonRejection>,
 ) -> Result<Json<Contents>, Refusal> {
     let launch = launch(&engine, &holder, request?.0).await?;
-    let contents = within(TIME_LIMIT, move |stop| engine.driver.connection_contents(&launch, stop)).await?;
+    let contents = within(TIME_LIMIT, move |stop| engine.driver().connection_contents(&launch, stop)).await?;
     contents.map(Json).map_err(Refusal::of_connection)
 }
 
@@ -43,11 +43,11 @@ pub async fn preview(
 ) -> Result<Json<Preview>, Refusal> {
     holder.require_records()?;
     let PreviewContent { connection, item } = request?.0;
-    let reader = engine.driver.connection_reader(&values(&engine, &holder, connection).await?, &item);
+    let reader = engine.driver().connection_reader(&values(&engine, &holder, connection).await?, &item);
     let launch = engine.launch(reader.map_err(Refusal::of_connection)?, holder.facts());
     let time_limit = Some(Duration::from_millis(DEFAULT_PREVIEW_MILLIS.into()));
     let options = PreviewOptions { time_limit, ..PreviewOptions::default() };
-    match within(TIME_LIMIT, move |stop| engine.driver.preview(&launch, &options, stop)).await? {
+    match within(TIME_LIMIT, move |stop| engine.driver().preview(&launch, &options, stop)).await? {
         Err(PreviewError::Invalid(verdict)) => Err(Refusal::of_connection(verdict)),
         preview => Ok(Json(preview?)),
     }

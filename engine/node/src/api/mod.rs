@@ -4,6 +4,7 @@ mod access;
 mod authoring;
 mod connections;
 mod errors;
+mod libraries;
 mod metrics;
 mod monitoring;
 mod refusal;
@@ -36,6 +37,7 @@ pub fn router(engine: Arc<Engine>) -> Router {
         .max_age(Duration::from_secs(600));
     let api = Router::new()
         .route("/catalog", get(authoring::catalog))
+        .route("/libraries", get(libraries::list).post(libraries::change))
         .route("/validate", post(authoring::validate))
         .route("/preview", post(authoring::preview))
         .route("/connection/test", post(connections::test))

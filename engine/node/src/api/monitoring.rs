@@ -81,5 +81,5 @@ async fn ask<R: Send + 'static>(
     monitor: Monitor,
     question: impl FnOnce(&Watch) -> Result<R, WatchError> + Send + 'static,
 ) -> Result<R, Refusal> {
-    Ok(within(TIME_LIMIT, move |_| question(&engine.driver.watch(&monitor.state_dir))).await??)
+    Ok(within(TIME_LIMIT, move |_| question(&engine.driver().watch(&monitor.state_dir))).await??)
 }

@@ -6,6 +6,7 @@ use axum::Json;
 use axum::extract::rejection::JsonRejection;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
+use millrace_libraries::LibraryError;
 use millrace_model::Verdict;
 use millrace_protocol::{ApiError, MAX_DOCUMENT_BYTES};
 use millrace_runtime::{PreviewError, WatchError};
@@ -65,6 +66,17 @@ impl From<PreviewError> for Refusal {
             PreviewError::Given { field, message } => Self::bad_request(&field, message),
             PreviewError::Scratch(_) => Self::internal(error),
         }
+    }
+}
+
+impl From<LibraryError> for Refusal {
+    fn from(error: LibraryError) -> Self {
+        let (status, code) = match error {
+            LibraryError::NotFound(_) => (StatusCode::NOT_FOUND, "not_found"),
+            LibraryError::Refused(_) => (StatusCode::UNPROCESSABLE_ENTITY, "library_refused"),
+            LibraryError::Disk(_) => (StatusCode::INTERNAL_SERVER_ERROR, "library_io"),
+        };
+        Self::new(status, code, error.to_string())
     }
 }
 

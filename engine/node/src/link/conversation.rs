@@ -4,7 +4,9 @@ use std::collections::HashMap;
 use std::convert::Infallible;
 use std::time::{Duration, Instant};
 
+use millrace_protocol::EngineProfile;
 use millrace_protocol::link::{Checkpoint, CheckpointPosition, FromEngine, FromHub, PROTOCOL, REPORT_MILLIS, Report};
+use tokio::sync::watch;
 use tokio::time::{Interval, MissedTickBehavior, interval, sleep_until};
 
 use super::lease::{HELLO, Lease};
@@ -20,6 +22,7 @@ type Carried = Vec<(String, Checkpoint)>;
 pub struct Link {
     socket: Socket,
     lease: Lease<Carried>,
+    told: watch::Receiver<EngineProfile>,
     /// Reports wait for the first wanted state, so that none leaves out a run that is about to be resumed.
     pub knows_wishes: bool,
     /// By job, the checkpoint that the hub has acknowledged on this link.
@@ -31,8 +34,10 @@ impl Link {
         let mut socket = Socket::open(engine, patience).await?;
         engine.logbook.rewind();
         let (lease, instance) = (Lease::new(Instant::now()), engine.data_dir.instance().to_owned());
-        socket.send(&FromEngine::Hello { protocol: PROTOCOL, instance, profile: engine.profile.clone() }).await?;
-        Ok(Self { socket, lease, knows_wishes: false, stored: HashMap::new() })
+        let mut told = engine.profile.subscribe();
+        let profile = told.borrow_and_update().clone();
+        socket.send(&FromEngine::Hello { protocol: PROTOCOL, instance, profile }).await?;
+        Ok(Self { socket, lease, told, knows_wishes: false, stored: HashMap::new() })
     }
 
     pub fn lease_ends(&self) -> Option<Instant> {
@@ -51,6 +56,7 @@ impl Link {
                 biased;
                 message = self.socket.receive() => self.obey(message?, engine, supervisor)?,
                 () = sleep_until(gives_up.min(self.lease.ends()).into()) => return Err(Broken::Silent),
+                _ = self.told.changed(), if is_free => return Err(Broken::Outdated),
                 () = supervisor.changed(), if is_free => self.report(engine, false).await?,
                 _ = beat.tick(), if self.knows_wishes => self.report(engine, false).await?,
                 _ = hourly.tick(), if self.knows_wishes => {

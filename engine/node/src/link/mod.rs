@@ -64,6 +64,7 @@ async fn stay_linked(engine: &Engine, supervisor: &Supervisor, current: &mut Opt
         let hub = engine.hubs.current();
         match broken {
             Broken::Refused(reason) => return reason,
+            Broken::Outdated => continue,
             _ if has_warned => tracing::debug!(%hub, reason = %broken, "still cannot reach a hub"),
             _ => tracing::warn!(%hub, reason = %broken, "cannot reach the hub; the engine keeps trying"),
         }

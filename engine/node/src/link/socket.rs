@@ -29,6 +29,8 @@ pub enum Broken {
     Silent,
     #[error("the lease has lapsed")]
     Lapsed,
+    #[error("the engine's libraries have changed")]
+    Outdated,
 }
 
 impl From<Lapsed> for Broken {

@@ -23,7 +23,7 @@ pub async fn carry_out(engine: Arc<Engine>, assignment: Assignment, held: Arc<He
     let log = engine.logbook.of_run(&assignment);
     match assignment.wish {
         Wish::Run => {
-            log.info(format_args!("Starting v{} on the engine “{}”.", assignment.version, engine.profile.name))
+            log.info(format_args!("Starting v{} on the engine “{}”.", assignment.version, engine.profile.borrow().name))
         }
         Wish::Stop => {}
         Wish::Kill => log.warn("Stopped by force. The work since the last checkpoint is given up."),
@@ -31,7 +31,7 @@ pub async fn carry_out(engine: Arc<Engine>, assignment: Assignment, held: Arc<He
     let (mut launch, options) = prepare(&engine, assignment, &held.permit);
     let options = RunOptions { confirmed: Some(held.confirmed.subscribe()), log: log.clone(), ..options };
     let ending = if is_kill {
-        engine.driver.settle(launch, options, held.progress.clone()).await
+        engine.driver().settle(launch, options, held.progress.clone()).await
     } else {
         let run = Principal::Run(options.run.clone());
         let redeemed = tokio::select! {
@@ -41,7 +41,7 @@ pub async fn carry_out(engine: Arc<Engine>, assignment: Assignment, held: Arc<He
         if let Err(outcome) = redeemed {
             return Some(outcome);
         }
-        engine.driver.run(launch, options, held.stop.clone(), held.progress.clone()).await
+        engine.driver().run(launch, options, held.stop.clone(), held.progress.clone()).await
     };
     match &ending {
         Ending { is_halted: true, .. } => tracing::warn!("halted"),
@@ -59,7 +59,7 @@ pub async fn settle_leftover(engine: &Arc<Engine>, job: &str, permit: &Permit, i
     let left = on_disk(engine, move |data_dir| data_dir.unsettled(&id)).await;
     let Some(left) = left.flatten().filter(is_due) else { return };
     let (launch, options) = prepare(engine, left, permit);
-    let ending = engine.driver.settle(launch, options, watch::Sender::new(Progress::default())).await;
+    let ending = engine.driver().settle(launch, options, watch::Sender::new(Progress::default())).await;
     if let Outcome::Failed(failure) = &ending.outcome {
         tracing::warn!(job, %failure, detail = ending.detail, "what an interrupted run left open cannot be closed");
     }

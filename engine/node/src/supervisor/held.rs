@@ -34,6 +34,8 @@ pub struct HeldRun {
     pub job: String,
     pub job_name: String,
     pub instance: u32,
+    /// Those of its stages.
+    pub libraries: Vec<String>,
     run: String,
     epoch: i64,
     /// Its permit lasts as long as the engine's lease.
@@ -51,7 +53,7 @@ pub struct HeldRun {
 }
 
 impl HeldRun {
-    pub(super) fn new(assignment: &Assignment, permit: Permit, before: Option<&Self>) -> Self {
+    pub(super) fn new(assignment: &Assignment, libraries: Vec<String>, permit: Permit, before: Option<&Self>) -> Self {
         // Counts must not seem to go back while a halted run is taken up again.
         let counts =
             before.filter(|before| before.is(assignment)).map_or_else(|| assignment.counts.clone(), Self::counts);
@@ -59,6 +61,7 @@ impl HeldRun {
             job: assignment.job.clone(),
             job_name: assignment.job_name.clone(),
             instance: assignment.instance,
+            libraries,
             run: assignment.run.clone(),
             epoch: assignment.epoch,
             is_leased: assignment.wish != Wish::Kill && assignment.failover == Failover::NeverTwice,

@@ -124,7 +124,8 @@ impl Supervisor {
             (_, Failover::NeverTwice) => Permit::until(lease_ends),
             (_, Failover::Off | Failover::StayUp) => Permit::default(),
         };
-        let run = Arc::new(HeldRun::new(&assignment, permit.clone(), before));
+        let libraries = assignment.document.libraries(self.engine.driver().catalog());
+        let run = Arc::new(HeldRun::new(&assignment, libraries, permit.clone(), before));
         run.follow(assignment.wish);
         let span = tracing::info_span!("job", id = run.job, name = run.job_name, instance = run.instance);
         let (engine, held, changed) = (self.engine.clone(), run.clone(), self.changed.clone());
