@@ -66,6 +66,8 @@ pub struct Organization {
     pub name: String,
     /// The previews that its administrators may turn on. The system administrator has locked any other off.
     pub previews_permitted: Previews,
+    /// The email domains that lead to its identity provider.
+    pub sso_domains: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -87,6 +89,9 @@ pub struct NewAdministrator {
 pub struct EditOrganization {
     pub name: String,
     pub previews_permitted: Previews,
+    /// Turns its single sign-on off, which frees its domains for another organization.
+    #[serde(default)]
+    pub end_sso: bool,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize, ToSchema)]

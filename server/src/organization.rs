@@ -3,7 +3,7 @@
 use axum::extract::State;
 use millrace_protocol::{MAX_SESSION_HOURS, OrganizationSettings, Previews, Subject};
 use sea_orm::ActiveValue::Set;
-use serde_json::json;
+use serde_json::{Map, Value, json};
 use utoipa_axum::routes;
 
 use crate::access::may;
@@ -49,20 +49,37 @@ async fn get_settings(caller: Caller<may::Enter>, State(hub): State<Hub>) -> Res
     settings(&hub.store.read(&caller.actor).await?).await.map(Json)
 }
 
-/// Replaces the settings of the caller's organization. One that is left out gets its default.
-#[utoipa::path(put, path = "/organization/settings", tag = "organization", responses((status = OK, body = OrganizationSettings)))]
+/// Changes the settings of the caller's organization. One that is left out keeps its value.
+#[utoipa::path(
+    put, path = "/organization/settings", tag = "organization", request_body = OrganizationSettings,
+    responses((status = OK, body = OrganizationSettings))
+)]
 async fn set_settings(
     caller: Caller<may::Administer>,
     State(hub): State<Hub>,
-    Json(settings): Json<OrganizationSettings>,
+    Json(given): Json<Map<String, Value>>,
 ) -> Result<Json<OrganizationSettings>> {
+    let change = async |tx: &Tx| {
+        tx.take_turn().await?;
+        let settings = with_changes(&settings(tx).await?, &given)?;
+        replace(tx, &settings).await.map(|()| settings)
+    };
+    hub.store.write(&caller.actor, change).await.map(Json)
+}
+
+fn with_changes(old: &OrganizationSettings, given: &Map<String, Value>) -> Result<OrganizationSettings> {
+    let mut settings = old.clone();
+    for (name, value) in given {
+        let mut merged = json!(settings);
+        merged[name] = value.clone();
+        settings = serde_json::from_value(merged).map_err(|error| Error::bad_request(format!("{error}.")).at(name))?;
+    }
     text::between("session_hours", settings.session_hours, 1..=MAX_SESSION_HOURS)?;
     text::between("session_idle_minutes", settings.session_idle_minutes, MIN_IDLE_MINUTES..=MAX_SESSION_HOURS * 60)?;
     text::between("runs_kept", settings.runs_kept, 1..=MAX_RUNS_KEPT)?;
     text::between("run_days_kept", settings.run_days_kept, 1..=MAX_DAYS_KEPT)?;
     text::between("audit_days_kept", settings.audit_days_kept, 1..=MAX_DAYS_KEPT)?;
-    hub.store.write(&caller.actor, async |tx| replace(tx, &settings).await).await?;
-    Ok(Json(settings))
+    Ok(settings)
 }
 
 /// Turns off the previews that are no longer permitted. They stay off if they are permitted again.

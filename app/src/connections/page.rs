@@ -200,7 +200,7 @@ impl Work {
         };
         let has_no_engine = move || self.engine.read().is_empty();
         let engines = Signal::derive(move || match self.engines.get() {
-            engines if engines.is_empty() => vec![(String::new(), "None is online".to_owned())],
+            engines if engines.is_empty() => vec![(String::new(), "None of yours is online".to_owned())],
             engines => engines,
         });
         view! {

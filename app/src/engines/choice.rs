@@ -3,12 +3,13 @@
 use icondata_lu::LuRefreshCw;
 use leptos::prelude::*;
 use millrace_model::EngineType;
-use millrace_protocol::{Engine, SYSTEM_ENGINE};
+use millrace_protocol::{Engine, Role, SYSTEM_ENGINE};
 
 use super::fitness::{FitnessLabel, Unfit, use_fitness};
 use super::{badges, use_engines};
 use crate::kit::{Button, ErrorBanner, unique_id};
 use crate::organization::use_settings;
+use crate::people::only_for;
 
 pub const SYSTEM_ENGINE_NAME: &str = "System engine";
 
@@ -54,7 +55,10 @@ pub fn AuthoringChoice(
         </div>
         <ErrorBanner message=registered.message() on_retry=move || registered.reload() />
         <Show when=move || none_is_fit.get() && !has_system.get()>
-            <p class="muted">"No engine can be chosen. " <a href="/engines">"Add an engine"</a></p>
+            <p class="muted">
+                "None of the engines that you may use can be chosen. "
+                {only_for(Role::EngineAdministrator, || view! { <a href="/engines">"Add an engine"</a> })}
+            </p>
         </Show>
         <Show when=move || !unfit.read().is_empty()>
             <div><Button icon=LuRefreshCw label="Test again" on_click=move || again.notify() /></div>

@@ -12,7 +12,7 @@ use super::{engine_path, label_badges};
 use crate::api;
 use crate::kit::*;
 use crate::page::{Address, FilterSelect, Listing, PageHeader, rows, table};
-use crate::people::only_for;
+use crate::people::{Me, only_for};
 
 const COLUMNS: &[(&str, &str)] = &[
     ("Name", ""),
@@ -64,7 +64,10 @@ pub fn EnginesPage() -> impl IntoView {
         )
     };
     let empty = move || {
-        let text = "An engine runs pipelines close to your data. Start one on any machine that can reach this hub.";
+        let text = match untrack(|| Me::expect().has(Role::EngineAdministrator)) {
+            true => "An engine runs pipelines close to your data. Start one on any machine that can reach this hub.",
+            false => "An engine runs pipelines close to your data. Ask an administrator to share one with you.",
+        };
         view! { <EmptyState icon=LuServer title="No engines yet" text>{add_button()}</EmptyState> }.into_any()
     };
     let filter = move || {

@@ -7,12 +7,13 @@ use millrace_protocol::{EditOrganization, Invitation, NewAdministrator, NewOrgan
 
 use super::settings::switch;
 use crate::api::{self, Remote, Submission};
+use crate::engines::badges;
 use crate::kit::*;
 use crate::page::{PageHeader, loaded, rows, table};
 use crate::people::invitation_dialog;
 
 const COLUMNS: &[(&str, &str)] =
-    &[("Name", ""), ("Data preview", ""), ("Snowpark Preview", ""), ("Actions", "actions")];
+    &[("Name", ""), ("Data preview", ""), ("Snowpark Preview", ""), ("Single sign-on", ""), ("Actions", "actions")];
 
 #[derive(Clone)]
 enum Task {
@@ -52,12 +53,13 @@ pub fn OrganizationsPage() -> impl IntoView {
 
 fn row(organization: Memo<Organization>, task: RwSignal<Option<Task>>) -> AnyView {
     let cells = move || {
-        let Organization { name, previews_permitted: permitted, .. } = organization.get();
+        let Organization { name, previews_permitted: permitted, sso_domains, .. } = organization.get();
         let lock = |is_permitted| view! { <td class="muted">{if is_permitted { "Its own choice" } else { "Locked off" }}</td> };
         let invite = move || task.set(Some(Task::Invite(Some(organization.get()))));
         view! {
             <td class="name wide">{name.clone()}</td>
             {[permitted.other_engines, permitted.snowflake].map(lock)}
+            <td>{badges(&sso_domains)}</td>
             <td class="actions">
                 <IconButton icon=LuUserPlus label=format!("Invite an administrator into {name}") on_click=invite />
                 <IconButton icon=LuPencil label=format!("Edit {name}") on_click=move || task.set(Some(Task::Edit(organization.get()))) />
@@ -95,12 +97,15 @@ fn invite_dialog(into: Option<Organization>, task: RwSignal<Option<Task>>, on_cl
     .into_any()
 }
 
-fn edit_dialog(Organization { id, name, previews_permitted }: Organization, on_close: Callback<()>) -> AnyView {
-    let (name, submission) = (RwSignal::new(name), Submission::default());
+fn edit_dialog(
+    Organization { id, name, previews_permitted, sso_domains }: Organization,
+    on_close: Callback<()>,
+) -> AnyView {
+    let (name, end_sso, submission) = (RwSignal::new(name), RwSignal::new(false), Submission::default());
     let [others, snowflake] = [!previews_permitted.other_engines, !previews_permitted.snowflake].map(RwSignal::new);
     let submit = move || {
         let previews_permitted = Previews { snowflake: !snowflake.get(), other_engines: !others.get() };
-        let edit = EditOrganization { name: name.get(), previews_permitted };
+        let edit = EditOrganization { name: name.get(), previews_permitted, end_sso: end_sso.get() };
         submission.run(api::people::edit_organization(&id, &edit), move |_| on_close.run(()));
     };
     let (text, never) = ("It is turned off, and the organization cannot turn it on.", Signal::stored(false));
@@ -109,6 +114,7 @@ fn edit_dialog(Organization { id, name, previews_permitted }: Organization, on_c
             <TextField label="Name" value=name required=true error=submission.field_error("name") />
             {switch("Lock data preview off", text, others, never)}
             {switch("Lock Snowpark Preview off", text, snowflake, never)}
+            {(!sso_domains.is_empty()).then(|| switch("End its single sign-on", "That frees its email domains.", end_sso, never))}
             <ErrorBanner message=submission.message() />
             <DialogActions on_cancel=on_close><SubmitButton busy=submission.busy>"Save"</SubmitButton></DialogActions>
         </Dialog>

@@ -3,11 +3,11 @@
 use futures_util::{FutureExt, TryFutureExt};
 use icondata_lu::{LuEllipsis, LuKeyRound, LuPencil, LuUserCheck, LuUserPlus, LuUserX};
 use leptos::prelude::*;
-use millrace_protocol::{Invitation, Member, MemberStatus, Subject};
+use millrace_protocol::{Invitation, Member, MemberStatus, Role, Subject};
 
-use super::invitation_dialog;
 use super::roles::role_badges;
 use super::user_form::user_dialog;
+use super::{invitation_dialog, only_for};
 use crate::api::{self, Live};
 use crate::jobs::names;
 use crate::kit::*;
@@ -36,7 +36,9 @@ pub fn UsersPage() -> impl IntoView {
     view! {
         <div class="page">
             <PageHeader title="Users" text="Who can sign in, and what their roles let them do.">
-                <Button icon=LuUserPlus label="Invite user" primary=true on_click=move || task.set(Some(Task::Edit(None))) />
+                {only_for(Role::OrganizationAdministrator, move || view! {
+                    <Button icon=LuUserPlus label="Invite user" primary=true on_click=move || task.set(Some(Task::Edit(None))) />
+                })}
             </PageHeader>
             {list}
         </div>

@@ -59,13 +59,20 @@ fn squeezed(name: &str) -> String {
     name.chars().filter(char::is_ascii_alphabetic).map(|letter| letter.to_ascii_lowercase()).collect()
 }
 
-/// Where the passwords are, in a one-line `scheme://user:password@host` or in its options such as `password=`.
+/// Where the passwords are, in a one-line `scheme://user:password@host`, in its options such as `password=`, or in a
+/// list of options that names a host.
 pub(super) fn password_spans(text: &str) -> Vec<Range<usize>> {
-    let is_url = |(scheme, _): &(&str, &str)| !scheme.contains(char::is_whitespace) && !text.contains('\n');
-    let Some((_, rest)) = text.split_once("://").filter(is_url) else { return Vec::new() };
-    let authority = rest.split(['/', '?', ';']).next().unwrap_or_default();
+    let (authority, options): (_, Vec<_>) = match text.split_once("://") {
+        _ if text.contains('\n') => return Vec::new(),
+        Some((scheme, rest)) if !scheme.contains(char::is_whitespace) => {
+            let authority = authority_in(rest);
+            (authority, rest[authority.len()..].split(['?', '&', ';']).skip(1).collect())
+        }
+        _ if text.split([' ', ';']).any(names_a_host) => ("", text.split([' ', ';']).collect()),
+        _ => return Vec::new(),
+    };
     let in_authority = authority.rsplit_once('@').and_then(|(login, _)| login.split_once(':')).map(|(_, value)| value);
-    let options = rest[authority.len()..].split(['?', '&', ';']).skip(1).filter_map(|option| option.split_once('='));
+    let options = options.into_iter().filter_map(|option| option.split_once('='));
     let in_options = options.filter(|(name, _)| is_secret_name(name)).map(|(_, value)| value);
     let span = |value: &str| {
         let start = value.as_ptr().addr() - text.as_ptr().addr();
@@ -77,6 +84,19 @@ pub(super) fn password_spans(text: &str) -> Vec<Range<usize>> {
         .filter(|value| !value.is_empty() && !is_indirect(value))
         .map(span)
         .collect()
+}
+
+/// It ends at the first `/`, `?` or `;`, unless that is in a password that should have been encoded.
+fn authority_in(rest: &str) -> &str {
+    let end_from = |from: usize| rest[from..].find(['/', '?', ';']).map_or(rest.len(), |at| from + at);
+    let plain = &rest[..end_from(0)];
+    let is_port = |text: &str| text.contains("${") || text.bytes().all(|byte| byte.is_ascii_digit());
+    let is_cut_short = !plain.contains(['@', '[']) && plain.rsplit_once(':').is_some_and(|(_, last)| !is_port(last));
+    rest.find('@').filter(|_| is_cut_short).map_or(plain, |at| &rest[..end_from(at)])
+}
+
+fn names_a_host(option: &str) -> bool {
+    option.split_once('=').is_some_and(|(name, _)| ["host", "server"].iter().any(|it| name.eq_ignore_ascii_case(it)))
 }
 
 /// Reads the same before and after the passwords are sealed.

@@ -78,6 +78,24 @@ fn a_url_gives_up_only_its_password_and_its_host_binds_every_secret_of_the_stage
     }
 }
 
+#[test]
+fn a_password_is_found_also_in_an_address_that_no_driver_would_take() {
+    for (address, password) in [
+        ("postgresql://loader:Raw/one8@db.test/x?user=a@b", Some("Raw/one8")),
+        ("postgresql://loader:Ra?w;13@db.test/x", Some("Ra?w;13")),
+        ("host=db.test user=loader password=plain5", Some("plain5")),
+        ("Server=db.test;Pwd=plain6", Some("plain6")),
+        ("https://db.test:8443/people/ann@example.test", None),
+        ("https://[::1]/people/ann@example.test", None),
+        ("https://db.test:${PORT}/people/ann@example.test", None),
+        ("UPDATE people SET password=digest", None),
+    ] {
+        let document = pipeline(&format!("stages: [{{id: it, type: other, settings: {{url: '{address}'}}}}]"));
+        let found: Vec<_> = secrets::slots(&document, &catalog()).into_iter().map(|slot| slot.value).collect();
+        assert_eq!(found, Vec::from_iter(password), "{address}");
+    }
+}
+
 const HOST: &str = "
 parameters: {Db_01_DB: db.test, Db_01_LOGIN: s3cret-1}
 stages:

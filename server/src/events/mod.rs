@@ -70,8 +70,10 @@ pub async fn append_detailed(
 ) -> Result<()> {
     let Some(user) = &tx.actor.user else { return signal(tx, subject, id, action).await };
     let (Origin { token, address, .. }, detail) = (tx.actor.origin.clone(), text::tamed(detail));
+    // The page shows an action as words.
+    let words = action.replace('_', " ");
     let searched =
-        [name, action, &detail, token.as_deref().unwrap_or_default(), address.as_deref().unwrap_or_default()];
+        [name, action, &words, &detail, token.as_deref().unwrap_or_default(), address.as_deref().unwrap_or_default()];
     let folded = searched.join("\n").to_lowercase();
     let (user_id, name) = (Some(user.clone()), name.to_owned());
     let bare = bare(tx, subject, id, action)?;

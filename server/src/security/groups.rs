@@ -51,6 +51,9 @@ pub async fn delete(tx: &Tx, id: &str) -> Result<()> {
     if row.is_everyone {
         return Err(Error::conflict("Everyone is built in, and cannot be deleted."));
     }
+    if super::sso::maps_group(tx, id).await? {
+        return Err(Error::conflict("Single sign-on maps a group to this one. Remove that in My Organization first."));
+    }
     tx.delete_all(membership::Entity).filter(membership::Column::GroupId.eq(id)).exec(tx).await?;
     tx.delete(group::Entity, id).exec(tx).await?;
     access::forget_party(tx, id).await?;

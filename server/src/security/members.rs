@@ -86,7 +86,7 @@ async fn find(tx: &Tx, id: &str) -> Result<user::Model> {
 }
 
 /// Whoever could change the system administrator's address or password could become them.
-async fn find_to_change(tx: &Tx, id: &str) -> Result<user::Model> {
+pub(super) async fn find_to_change(tx: &Tx, id: &str) -> Result<user::Model> {
     tx.take_turn().await?;
     let row = find(tx, id).await?;
     if row.is_system_administrator && !tx.rights().await?.is_system_administrator {

@@ -7,7 +7,7 @@ use millrace_protocol::{
 use sea_orm::{ActiveModelTrait, ConnectionTrait, EntityTrait, IntoActiveModel};
 
 use super::entities::organization;
-use super::{groups, members};
+use super::{groups, members, sso};
 use crate::error::{Error, Result};
 use crate::store::{Actor, Store, Tx, decode, is_id, new_id};
 use crate::{Hub, events, text};
@@ -16,7 +16,8 @@ use crate::{Hub, events, text};
 pub async fn list(store: &Store) -> Result<Vec<Organization>> {
     let mut rows = organization::Entity::find().all(store.read_unscoped()).await?;
     rows.sort_by_cached_key(|row| row.name.to_lowercase());
-    rows.into_iter().map(describe).collect()
+    let domains = sso::domains(store.read_unscoped()).await?;
+    rows.into_iter().map(|row| describe(row, &domains)).collect()
 }
 
 pub async fn ids(store: &Store) -> Result<Vec<String>> {
@@ -25,7 +26,7 @@ pub async fn ids(store: &Store) -> Result<Vec<String>> {
 
 /// The transaction's.
 pub async fn own(tx: &Tx) -> Result<Organization> {
-    describe(find(tx, &tx.organization()).await?)
+    describe(find(tx, &tx.organization()).await?, &sso::domains(tx).await?)
 }
 
 pub async fn create(hub: &Hub, founder: &Actor, new: &NewOrganization) -> Result<CreatedOrganization> {
@@ -59,7 +60,10 @@ pub async fn edit(hub: &Hub, founder: &Actor, id: &str, edit: &EditOrganization)
         let detail = format!("Previews locked off: {}.", text::or_none(locked));
         events::append_detailed(tx, Subject::Organization, id, &row.name, "edited", &detail).await?;
         crate::organization::limit_previews(tx, permitted).await?;
-        describe(row)
+        if edit.end_sso {
+            sso::turn_off(tx, hub).await?;
+        }
+        own(tx).await
     };
     hub.store.write(&visiting(founder, id), change).await
 }
@@ -93,6 +97,7 @@ async fn find(database: &impl ConnectionTrait, id: &str) -> Result<organization:
     row.ok_or_else(|| Error::not_found("organization"))
 }
 
-fn describe(row: organization::Model) -> Result<Organization> {
-    Ok(Organization { id: row.id, name: row.name, previews_permitted: decode(&row.previews_permitted)? })
+fn describe(row: organization::Model, domains: &sso::Domains) -> Result<Organization> {
+    let sso_domains = domains.get(&row.id).cloned().unwrap_or_default();
+    Ok(Organization { id: row.id, name: row.name, previews_permitted: decode(&row.previews_permitted)?, sso_domains })
 }

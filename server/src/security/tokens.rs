@@ -67,7 +67,13 @@ pub(super) async fn list(tx: &Tx) -> Result<Vec<Token>> {
 /// Revokes one of the tokens that [`list`] shows.
 pub(super) async fn delete(tx: &Tx, id: &str) -> Result<()> {
     match tx.get(token::Entity, id).await? {
-        Some(row) if row.user_id == tx.user()? || tx.rights().await?.is_administrator() => revoke(tx, id).await,
+        Some(row) if row.user_id == tx.user()? => revoke(tx, id).await,
+        Some(row) if tx.rights().await?.is_administrator() => {
+            if !row.for_engine {
+                super::members::find_to_change(tx, &row.user_id).await?;
+            }
+            revoke(tx, id).await
+        }
         _ => Err(Error::not_found("token")),
     }
 }

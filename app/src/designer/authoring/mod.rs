@@ -22,7 +22,7 @@ pub enum Contact {
     Ready,
     /// The hub's own definitions stand in for an engine.
     System,
-    /// None is registered, and the system engine is turned off.
+    /// None is registered or shared with the user, and the system engine is turned off.
     NoEngine,
     Unfit(Unfit),
     Lost(Error),
@@ -111,7 +111,7 @@ impl Authoring {
             (Contact::System, _) => {
                 Err("The system engine cannot validate, preview or run. Choose a registered engine")
             }
-            (Contact::NoEngine, _) => Err("No engine is registered"),
+            (Contact::NoEngine, _) => Err("You have no engine to use"),
             (Contact::Unfit(Unfit::TooOld), _) => Err("The authoring engine is too old"),
             (Contact::Unfit(_) | Contact::Lost(_), _) => Err("The authoring engine is unreachable"),
         }

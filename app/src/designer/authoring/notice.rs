@@ -1,6 +1,7 @@
 //! What the designer says when it has no engine to ask.
 
 use leptos::prelude::*;
+use millrace_protocol::Role;
 
 use super::chooser::ChooserDialog;
 use super::{Authoring, Contact};
@@ -8,6 +9,7 @@ use crate::api::{self, Submission};
 use crate::designer::draft::Saver;
 use crate::engines::Unfit;
 use crate::kit::{Banner, Tone};
+use crate::people::Me;
 
 const MEANWHILE: &str = "You can go on editing, but Preview, Validate and Test Run need an engine.";
 
@@ -33,12 +35,16 @@ pub fn EngineNotice() -> impl IntoView {
         };
         view! { <button type="button" class="btn small" on:click=save_and_reload>"Save and reload"</button> }.into_any()
     };
+    let me = Me::expect();
     let banner = move || {
         let cannot_be_used = format!("The engine “{}” cannot be used.", authoring.name());
         let (headline, detail, remedy) = match (authoring.contact.get(), authoring.engine()) {
+            (Contact::NoEngine, _) if !me.has(Role::EngineAdministrator) => {
+                ("No engine is shared with you.".to_owned(), "Ask an administrator for one.".to_owned(), ().into_any())
+            }
             (Contact::NoEngine, _) => {
                 let remedy = view! { <a class="btn small" href="/engines">"Add an engine"</a> };
-                ("No engine is registered.".to_owned(), String::new(), remedy.into_any())
+                ("You have no engine yet.".to_owned(), String::new(), remedy.into_any())
             }
             (Contact::Unfit(unfit), Some(engine)) => {
                 let url = engine.profile.public_url.clone();

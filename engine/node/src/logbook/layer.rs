@@ -16,7 +16,8 @@ use tracing_subscriber::registry::LookupSpan;
 
 use super::Logbook;
 
-const PRIVATE_FIELD: &str = "detail";
+/// Whoever may read an engine's log need not be allowed to know its jobs.
+const PRIVATE_FIELDS: [&str; 2] = ["detail", "job_name"];
 
 impl Logbook {
     pub fn layer<S: Subscriber + for<'a> LookupSpan<'a>>(&self) -> impl Layer<S> + use<S> {
@@ -62,7 +63,7 @@ struct Said {
 impl Visit for Said {
     fn record_debug(&mut self, field: &Field, value: &dyn Debug) {
         let _ = match field.name() {
-            PRIVATE_FIELD => Ok(()),
+            name if PRIVATE_FIELDS.contains(&name) => Ok(()),
             "message" => write!(self.message, "{value:?}"),
             name => write!(self.fields, " {name}={value:?}"),
         };

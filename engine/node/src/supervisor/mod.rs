@@ -126,7 +126,7 @@ impl Supervisor {
         };
         let run = Arc::new(HeldRun::new(&assignment, permit.clone(), before));
         run.follow(assignment.wish);
-        let span = tracing::info_span!("job", id = run.job, name = run.job_name, instance = run.instance);
+        let span = tracing::info_span!("job", id = run.job, job_name = run.job_name, instance = run.instance);
         let (engine, held, changed) = (self.engine.clone(), run.clone(), self.changed.clone());
         let supervise = async move {
             // A task of its own, so that a panic ends this run alone.

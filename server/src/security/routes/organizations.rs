@@ -48,7 +48,7 @@ async fn create_organization(
     organizations::create(&hub, &caller.actor, &new).await.map(Json)
 }
 
-/// Renames an organization, and locks its previews off or frees them.
+/// Renames an organization, locks its previews off or frees them, and can end its single sign-on.
 #[utoipa::path(put, path = "/organizations/{id}", tag = "organization", responses((status = OK, body = Organization)))]
 async fn edit_organization(
     caller: Caller<may::AdministerSystem>,

@@ -24,6 +24,29 @@ struct Person {
 
 /// `visitor` has the organization, and no user yet.
 pub async fn admit(hub: &Hub, visitor: Actor, settings: &SsoSettings, claims: &Claims) -> Result<Actor> {
+    let admitted = try_to_admit(hub, visitor.clone(), settings, claims).await;
+    if let Err(Error::Refused(_, refusal)) = &admitted {
+        note_refusal(hub, visitor, claims, &refusal.message).await?;
+    }
+    admitted
+}
+
+/// The audit trail has it under the user whose address was claimed, if there is one.
+async fn note_refusal(hub: &Hub, visitor: Actor, Claims(claims): &Claims, reason: &str) -> Result<()> {
+    let Some(Ok(email)) = claims.get("email").and_then(Value::as_str).map(users::normalise_email) else {
+        return Ok(());
+    };
+    let found = {
+        let tx = hub.store.read(&visitor).await?;
+        tx.find(user::Entity).filter(Column::Email.eq(email)).one(&tx).await?
+    };
+    let Some(row) = found else { return Ok(()) };
+    let note =
+        async |tx: &Tx| events::append_detailed(tx, Subject::User, &row.id, &row.name, "sign_in_failed", reason).await;
+    hub.store.write(&Actor { user: Some(row.id.clone()), ..visitor }, note).await
+}
+
+async fn try_to_admit(hub: &Hub, visitor: Actor, settings: &SsoSettings, claims: &Claims) -> Result<Actor> {
     let person = Person::of(claims, settings)?;
     let known = person.account(&hub.store.read(&visitor).await?, settings).await?;
     let actor = Actor { user: Some(known.map_or_else(new_id, |row| row.id)), ..visitor };

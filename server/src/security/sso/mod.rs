@@ -7,7 +7,7 @@ mod routes;
 mod settings;
 
 pub use routes::{public_routes, routes};
-pub use settings::{check_password_allowed, is_offered};
+pub use settings::{Domains, check_password_allowed, domains, is_offered, maps_group, turn_off};
 
 mod entities {
     /// An organization has one while its single sign-on is on.

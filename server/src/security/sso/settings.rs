@@ -1,10 +1,10 @@
 //! An organization's identity provider, as its administrators set it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use millrace_model::secrets::Address;
 use millrace_protocol::{NewSso, SSO_RETURN_PATH, Sso, SsoSettings, Subject};
-use sea_orm::{ColumnTrait, EntityTrait, IntoActiveModel, QueryFilter};
+use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, IntoActiveModel, QueryFilter, QueryOrder};
 
 use super::entities::{domain, provider};
 use super::provider::Provider;
@@ -49,7 +49,9 @@ pub async fn set(hub: &Hub, actor: &Actor, new: &NewSso) -> Result<Sso> {
         clear(tx).await?;
         for name in &settings.domains {
             if domain::Entity::find_by_id(name).one(tx).await?.is_some() {
-                return Err(Error::conflict(format!("{name} is taken. Ask the system administrator.")).at("domains"));
+                return Err(
+                    Error::conflict(format!("{name} is taken. The system administrator can free it.")).at("domains")
+                );
             }
             tx.insert(domain::Model { domain: name.clone(), organization_id: tx.organization() }.into_active_model())
                 .await?;
@@ -74,6 +76,21 @@ pub async fn turn_off(tx: &Tx, hub: &Hub) -> Result<Sso> {
         announce(tx, "sso_turned_off", "").await?;
     }
     get(tx, hub).await
+}
+
+/// By organization.
+pub type Domains = HashMap<String, Vec<String>>;
+
+pub async fn domains(database: &impl ConnectionTrait) -> Result<Domains> {
+    let mut domains = Domains::new();
+    for row in domain::Entity::find().order_by_asc(domain::Column::Domain).all(database).await? {
+        domains.entry(row.organization_id).or_default().push(row.domain);
+    }
+    Ok(domains)
+}
+
+pub async fn maps_group(tx: &Tx, group: &str) -> Result<bool> {
+    Ok(stored(tx).await?.is_some_and(|(settings, _)| settings.groups.iter().any(|mapping| mapping.group == group)))
 }
 
 /// Whether any organization has it.

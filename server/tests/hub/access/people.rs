@@ -109,6 +109,7 @@ async fn the_system_administrator_locks_previews_off(world: World) {
     set(switches(false, true)).await.ok::<Value>();
     assert!(shows_records().await);
     set(switches(true, false)).await.ok::<Value>();
+    outsider.put("/organization/settings", json!({"runs_kept": 50})).await.ok::<Value>();
     assert!(!shows_records().await);
     set(switches(true, true)).await.ok::<Value>();
 
@@ -128,4 +129,12 @@ async fn the_system_administrator_locks_previews_off(world: World) {
 pub fn claims(ticket: &Ticket) -> Claims {
     use base64::prelude::*;
     serde_json::from_slice(&BASE64_URL_SAFE_NO_PAD.decode(ticket.token.split_once('.').unwrap().0).unwrap()).unwrap()
+}
+
+#[tokio::test]
+async fn no_other_administrator_revokes_the_system_administrators_api_token() {
+    let world = World::new().await;
+    let (ann, token) = (world.person("Ann", &["organization_administrator"]).await, world.admin.token("api").await);
+    ann.delete(&format!("/tokens/{}", token.id)).await.refused(403);
+    world.admin.delete(&format!("/tokens/{}", ann.token("api").await.id)).await.done();
 }

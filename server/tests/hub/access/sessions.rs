@@ -51,7 +51,7 @@ async fn a_shorter_time_out_applies_to_open_sessions(world: World) {
     ann.get("/session").await.ok::<User>();
     age("last_seen_at").await;
     ann.get("/session").await.refused(401);
-    set(json!({})).await;
+    set(json!({"session_idle_minutes": 600})).await;
     ann.get("/session").await.refused(401);
 
     let ann = sign_in(&world, PASSWORD).await;

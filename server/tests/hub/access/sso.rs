@@ -179,6 +179,23 @@ async fn a_provider_speaks_only_for_its_own_organizations_users() {
         let refusal = provider.sign_in(&world, claims).await.refused(401);
         assert!(refusal.message.contains(part), "{}", refusal.message);
     }
+    let failures = world.admin.get("/audit?search=Sign%20in%20failed").await.ok::<Value>();
+    assert!(failures["items"][0]["detail"].as_str().unwrap().contains("another of the provider's users"));
+}
+
+#[tokio::test]
+async fn the_system_administrator_frees_a_domain_and_a_mapped_group_stays() {
+    let (world, provider) = (World::new().await, Provider::start().await);
+    let (_, outsider) = (world.browser().await, world.outsider().await);
+    provider.configure(&outsider, json!({})).await.ok::<Sso>();
+    let other = world.admin.get("/organizations").await.ok::<Vec<Value>>().remove(1);
+    assert_eq!(other["sso_domains"], json!(["example.test"]));
+    let edit = json!({"name": other["name"], "previews_permitted": other["previews_permitted"], "end_sso": true});
+    world.admin.put(&format!("/organizations/{}", other["id"].as_str().unwrap()), edit).await.ok::<Value>();
+
+    let group = world.admin.post("/groups", json!({"name": "Operators"})).await.ok::<Value>();
+    provider.configure(&world.admin, json!({"groups": [{"claimed": "ops", "group": group["id"]}]})).await.ok::<Sso>();
+    world.admin.delete(&format!("/groups/{}", group["id"].as_str().unwrap())).await.refused(409);
 }
 
 #[tokio::test]

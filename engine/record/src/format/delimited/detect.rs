@@ -82,6 +82,11 @@ fn choose<'a>(tables: &'a [Table], layout: &ReadDelimited) -> Result<&'a Table, 
             name(one.delimiter),
             name(other.delimiter)
         )),
+        [(_, table), ..] if table.may_start_with_title(layout) => {
+            Err("The first row looks like a title or a comment, \
+            and the second like the header. If so, set Lines to skip. If not, choose a Dialect."
+                .to_owned())
+        }
         [(_, table), ..] => Ok(table),
         [] => match tables.iter().find(|table| mostly(table.rows.get(1..).unwrap_or_default(), |row| row.width > 1)) {
             Some(table) if table.rows[0].width == 1 => Err(format!(
@@ -136,6 +141,14 @@ impl Table {
         &self.rows[self.header..]
     }
 
+    /// One that is as wide as the table, and so cannot be told from a header for certain.
+    fn may_start_with_title(&self, layout: &ReadDelimited) -> bool {
+        let [first, second, data @ ..] = self.body() else { return false };
+        let is_sought = layout.header != HeaderLine::Absent && layout.skip_lines == 0;
+        let names_columns = second.filled == second.width && !second.has_numbers;
+        is_sought && (first.has_numbers || first.is_comment) && names_columns && mostly(data, |row| row.has_numbers)
+    }
+
     /// How many rows fit and leave no other delimiter unexplained, and how many fit. `None` if it splits nothing.
     fn score(&self, layout: &ReadDelimited) -> Option<(usize, usize)> {
         let is_split = |row: &Shape| row.width > 1 && !row.has_stray_quote;
@@ -175,6 +188,7 @@ struct Shape {
     /// The columns that are not empty.
     filled: usize,
     starts_empty: bool,
+    is_comment: bool,
     /// Or dates, but not years, which often name columns.
     has_numbers: bool,
     /// A space follows each delimiter, as in a sentence.
@@ -206,6 +220,7 @@ impl Shape {
             width: cells.len(),
             filled: cells.iter().filter(|cell| !cell.is_empty()).count(),
             starts_empty: cells.first().is_some_and(|cell| cell.is_empty()),
+            is_comment: line.starts_with("# "),
             has_numbers: cells.iter().enumerate().any(is_number),
             is_spaced: !is_tight && marks.any(is_spaced),
             is_tight,

@@ -70,6 +70,8 @@ fn what_only_looks_like_a_delimiter_or_a_title_is_data() {
 #[test]
 fn doubt_is_reported() {
     let cases = [
+        ("# comment, here\nid,name\n1,a\n", "Line 1: The first row looks like a title or a comment"),
+        ("Exported,2024-01-01\nid,name\n1,a\n", "Line 1: The first row looks like a title or a comment"),
         ("a,b;c\nx,y;z\n", "Line 1: The delimiter could be a comma or a semicolon."),
         ("name\nLee, Ann\nRay, Bo\n", "Line 1: The first row has one column, but most rows have a comma"),
         ("price\n7,5\n8,5\n", "Line 1: The first row has one column"),
