@@ -1,0 +1,1 @@
+//! What the stages that reach other systems share: waiting, TLS and HTTP.

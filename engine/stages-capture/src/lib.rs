@@ -1,0 +1,1 @@
+//! The origins that read the changes of a database from its log.

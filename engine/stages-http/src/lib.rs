@@ -1,0 +1,1 @@
+//! The stages that call and serve HTTP and TCP.

@@ -1,0 +1,1 @@
+//! The stages that run JavaScript, Python and Groovy, and shell commands.

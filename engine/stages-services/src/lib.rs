@@ -1,0 +1,1 @@
+//! The stages for Elasticsearch, Redis, MQTT, InfluxDB, Geo IP, e-mail and jobs.

@@ -1,0 +1,1 @@
+//! The stages that load and query Snowflake.

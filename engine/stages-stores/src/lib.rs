@@ -1,0 +1,1 @@
+//! The stages for S3 and SFTP.

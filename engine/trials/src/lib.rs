@@ -1,0 +1,1 @@
+//! The trials that every connector is put through, for tests.
