@@ -21,7 +21,18 @@ pub fn all_stages() -> Registry {
 }
 
 fn entries() -> impl Iterator<Item = Entry> {
-    millrace_stages_basic::stages().into_iter().chain(millrace_stages_database::stages())
+    let libraries = [
+        millrace_stages_basic::stages(),
+        millrace_stages_database::stages(),
+        millrace_stages_capture::stages(),
+        millrace_stages_http::stages(),
+        millrace_stages_kafka::stages(),
+        millrace_stages_stores::stages(),
+        millrace_stages_snowflake::stages(),
+        millrace_stages_services::stages(),
+        millrace_stages_script::stages(),
+    ];
+    libraries.into_iter().flatten()
 }
 
 /// The stages of the named libraries, or of all if none is named.

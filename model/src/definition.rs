@@ -11,6 +11,9 @@ use crate::{Settings, Stage};
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Catalog {
     pub stages: Vec<StageDefinition>,
+    /// The stages of the libraries that the engine has, but has not installed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub uninstalled: Vec<StageDefinition>,
     #[serde(default)]
     pub connections: Vec<ConnectionDefinition>,
     /// The form of [`crate::Pipeline::settings`].
@@ -25,6 +28,10 @@ pub struct Catalog {
 impl Catalog {
     pub fn stage(&self, stage_type: &str) -> Option<&StageDefinition> {
         self.stages.iter().find(|definition| definition.stage_type == stage_type)
+    }
+
+    pub fn uninstalled_stage(&self, stage_type: &str) -> Option<&StageDefinition> {
+        self.uninstalled.iter().find(|definition| definition.stage_type == stage_type)
     }
 
     pub fn connection(&self, connection_type: &str) -> Option<&ConnectionDefinition> {
@@ -56,6 +63,9 @@ pub struct StageDefinition {
     pub help: String,
     pub role: Role,
     pub library: String,
+    /// What may be uploaded to an engine for it, as an external library. Blank if it uses nothing of the kind.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub external: String,
     /// The shapes inside a 24 × 24 stroked SVG. Show it as an image or a mask, never as markup.
     pub icon: String,
     pub outputs: Outputs,

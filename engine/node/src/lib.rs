@@ -95,7 +95,7 @@ impl Engine {
     fn launch(&self, pipeline: Pipeline, facts: Facts) -> Launch {
         let (engine_id, resources_dir) = (self.trust.engine_id(), Some(self.resources_dir.clone()));
         let (base_dir, bounds, credentials) = (self.data_dir.files(), self.bounds.clone(), self.credentials.clone());
-        Launch { pipeline, facts: Facts { engine_id, resources_dir, ..facts }, base_dir, bounds, credentials }
+        Launch { bounds, credentials, ..Launch::new(pipeline, Facts { engine_id, resources_dir, ..facts }, base_dir) }
     }
 }
 

@@ -64,12 +64,15 @@ pub struct Launch {
     pub base_dir: PathBuf,
     pub bounds: Bounds,
     pub credentials: Credentials,
+    /// It has a folder of uploaded files for each stage library.
+    pub external_dir: Option<PathBuf>,
 }
 
 impl Launch {
-    /// With no bounds and no credentials.
+    /// With no bounds, credentials or external libraries.
     pub fn new(pipeline: Pipeline, facts: Facts, base_dir: PathBuf) -> Self {
-        Self { pipeline, facts, base_dir, bounds: Bounds::default(), credentials: Credentials::default() }
+        let (bounds, credentials) = Default::default();
+        Self { pipeline, facts, base_dir, bounds, credentials, external_dir: None }
     }
 }
 
@@ -81,6 +84,12 @@ impl Runtime {
             cores: Arc::new(Cores::new()),
             watches: Arc::default(),
         }
+    }
+
+    /// One that has other stages, and shares all else with this.
+    #[must_use]
+    pub fn with_registry(&self, registry: Registry) -> Self {
+        Self { registry, ..self.clone() }
     }
 
     pub fn registry(&self) -> &Registry {

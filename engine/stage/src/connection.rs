@@ -30,6 +30,7 @@ pub trait ConnectionType: Form {
 type Trial<T> = Result<T, SettingError>;
 
 /// One connection type, with its Rust type erased.
+#[derive(Clone)]
 pub struct ConnectionEntry {
     pub definition: ConnectionDefinition,
     pub test: fn(&Settings, &Context) -> Trial<String>,

@@ -8,7 +8,7 @@ use millrace_record::expression::Environment;
 use millrace_record::{Header, Record, Source, Value};
 use tokio_util::sync::CancellationToken;
 
-use crate::{Bounds, Courier, Credentials, Log, Permit};
+use crate::{Bell, Bounds, Courier, Credentials, Log, Permit, SettingError, Shared};
 
 #[derive(Clone, Default)]
 pub struct Context {
@@ -37,11 +37,30 @@ pub struct Context {
     /// Whether the stage's event output is on. If not, its events are dropped, so it need not make them.
     pub wants_events: bool,
     pub log: Log,
+    /// Nothing is committed, and the source is left as it was found: an origin joins no group, and consumes nothing.
+    pub is_preview: bool,
+    /// Where the files are that were uploaded for the stage's library. The folder need not exist.
+    pub external_dir: Option<PathBuf>,
+    /// What a [`Keeper`](crate::Keeper) files the run's checkpoints under. A preview and a replay have no name, and a
+    /// destination then keeps none.
+    pub checkpoint_name: Option<String>,
+    pub bell: Bell,
+    pub shared: Shared,
 }
 
 impl Context {
     pub fn resolve(&self, path: impl AsRef<Path>) -> PathBuf {
         self.base_dir.join(path)
+    }
+
+    /// The file that the setting `field` names: an external library of that name, or else a path within bounds.
+    pub fn locate(&self, field: &str, name: &str) -> Result<PathBuf, SettingError> {
+        let is_plain_name = Path::new(name).file_name().is_some_and(|file| file == name);
+        let uploaded = self.external_dir.as_ref().filter(|_| is_plain_name).map(|folder| folder.join(name));
+        uploaded.filter(|path| path.is_file()).map(Ok).unwrap_or_else(|| {
+            let path = self.resolve(name);
+            self.bounds.check_setting(field, &path).map(|()| path)
+        })
     }
 
     /// The courier, if another engine may carry on from the checkpoint that is being prepared.

@@ -46,6 +46,8 @@ pub struct StageError {
 impl StageError {
     /// The code for output that is no longer there, as when a successor has closed it.
     pub const TAKEN_OVER: &'static str = "taken_over";
+    /// The code with which a [`Keeper`](crate::Keeper) finds that another engine has committed meanwhile.
+    pub const OVERTAKEN: &'static str = "overtaken";
 
     pub fn new(code: &'static str, message: impl Display) -> Self {
         Self { code, message: message.to_string(), detail: None }

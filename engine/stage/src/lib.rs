@@ -7,6 +7,7 @@
 // The derives name this crate, also when they are used inside it.
 extern crate self as millrace_stage;
 
+mod bell;
 mod bounds;
 mod connection;
 mod context;
@@ -21,9 +22,11 @@ mod output;
 mod permit;
 mod pipeline_settings;
 mod registry;
+mod shared;
 pub mod streamsets;
 mod upload;
 
+pub use bell::Bell;
 pub use bounds::Bounds;
 pub use connection::{Connected, ConnectionEntry, ConnectionType};
 pub use context::Context;
@@ -39,6 +42,7 @@ pub use millrace_stage_derive::{Choice, Form};
 pub use output::{BatchLimit, Finish, Output, Rejected};
 pub use permit::Permit;
 pub use pipeline_settings::{Delivery, ErrorRecords, PipelineSettings};
-pub use registry::{About, Entry, Example, Registry, StageType};
+pub use registry::{About, Build, Entry, Example, Registry, StageType};
 pub use serde_json::{Value as Json, json};
+pub use shared::Shared;
 pub use upload::Upload;

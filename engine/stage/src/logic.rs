@@ -18,6 +18,12 @@ pub enum Logic {
     Destination(Box<dyn Destination>),
 }
 
+impl Logic {
+    pub fn keeper(&mut self) -> Option<&mut dyn Keeper> {
+        if let Self::Destination(destination) = self { destination.keeper() } else { None }
+    }
+}
+
 pub trait Origin: Send {
     /// Looks at the source and changes nothing. Explicit validation calls this, and so does every start.
     fn check(&self) -> Result<(), SettingError> {
@@ -63,7 +69,8 @@ pub struct Extent {
 pub enum Supply {
     /// Read again at once.
     More,
-    /// There is more, after a pause.
+    /// There is more, after a pause, which the [bell](crate::Bell) cuts short. If that is a second or less, a preview
+    /// that has no records yet waits for them.
     MoreAfter(Duration),
     /// Nothing more for now; look again after this long. `--until-idle` finishes here.
     Idle(Duration),
@@ -105,6 +112,11 @@ pub trait Destination: Checkpointed {
         false
     }
 
+    /// If it commits each checkpoint together with what it wrote. A pipeline can have one such destination.
+    fn keeper(&mut self) -> Option<&mut dyn Keeper> {
+        None
+    }
+
     /// The part of writing that needs no order. Where it can, the runtime then calls this on any core, and
     /// `write_encoded` in place of `write`.
     fn encoder(&self) -> Option<Box<dyn Encoder>> {
@@ -115,6 +127,19 @@ pub trait Destination: Checkpointed {
     fn write_encoded(&mut self, _encoded: Encoded, _output: &mut Output) -> Result<(), StageError> {
         Err(StageError::new("crashed", "This destination has an encoder, but cannot write what that makes."))
     }
+}
+
+/// Stores the run's checkpoint in the transaction of its own writes, which makes them exactly once whatever fails.
+/// The destination commits nothing in any other way.
+pub trait Keeper {
+    /// The checkpoint that was last kept under the run's [name](crate::Context::checkpoint_name). It changes nothing,
+    /// and comes before `restore`.
+    fn recall(&mut self) -> Result<Option<String>, StageError>;
+
+    /// Commits what was written since the last call, and this checkpoint with it. It follows each `prepare`, with no
+    /// batch between. If the stored checkpoint is no longer the one last recalled or kept, it commits nothing and fails
+    /// with [`StageError::OVERTAKEN`].
+    fn keep(&mut self, checkpoint: &str) -> Result<(), StageError>;
 }
 
 pub trait Encoder: Send + Sync {

@@ -12,6 +12,8 @@ pub struct Output {
     pub rejected: Vec<Rejected>,
     pub deferred: Option<Deferred>,
     pub finish: Option<Finish>,
+    /// An origin sets it when a sender waits for the commit. A checkpoint then follows this batch at once.
+    pub is_awaited: bool,
     limit: Option<BatchLimit>,
     bytes: usize,
 }

@@ -17,6 +17,8 @@ pub trait StageType: Form {
     const EVENTS: &'static [&'static str] = &[];
     /// The names of its outputs, in order, if it always has the same several.
     const OUTPUTS: &'static [&'static str] = &[];
+    /// What may be uploaded to an engine for it, as in "Python modules, as .py files or zips."
+    const EXTERNAL: &'static str = "";
 
     /// The type of connection that it can use, which is then offered along with it.
     fn connection() -> Option<ConnectionEntry> {
@@ -60,14 +62,18 @@ pub struct Example {
     pub outputs: &'static [&'static str],
 }
 
-/// One stage type, with its Rust type erased.
+pub type Build = Arc<dyn Fn(&Settings, &Context) -> Result<Logic, SettingError> + Send + Sync>;
+
+/// One stage type, with its Rust type erased. A custom stage is a copy of a built-in one, with a definition and a
+/// `build` of its own.
+#[derive(Clone)]
 pub struct Entry {
     pub about: About,
     pub definition: StageDefinition,
     pub connection: Option<ConnectionEntry>,
     pub examples: &'static [Example],
     pub translate: fn(&mut Translation),
-    pub build: fn(&Settings, &Context) -> Result<Logic, SettingError>,
+    pub build: Build,
     pub accept_offset: fn(&Settings, Upload) -> Result<Json, String>,
 }
 
@@ -83,6 +89,7 @@ impl Entry {
             help: help.to_owned(),
             role: about.role,
             library: about.library.to_owned(),
+            external: S::EXTERNAL.to_owned(),
             icon: about.icon.data.to_owned(),
             outputs: outputs_of(about.role, S::OUTPUTS, &fields),
             events: S::EVENTS.iter().map(ToString::to_string).collect(),
@@ -95,7 +102,7 @@ impl Entry {
             connection: S::connection(),
             examples: S::EXAMPLES,
             translate: S::translate,
-            build,
+            build: Arc::new(build),
             accept_offset: S::accept_offset,
         }
     }
@@ -124,18 +131,25 @@ pub struct Registry {
 
 impl Registry {
     pub fn new(entries: impl IntoIterator<Item = Entry>) -> Self {
-        let entries: Arc<[Entry]> = entries.into_iter().collect();
+        Self::with_installed(entries, |_| true)
+    }
+
+    /// The stages of the other libraries are only listed.
+    pub fn with_installed(entries: impl IntoIterator<Item = Entry>, is_installed: impl Fn(&str) -> bool) -> Self {
+        let (entries, others): (Vec<_>, Vec<_>) =
+            entries.into_iter().partition(|entry| is_installed(&entry.definition.library));
         let connections = entries.iter().filter_map(|entry| entry.connection.as_ref()).map(|it| &it.definition);
         let connections: BTreeMap<_, _> = connections.map(|definition| (&definition.label, definition)).collect();
         let catalog = Catalog {
             connections: connections.into_values().cloned().collect(),
             stages: entries.iter().map(|entry| entry.definition.clone()).collect(),
+            uninstalled: others.into_iter().map(|entry| entry.definition).collect(),
             pipeline_settings: PipelineSettings::fields(),
             functions: expression::functions(),
             constants: expression::constants(),
             unsupported_functions: expression::unsupported_functions(),
         };
-        Self { entries, catalog: Arc::new(catalog) }
+        Self { entries: entries.into(), catalog: Arc::new(catalog) }
     }
 
     pub fn catalog(&self) -> &Catalog {
@@ -147,7 +161,7 @@ impl Registry {
     }
 
     pub fn get(&self, stage_type: &str) -> Option<&Entry> {
-        self.entries.iter().find(|entry| entry.about.stage_type == stage_type)
+        self.entries.iter().find(|entry| entry.definition.stage_type == stage_type)
     }
 
     pub fn connection(&self, connection_type: &str) -> Option<&ConnectionEntry> {
@@ -160,9 +174,9 @@ impl Registry {
         self.entries.iter().find(|entry| entry.about.streamsets.contains(&stage_name))
     }
 
-    /// In alphabetical order.
+    /// Those that are installed, in alphabetical order.
     pub fn libraries(&self) -> Vec<String> {
-        let names: BTreeSet<_> = self.entries.iter().map(|entry| entry.about.library).collect();
+        let names: BTreeSet<_> = self.entries.iter().map(|entry| entry.definition.library.as_str()).collect();
         names.into_iter().map(str::to_owned).collect()
     }
 }

@@ -26,6 +26,7 @@ use crate::Json;
 /// The original's settings, and ours as a mapping fills them in. The importer then drops those at our defaults.
 #[derive(Debug, Default)]
 pub struct Translation {
+    stage_name: String,
     version: u32,
     original: Settings,
     lanes: Vec<String>,
@@ -63,6 +64,16 @@ impl Translation {
     /// `original` holds the stage's settings together with those of its services. A null counts as absent.
     pub fn new(version: u32, original: Settings, lanes: Vec<String>) -> Self {
         Self { version, original, lanes, ..Self::default() }
+    }
+
+    #[must_use]
+    pub fn of_stage(self, stage_name: &str) -> Self {
+        Self { stage_name: stage_name.to_owned(), ..self }
+    }
+
+    /// For a mapping that takes several of StreamSets' stages.
+    pub fn stage_name(&self) -> &str {
+        &self.stage_name
     }
 
     pub fn version(&self) -> u32 {

@@ -1,1 +1,8 @@
 //! The stages that read and write Kafka.
+
+use millrace_stage::Entry;
+
+/// In the order in which the stage library lists them.
+pub fn stages() -> Vec<Entry> {
+    Vec::new()
+}

@@ -1,1 +1,8 @@
 //! The stages for S3 and SFTP.
+
+use millrace_stage::Entry;
+
+/// In the order in which the stage library lists them.
+pub fn stages() -> Vec<Entry> {
+    Vec::new()
+}

@@ -108,6 +108,10 @@ impl<'a> Validator<'a> {
 
     /// A near miss is a slip that the author can mend. Anything else is a stage that this engine lacks.
     fn report_unknown_type(&mut self, stage_type: &str) {
+        if let Some(definition) = self.catalog.uninstalled_stage(stage_type) {
+            let library = &definition.library;
+            return self.unsupported(None, format!("The stage library `{library}`, which is not installed"));
+        }
         let known = self.catalog.stages.iter().map(|definition| definition.stage_type.as_str());
         let distances = known.map(|known| (strsim::damerau_levenshtein(known, &stage_type.to_lowercase()), known));
         match distances.min().filter(|&(distance, _)| distance <= 2) {

@@ -64,7 +64,8 @@ fn convert(instance: &Value, mut settings: Settings, entry: &Entry, stage: &mut 
     settings.extend(of_services.filter(|(_, value)| !value.is_null()));
     // The oldest releases write `1.0.0`.
     let version = json::text(&instance["stageVersion"]).split('.').next().and_then(|major| major.parse().ok());
-    let mut translation = Translation::new(version.unwrap_or(1), settings, json::texts(&instance["outputLanes"]));
+    let lanes = json::texts(&instance["outputLanes"]);
+    let mut translation = Translation::new(version.unwrap_or(1), settings, lanes).of_stage(&stage.stage_type);
     (entry.translate)(&mut translation);
     let translated = translation.finish();
 

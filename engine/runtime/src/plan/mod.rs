@@ -45,6 +45,8 @@ pub struct Placement {
     pub log: Log,
     /// The origin gives way to the error records that wait in the state folder.
     pub is_replay: bool,
+    pub is_preview: bool,
+    pub checkpoint_name: Option<String>,
 }
 
 pub struct Built {
@@ -55,6 +57,13 @@ pub struct Built {
 
 pub fn build(registry: &Registry, launch: &Launch, purpose: Purpose, placement: Placement) -> Built {
     let (document, catalog) = (&launch.pipeline, registry.catalog());
+    let placement = match purpose {
+        // Destinations are to look as they will in a run.
+        Purpose::Validate | Purpose::ValidateExplicitly => {
+            Placement { checkpoint_name: Some(String::new()), ..placement }
+        }
+        _ => placement,
+    };
     let replayed = placement.is_replay.then(|| placement.state_dir.clone());
     let builder = Builder { registry, launch, purpose, replayed };
     match purpose {
@@ -108,6 +117,9 @@ impl Builder<'_> {
                 }
             }
         }
+        let keepers = built.iter_mut().filter_map(|(stage, _, logic)| logic.keeper().map(|_| &stage.id));
+        let message = "Another destination keeps the offset in its transaction, and only one can. Turn that off here.";
+        verdict.issues.extend(keepers.skip(1).map(|id| Issue::new(codes::BAD_VALUE, message).in_stage(id)));
         if !verdict.is_valid() {
             return Built { verdict, plan: None };
         }
@@ -138,15 +150,16 @@ impl Builder<'_> {
         {
             return Ok((Gate::default(), Logic::Origin(Box::new(ReplayOrigin::new(state_dir)))));
         }
+        let unknown = || SettingError::new("type", format!("There is no stage type `{}`.", stage.stage_type));
+        let entry = self.registry.get(&stage.stage_type).ok_or_else(unknown)?;
         let context = Context {
+            external_dir: self.launch.external_dir.as_ref().map(|folder| folder.join(&entry.definition.library)),
             stage_id: stage.id.clone(),
             private_dir: shared.private_dir.join(&stage.id),
             wants_events: stage.events,
             log: shared.log.of_stage(Some(&stage.id)),
             ..shared.clone()
         };
-        let unknown = || SettingError::new("type", format!("There is no stage type `{}`.", stage.stage_type));
-        let entry = self.registry.get(&stage.stage_type).ok_or_else(unknown)?;
         let (gate, logic) = (Gate::compile(stage, &context)?, (entry.build)(&stage.settings, &context)?);
         match (&logic, self.purpose) {
             (_, Purpose::Validate | Purpose::Close) | (Logic::Processor(_), _) => {}
@@ -188,7 +201,9 @@ pub fn shared_context(
     let (base_dir, private_dir) = (launch.base_dir.clone(), state_dir.join(stages));
     let placed = Context { epoch, stop, permit, can_fail_over, courier, log, ..Context::default() };
     let (bounds, credentials) = (launch.bounds.clone(), launch.credentials.clone());
-    let mut context = Context { environment, base_dir, private_dir, bounds, credentials, ..placed };
+    let (is_preview, checkpoint_name) = (placement.is_preview, placement.checkpoint_name);
+    let mut context =
+        Context { environment, base_dir, private_dir, bounds, credentials, is_preview, checkpoint_name, ..placed };
     let settings = PipelineSettings::from_settings(&pipeline.settings, &context)?;
     context.environment.time_zone = time_zone(&settings.time_zone)?;
     context.environment.lenient = settings.lenient_expressions;

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use indexmap::IndexMap;
 use millrace_model::Verdict;
-use millrace_protocol::{DEFAULT_PREVIEW_RECORDS, Preview, StagePreview};
+use millrace_protocol::{DEFAULT_PREVIEW_MILLIS, DEFAULT_PREVIEW_RECORDS, Preview, StagePreview};
 use millrace_stage::{BatchLimit, Logic, Origin, Output, StageError, Supply};
 use tokio_util::sync::CancellationToken;
 
@@ -24,6 +24,11 @@ use crate::{Launch, Runtime, lifecycle};
 const PREVIEW_BYTES: usize = 8 * 1024 * 1024;
 /// How long past the time limit the stages may take over what was read by then.
 const GRACE: Duration = Duration::from_secs(2);
+/// An origin that pauses no longer than this expects records soon, as from a sender.
+const LONGEST_PAUSE: Duration = Duration::from_secs(1);
+const POLL: Duration = Duration::from_millis(50);
+/// How long those are waited for, if there is no time limit.
+const PATIENCE: Duration = Duration::from_millis(DEFAULT_PREVIEW_MILLIS as u64);
 
 /// See [`millrace_protocol::PreviewRequest`].
 #[derive(Debug, Clone)]
@@ -64,7 +69,8 @@ impl Runtime {
         let scratch = options.write.then(|| tempfile::TempDir::with_prefix("millrace-preview-"));
         let scratch = scratch.transpose().map_err(PreviewError::Scratch)?;
         let state_dir = scratch.as_ref().map(|scratch| scratch.path().to_owned()).unwrap_or_default();
-        let placement = Placement { state_dir, stop: abandoned.child_token(), ..Placement::default() };
+        let placement =
+            Placement { state_dir, stop: abandoned.child_token(), is_preview: true, ..Placement::default() };
         let trial = Trial { runtime: self, launch, options, abandoned, placement, started: Instant::now() };
         std::thread::scope(|scope| {
             let (_busy, ended) = mpsc::channel::<()>();
@@ -163,7 +169,16 @@ impl Trial<'_> {
         let limit = BatchLimit { records: self.options.records, bytes: PREVIEW_BYTES, may_defer: false };
         let (mut output, stop) = (Output::limited(limit), &self.placement.stop);
         origin.restore(None)?;
-        while origin.read(&mut output)? == Supply::More && output.count() == 0 && !stop.is_cancelled() {}
-        Ok(output)
+        let is_patient = || self.options.time_limit.is_some() || self.started.elapsed() < PATIENCE;
+        loop {
+            match origin.read(&mut output)? {
+                _ if output.count() > 0 || stop.is_cancelled() => return Ok(output),
+                Supply::More => {}
+                Supply::MoreAfter(pause) if pause <= LONGEST_PAUSE && is_patient() => {
+                    std::thread::sleep(pause.min(POLL))
+                }
+                _ => return Ok(output),
+            }
+        }
     }
 }

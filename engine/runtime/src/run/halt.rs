@@ -60,7 +60,8 @@ impl Run {
         let stored = self.resume_point().await?;
         self.publish(&stored, None);
         let Plan { nodes, logic, .. } = self.plan(Purpose::Close).await?;
-        let mut stages = self.ordered(nodes.into(), logic.into_iter().enumerate().collect());
+        let stages = self.ordered(nodes.into(), logic.into_iter().enumerate().collect());
+        let (mut stages, stored) = self.recall(stages, stored).await?;
         blocking(move || stages.restore(&stored)).await.map(|()| Outcome::Stopped)
     }
 

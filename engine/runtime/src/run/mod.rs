@@ -4,6 +4,7 @@ mod backoff;
 mod blocking;
 mod confirmed;
 mod halt;
+mod kept;
 mod metrics;
 mod ordered;
 mod reader;
@@ -201,8 +202,11 @@ impl Run {
             };
             let Err(fault) = streamed else { return streamed };
             self.options.permit.check()?;
-            if self.options.failover == Failover::StayUp && fault.failure().code == StageError::TAKEN_OVER {
-                tracing::warn!("another engine has closed this run's output; carrying on beside it");
+            let code = &fault.failure().code;
+            if code == StageError::OVERTAKEN
+                || code == StageError::TAKEN_OVER && self.options.failover == Failover::StayUp
+            {
+                tracing::warn!("another engine has written to this run's output; carrying on from there");
                 stored = self.resume_point().await?;
                 continue;
             }
@@ -253,6 +257,8 @@ impl Run {
                 courier: options.courier.clone(),
                 log: options.log.clone(),
                 is_replay: options.is_replay,
+                is_preview: false,
+                checkpoint_name: (!options.is_replay).then(|| kept::name(&launch.facts, options.instance)),
             };
             let built = plan::build(&runtime.registry, &launch, purpose, placement);
             built.plan.ok_or_else(|| Fault::invalid(&built.verdict))
@@ -279,10 +285,12 @@ impl Run {
             }
         }
         let source = origin.expect("a valid pipeline has an origin");
-        let mut stages = self.ordered(nodes.clone(), ordered);
+        let (mut stages, mut stored) = self.recall(self.ordered(nodes.clone(), ordered), stored).await?;
+        // A destination's checkpoint can be that of an attempt that ended, but this one has begun.
+        stored.snapshot.outcome = None;
         stages.keep_refused_files(deletes_files);
         story::resume_point(&self.options.log, &stored);
-        let offset = stored.snapshot.offset.clone();
+        let (offset, bell) = (stored.snapshot.offset.clone(), context.bell.clone());
         let mut writer = Writer::restore(self.clone(), stages, context, stored).await?;
         source.call(move |source| source.restore(offset.as_ref())).await?;
         writer.start(source.clone(), settings.delivery).await?;
@@ -292,7 +300,7 @@ impl Run {
         // The spare batches keep the cores at work while the reader and the writer wait for their turn on one.
         let (batches, arrivals) = mpsc::channel(2 * self.runtime.cores.count + 8);
         let (unordered, rate_limit) = (unordered.into(), settings.rate_limit);
-        let reader = Reader { run: self.clone(), source, nodes, unordered, rate_limit, batches };
+        let reader = Reader { run: self.clone(), source, nodes, unordered, rate_limit, bell, batches };
         let reading = AbortOnDropHandle::new(tokio::spawn(reader.read()));
         let ended = writer.write(arrivals).await;
         self.stop.cancel();
@@ -304,6 +312,7 @@ impl Run {
     async fn close(&self, stored: Stored, fault: Option<&Fault>) -> Result<(), Fault> {
         let Plan { nodes, logic, context, .. } = self.plan(Purpose::Close).await?;
         let stages = self.ordered(nodes.into(), logic.into_iter().enumerate().collect());
+        let (stages, stored) = self.recall(stages, stored).await?;
         let mut writer = Writer::restore(self.clone(), stages, context, stored).await?;
         if let Some(fault) = fault {
             writer.note(fault).await?;

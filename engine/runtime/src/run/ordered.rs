@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use indexmap::IndexMap;
-use millrace_stage::{Checkpointed, Flush, Json, Logic, Permit, StageError};
+use millrace_stage::{Checkpointed, Flush, Json, Keeper, Logic, Permit, StageError};
 
 use crate::batch::{Batch, Failed};
 use crate::fault::Fault;
@@ -21,6 +21,7 @@ pub struct OrderedStages {
 }
 
 /// The stages' part of a checkpoint.
+#[derive(Default)]
 pub struct PreparedStages {
     pub states: IndexMap<String, Json>,
     pub error_log: Json,
@@ -101,6 +102,18 @@ impl OrderedStages {
         Ok(all)
     }
 
+    pub fn has_keeper(&mut self) -> bool {
+        self.stages.iter_mut().any(|(_, logic)| logic.keeper().is_some())
+    }
+
+    pub fn recall(&mut self) -> Result<Option<String>, Fault> {
+        self.with_keeper(|keeper| keeper.recall())
+    }
+
+    pub fn keep(&mut self, checkpoint: &str) -> Result<(), Fault> {
+        self.with_keeper(|keeper| keeper.keep(checkpoint))
+    }
+
     pub fn commit(&mut self) -> Result<(), Fault> {
         self.errors.commit()?;
         self.each(|_, stage| stage.commit())
@@ -113,6 +126,16 @@ impl OrderedStages {
             .filter_map(|(_, logic)| checkpointed(logic)?.wake_at())
             .chain(self.errors.wake_at())
             .min()
+    }
+
+    fn with_keeper<T: Default>(
+        &mut self,
+        call: impl FnOnce(&mut dyn Keeper) -> Result<T, StageError>,
+    ) -> Result<T, Fault> {
+        self.permit.check()?;
+        let found = self.stages.iter_mut().find_map(|(at, logic)| Some((*at, logic.keeper()?)));
+        let Some((at, keeper)) = found else { return Ok(T::default()) };
+        call(keeper).map_err(|error| Fault::of_stage(&self.nodes[at].id, error))
     }
 
     fn each(

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use millrace_protocol::Outcome;
-use millrace_stage::{BatchLimit, Extent, Origin, Output, StageError, Supply};
+use millrace_stage::{BatchLimit, Bell, Extent, Origin, Output, StageError, Supply};
 use tokio::sync::{OwnedSemaphorePermit, mpsc};
 use tokio::time::Instant;
 
@@ -35,6 +35,7 @@ pub struct Processed {
     /// The offset just after it.
     pub offset: Offset,
     pub extent: Option<Extent>,
+    pub is_awaited: bool,
     /// Its share of the engine's budget, which is given back when it is dropped.
     pub memory: Option<OwnedSemaphorePermit>,
     pub underway: Option<Underway>,
@@ -46,6 +47,7 @@ pub struct Reader {
     pub nodes: Arc<[Node]>,
     pub unordered: Arc<[(usize, Unordered)]>,
     pub rate_limit: u64,
+    pub bell: Bell,
     pub batches: mpsc::Sender<Arrival>,
 }
 
@@ -90,9 +92,12 @@ impl Reader {
                 Supply::MoreAfter(pause) | Supply::Idle(pause) => pause,
             };
             let now = Instant::now();
-            let pause = pause.max(throttle.next_read(records, now).saturating_duration_since(now));
+            let allowed_at = throttle.next_read(records, now);
             if !pause.is_zero() {
-                stop.run_until_cancelled(tokio::time::sleep(pause)).await;
+                stop.run_until_cancelled(tokio::time::timeout(pause, self.bell.rung())).await;
+            }
+            if allowed_at > now {
+                stop.run_until_cancelled(tokio::time::sleep_until(allowed_at)).await;
             }
         }
     }
@@ -117,8 +122,9 @@ impl Reader {
         let underway = self.run.meters.as_ref().map(Meters::begin_batch);
         let (nodes, work) = (self.nodes.clone(), self.unordered.clone());
         self.run.runtime.cores.spawn(move || {
+            let is_awaited = reading.output.is_awaited;
             let batch = unordered::pass(&nodes, &work, reading.output, reading.busy, capture)?;
-            Ok(Processed { batch, offset: reading.offset, extent: reading.extent, memory, underway })
+            Ok(Processed { batch, offset: reading.offset, extent: reading.extent, is_awaited, memory, underway })
         })
     }
 }

@@ -11,11 +11,11 @@ use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
 use tokio::time::Instant;
 
-use super::Run;
 use super::blocking::Blocking;
 use super::confirmed::Confirmed;
 use super::ordered::OrderedStages;
 use super::reader::{Arrival, Processed, Source};
+use super::{Run, kept};
 use crate::batch::Batch;
 use crate::fault::Fault;
 use crate::lifecycle;
@@ -36,6 +36,9 @@ pub struct Writer {
     context: Context,
     /// At most once, with a destination that cannot take a write back: the offset is stored before each batch.
     stores_offset_first: bool,
+    has_keeper: bool,
+    /// Whether a sender waits for the next checkpoint.
+    is_awaited: bool,
     finish: Option<Finish>,
     /// The next checkpoint, as of the last batch that was finished.
     next: Stored,
@@ -48,8 +51,8 @@ pub struct Writer {
 }
 
 impl Writer {
-    pub async fn restore(run: Run, stages: OrderedStages, context: Context, stored: Stored) -> Result<Self, Fault> {
-        let (nodes, stages) = (stages.nodes.clone(), Blocking::new(stages));
+    pub async fn restore(run: Run, mut stages: OrderedStages, context: Context, stored: Stored) -> Result<Self, Fault> {
+        let (nodes, has_keeper, stages) = (stages.nodes.clone(), stages.has_keeper(), Blocking::new(stages));
         let next = stages.call(move |stages| stages.restore(&stored).map(|()| stored)).await?;
         let now = Instant::now();
         Ok(Self {
@@ -60,6 +63,8 @@ impl Writer {
             source: None,
             context,
             stores_offset_first: false,
+            has_keeper,
+            is_awaited: false,
             finish: None,
             next,
             extent: None,
@@ -95,10 +100,8 @@ impl Writer {
             if self.finish.is_some() {
                 break Ok(Outcome::Finished);
             }
-            let due = self
-                .wanted_at
-                .filter(|_| self.storing.is_none())
-                .map(|at| at.max(self.last_begun + CHECKPOINT_INTERVAL));
+            let interval = if self.is_awaited { Duration::ZERO } else { CHECKPOINT_INTERVAL };
+            let due = self.wanted_at.filter(|_| self.storing.is_none()).map(|at| at.max(self.last_begun + interval));
             tokio::select! {
                 biased;
                 Some(stored) = async { Some(self.storing.as_mut()?.await) } => {
@@ -163,7 +166,7 @@ impl Writer {
     }
 
     async fn take(&mut self, processed: Processed) -> Result<(), Fault> {
-        let Processed { batch, offset, extent, memory, underway } = processed;
+        let Processed { batch, offset, extent, is_awaited, memory, underway } = processed;
         if self.stores_offset_first {
             self.finish_checkpoint().await?;
             self.next.snapshot.offset = Some(offset.clone());
@@ -171,6 +174,7 @@ impl Writer {
         }
         self.apply(batch, None).await?;
         drop((memory, underway));
+        self.is_awaited |= is_awaited;
         (self.next.snapshot.offset, self.extent, self.wanted_at) = (Some(offset), extent, Some(self.last_begun));
         Ok(())
     }
@@ -208,13 +212,18 @@ impl Writer {
     async fn begin_checkpoint(&mut self, closing: bool) -> Result<(), Fault> {
         self.apply(Batch::new(&self.nodes), Some(closing)).await?;
         let mut prepared = self.stages.call(move |stages| stages.prepare(closing)).await?;
-        (self.wanted_at, self.last_begun) = (None, Instant::now());
+        (self.wanted_at, self.is_awaited, self.last_begun) = (None, false, Instant::now());
         self.next.position.sequence += 1;
         self.next.error_log = prepared.error_log.take();
         self.next.snapshot.states = std::mem::take(&mut prepared.states);
         self.next.snapshot.closed = closing;
         self.next.snapshot.has_read |= self.next.snapshot.offset.is_some();
         let (store, stored) = (self.run.store.clone(), self.next.clone());
+        if self.has_keeper {
+            // No batch may get into the transaction meanwhile, and what the checkpoint describes must be durable first.
+            let (others, text) = (std::mem::take(&mut prepared), kept::text(&stored));
+            self.stages.call(move |stages| others.flush().and_then(|()| stages.keep(&text))).await?;
+        }
         self.storing = Some(tokio::task::spawn_blocking(move || {
             prepared.flush()?;
             store.save(&stored)?;

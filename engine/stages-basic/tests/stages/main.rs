@@ -4,7 +4,6 @@ mod archives;
 mod binary_formats;
 mod cases;
 mod deduplicator;
-mod definitions;
 mod directory;
 mod disk;
 mod examples;
@@ -15,7 +14,11 @@ mod formats;
 mod harness;
 mod local_fs;
 mod origins;
-mod reference;
 mod replacing;
 mod reshaping;
 mod uploaded_offsets;
+
+#[test]
+fn every_definition_makes_a_form_that_works() {
+    millrace_trials::definitions::check(millrace_stages_basic::stages());
+}

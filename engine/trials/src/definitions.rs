@@ -2,16 +2,51 @@
 
 use std::collections::HashSet;
 
-use millrace_model::{Field, Kind, Settings, codes};
+use millrace_model::{Field, Issue, Kind, Pipeline, Settings, codes, validate};
 use millrace_stage::streamsets::Translation;
-use millrace_stage::{Context, Json, json};
+use millrace_stage::{Context, Entry, Json, Registry, json};
 
-use crate::harness::{REGISTRY, build, faults_in_settings, lone_stage};
+/// Each library's tests call this on its stages.
+pub fn check(stages: Vec<Entry>) {
+    let registry = &Registry::new(stages);
+    each_stage_is_named_once_and_described(registry);
+    each_stage_has_an_example_that_is_valid(registry);
+    a_new_stage_lacks_only_what_is_required(registry);
+    a_form_filled_with_its_placeholders_is_read_with_each_choice(registry);
+    a_mapping_given_nothing_sets_only_what_the_form_has(registry);
+}
 
-#[test]
-fn each_stage_is_named_once_and_described() {
+/// A pipeline of one stage, whose settings are written as YAML.
+pub fn lone_stage(stage_type: &str, settings: &str) -> Pipeline {
+    let indented: String = settings.lines().map(|line| format!("      {line}\n")).collect();
+    let settings = if settings.trim().is_empty() { " {}".to_owned() } else { format!("\n{indented}") };
+    let text = format!("format: 1\nname: Test\nstages:\n  - id: it\n    type: {stage_type}\n    settings:{settings}");
+    Pipeline::from_text(&text).unwrap_or_else(|error| panic!("{stage_type}: {error}"))
+}
+
+/// What validation says of a lone stage, its missing links aside.
+pub fn faults_in_settings(registry: &Registry, pipeline: &Pipeline) -> Vec<Issue> {
+    let verdict = validate(pipeline, registry.catalog());
+    verdict.blockers().filter(|issue| issue.field.as_ref().is_some_and(|field| field != "inputs")).cloned().collect()
+}
+
+fn each_stage_has_an_example_that_is_valid(registry: &Registry) {
+    for Entry { about, examples, .. } in registry.entries() {
+        assert!(!examples.is_empty(), "{} has no example", about.label);
+        for example in *examples {
+            assert_eq!(
+                faults_in_settings(registry, &lone_stage(about.stage_type, example.settings)),
+                [],
+                "{}",
+                example.title
+            );
+        }
+    }
+}
+
+fn each_stage_is_named_once_and_described(registry: &Registry) {
     let mut names = HashSet::new();
-    for entry in REGISTRY.entries() {
+    for entry in registry.entries() {
         let about = entry.about;
         for name in [about.stage_type, about.label].iter().chain(about.streamsets) {
             assert!(names.insert(*name), "{name} is used twice");
@@ -37,21 +72,19 @@ fn check_form(place: &str, fields: &[Field]) {
     }
 }
 
-#[test]
-fn a_new_stage_lacks_only_what_is_required() {
-    for entry in REGISTRY.entries() {
-        let faults = faults_in_settings(&lone_stage(entry.about.stage_type, ""));
+fn a_new_stage_lacks_only_what_is_required(registry: &Registry) {
+    for entry in registry.entries() {
+        let faults = faults_in_settings(registry, &lone_stage(entry.about.stage_type, ""));
         assert!(faults.iter().all(|fault| fault.code == codes::REQUIRED), "{}: {faults:?}", entry.about.label);
     }
 }
 
-#[test]
-fn a_form_filled_with_its_placeholders_is_read_with_each_choice() {
-    for entry in REGISTRY.entries() {
+fn a_form_filled_with_its_placeholders_is_read_with_each_choice(registry: &Registry) {
+    for entry in registry.entries() {
         let mut pipeline = lone_stage(entry.about.stage_type, "");
         for settings in variants(&entry.definition.fields) {
             let place = format!("{} with {}", entry.about.label, json!(settings));
-            let fault = build(entry.about.stage_type, &settings, &Context::default()).err();
+            let fault = (entry.build)(&settings, &Context::default()).err();
             // A choice may call for a change in another setting, which is still at its default.
             let is_untouched = |name: &str| !settings.keys().any(|key| name.split('[').next() == Some(key));
             assert_eq!(
@@ -60,14 +93,13 @@ fn a_form_filled_with_its_placeholders_is_read_with_each_choice() {
                 "{place}"
             );
             pipeline.stages[0].settings = settings;
-            assert_eq!(faults_in_settings(&pipeline), [], "{place}");
+            assert_eq!(faults_in_settings(registry, &pipeline), [], "{place}");
         }
     }
 }
 
-#[test]
-fn a_mapping_given_nothing_sets_only_what_the_form_has() {
-    for entry in REGISTRY.entries() {
+fn a_mapping_given_nothing_sets_only_what_the_form_has(registry: &Registry) {
+    for entry in registry.entries() {
         let mut translation = Translation::new(1, Settings::new(), Vec::new());
         (entry.translate)(&mut translation);
         let translated = translation.finish();
