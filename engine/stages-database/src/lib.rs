@@ -1,11 +1,28 @@
 //! The stages that read and write relational databases.
+//!
+//! Change capture shares the [`Database`] connection, its [`Login`], and the mapping of types in [`ColumnType`]. To read
+//! a table, it opens a [`Session`], begins a transaction, and gives the [`Rows`] of a query to a [`RecordMaker`].
 
+mod catalog;
+mod column;
 mod connection;
+mod login;
 mod postgres;
 mod producer;
 mod query;
+mod row;
+mod session;
+mod sql;
 
 use millrace_stage::Entry;
+
+pub use self::catalog::{Listed, Table, TableColumn};
+pub use self::column::{Column, ColumnType, NANOSECONDS, RecordMaker};
+pub use self::connection::Database;
+pub use self::login::{Login, Tls};
+pub use self::row::Row;
+pub use self::session::{Access, Failure, Outcome, Rows, Session};
+pub use self::sql::Dialect;
 
 const LIBRARY: &str = "database";
 

@@ -1,6 +1,5 @@
 //! All that is particular to PostgreSQL. Values travel as text both ways, so that every type has a way through.
 
-mod address;
 mod cursor;
 mod decode;
 mod encode;
@@ -8,7 +7,7 @@ mod session;
 mod sql;
 mod table;
 
-pub use address::{Address, Login, SCHEMES};
+pub use crate::Login;
 pub use cursor::{Cursor, Row};
 pub use session::{Failure, Session};
 pub use sql::{Quoting, quoted_name};

@@ -65,7 +65,7 @@ impl Session {
 
     fn open(login: &Login, patience: Patience) -> Outcome<Self> {
         // The driver would log statements, which hold offsets.
-        let options = login.options.clone().disable_statement_logging();
+        let options = login.postgres_options().disable_statement_logging();
         let silent =
             || sqlx::Error::Io(std::io::Error::other(format!("it did not answer in {} s", login.patience.as_secs())));
         let connect = async { tokio::time::timeout(login.patience, options.connect()).await.map_err(|_| silent())? };

@@ -126,6 +126,6 @@ operation: upsert",
     }
 
     fn build(self, context: &Context) -> Result<Logic, SettingError> {
-        Ok(Logic::Destination(Box::new(Producer::new(self.database.0.login()?, self, context))))
+        Ok(Logic::Destination(Box::new(Producer::new(self.database.0.login(context)?, self, context))))
     }
 }

@@ -129,6 +129,6 @@ initial_offset: 1",
         if !self.offset_column.is_empty() {
             self.query.check_incremental()?;
         }
-        Ok(Logic::Origin(Box::new(QueryOrigin::new(self.database.0.login()?, self, context))))
+        Ok(Logic::Origin(Box::new(QueryOrigin::new(self.database.0.login(context)?, self, context))))
     }
 }
