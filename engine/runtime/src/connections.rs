@@ -27,7 +27,10 @@ impl Runtime {
     /// A pipeline of one origin, which reads one of the connection's contents.
     pub fn connection_reader(&self, values: &ConnectionValues, item: &[String]) -> Result<Pipeline, Verdict> {
         let mut origin = (self.connection_entry(values)?.reader)(item);
-        origin.settings.extend(values.settings.clone());
+        // Where no origin can read the system, the reader is one that only names the item.
+        if self.registry.get(&origin.stage_type).is_none_or(|entry| entry.connection.is_some()) {
+            origin.settings.extend(values.settings.clone());
+        }
         Ok(Pipeline { stages: vec![origin], ..Pipeline::new("Preview of a connection") })
     }
 
