@@ -9,6 +9,7 @@ mod parsers;
 mod processors;
 mod trash;
 
+pub use files::packing;
 use millrace_stage::Entry;
 
 /// In the order in which the stage library lists them.

@@ -1,6 +1,5 @@
 //! A file's bytes, or a stretch of them, unpacked as they are read.
 
-use std::fs::File;
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -95,7 +94,7 @@ pub struct Stretch {
 }
 
 impl Stretch {
-    pub fn of_file(file: File, max_expansion: u64) -> Self {
+    pub fn of_file(file: impl Content, max_expansion: u64) -> Self {
         let meter = Arc::new(Meter { max_expansion, stored: 0.into(), unpacked: 0.into() });
         Self { whole: Arc::new(Mutex::new(file)), meter, is_stored: true, start: 0, length: None, position: 0 }
     }

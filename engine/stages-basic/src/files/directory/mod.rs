@@ -3,11 +3,11 @@
 mod events;
 mod folder;
 mod inherit;
-mod input;
+pub(crate) mod input;
 mod known;
 mod offset;
 mod origin;
-mod package;
+pub(crate) mod package;
 mod streamsets;
 mod tidy;
 

@@ -47,30 +47,36 @@ pub struct Member {
 }
 
 impl Package {
-    pub fn open(mut file: File, head: &Head, unpacking: &Unpacking) -> io::Result<Self> {
+    pub fn open(file: File, head: &Head, unpacking: &Unpacking) -> io::Result<Self> {
+        let packed = Self::packed(file.try_clone()?, file.metadata()?.len(), head, unpacking)?;
+        Ok(packed.unwrap_or(Package::Plain(file)))
+    }
+
+    /// `None` if there is nothing to unpack in this file, which has `size` bytes and may be anywhere.
+    pub fn packed(mut file: impl Content, size: u64, head: &Head, unpacking: &Unpacking) -> io::Result<Option<Self>> {
         let stretch = |file| Stretch::of_file(file, unpacking.max_expansion);
         if !unpacking.is_on {
-            return Ok(Package::Plain(file));
+            return Ok(None);
         }
         if let Some(codec) = Codec::of_content(head) {
             let content = stretch(file).unpacked(Some(codec), None);
             // Damage is reported where reading meets it, after the records before it.
             let is_tar = Head::of(content.clone()).is_ok_and(|head| is_tar(&head));
-            return Ok(if is_tar { Package::Tar(content) } else { Package::Compressed(content) });
+            return Ok(Some(if is_tar { Package::Tar(content) } else { Package::Compressed(content) }));
         }
         if head.0.starts_with(b"PK\x03\x04") || head.0.starts_with(b"PK\x05\x06") {
             let members = list_zip(&mut file)?;
             // A workbook is a zip too, and the reader says what to do about one.
             if members.iter().any(|member| matches!(&*member.name, "[Content_Types].xml" | "mimetype")) {
-                return Ok(Package::Plain(file));
+                return Ok(None);
             }
             let wanted = members.iter().filter(|member| unpacking.wants(&member.name));
             let unpacked = wanted.fold(0, |sum: u64, member| sum.saturating_add(member.promise.size));
-            let (stored, content) = (file.metadata()?.len(), stretch(file));
-            content.allow(stored, unpacked)?;
-            return Ok(Package::Zip(content, members));
+            let content = stretch(file);
+            content.allow(size, unpacked)?;
+            return Ok(Some(Package::Zip(content, members)));
         }
-        Ok(if is_tar(head) { Package::Tar(stretch(file)) } else { Package::Plain(file) })
+        Ok(is_tar(head).then(|| Package::Tar(stretch(file))))
     }
 
     /// The first wanted member from the cursor on.
@@ -147,7 +153,7 @@ fn tar_member(archive: &Stretch, mut cursor: u64, unpacking: &Unpacking) -> io::
     }
 }
 
-fn list_zip(file: &mut File) -> io::Result<Vec<ZipMember>> {
+fn list_zip(file: &mut impl Content) -> io::Result<Vec<ZipMember>> {
     let mut input = Rationed { input: BufReader::with_capacity(1024, file), left: MAX_ZIP_LIST };
     let listed = ZipArchive::new(&mut input).and_then(|mut archive| {
         let mut members = Vec::new();

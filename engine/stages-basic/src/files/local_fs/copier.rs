@@ -41,7 +41,7 @@ enum IfExists {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Choice)]
-enum Checksum {
+pub enum Checksum {
     None,
     #[choice(value = "md5", label = "MD5")]
     Md5,
@@ -180,7 +180,7 @@ fn set_mode(_: &File, _: u32) -> io::Result<()> {
 }
 
 impl Checksum {
-    fn of(self, input: &mut impl BufRead) -> io::Result<Option<Vec<u8>>> {
+    pub fn of(self, input: &mut impl BufRead) -> io::Result<Option<Vec<u8>>> {
         Ok(Some(match self {
             Self::None => return Ok(None),
             Self::Md5 => digest::<md5::Md5>(input)?,

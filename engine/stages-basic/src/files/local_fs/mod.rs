@@ -1,7 +1,7 @@
 //! The Local FS destination: its settings, and their StreamSets mapping.
 
-mod compression;
-mod copier;
+pub(crate) mod compression;
+pub(crate) mod copier;
 mod destination;
 mod encoder;
 mod finish;
