@@ -3,8 +3,10 @@
 use std::fs;
 use std::path::Path;
 
+const CONNECTOR: &[&str] = &["connect", "formats-binary", "model", "protocol", "record", "stage", "stages-*"];
+
 /// A folder, the crates of ours that it may use, and libraries that it may not.
-const LAYERS: [(&str, &[&str], &[&str]); 17] = [
+const LAYERS: &[(&str, &[&str], &[&str])] = &[
     ("model", &[], &["tokio", "axum", "reqwest", "sea-orm"]),
     ("protocol", &["model"], &["tokio", "axum", "reqwest", "sea-orm"]),
     ("telemetry", &["protocol"], &["tokio", "axum", "reqwest", "sea-orm"]),
@@ -17,26 +19,21 @@ const LAYERS: [(&str, &[&str], &[&str]); 17] = [
     ("engine/stage-derive", &[], &[]),
     ("engine/stage", &["model", "record", "stage-derive"], &[]),
     ("engine/stages-basic", &["formats-binary", "model", "record", "stage"], &[]),
-    ("engine/stages-database", &["model", "record", "stage"], &["sea-orm"]),
+    ("engine/connect", &["stage"], &[]),
+    ("engine/stages-capture", CONNECTOR, &["sea-orm"]),
+    ("engine/stages-database", CONNECTOR, &["sea-orm"]),
+    ("engine/stages-http", CONNECTOR, &["sea-orm"]),
+    ("engine/stages-kafka", CONNECTOR, &["sea-orm"]),
+    ("engine/stages-script", CONNECTOR, &["sea-orm"]),
+    ("engine/stages-search", CONNECTOR, &["sea-orm"]),
+    ("engine/stages-services", CONNECTOR, &["sea-orm"]),
+    ("engine/stages-snowflake", CONNECTOR, &["sea-orm"]),
+    ("engine/stages-stores", CONNECTOR, &["sea-orm"]),
+    ("engine/libraries", &["model", "protocol", "stage"], &["tokio", "axum", "reqwest"]),
     ("engine/import", &["model", "stage"], &[]),
     ("engine/runtime", &["model", "protocol", "record", "stage"], &["axum", "reqwest"]),
-    ("engine/node", &["model", "protocol", "runtime", "telemetry"], &["sea-orm"]),
-    (
-        "cli",
-        &[
-            "import",
-            "model",
-            "node",
-            "protocol",
-            "runtime",
-            "server",
-            "site",
-            "stage",
-            "stages-basic",
-            "stages-database",
-        ],
-        &["sea-orm"],
-    ),
+    ("engine/node", &["libraries", "model", "protocol", "runtime", "telemetry"], &["sea-orm"]),
+    ("cli", &["import", "libraries", "model", "node", "protocol", "runtime", "server", "site", "stage", "stages-*"], &["sea-orm"]),
 ];
 
 #[test]
@@ -51,8 +48,8 @@ fn dependencies_point_one_way() {
             .collect();
         assert!(!names.is_empty(), "{folder} lists no dependencies");
         for name in names {
-            let is_allowed =
-                name.strip_prefix("millrace-").map_or(!forbidden.contains(&name), |own| ours.contains(&own));
+            let is_ours = |own: &str| ours.iter().any(|it| *it == if own.starts_with("stages-") { "stages-*" } else { own });
+            let is_allowed = name.strip_prefix("millrace-").map_or(!forbidden.contains(&name), is_ours);
             assert!(is_allowed, "{folder} must not depend on {name}");
         }
     }

@@ -11,10 +11,13 @@ mod local;
 mod metrics;
 mod operating;
 mod planted;
+mod reference;
 mod replay;
 mod repository;
 mod rest;
 mod scheduler;
+#[path = "../../src/stages.rs"]
+mod stages;
 
 use std::fs;
 use std::net::TcpStream;

@@ -4,18 +4,18 @@ use std::path::Path;
 
 use millrace_model::{Field, Kind, Role, scalar_text};
 use millrace_stage::{Entry, Example, Json};
+use millrace_trials::definitions::lone_stage;
 
-use crate::harness::{REGISTRY, lone_stage};
 
 const INTRODUCTION: &str = "# Stages
 
-<!-- Made from the stages' definitions. To rewrite it: UPDATE_DOCS=1 cargo test -p millrace-stages-basic reference -->
+<!-- Made from the stages' definitions. To rewrite it: UPDATE_DOCS=1 cargo test --test cli reference -->
 
 Settings go by the names that a pipeline's YAML uses. One that is left out has its default.";
 
 #[test]
 fn the_reference_is_up_to_date() {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs/stages.md");
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs/stages.md");
     let reference = reference();
     if std::env::var_os("UPDATE_DOCS").is_some() {
         std::fs::write(&path, &reference).unwrap();
@@ -24,8 +24,14 @@ fn the_reference_is_up_to_date() {
     assert!(is_current, "docs/stages.md is stale. Run this test with UPDATE_DOCS=1.");
 }
 
+#[test]
+fn no_two_libraries_share_a_name_of_a_stage() {
+    millrace_trials::definitions::check(crate::stages::all());
+}
+
 fn reference() -> String {
-    let mut entries: Vec<_> = REGISTRY.entries().iter().collect();
+    let stages = crate::stages::all();
+    let mut entries: Vec<_> = stages.iter().collect();
     entries.sort_by_key(|entry| entry.about.role);
     let contents = entries.iter().map(|Entry { about, definition, .. }| {
         let anchor = about.label.to_lowercase().replace(' ', "-");
