@@ -28,6 +28,7 @@ fn entries() -> impl Iterator<Item = Entry> {
         millrace_stages_http::stages(),
         millrace_stages_kafka::stages(),
         millrace_stages_stores::stages(),
+        millrace_stages_search::stages(),
         millrace_stages_snowflake::stages(),
         millrace_stages_services::stages(),
         millrace_stages_script::stages(),
