@@ -1,8 +1,8 @@
-# shellcheck shell=bash
-# shellcheck disable=SC2154 # scripts/services sets $tools.
+# shellcheck shell=bash disable=SC2154 # scripts/services sets the variables.
 # fakesnow, an emulator of Snowflake on DuckDB. It fails at import with version 5 of the connector.
 
 install_snowflake() {
+  command -v openssl >/dev/null || from_debian openssl
   from_pypi fakesnow 'fakesnow[server]==0.12.1' 'snowflake-connector-python<5'
 }
 

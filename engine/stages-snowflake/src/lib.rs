@@ -1,8 +1,21 @@
-//! The stages that load and query Snowflake.
+//! The stages that load and query Snowflake, and the client that they share.
 
+pub mod client;
+mod connection;
+mod destination;
+mod executor;
+mod origin;
+
+pub use connection::Snowflake;
 use millrace_stage::Entry;
+
+const LIBRARY: &str = "snowflake";
 
 /// In the order in which the stage library lists them.
 pub fn stages() -> Vec<Entry> {
-    Vec::new()
+    vec![
+        Entry::of::<origin::SnowflakeTable>(),
+        Entry::of::<destination::SnowflakeDestination>(),
+        Entry::of::<executor::SnowflakeExecutor>(),
+    ]
 }
