@@ -17,7 +17,8 @@ start_smtp() {
   openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=smtp -keyout "$data/key.pem" \
     -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE -out "$data/certificate.pem" 2>"$log" || give_up
   cat >"$data/sink.py" <<'END'
-import asyncio, email, email.policy, json, ssl, sys
+import asyncio, email, json, ssl, sys
+from email.header import decode_header, make_header
 from aiosmtpd.smtp import SMTP, AuthResult
 
 folder, ports = sys.argv[1], [int(port) for port in sys.argv[2:]]
@@ -38,16 +39,20 @@ class Sink:
         return "250 OK"
 
     async def handle_DATA(self, server, session, envelope):
-        message = email.message_from_bytes(envelope.content, policy=email.policy.default)
+        message = email.message_from_bytes(envelope.content)
         line = {
             "from": envelope.mail_from,
             "to": envelope.rcpt_tos,
-            "headers": {name: str(value) for name, value in message.items()},
-            "body": message.get_content(),
+            "headers": {name: decoded(value) for name, value in message.items()},
+            "body": message.get_payload(decode=True).decode(),
         }
         with open(f"{folder}/{envelope.rcpt_tos[0].split('@')[1]}", "a") as file:
             file.write(json.dumps(line) + "\n")
         return "250 OK"
+
+
+def decoded(header):
+    return str(make_header(decode_header(header.replace("\r\n", ""))))
 
 
 def log_in(server, session, envelope, mechanism, given):

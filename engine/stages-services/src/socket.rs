@@ -9,12 +9,14 @@ use millrace_connect::ClientTls;
 use millrace_stage::SettingError;
 use rustls::pki_types::ServerName;
 use tokio::io::{AsyncRead, AsyncWrite};
-use tokio::net::TcpStream;
+use tokio::net::{TcpSocket, TcpStream, lookup_host};
 use tokio_rustls::TlsConnector;
 use url::Url;
 
 /// A connection that has lain idle for longer is tried before it is used, since its server may have closed it.
 pub const TRUSTED_IDLE: Duration = Duration::from_secs(1);
+/// Left to itself, the kernel takes in tens of megabytes that a slow pipeline has no room for.
+const RECEIVE_BYTES: u32 = 1024 * 1024;
 
 pub trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
 
@@ -41,11 +43,27 @@ impl Endpoint {
     }
 
     async fn connect_with(&self, connector: Option<TlsConnector>) -> io::Result<Box<dyn Stream>> {
-        let stream = TcpStream::connect((self.host.as_str(), self.port)).await?;
+        let stream = self.dial().await?;
         stream.set_nodelay(true)?;
         let Some(connector) = connector else { return Ok(Box::new(stream)) };
         let name = ServerName::try_from(self.host.clone()).map_err(io::Error::other)?;
         Ok(Box::new(connector.connect(name, stream).await?))
+    }
+
+    async fn dial(&self) -> io::Result<TcpStream> {
+        let mut last_error = io::Error::new(ErrorKind::NotFound, "its name has no address");
+        for address in lookup_host((self.host.as_str(), self.port)).await? {
+            let attempt = async {
+                let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+                socket.set_recv_buffer_size(RECEIVE_BYTES)?;
+                socket.connect(address).await
+            };
+            match attempt.await {
+                Ok(stream) => return Ok(stream),
+                Err(error) => last_error = error,
+            }
+        }
+        Err(last_error)
     }
 }
 

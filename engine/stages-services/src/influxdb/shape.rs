@@ -34,7 +34,7 @@ pub struct Shape {
     /// What a time that is a number counts.
     #[setting(default = "milliseconds", when(layout = "custom"))]
     time_unit: Unit,
-    /// InfluxDB fixes a value's type with its first point. Turn this on if a value is 20 in one record and 20.5 in another.
+    /// InfluxDB fixes a value's type with its first point. Turn this on if one can be both 20 and 20.5.
     whole_numbers_as_floats: bool,
     /// Writes as Data Collector does: passes over a record that has none of the values, prints dates in tags as Java
     /// does, and stretches the fraction of a second in collectd's `time_hires`.

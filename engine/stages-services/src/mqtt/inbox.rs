@@ -79,6 +79,7 @@ impl Porter {
         let (mut pinged_at, mut heard_at) = (Instant::now(), Instant::now());
         loop {
             let weight = held.as_ref().map_or(0, weight_of);
+            let silent_at = heard_at + keep_alive + broker.timeout;
             tokio::select! {
                 biased;
                 receipts = self.receipts.recv() => {
@@ -106,7 +107,7 @@ impl Porter {
                         Incoming::Other(_) => {}
                     }
                 }
-                () = sleep_until(heard_at + keep_alive + broker.timeout), if held.is_none() && !keep_alive.is_zero() => {
+                () = sleep_until(silent_at), if held.is_none() && !keep_alive.is_zero() => {
                     return Err(lost(silence()));
                 }
             }

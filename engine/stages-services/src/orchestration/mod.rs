@@ -1,7 +1,7 @@
 //! Start Jobs, as an origin and as a processor.
 //!
 //! A hub cannot be told to start a job "unless you have". So each stage first stores a [plan](plan::Plan), with how
-//! many runs each job has had, and then starts only those jobs that have had no more. That can be done any number of times.
+//! many runs each job has had, and then starts only those jobs that have had no more. That is safe to repeat.
 
 mod connection;
 mod hub;
