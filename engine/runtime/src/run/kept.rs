@@ -51,8 +51,10 @@ impl Run {
             let message = format!("The destination holds the checkpoint of a later run, which may be live. {remedy}");
             return Err(Fault::new("superseded", message));
         }
+        // A run begins by reporting what it was offered under its own epoch, with sequence 0. That is no progress.
+        let is_newer = |offered: &Checkpoint| offered.position > position && offered.position.sequence > 0;
         // A reset has begun a new generation, or the destination kept no checkpoints for a time.
-        if position.generation < *generation || offered.as_ref().is_some_and(|it| it.position > position) {
+        if position.generation < *generation || offered.as_ref().is_some_and(is_newer) {
             return Ok((stages, stored));
         }
         let counts = if snapshot.run == *run { &snapshot.counts } else { counts }.clone();
