@@ -48,8 +48,8 @@ impl Session {
     pub fn tables(&mut self, limit: usize) -> Outcome<Vec<Listed>> {
         let list = match self.dialect() {
             Dialect::Postgres => &format!(
-                "SELECT nspname, relname, (relkind IN ('v', 'm'))::int, pg_table_is_visible(c.oid)::int {POSTGRES_TABLES}
-                 AND NOT relispartition AND nspname !~ '^pg_' AND nspname <> 'information_schema'
+                "SELECT nspname, relname, (relkind IN ('v', 'm'))::int, pg_table_is_visible(c.oid)::int
+                 {POSTGRES_TABLES} AND NOT relispartition AND nspname !~ '^pg_' AND nspname <> 'information_schema'
                  AND has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(c.oid, 'SELECT')"
             ),
             Dialect::MySql => {
@@ -67,6 +67,27 @@ impl Session {
             Some(Listed { schema, name, is_view: is_view == "1", is_at_hand: is_at_hand == "1" })
         };
         Ok(self.texts(&format!("{list} ORDER BY 1, 2 LIMIT {limit}"))?.into_iter().filter_map(listed).collect())
+    }
+
+    /// For each foreign key, the child's schema and name, and then its parent's.
+    pub(crate) fn references(&mut self) -> Outcome<Vec<Vec<String>>> {
+        self.texts(match self.dialect() {
+            Dialect::Postgres => {
+                "SELECT cn.nspname, c.relname, pn.nspname, p.relname FROM pg_catalog.pg_constraint
+                 JOIN pg_catalog.pg_class c ON c.oid = conrelid
+                 JOIN pg_catalog.pg_namespace cn ON cn.oid = c.relnamespace
+                 JOIN pg_catalog.pg_class p ON p.oid = confrelid
+                 JOIN pg_catalog.pg_namespace pn ON pn.oid = p.relnamespace"
+            }
+            Dialect::MySql => {
+                "SELECT constraint_schema, table_name, unique_constraint_schema, referenced_table_name
+                 FROM information_schema.referential_constraints"
+            }
+            Dialect::Sqlite => {
+                "SELECT '', c.name, '', p.name FROM sqlite_schema c, pragma_foreign_key_list(c.name) k, sqlite_schema p
+                 WHERE c.type = 'table' AND p.name = k.`table` COLLATE NOCASE"
+            }
+        })
     }
 }
 

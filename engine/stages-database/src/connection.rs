@@ -4,22 +4,20 @@ use std::time::Duration;
 
 use millrace_model::{Stage, codes, secrets};
 use millrace_stage::streamsets::{Translation, as_text};
-use millrace_stage::{
-    Choice, Connected, ConnectionType, Context, Form, Json, LongText, Secret, SettingError, StageType,
-};
+use millrace_stage::{Choice, Connected, ConnectionType, Context, Form, Json, LongText, Secret, SettingError};
 use url::form_urlencoded::byte_serialize;
 
 use crate::login::{foreign_dialect, knows_option};
-use crate::query::DatabaseQuery;
 use crate::sql::confine;
+use crate::tables::DatabaseTables;
 use crate::{Dialect, Listed, Login, Session};
 
 /// A PostgreSQL, MySQL, MariaDB or SQLite database, and the login for it.
 #[derive(Form)]
 pub struct Database {
-    /// As `postgresql://HOST:PORT/DATABASE`, `mysql://…`, `mariadb://…` or `sqlite:PATH`, with or without `jdbc:` before
-    /// it. Add `?sslmode=verify-full` to insist on TLS and check the server's certificate, and `currentSchema=NAME` for
-    /// where PostgreSQL looks for tables.
+    /// As `postgresql://HOST:PORT/DATABASE`, `mysql://…`, `mariadb://…` or `sqlite:PATH`, with or without `jdbc:`
+    /// before it. Add `?sslmode=verify-full` to insist on TLS and check the server's certificate, and
+    /// `currentSchema=NAME` for where PostgreSQL looks for tables.
     #[setting(label = "URL", required, address, example = "postgresql://loader@db.example.com/sales")]
     url: String,
     /// The role to log in as, unless the URL names one.
@@ -165,10 +163,6 @@ impl ConnectionType for Database {
     }
 
     fn reader(item: &[String]) -> Stage {
-        let table: Vec<_> = item.iter().map(|name| Dialect::Postgres.name(name)).collect();
-        // A name may hold what would start an expression.
-        let query = format!("SELECT * FROM {}", table.join(".")).replace("${", "${'$'}{");
-        let settings = [("query".to_owned(), query.into()), ("batch_size".to_owned(), 10.into())].into_iter().collect();
-        Stage { settings, ..Stage::new("table", DatabaseQuery::ABOUT.stage_type) }
+        DatabaseTables::reader(item)
     }
 }

@@ -1,18 +1,23 @@
 //! The stages that read and write relational databases.
 //!
-//! Change capture shares the [`Database`] connection, its [`Login`], and the mapping of types in [`ColumnType`]. To read
-//! a table, it opens a [`Session`], begins a transaction, and gives the [`Rows`] of a query to a [`RecordMaker`].
+//! Change capture shares the [`Database`] connection, its [`Login`], and the mapping of types in [`ColumnType`]. To
+//! read a table, it opens a [`Session`], begins a transaction, and gives the [`Rows`] of a query to a [`RecordMaker`].
 
 mod catalog;
 mod column;
 mod connection;
+mod executor;
 mod login;
-mod postgres;
+mod lookup;
 mod producer;
 mod query;
+mod read;
 mod row;
 mod session;
 mod sql;
+mod tables;
+mod tee;
+mod write;
 
 use millrace_stage::Entry;
 
@@ -28,5 +33,12 @@ const LIBRARY: &str = "database";
 
 /// In the order in which the stage library lists them.
 pub fn stages() -> Vec<Entry> {
-    vec![Entry::of::<query::DatabaseQuery>(), Entry::of::<producer::DatabaseProducer>()]
+    vec![
+        Entry::of::<query::DatabaseQuery>(),
+        Entry::of::<tables::DatabaseTables>(),
+        Entry::of::<lookup::DatabaseLookup>(),
+        Entry::of::<tee::DatabaseTee>(),
+        Entry::of::<producer::DatabaseProducer>(),
+        Entry::of::<executor::DatabaseExecutor>(),
+    ]
 }

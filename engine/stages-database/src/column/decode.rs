@@ -1,11 +1,11 @@
 //! From a column's text to a field.
 
-use jiff::Timestamp;
 use jiff::civil::{Date, DateTime, Time};
 use jiff::tz::TimeZone;
+use jiff::{SignedDuration, Timestamp};
 use millrace_record::{BigDecimal, Type, Value};
 
-use super::{ColumnType, Notation};
+use super::{ColumnType, Notation, moment};
 
 /// The field attribute with the part of a time that is below a millisecond.
 pub const NANOSECONDS: &str = "nanoSeconds";
@@ -25,24 +25,26 @@ impl ColumnType {
             return Some((Value::Null(self.field), 0));
         }
         let moment = self.moment(text, zone)?;
-        let (seconds, nanos) = (moment.as_second(), moment.subsec_nanosecond());
+        let (seconds, nanos) = (moment.as_secs(), moment.subsec_nanos());
         Some((make(seconds * 1000 + i64::from(nanos.div_euclid(1_000_000))), nanos.rem_euclid(1_000_000)))
     }
 
-    pub(crate) fn moment(self, text: &str, zone: &TimeZone) -> Option<Timestamp> {
+    pub(crate) fn moment(self, text: &str, zone: &TimeZone) -> Option<SignedDuration> {
         let civil = || match self.field {
             _ if text.ends_with("BC") => None,
             Type::Time => Some(Date::constant(1970, 1, 1).to_datetime(text.parse::<Time>().ok()?)),
             _ => text.parse::<DateTime>().ok(),
         };
-        match self.notation {
-            Notation::Offset => text.parse().ok(),
-            Notation::Utc => TimeZone::UTC.to_timestamp(civil()?).ok(),
-            Notation::Year => zone.to_timestamp(Date::new(text.parse().ok()?, 1, 1).ok()?.into()).ok(),
-            Notation::AnyTime if let Ok(millis) = text.parse() => Timestamp::from_millisecond(millis).ok(),
-            Notation::AnyTime if let Ok(moment) = text.parse() => Some(moment),
-            _ => zone.to_timestamp(civil()?).ok(),
-        }
+        Some(match self.notation {
+            Notation::AnyTime if let Ok(millis) = text.parse::<i64>() => {
+                Some(moment::of_millis(millis, 0)).filter(|it| moment::to_civil(*it, zone).is_some())?
+            }
+            Notation::Offset | Notation::AnyTime if let Ok(moment) = text.parse::<Timestamp>() => moment.as_duration(),
+            Notation::Offset if !text.ends_with("+00") => return None,
+            Notation::Offset | Notation::Utc => moment::of_civil(civil()?, &TimeZone::UTC),
+            Notation::Year => moment::of_civil(Date::new(text.parse().ok()?, 1, 1).ok()?.into(), zone),
+            _ => moment::of_civil(civil()?, zone),
+        })
     }
 
     fn timeless(self, text: &str) -> Option<Value> {
@@ -68,10 +70,6 @@ impl ColumnType {
                     .ok()
                     .or_else(|| bytes(text))?,
             },
-            // Java's way.
-            _ if self.notation == Notation::Spelled && text.len() == "2000-01-01 00:00:00".len() => {
-                format!("{text}.0").into()
-            }
             _ => text.into(),
         })
     }

@@ -1,6 +1,8 @@
 //! Columns, and the one mapping between their types and those of fields, which every way of reading shares.
 
 mod decode;
+mod encode;
+pub(crate) mod moment;
 mod types;
 
 use jiff::tz::TimeZone;
@@ -8,6 +10,7 @@ use millrace_record::{Attributes, CompactString, FieldPath, Header, Map, Record,
 use millrace_stage::Rejected;
 
 pub use self::decode::NANOSECONDS;
+pub(crate) use self::encode::{Encoding, plain_text};
 pub use self::types::ColumnType;
 pub(crate) use self::types::Notation;
 use crate::Row;
@@ -73,7 +76,9 @@ impl RecordMaker {
     pub fn record(&self, row: Row, header: Header) -> Result<Record, Box<Rejected>> {
         let (mut error, mut finer, mut cells) = (None, Vec::new(), row.cells());
         let fields = self.columns.iter().map(|(Column { name, column_type, .. }, path)| {
-            let Some(text) = cells.next().flatten() else { return (name.clone(), Value::Null(column_type.field)) };
+            let Some(text) = cells.next().flatten() else {
+                return (name.clone(), Value::Null(column_type.field));
+            };
             let (value, nanos) = column_type.decode(&text, &self.zone).unwrap_or_else(|| {
                 let field = column_type.field;
                 let message = format!("{name} is {text}, which a {field} cannot hold. Cast it to text in a query.");
@@ -97,4 +102,17 @@ impl RecordMaker {
             None => Ok(record),
         }
     }
+}
+
+/// Puts a row's field, with its attributes, into a record.
+pub(crate) fn copy_field(row: &Record, at: usize, record: &mut Record, path: &FieldPath) -> Result<(), RecordError> {
+    let Some((name, value)) = row.value.as_map().and_then(|fields| fields.get_index(at)) else {
+        return Ok(());
+    };
+    let unfit = |error| RecordError::new("JDBC_03", format!("A column cannot be put in {path}: {error}"));
+    record.put(path, value.clone()).map_err(unfit)?;
+    if row.has_field_attributes() {
+        record.attach(path, &row.attributes_within(&[Step::Key(name.clone())][..].into()));
+    }
+    Ok(())
 }

@@ -26,8 +26,6 @@ pub enum Notation {
     Array,
     /// Each of SQLite's values has its own type: text follows an apostrophe, and bytes and numbers are as ever.
     Tagged,
-    /// A timestamp that is wanted as text.
-    Spelled,
 }
 
 impl ColumnType {
@@ -118,8 +116,8 @@ impl ColumnType {
         }
     }
 
-    /// With a timestamp read as text, as the database writes it.
-    pub(crate) fn spelled(self) -> Self {
-        if self.field == Type::DateTime { Self::plain(Type::String, 93).with(Notation::Spelled) } else { self }
+    /// For text that is of no column.
+    pub(crate) fn of_field(field: Type) -> Self {
+        Self::plain(field, 1111)
     }
 }

@@ -76,7 +76,9 @@ impl Login {
 
     fn set(&mut self, option: &str, value: String) -> Result<(), &'static str> {
         let is_on = !value.eq_ignore_ascii_case("false");
-        let at_least = |tls| if self.tls == Tls::Prefer { tls } else { self.tls };
+        let at_least = |tls| {
+            if self.tls == Tls::Prefer { tls } else { self.tls }
+        };
         match option.to_lowercase().as_str() {
             "user" => self.user = value,
             "password" => self.password = value,

@@ -1,25 +1,25 @@
 //! The Database Query origin: its settings, and their StreamSets mapping.
 
-mod offset;
 mod origin;
 mod text;
 
 use millrace_stage::streamsets::Translation;
 use millrace_stage::{
-    About, Choice, Connected, ConnectionEntry, Context, Example, Form, Json, Logic, Role, SettingError, Settings,
-    StageType, Upload, json,
+    About, Connected, ConnectionEntry, Context, Example, Form, Json, Logic, Role, SettingError, Settings, StageType,
+    Upload, json,
 };
+use serde::Deserialize;
 
-use self::offset::Offset;
 use self::origin::QueryOrigin;
 use self::text::QueryText;
-use crate::connection::Database;
+use crate::Database;
+use crate::read::{Cursor, NO_MORE_DATA, Offset, Polling};
 
 /// Reads the rows of an SQL query, once or as they are added.
 ///
 /// The query runs in a read-only transaction, and again after each interval. To read only what is new, name an offset
 /// column, compare it with `${OFFSET}` and order by it. The offset keeps the database's full precision, and rows that
-/// share a value are never passed over. A row that is committed late, behind the offset, is not seen.
+/// share a value are never passed over. A row that is committed late is read if it lies within the look-back.
 ///
 /// Columns become fields of Data Collector's types, and those of other types, such as UUID, JSON and arrays, become
 /// text. A date or a timestamp without a zone is taken to be in the pipeline's time zone.
@@ -27,7 +27,7 @@ use crate::connection::Database;
 pub struct DatabaseQuery {
     #[setting(flatten, tab = "Database")]
     database: Connected<Database>,
-    /// One SELECT. `${OFFSET}` stands for the offset column's last value, quoted as needed.
+    /// One SELECT. `${OFFSET}` stands for the value of the offset column to go on from, quoted as needed.
     #[setting(
         tab = "Query",
         label = "SQL query",
@@ -41,29 +41,16 @@ pub struct DatabaseQuery {
     /// What `${OFFSET}` is before any row has been read. It goes into the query as it is written.
     #[setting(default = "0")]
     initial_offset: String,
-    /// How long to wait before the query is run again, once it has found nothing new.
-    #[setting(label = "Query interval (seconds)", default = 10)]
-    interval_seconds: u32,
-    /// The most records in a batch.
-    #[setting(default = 1000, min = 1, advanced)]
-    batch_size: usize,
-    /// How many times in a row the query may fail, each with an event, before the run fails.
-    #[setting(default = 0, advanced)]
-    retries: u32,
-    /// What a row becomes. A list has a map of `header` and `value` for each column.
-    #[setting(label = "Root field", default = "list_map", advanced)]
-    root: Root,
-    /// Starts the names of the attributes `tables` and `COLUMN.jdbcType`. Blank leaves those out.
-    #[setting(default = "jdbc.", advanced)]
-    attribute_prefix: String,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Choice)]
-enum Root {
-    #[choice(label = "List-map")]
-    ListMap,
-    Map,
-    List,
+    /// How far behind the newest row another may still be committed: in seconds for a time, and as a difference for a
+    /// number. Each query goes back that far, and passes over the rows that it has read.
+    #[setting(label = "Look-back", default = 0)]
+    look_back: u64,
+    /// Turn it on if no two rows can share a value, so that the newest row is not fetched again. Of a table's primary
+    /// key this is known anyway.
+    #[setting(advanced)]
+    offset_is_unique: bool,
+    #[setting(flatten)]
+    polling: Polling,
 }
 
 impl StageType for DatabaseQuery {
@@ -76,7 +63,7 @@ impl StageType for DatabaseQuery {
         streamsets: &["com_streamsets_pipeline_stage_origin_jdbc_JdbcDSource"],
     };
 
-    const EVENTS: &'static [&'static str] = &[origin::SUCCESS, origin::FAILURE, origin::NO_MORE_DATA];
+    const EVENTS: &'static [&'static str] = &[origin::SUCCESS, origin::FAILURE, NO_MORE_DATA];
 
     const EXAMPLES: &'static [Example] = &[Example {
         title: "Read the orders after the first, and later ones as they come",
@@ -97,7 +84,16 @@ initial_offset: 1",
     }
 
     fn accept_offset(_: &Settings, upload: Upload) -> Result<Json, String> {
-        Offset::of_upload(upload).map(|offset| json!(offset))
+        let offset = match upload {
+            Upload::Own(offset) => Offset::deserialize(offset)
+                .ok()
+                .filter(|offset| Cursor::restore(offset.clone()).is_some())
+                .ok_or(r#"Write it as {"after": "VALUE"}, with the offset column's value as text."#)?,
+            Upload::StreamSets(offsets) => {
+                Offset::after(offsets.get(Upload::POLL_KEY).ok_or("It is not the offset of a JDBC Query origin.")?)
+            }
+        };
+        Ok(json!(offset))
     }
 
     fn translate(from: &mut Translation) {
@@ -109,8 +105,7 @@ initial_offset: 1",
                 from.text("offset_column", "offsetColumn", "");
             }
             from.number("interval_seconds", "queryInterval", 10);
-            from.number("batch_size", "maxBatchSize", 1000);
-            from.number("retries", "numSQLErrorRetries", 0);
+            Polling::translate(from);
             from.same_choice("root", "jdbcRecordType", "LIST_MAP");
             match from.get_flag("createJDBCNsHeaders", true) {
                 true => from.text("attribute_prefix", "jdbcNsHeaderPrefix", "jdbc."),
@@ -119,16 +114,13 @@ initial_offset: 1",
             if from.has("txnIdColumnName") {
                 from.unsupported("Grouping a query's rows by transaction", "txnIdColumnName");
             }
-            if from.get_flag("convertTimestampToString", false) {
-                from.unsupported("Reading a database's timestamps as text", "convertTimestampToString");
-            }
         });
     }
 
     fn build(self, context: &Context) -> Result<Logic, SettingError> {
-        if !self.offset_column.is_empty() {
-            self.query.check_incremental()?;
-        }
-        Ok(Logic::Origin(Box::new(QueryOrigin::new(self.database.0.login(context)?, self, context))))
+        let login = self.database.0.login(context)?;
+        let query = self.query.for_dialect(login.dialect, !self.offset_column.is_empty());
+        let query = query.map_err(|error| error.within("query"))?;
+        Ok(Logic::Origin(Box::new(QueryOrigin::new(login, query, self, context))))
     }
 }

@@ -1,40 +1,103 @@
 //! A query with places for the offset.
 
+use std::ops::Range;
 use std::sync::Arc;
 
+use jiff::tz::TimeZone;
 use millrace_stage::form::{Kind, Setting};
 use millrace_stage::{Context, Json, SettingError};
 
-use crate::postgres::Quoting;
+use crate::Dialect;
+use crate::sql::lexer::{Token, code, only_statement};
+use crate::sql::{HOLE, Place, confine};
 
-/// No SQL holds it.
-const PLACE: &str = "\0";
-
+/// The setting, with a [`HOLE`] for each `${OFFSET}`.
 #[derive(Default)]
-pub struct QueryText {
-    /// What is before each place, and what that lies in.
-    before: Vec<(String, Quoting)>,
-    end: String,
+pub struct QueryText(String);
+
+pub struct Query {
+    sql: String,
+    places: Vec<Place>,
+    /// Where the number is that limits an incremental query's rows, and what it is.
+    limit: Option<(Range<usize>, u64)>,
+    /// Whether it may give a table's row more than once.
+    pub may_repeat_rows: bool,
+    dialect: Dialect,
 }
 
 impl QueryText {
-    /// `offset` gives what to write in a place.
-    pub fn with(&self, offset: impl Fn(Quoting) -> String) -> String {
-        let parts = self.before.iter().flat_map(|(sql, quoting)| [sql.clone(), offset(*quoting)]);
-        parts.chain([self.end.clone()]).collect()
+    pub fn for_dialect(&self, dialect: Dialect, is_incremental: bool) -> Result<Query, SettingError> {
+        let fault = |message: &str| SettingError::new("", message);
+        let sql =
+            only_statement(&self.0, dialect).ok_or_else(|| fault("Write only one statement.").with_code("JDBC_34"))?;
+        confine(sql, dialect).map_err(|reason| fault(&format!("It cannot be run: {reason}.")))?;
+        let (places, code) = (Place::all_in(sql, dialect).map_err(fault)?, code(sql, dialect));
+        let is_ordered = code.windows(2).any(|pair| pair[0].is("ORDER") && pair[1].is("BY"));
+        let lacking = match (places.iter().all(|place| *place == Place::Comment), is_ordered) {
+            (true, _) => Some("compare it with ${OFFSET}"),
+            (false, false) => Some("have an ORDER BY for it"),
+            (false, true) => None,
+        };
+        if let Some(lacking) = lacking.filter(|_| is_incremental) {
+            return Err(fault(&format!("With an offset column, the query must {lacking}.")).with_code("JDBC_38"));
+        }
+        let tables = code.iter().skip_while(|token| !token.is("FROM")).take_while(|token| !token.is("WHERE"));
+        let may_repeat_rows = tables.clone().any(|token| token.is(",") || token.is("("))
+            || code.iter().any(|token| token.is("JOIN") || token.is("UNION"));
+        let limit = limit_after_offset(&code).filter(|_| is_incremental);
+        Ok(Query { sql: sql.to_owned(), places, limit, may_repeat_rows, dialect })
+    }
+}
+
+impl Query {
+    pub fn limit(&self) -> Option<u64> {
+        self.limit.as_ref().map(|(_, limit)| *limit)
     }
 
-    pub fn check_incremental(&self) -> Result<(), SettingError> {
-        let sql = self.with(|_| String::new()).to_uppercase();
-        let is_ordered = sql.split_whitespace().collect::<Vec<_>>().join(" ").contains("ORDER BY");
-        let lacking = match (self.before.iter().all(|(_, quoting)| *quoting == Quoting::Comment), is_ordered) {
-            (true, _) => "compare it with ${OFFSET}",
-            (false, false) => "have an ORDER BY for it",
-            (false, true) => return Ok(()),
-        };
-        Err(SettingError::new("query", format!("With an offset column, the query must {lacking}."))
-            .with_code("JDBC_38"))
+    /// With the offset as the author wrote it.
+    pub fn starting(&self, initial_offset: &str, limit: Option<u64>) -> String {
+        self.limited(limit).replace(HOLE, initial_offset)
     }
+
+    /// With a value that a row had, as SQL and as text.
+    pub fn going_on(&self, literal: &str, text: &str, limit: Option<u64>) -> Result<String, String> {
+        let (limited, mut sql) = (self.limited(limit), String::new());
+        let mut places = self.places.iter();
+        for piece in limited.split(HOLE) {
+            sql.push_str(piece);
+            match places.next() {
+                Some(Place::Value | Place::List) => sql.push_str(literal),
+                Some(place) => place.write(&text.into(), self.dialect, &TimeZone::UTC, &mut sql)?,
+                None => {}
+            }
+        }
+        Ok(sql)
+    }
+
+    fn limited(&self, limit: Option<u64>) -> String {
+        let mut sql = self.sql.clone();
+        if let Some(((place, _), limit)) = self.limit.clone().zip(limit) {
+            sql.replace_range(place, &limit.to_string());
+        }
+        sql
+    }
+}
+
+/// The first LIMIT or FETCH of a SELECT that the offset is in.
+fn limit_after_offset(code: &[Token]) -> Option<(Range<usize>, u64)> {
+    let after = &code[code.iter().rposition(|token| token.text.contains(HOLE))?..];
+    let (mut depth, mut shallowest) = (0, 0);
+    let at = after.iter().position(|token| {
+        depth += i32::from(token.is("(")) - i32::from(token.is(")"));
+        shallowest = shallowest.min(depth);
+        depth == shallowest && (token.is("LIMIT") || token.is("FETCH"))
+    })?;
+    let count = match &after[at..] {
+        [fetch, _, count, ..] if fetch.is("FETCH") => count,
+        [_, _, comma, count, ..] if comma.is(",") => count,
+        other => other.get(1)?,
+    };
+    Some((count.start..count.end(), count.text.parse().ok()?))
 }
 
 impl Setting for QueryText {
@@ -44,19 +107,9 @@ impl Setting for QueryText {
 
     fn read(value: &Json, kind: &Kind, context: &Context) -> Result<Self, SettingError> {
         let mut context = context.clone();
-        let places = ["OFFSET", "offset"].map(|name| (name.to_owned(), PLACE.to_owned()));
+        let places = ["OFFSET", "offset"].map(|name| (name.to_owned(), HOLE.to_string()));
         Arc::make_mut(&mut context.environment.parameters).extend(places);
-        let sql = String::read(value, kind, &context)?;
-        let (mut query, mut rest) = (Self::default(), sql.trim_end().trim_end_matches(';'));
-        while let Some((before, after)) = rest.split_once(PLACE) {
-            let quoting = Quoting::after(&(query.with(|_| "0".to_owned()) + before));
-            if quoting == Quoting::Other {
-                return Err(SettingError::new("", "Write ${OFFSET} by itself, or between plain single quotes."));
-            }
-            query.before.push((before.to_owned(), quoting));
-            rest = after;
-        }
-        Ok(Self { end: rest.to_owned(), ..query })
+        String::read(value, kind, &context).map(Self)
     }
 
     fn blank() -> Option<Self> {
@@ -64,6 +117,6 @@ impl Setting for QueryText {
     }
 
     fn is_blank(&self) -> bool {
-        self.before.is_empty() && self.end.trim().is_empty()
+        self.0.trim().is_empty()
     }
 }

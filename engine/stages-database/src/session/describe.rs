@@ -31,7 +31,9 @@ impl Session {
     pub(super) fn complete(&mut self, sketches: Vec<Sketch>) -> Outcome<Vec<Column>> {
         let mut tables: HashMap<String, Option<Table>> = HashMap::new();
         let complete = |Sketch { mut column, origin }| {
-            let Some(origin) = origin else { return Ok(column) };
+            let Some(origin) = origin else {
+                return Ok(column);
+            };
             let key = match &origin {
                 Origin::Numbered(oid, _) => oid.to_string(),
                 Origin::Named(table, _) => table.to_string(),
@@ -44,7 +46,9 @@ impl Session {
                 };
                 tables.insert(key.clone(), table);
             }
-            let Some(table) = &tables[&key] else { return Ok(column) };
+            let Some(table) = &tables[&key] else {
+                return Ok(column);
+            };
             let source = table.columns.iter().find(|source| match &origin {
                 Origin::Numbered(_, number) => source.number == *number,
                 Origin::Named(_, name) => source.name == **name,

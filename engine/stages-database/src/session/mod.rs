@@ -1,6 +1,7 @@
 //! One connection to a database, for stages that block. Values travel as text, so that every type has a way through.
 
 mod describe;
+mod dialer;
 mod driver;
 mod failure;
 mod rows;
@@ -12,9 +13,11 @@ use millrace_connect::{Waiter, reactor};
 use millrace_stage::{Context, SettingError};
 use sqlx::{AssertSqlSafe, Connection, Executor, Row as _};
 
+pub(crate) use self::dialer::Dialer;
 use self::driver::{Cells, Driver, Sketch, Sketched, on_any};
 pub use self::failure::{Failure, Outcome};
 pub use self::rows::Rows;
+use crate::sql::lexer;
 use crate::{Column, ColumnType, Dialect, Login, row};
 
 const GOODBYE: Duration = Duration::from_secs(1);
@@ -58,7 +61,8 @@ impl Session {
             Dialect::Postgres => "SET standard_conforming_strings = on; SET bytea_output = hex; SET DateStyle = ISO",
             Dialect::MySql => {
                 "SET NAMES utf8mb4, time_zone = '+00:00', net_write_timeout = 86400,
-                 sql_mode = CONCAT(REPLACE(@@sql_mode, 'NO_BACKSLASH_ESCAPES', 'STRICT_ALL_TABLES'), ',STRICT_ALL_TABLES')"
+                 sql_mode = CONCAT(REPLACE(@@sql_mode, 'NO_BACKSLASH_ESCAPES', 'STRICT_ALL_TABLES'),
+                     ',STRICT_ALL_TABLES')"
             }
             Dialect::Sqlite => "PRAGMA trusted_schema = off",
         };
@@ -91,7 +95,8 @@ impl Session {
         let ask = match self.dialect {
             Dialect::Postgres => "SELECT 'PostgreSQL ' || split_part(current_setting('server_version'), ' ', 1)",
             Dialect::MySql => {
-                "SELECT CONCAT(IF(VERSION() LIKE '%MariaDB%', 'MariaDB ', 'MySQL '), SUBSTRING_INDEX(VERSION(), '-', 1))"
+                "SELECT CONCAT(IF(VERSION() LIKE '%MariaDB%', 'MariaDB ', 'MySQL '),
+                     SUBSTRING_INDEX(VERSION(), '-', 1))"
             }
             Dialect::Sqlite => "SELECT 'SQLite ' || sqlite_version()",
         };
@@ -102,6 +107,22 @@ impl Session {
     pub fn execute(&mut self, statements: &str) -> Outcome<u64> {
         let sql = AssertSqlSafe(statements);
         self.with(async |driver| on_any!(driver, connection => Ok(connection.execute(sql).await?.rows_affected())))
+    }
+
+    /// Runs statements, and tells in Data Collector's words how many rows they gave or changed.
+    pub(crate) fn count(&mut self, statements: &str) -> Outcome<String> {
+        let (sql, mut returned, mut affected) = (AssertSqlSafe(statements), 0_u64, 0);
+        self.with(async |driver| {
+            on_any!(driver, connection => {
+                let mut results = connection.fetch_many(sql);
+                while let Some(result) = results.try_next().await? {
+                    result.either(|done| affected += done.rows_affected(), |_| returned += 1);
+                }
+            });
+            Ok(())
+        })?;
+        let is_query = returned > 0 || lexer::code(statements, self.dialect).first().is_some_and(|it| it.is("SELECT"));
+        Ok(if is_query { format!("{returned} row(s) returned") } else { format!("{affected} row(s) affected") })
     }
 
     /// A small result, with blank for null.

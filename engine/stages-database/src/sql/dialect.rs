@@ -80,3 +80,8 @@ pub fn is_numeral(text: &str) -> bool {
     let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, "0"));
     [whole, fraction, exponent.strip_prefix(['-', '+']).unwrap_or(exponent)].into_iter().all(is_digits)
 }
+
+/// A numeral as SQL. After a minus of the query's own, its sign would start a comment.
+pub fn number(numeral: &str) -> String {
+    if numeral.starts_with('-') { format!("({numeral})") } else { numeral.to_owned() }
+}

@@ -1,7 +1,9 @@
+//! What SQL from settings may hold.
+//!
 //! SQLite runs inside the engine, so SQL that a pipeline gives it must open no file but the database.
 
 use super::Dialect;
-use super::lexer::{Kind, Token, code};
+use super::lexer::{Kind, Token, code, tokens};
 
 const STATEMENTS: [&str; 18] = [
     "ALTER",
@@ -47,4 +49,12 @@ pub fn confine(sql: &str, dialect: Dialect) -> Result<(), &'static str> {
         true => Ok(()),
         false => Err("this statement is not known, or could open another file, as ATTACH and VACUUM INTO do"),
     }
+}
+
+/// For an expression that goes into a statement of ours, whose later quotes it must not upset.
+pub fn check_fragment(sql: &str, dialect: Dialect) -> Result<(), String> {
+    if tokens(sql, dialect).any(|token| !token.is_closed || token.is(";")) {
+        return Err("Write one expression, with no semicolon, and with every quote and comment closed.".to_owned());
+    }
+    confine(&format!("SELECT {sql}"), dialect).map_err(|reason| format!("It cannot be run: {reason}."))
 }

@@ -60,7 +60,9 @@ pub fn code(sql: &str, dialect: Dialect) -> Vec<Token<'_>> {
 /// The statement without the semicolon after it, or none if there are several.
 pub fn only_statement(sql: &str, dialect: Dialect) -> Option<&str> {
     let code = code(sql, dialect);
-    let Some(end) = code.iter().position(|token| token.is(";")) else { return Some(sql) };
+    let Some(end) = code.iter().position(|token| token.is(";")) else {
+        return Some(sql);
+    };
     code[end..].iter().all(|token| token.is(";")).then(|| &sql[..code[end].start])
 }
 

@@ -3,6 +3,10 @@
 mod dialect;
 mod guard;
 pub mod lexer;
+mod place;
+mod template;
 
-pub use dialect::{Dialect, is_numeral};
-pub use guard::confine;
+pub use dialect::{Dialect, is_numeral, number};
+pub use guard::{check_fragment, confine};
+pub use place::{HOLE, Place};
+pub use template::{SqlTemplate, Statement};

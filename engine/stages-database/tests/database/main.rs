@@ -1,78 +1,49 @@
-//! The stages against a real PostgreSQL, so run these under `scripts/services`.
+//! The stages against a real PostgreSQL, MariaDB and SQLite, so run these under `scripts/services`.
+
+/// Makes a module with a test for each database, from each of these functions of an empty [`Place`].
+macro_rules! on_each {
+    ($($test:ident),+ $(,)?) => {
+        on_each!(@module postgres, Postgres, $($test),+);
+        on_each!(@module mariadb, MySql, $($test),+);
+        on_each!(@module sqlite, Sqlite, $($test),+);
+    };
+    (servers: $($test:ident),+ $(,)?) => {
+        on_each!(@module on_postgres, Postgres, $($test),+);
+        on_each!(@module on_mariadb, MySql, $($test),+);
+    };
+    (@module $module:ident, $dialect:ident, $($test:ident),+) => {
+        mod $module {
+            $(
+                #[test]
+                fn $test() {
+                    super::$test(crate::Place::new(crate::Dialect::$dialect));
+                }
+            )+
+        }
+    };
+}
 
 mod connection;
+mod drift;
+mod exactly_once;
+mod executor;
+mod imports;
+mod lookup;
+mod place;
 mod producer;
 mod query;
+mod tables;
+mod tee;
+mod trials;
+mod types;
 
-use std::sync::{Arc, LazyLock};
-
-use millrace_model::{Pipeline, Settings};
+use millrace_model::{Role, Stage};
 use millrace_record::Record;
-use millrace_record::format::{Charset, JsonLayout, ReadLayout, ReadOptions, Reader};
-use millrace_stage::{
-    BatchLimit, Context, Destination, Json, Logic, Origin, Output, Registry, SettingError, Supply, json,
-};
-use sqlx::{AssertSqlSafe, Connection, PgConnection};
+use millrace_stage::{BatchLimit, Destination, Json, Origin, Output, Supply};
+use millrace_stages_database::{Dialect, stages};
+use millrace_trials::{Bench, definitions, pipeline, records, stage};
 
-static REGISTRY: LazyLock<Registry> = LazyLock::new(|| Registry::new(millrace_stages_database::stages()));
-
-/// A schema of a test's own, which its URL puts on the search path.
-struct Schema {
-    name: String,
-    context: Context,
-}
-
-fn server() -> String {
-    std::env::var("MILLRACE_TEST_POSTGRES").expect("these tests need PostgreSQL; run them under scripts/services")
-}
-
-impl Schema {
-    fn with(statements: &str) -> Self {
-        let schema = Self {
-            name: format!("s{}", uuid::Uuid::new_v4().simple()),
-            context: Context { wants_events: true, ..Context::default() },
-        };
-        schema.run(&format!("CREATE SCHEMA {}; {statements}", schema.name));
-        schema
-    }
-
-    fn url(&self) -> String {
-        format!("{}?currentSchema={}", server(), self.name)
-    }
-
-    fn run(&self, statements: &str) {
-        let sql = AssertSqlSafe(format!("SET search_path = {}; {statements}", self.name));
-        tokio::runtime::Runtime::new().unwrap().block_on(async {
-            sqlx::raw_sql(sql).execute(&mut PgConnection::connect(&server()).await.unwrap()).await.unwrap();
-        });
-    }
-
-    fn build(&self, stage_type: &str, settings: Json) -> Result<Logic, SettingError> {
-        let mut settings: Settings = settings.as_object().unwrap().clone();
-        settings.entry("url").or_insert(self.url().into());
-        (REGISTRY.get(stage_type).unwrap().build)(&settings, &self.context)
-    }
-
-    fn try_origin(&self, settings: Json) -> Result<Box<dyn Origin>, SettingError> {
-        let Logic::Origin(origin) = self.build("database_query", settings)? else { unreachable!() };
-        origin.check().map(|()| origin)
-    }
-
-    fn origin(&self, settings: Json, offset: Option<&Json>) -> Box<dyn Origin> {
-        let mut origin = self.try_origin(settings).unwrap();
-        origin.restore(offset).unwrap();
-        origin
-    }
-
-    fn producer(&self, settings: Json) -> Result<Box<dyn Destination>, SettingError> {
-        let Logic::Destination(destination) = self.build("database_producer", settings)? else { unreachable!() };
-        destination.check().map(|()| destination)
-    }
-
-    fn select(&self, query: &str) -> Vec<Json> {
-        values(&drain(&mut *self.origin(json!({"query": query}), None)).lanes[0])
-    }
-}
+use self::place::{Place, REGISTRY};
 
 fn batch(origin: &mut dyn Origin) -> (Output, Supply) {
     let mut output = Output::limited(BatchLimit { records: 1000, bytes: usize::MAX, may_defer: false });
@@ -94,37 +65,63 @@ fn drain(origin: &mut dyn Origin) -> Output {
     }
 }
 
-/// Gives the codes of the records that were refused.
+/// Writes and commits, and gives the codes of the records that were refused.
 fn write(destination: &mut dyn Destination, records: Vec<Record>) -> Vec<&'static str> {
     let mut output = Output::new(0);
     destination.write(records, &mut output).unwrap();
-    output.rejected.iter().map(|rejected| rejected.error.code).collect()
+    destination.prepare(false).unwrap();
+    codes(&output)
 }
 
-fn records(json: &str) -> Vec<Record> {
-    let layout = ReadLayout::Json(JsonLayout::Sequence);
-    let options = ReadOptions { layout, charset: Charset::Utf8, max_record_length: 1 << 20, lenient: false };
-    Reader::new(json.as_bytes(), Arc::new(options), Arc::default()).map(Result::unwrap).collect()
+fn codes(output: &Output) -> Vec<&'static str> {
+    output.rejected.iter().map(|rejected| rejected.error.code).collect()
 }
 
 fn values(records: &[Record]) -> Vec<Json> {
     records.iter().map(|record| record.to_preview().value).collect()
 }
 
+fn ids(output: &Output) -> Vec<i64> {
+    values(&output.lanes[0]).iter().map(|row| row["id"].as_i64().unwrap()).collect()
+}
+
+fn event_types(output: &Output) -> Vec<String> {
+    output.events.iter().map(|event| event.header.attribute("sdc.event.type").unwrap().into()).collect()
+}
+
+fn record(value: Json) -> Record {
+    records(&value.to_string()).remove(0)
+}
+
 #[test]
-fn each_example_gives_the_output_that_it_shows() {
+fn the_definitions_make_forms_that_work() {
+    definitions::check(stages());
+}
+
+on_each!(each_example_gives_the_output_that_it_shows);
+
+fn each_example_gives_the_output_that_it_shows(place: Place) {
+    place.run("CREATE TABLE prices (item varchar(9), price int); INSERT INTO prices VALUES ('pen', 3)");
     for (entry, example) in REGISTRY.entries().iter().flat_map(|entry| entry.examples.iter().map(move |it| (entry, it)))
     {
-        let schema = Schema::with("CREATE TABLE orders (id int PRIMARY KEY, item text)");
-        let yaml = format!("format: 1\nname: x\nsettings:{}", example.settings.replace('\n', "\n  "));
-        let mut settings = Pipeline::from_text(&yaml).unwrap().settings;
+        place.run(&format!("DROP TABLE IF EXISTS orders; CREATE TABLE orders (id {}, item text)", place.serial_key()));
+        let mut settings = definitions::lone_stage(entry.about.stage_type, example.settings).stages.remove(0).settings;
         settings.retain(|name, _| name != "url" && name != "user");
-        let got = if entry.about.stage_type == "database_query" {
-            write(&mut *schema.producer(json!({"table": "orders"})).unwrap(), records(example.input));
-            values(&drain(&mut *schema.origin(settings.into(), None)).lanes[0])
-        } else {
-            write(&mut *schema.producer(settings.into()).unwrap(), records(example.input));
-            schema.select("SELECT * FROM orders ORDER BY id")
+        let (bench, shown) = (Bench::new(stages()), place.stage(entry.about.stage_type, settings.into()));
+        let [feed, sink]: [Stage; 2] = ["feed", "sink"].map(|end| stage(end, Json::Null));
+        bench.feed.add(records(example.input));
+        let stages = match entry.about.role {
+            Role::Origin => {
+                write(&mut *place.producer(millrace_stage::json!({"table": "orders"})), records(example.input));
+                vec![shown, sink]
+            }
+            Role::Processor => vec![feed, shown, sink],
+            Role::Destination | Role::Executor => vec![feed, shown],
+        };
+        bench.run(&pipeline(stages));
+        let got = match entry.about.role {
+            Role::Origin | Role::Processor => bench.sink.values(),
+            Role::Destination | Role::Executor => place.select("SELECT * FROM orders ORDER BY id"),
         };
         assert_eq!(got, values(&records(example.outputs[0])), "{}", example.title);
     }
