@@ -1,5 +1,6 @@
 //! Measures the release binary as a user runs it: `cargo bench -p millrace [-- PART]`. It needs Linux.
 
+mod database;
 mod failover;
 mod idle;
 mod process;
@@ -27,11 +28,16 @@ type Part = fn() -> Result<()>;
 
 fn main() -> Result<()> {
     let wanted: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with("--")).collect();
-    let parts: [(&str, Part); 4] =
-        [("files", files), ("start", start), ("idle", idle::run), ("failover", failover::run)];
+    let parts: [(&str, Part); 5] = [
+        ("files", files),
+        ("start", start),
+        ("idle", idle::run),
+        ("failover", failover::run),
+        ("database", database::run),
+    ];
     ensure!(
         wanted.iter().all(|name| parts.iter().any(|(part, _)| part == name)),
-        "the parts are files, start, idle and failover"
+        "the parts are files, start, idle, failover and database"
     );
     let is_wanted = |(name, _): &(&str, Part)| wanted.is_empty() || wanted.iter().any(|wanted| wanted == name);
     parts.into_iter().filter(is_wanted).try_for_each(|(_, part)| part())
