@@ -55,7 +55,7 @@ pub fn run() -> Result<()> {
 
 /// They take turns, so that a busy moment slows both.
 fn compare(name: &str, theirs: impl Fn() -> Result<Duration>, ours: impl Fn() -> Result<Duration>) -> Result<()> {
-    let times: (Vec<_>, Vec<_>) = (0..RUNS).map(|_| Ok((theirs()?, ours()?))).collect::<Result<_>>()?;
+    let times: (Vec<Duration>, Vec<Duration>) = (0..RUNS).map(|_| Ok((theirs()?, ours()?))).collect::<Result<_>>()?;
     let [theirs, ours] = [times.0, times.1].map(|mut times| {
         times.sort();
         times[RUNS / 2].as_secs_f64()
