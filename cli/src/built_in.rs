@@ -1,14 +1,15 @@
-//! The stages and samples that this binary ships. To the hub, they are the system engine.
+//! The built-in stages and samples: as an engine's libraries, and as the hub's system engine.
 
 use std::path::PathBuf;
 
 use millrace_libraries::{CustomLibrary, Policy};
 use millrace_model::{Catalog, Pipeline, Portable};
 use millrace_server::{Exported, Opened, SystemEngine};
-use millrace_stage::{Entry, Registry};
+use millrace_stage::Registry;
 use serde_json::Value;
 
 use crate::output::BadUsage;
+use crate::stages;
 
 const SAMPLES: [(&str, &str); 6] = [
     ("orders", include_str!("../samples/orders.yaml")),
@@ -23,28 +24,12 @@ const SAMPLES: [(&str, &str); 6] = [
 const UNCONFINED: [&str; 3] = ["groovy", "python", "shell"];
 
 pub fn all_stages() -> Registry {
-    Registry::new(entries())
-}
-
-fn entries() -> impl Iterator<Item = Entry> {
-    let libraries = [
-        millrace_stages_basic::stages(),
-        millrace_stages_database::stages(),
-        millrace_stages_capture::stages(),
-        millrace_stages_http::stages(),
-        millrace_stages_kafka::stages(),
-        millrace_stages_stores::stages(),
-        millrace_stages_search::stages(),
-        millrace_stages_snowflake::stages(),
-        millrace_stages_services::stages(),
-        millrace_stages_script::stages(),
-    ];
-    libraries.into_iter().flatten()
+    Registry::new(stages::all())
 }
 
 /// With these custom libraries, each of which is a folder.
 pub fn all_stages_and(custom: &[PathBuf]) -> Result<Registry, BadUsage> {
-    let built_in: Vec<_> = entries().collect();
+    let built_in = stages::all();
     let read = |folder: &PathBuf| {
         let library = std::path::absolute(folder).map_err(|error| error.to_string());
         let library = library.and_then(|folder| CustomLibrary::read(&folder, &built_in));
@@ -60,7 +45,10 @@ pub fn policy(only: &[String], installed: &[String], is_confined: bool) -> Resul
     if let Some(unknown) = pinned.iter().find(|library| !known.contains(library)) {
         return Err(BadUsage(format!("there is no stage library `{unknown}`; there are {}", known.join(", "))));
     }
-    let built_in = entries().filter(|entry| only.is_empty() || pinned.contains(&entry.definition.library)).collect();
+    let built_in = stages::all()
+        .into_iter()
+        .filter(|entry| only.is_empty() || pinned.contains(&entry.definition.library))
+        .collect();
     Ok(Policy { built_in, unconfined: UNCONFINED.map(str::to_owned).into(), pinned, is_confined })
 }
 

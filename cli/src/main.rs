@@ -7,6 +7,7 @@ mod parameters;
 mod remote;
 mod serve;
 mod signals;
+mod stages;
 
 use std::io::IsTerminal;
 use std::process::ExitCode;

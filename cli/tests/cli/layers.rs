@@ -33,7 +33,11 @@ const LAYERS: &[(&str, &[&str], &[&str])] = &[
     ("engine/import", &["model", "stage"], &[]),
     ("engine/runtime", &["model", "protocol", "record", "stage"], &["axum", "reqwest"]),
     ("engine/node", &["libraries", "model", "protocol", "runtime", "telemetry"], &["sea-orm"]),
-    ("cli", &["import", "libraries", "model", "node", "protocol", "runtime", "server", "site", "stage", "stages-*"], &["sea-orm"]),
+    (
+        "cli",
+        &["import", "libraries", "model", "node", "protocol", "runtime", "server", "site", "stage", "stages-*"],
+        &["sea-orm"],
+    ),
 ];
 
 #[test]
@@ -48,7 +52,8 @@ fn dependencies_point_one_way() {
             .collect();
         assert!(!names.is_empty(), "{folder} lists no dependencies");
         for name in names {
-            let is_ours = |own: &str| ours.iter().any(|it| *it == if own.starts_with("stages-") { "stages-*" } else { own });
+            let is_ours =
+                |own: &str| ours.iter().any(|it| *it == if own.starts_with("stages-") { "stages-*" } else { own });
             let is_allowed = name.strip_prefix("millrace-").map_or(!forbidden.contains(&name), is_ours);
             assert!(is_allowed, "{folder} must not depend on {name}");
         }

@@ -6,7 +6,6 @@ use millrace_model::{Field, Kind, Role, scalar_text};
 use millrace_stage::{Entry, Example, Json};
 use millrace_trials::definitions::lone_stage;
 
-
 const INTRODUCTION: &str = "# Stages
 
 <!-- Made from the stages' definitions. To rewrite it: UPDATE_DOCS=1 cargo test --test cli reference -->

@@ -91,7 +91,8 @@ fn a_bad_zip_is_refused_with_its_fault_and_leaves_nothing() {
 fn programs_run_only_once_installed_and_never_against_the_operators_bounds() {
     let folder = TempDir::new().unwrap();
     let open = |policy| Libraries::open(folder.path(), policy).unwrap();
-    let (install, uninstall) = (json!({"action": "install", "library": "python"}), json!({"action": "uninstall", "library": "python"}));
+    let (install, uninstall) =
+        (json!({"action": "install", "library": "python"}), json!({"action": "uninstall", "library": "python"}));
     let mut libraries = open(policy());
     assert!(has(&libraries, "javascript") && !has(&libraries, "python"));
     assert!(libraries.registry().catalog().uninstalled_stage("python_evaluator").is_some());
@@ -104,7 +105,9 @@ fn programs_run_only_once_installed_and_never_against_the_operators_bounds() {
     assert!(!has(&confined, "python") && !has(&confined, "text-tools@1.0.0"));
     assert!(change(&mut confined, install, &[]).unwrap_err().contains("--install python"));
     let mut pinned = open(Policy { is_confined: true, pinned: vec!["python".to_owned()], ..policy() });
-    assert!(has(&pinned, "text-tools@1.0.0") && change(&mut pinned, uninstall, &[]).unwrap_err().contains("command line"));
+    assert!(
+        has(&pinned, "text-tools@1.0.0") && change(&mut pinned, uninstall, &[]).unwrap_err().contains("command line")
+    );
 }
 
 #[test]
@@ -114,10 +117,17 @@ fn an_external_file_stays_in_its_librarys_folder() {
     let mut act = |action, library, file, body: &str| {
         change(&mut libraries, json!({"action": action, "library": library, "file": file}), body.as_bytes())
     };
-    for (library, file) in [("python", "../switches.json"), ("python", ""), ("python", ".."), ("..", "a.py"), ("shell", "a.py")] {
-        assert!(act("add_file", library, file, "").is_err() && act("remove_file", library, file, "").is_err(), "{file}");
+    for (library, file) in
+        [("python", "../switches.json"), ("python", ""), ("python", ".."), ("..", "a.py"), ("shell", "a.py")]
+    {
+        assert!(
+            act("add_file", library, file, "").is_err() && act("remove_file", library, file, "").is_err(),
+            "{file}"
+        );
     }
-    for (action, file, body) in [("add_file", "a.py", "1"), ("add_file", "b.py", ""), ("add_file", "a.py", "two"), ("remove_file", "b.py", "")] {
+    for (action, file, body) in
+        [("add_file", "a.py", "1"), ("add_file", "b.py", ""), ("add_file", "a.py", "two"), ("remove_file", "b.py", "")]
+    {
         act(action, "python", file, body).unwrap();
     }
     let files = libraries.list().unwrap().into_iter().flat_map(|library| library.files);

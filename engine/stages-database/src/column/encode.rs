@@ -82,15 +82,16 @@ impl Encoding {
     fn push_text(&self, column: ColumnType, text: &str, line: &mut String) -> Option<()> {
         match (self.dialect, column.field) {
             _ if self.dialect != Dialect::MySql && text.contains('\0') => return None,
+            (_, Type::Date | Type::DateTime) if is_ambiguous_date(text) => return None,
+            (Dialect::Postgres | Dialect::MySql, Type::DateTime) if let Ok(moment) = text.parse::<Timestamp>() => {
+                self.push_moment(column, moment.as_duration(), line)?
+            }
             (Dialect::Postgres, _) => row::push_text(text, line),
             (_, Type::Boolean) if text.eq_ignore_ascii_case("true") => line.push('1'),
             (_, Type::Boolean) if text.eq_ignore_ascii_case("false") => line.push('0'),
             (_, field) if field.is_number() || field == Type::Boolean => {
                 text.trim().parse::<f64>().ok().filter(|number| number.is_finite())?;
                 line.push_str(text.trim());
-            }
-            (Dialect::MySql, Type::DateTime) if let Ok(moment) = text.parse::<Timestamp>() => {
-                self.push_moment(column, moment.as_duration(), line)?
             }
             _ => {
                 line.extend((column.notation == Notation::Tagged).then_some('\''));
@@ -148,6 +149,15 @@ impl ColumnType {
             _ => dialect.text(text),
         }
     }
+}
+
+/// Such as `01/02/2024`, in which each database would guess the day and the month in its own way.
+fn is_ambiguous_date(text: &str) -> bool {
+    matches!(
+        text.trim_start().as_bytes(),
+        [b'0'..=b'9', b'/' | b'.' | b'-', b'0'..=b'9', ..]
+            | [b'0'..=b'9', b'0'..=b'9', b'/' | b'.' | b'-', b'0'..=b'9', ..]
+    )
 }
 
 /// A value as text that a database understands. Null is blank, and a map or a list is JSON.

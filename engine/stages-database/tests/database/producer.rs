@@ -11,6 +11,7 @@ on_each!(
     operations_take_effect_in_their_order,
     only_the_records_that_the_table_refuses_are_errors,
     a_whole_batch_can_be_rejected_for_one_record,
+    a_date_in_text_is_not_guessed_at_and_keeps_its_offset,
     a_record_can_name_its_table_but_cannot_write_sql,
     mappings_choose_fields_and_apply_sql,
     a_binary_logs_rows_are_found_and_other_columns_can_be_the_key,
@@ -84,6 +85,13 @@ fn a_whole_batch_can_be_rejected_for_one_record(place: Place) {
     producer.write(records(r#"{"id": 1} {"id": 2}"#), &mut output).unwrap();
     assert_eq!(write(&mut *producer, changes(&[r#"2 {"id": 1}"#, r#"1 {"id": 3}"#, r#"1 {"id": 2}"#])), ["JDBC_14"; 3]);
     assert_eq!(place.numbers("SELECT id FROM t ORDER BY id"), [1, 2]);
+}
+
+fn a_date_in_text_is_not_guessed_at_and_keeps_its_offset(place: Place) {
+    place.run(&format!("CREATE TABLE t (day date, moment {})", place.timestamp()));
+    let given = records(r#"{"day": "01/02/2024"} {"moment": "1.2.24 10:00"} {"moment": "2024-01-01T10:00:00+05:00"}"#);
+    assert_eq!(write(&mut *place.producer(json!({"table": "t"})), given), ["JDBC_23"; 2]);
+    assert_eq!(place.select("SELECT moment FROM t"), [json!({"moment": 1_704_085_200_000_i64})]);
 }
 
 fn a_record_can_name_its_table_but_cannot_write_sql(place: Place) {
