@@ -195,6 +195,18 @@ impl KafkaOrigin {
         Ok(if empty_polls > 0 && member.change().is_none() { self.when_dry(member)? } else { Supply::More })
     }
 
+    /// A preview shows one batch, so that waits for the messages which are known to be on their way.
+    fn read_preview(&mut self, member: &mut Member, output: &mut Output) -> Result<Supply, StageError> {
+        let deadline = Instant::now() + self.kafka.timeout();
+        loop {
+            let supply = self.read_from(member, output)?;
+            if supply != SOON || Instant::now() > deadline {
+                return Ok(supply);
+            }
+            Waiter::until_stop(&self.context).pause(Duration::from_millis(10))?;
+        }
+    }
+
     /// The client mends most faults by itself.
     fn bear(&mut self, member: &Member, error: &KafkaError) -> Result<(), StageError> {
         use RDKafkaErrorCode::{AllBrokersDown, BrokerTransportFailure, OperationTimedOut, PollExceeded, Resolve};
@@ -266,7 +278,10 @@ impl Origin for KafkaOrigin {
 
     fn read(&mut self, output: &mut Output) -> Result<Supply, StageError> {
         let Some(mut member) = self.member.take() else { return Ok(SOON) };
-        let supply = self.read_from(&mut member, output);
+        let supply = match self.context.is_preview {
+            true => self.read_preview(&mut member, output),
+            false => self.read_from(&mut member, output),
+        };
         self.member = Some(member);
         supply.or_else(|error| if self.context.stop.is_cancelled() { Ok(SOON) } else { Err(error) })
     }

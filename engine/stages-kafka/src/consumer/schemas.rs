@@ -14,13 +14,16 @@ use crate::registry::{Fault, MAX_SCHEMAS, Registry, Wanted, unframe};
 
 const CONTAINER_MAGIC: &[u8] = b"Obj\x01";
 
+/// A schema's text, and its compiled form.
+type Known = Arc<(String, Arc<Schema>)>;
+
 pub struct Schemas {
     registry: Registry,
     /// For messages that name no schema.
     subject: String,
     schema_id: Option<u32>,
-    /// The text and the compiled form of each, or why there is none.
-    known: HashMap<u32, Result<Arc<(String, Arc<Schema>)>, String>>,
+    /// By id, each schema or why there is none.
+    known: HashMap<u32, Result<Known, String>>,
     context: Context,
 }
 
@@ -76,7 +79,7 @@ impl Schemas {
         Ok(self.schema_id)
     }
 
-    fn by_id(&mut self, id: u32) -> Result<Arc<(String, Arc<Schema>)>, Fault> {
+    fn by_id(&mut self, id: u32) -> Result<Known, Fault> {
         if let Some(known) = self.known.get(&id) {
             return known.clone().map_err(Fault::Refused);
         }

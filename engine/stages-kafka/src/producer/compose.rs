@@ -15,6 +15,8 @@ use crate::registry::{Fault, Registry, RegistryForm};
 
 pub const UNWRITTEN: &str = "KAFKA_51";
 
+type Headers = Vec<(String, Option<Vec<u8>>)>;
+
 pub struct Composer {
     pub settings: Messages,
     pub maker: Maker,
@@ -29,7 +31,7 @@ pub struct Message {
     pub partition: Option<i32>,
     pub key: Option<Vec<u8>>,
     pub value: Option<Vec<u8>>,
-    pub headers: Vec<(String, Option<Vec<u8>>)>,
+    pub headers: Headers,
     pub timestamp: Option<i64>,
 }
 
@@ -109,7 +111,7 @@ impl Composer {
         Ok(None)
     }
 
-    fn headers(&self, record: &Record) -> Result<Vec<(String, Option<Vec<u8>>)>, RecordError> {
+    fn headers(&self, record: &Record) -> Result<Headers, RecordError> {
         let Messages { headers: listed, header_prefix: prefix, .. } = &self.settings;
         let mut headers = Vec::new();
         if !prefix.is_empty() {

@@ -98,7 +98,8 @@ fn java_properties_become_settings_or_are_reported() {
 #[test]
 fn kerberos_and_keystores_are_reported() {
     let security = |name: &str| format!("conf.connectionConfig.connection.securityConfig.{name}");
-    let original = json!({security("securityOption"): "SASL_SSL", security("saslMechanism"): false, security("truststoreFile"): "t.jks"});
+    let original = json!({security("securityOption"): "SASL_SSL",
+        security("saslMechanism"): false, security("truststoreFile"): "t.jks"});
     assert_eq!(
         features(&translate(PRODUCER, 9, original), false),
         ["A Java keystore or truststore", "Kerberos for Kafka"]
@@ -116,8 +117,10 @@ fn keys_strategies_and_the_registry_carry_over() {
         json!({
             "conf.partitionStrategy": "DEFAULT", "conf.partition": "${record:value('/id')}", "conf.dataFormat": "AVRO",
             "conf.runtimeTopicResolution": true, "conf.topicWhiteList": "a,b",
-            "conf.dataGeneratorFormatConfig.avroSchemaSource": "REGISTRY", "conf.dataGeneratorFormatConfig.subject": "s",
-            "conf.dataGeneratorFormatConfig.schemaRegistryUrls": ["http://r"], "conf.dataGeneratorFormatConfig.includeSchema": false,
+            "conf.dataGeneratorFormatConfig.avroSchemaSource": "REGISTRY",
+            "conf.dataGeneratorFormatConfig.subject": "s",
+            "conf.dataGeneratorFormatConfig.schemaRegistryUrls": ["http://r"],
+            "conf.dataGeneratorFormatConfig.includeSchema": false,
         }),
     );
     assert_has(
@@ -138,7 +141,8 @@ fn keys_strategies_and_the_registry_carry_over() {
     );
     assert_has(
         &consumer,
-        json!({"key_format": "avro", "key_field": "/kafkaMessageKey", "key_attribute": "", "registry_urls": ["http://r"]}),
+        json!({"key_format": "avro", "key_field": "/kafkaMessageKey", "key_attribute": "",
+            "registry_urls": ["http://r"]}),
     );
     assert!(producer.unsupported.is_empty() && consumer.unsupported.is_empty());
 }
@@ -150,7 +154,8 @@ fn an_imported_pipeline_writes_its_error_records_to_kafka() {
         let pairs = settings.as_object().unwrap().iter().map(|(name, value)| json!({"name": name, "value": value}));
         json!({
             "instanceName": name.rsplit('_').next(), "stageName": format!("com_streamsets_pipeline_stage_{name}"),
-            "stageVersion": "4", "configuration": pairs.collect::<Vec<_>>(), "inputLanes": inputs, "outputLanes": outputs,
+            "stageVersion": "4", "configuration": pairs.collect::<Vec<_>>(),
+            "inputLanes": inputs, "outputLanes": outputs,
         })
     };
     let origin = json!({"conf.brokerURI": cluster.brokers(), "conf.topicList": ["orders"], "conf.dataFormat": "JSON"});

@@ -121,7 +121,8 @@ fn each_message_is_read_with_the_schema_that_it_names() {
     let order = r#"{"type":"record","name":"Order","fields":[{"name":"a","type":"Sale"},{"name":"b","type":"Sale"}]}"#;
     let registry = Registry::with(vec![
         json!({"subject": "sales", "schema": SALE}),
-        json!({"subject": "orders", "schema": order, "references": [{"name": "Sale", "subject": "sales", "version": 1}]}),
+        json!({"subject": "orders", "schema": order,
+            "references": [{"name": "Sale", "subject": "sales", "version": 1}]}),
         json!({"subject": "other", "schema": "syntax = \"proto3\";", "schemaType": "PROTOBUF"}),
     ]);
     let messages: [&[u8]; 6] = [
