@@ -76,6 +76,8 @@ impl Group {
 
     /// Kills all of it, and tells how the process ended.
     pub fn kill(&mut self) -> Option<ExitStatus> {
+        // While the guard is still there to finish this, should the engine exit meanwhile.
+        let _ = std::fs::remove_dir_all(self.folder.path());
         let _ = kill_process_group(self.id(), Signal::KILL);
         let member = self.member.as_mut()?;
         // It may have left the group.
