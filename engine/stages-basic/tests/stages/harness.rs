@@ -2,17 +2,13 @@
 
 use std::sync::LazyLock;
 
-use millrace_model::{Issue, Pipeline, Settings};
+use millrace_model::Settings;
 use millrace_record::Record;
 use millrace_stage::{Context, Json, Logic, Output, Registry, SettingError};
 pub use millrace_trials::definitions::lone_stage;
 pub use millrace_trials::records;
 
 pub static REGISTRY: LazyLock<Registry> = LazyLock::new(|| Registry::new(millrace_stages_basic::stages()));
-
-pub fn faults_in_settings(pipeline: &Pipeline) -> Vec<Issue> {
-    millrace_trials::definitions::faults_in_settings(&REGISTRY, pipeline)
-}
 
 pub fn build(stage_type: &str, settings: &Settings, context: &Context) -> Result<Logic, SettingError> {
     (REGISTRY.get(stage_type).unwrap().build)(settings, context)
