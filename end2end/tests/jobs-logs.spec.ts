@@ -91,5 +91,6 @@ test("each instance's lines are told apart, and an engine has a log of its own",
   await expect(lines(page)).toHaveText([/#2 InboxFailed with .*missing/]);
 
   await page.goto(`/engines/${far.id}?tab=logs`);
-  await expect(lines(page)).toContainText(["registered", 'name="Doomed"']);
+  await expect(lines(page)).toContainText(["registered", `job id="${job}"`]);
+  await expect(lines(page).filter({ hasText: "Doomed" })).toHaveCount(0);
 });
