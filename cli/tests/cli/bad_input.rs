@@ -59,7 +59,7 @@ fn a_hub_that_is_not_there_or_a_library_that_does_not_exist() {
     assert_refused(&desk, &["job", "list"], 1, &["cannot reach the hub", "MILLRACE_URL"]);
     assert_refused(
         &desk,
-        &["engine", "--hub", &desk.url(), "--token", "t", "--library", "kafka"],
+        &["engine", "--hub", &desk.url(), "--token", "t", "--library", "hadoop"],
         2,
         &["basic, database, dev"],
     );
