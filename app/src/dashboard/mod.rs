@@ -23,7 +23,7 @@ pub fn DashboardPage() -> impl IntoView {
     let content = loaded(dashboard, move |dashboard: Memo<Dashboard>| {
         let is_new = Memo::new(move |_| dashboard.read().jobs == JobTally::default());
         let steps = move || is_new.get().then(|| untrack(|| first_run::steps(dashboard)));
-        let welcome = only_for(Role::OrganizationAdministrator, steps);
+        let welcome = only_for(Role::OrganizationAdministrator, move || steps);
         (attention::panel(dashboard, is_new, actions), welcome, fleet::panels(dashboard)).into_any()
     });
     view! {

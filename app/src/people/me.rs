@@ -34,7 +34,7 @@ impl Me {
     }
 }
 
-/// Shows `content` while the user has the role.
+/// Shows `content` while the user has the role. It is built once, so what changes in it must be a closure.
 pub fn only_for<V: IntoView>(role: Role, content: impl Fn() -> V + Send + Sync + 'static) -> AnyView {
     gate(role, Box::new(move || content().into_any()))
 }
