@@ -68,7 +68,7 @@ pub(super) fn password_spans(text: &str) -> Vec<Range<usize>> {
             let authority = authority_in(rest);
             (authority, rest[authority.len()..].split(['?', '&', ';']).skip(1).collect())
         }
-        _ if text.split([' ', ';']).any(names_a_host) => ("", text.split([' ', ';']).collect()),
+        _ if is_list_of_options(text) => ("", text.split([' ', ';']).collect()),
         _ => return Vec::new(),
     };
     let in_authority = authority.rsplit_once('@').and_then(|(login, _)| login.split_once(':')).map(|(_, value)| value);
@@ -95,8 +95,11 @@ fn authority_in(rest: &str) -> &str {
     rest.find('@').filter(|_| is_cut_short).map_or(plain, |at| &rest[..end_from(at)])
 }
 
-fn names_a_host(option: &str) -> bool {
-    option.split_once('=').is_some_and(|(name, _)| ["host", "server"].iter().any(|it| name.eq_ignore_ascii_case(it)))
+/// Nothing but `name=value`s, of which one is a host. A query or a command has other words too.
+fn is_list_of_options(text: &str) -> bool {
+    let options = text.split([' ', ';']).filter(|option| !option.is_empty());
+    let names: Option<Vec<_>> = options.map(|option| Some(option.split_once('=')?.0.to_ascii_lowercase())).collect();
+    names.is_some_and(|names| names.iter().any(|name| name == "host" || name == "server"))
 }
 
 /// Reads the same before and after the passwords are sealed.

@@ -88,7 +88,7 @@ fn a_password_is_found_also_in_an_address_that_no_driver_would_take() {
         ("https://db.test:8443/people/ann@example.test", None),
         ("https://[::1]/people/ann@example.test", None),
         ("https://db.test:${PORT}/people/ann@example.test", None),
-        ("UPDATE people SET password=digest", None),
+        ("UPDATE people SET password=digest WHERE host=1", None),
     ] {
         let document = pipeline(&format!("stages: [{{id: it, type: other, settings: {{url: '{address}'}}}}]"));
         let found: Vec<_> = secrets::slots(&document, &catalog()).into_iter().map(|slot| slot.value).collect();
