@@ -27,7 +27,7 @@ test("an engine is found, limited, balanced, drained and removed", async ({ page
     await page.getByRole("link", { name: "East" }).click();
     await expect(status).toHaveText("Online");
     await expect(fact("CPU")).toContainText(/\d%Of \d+ cores?\./);
-    await expect(fact("Libraries")).toContainText("basic");
+    await expect(fact("Libraries")).toContainText(/[1-9]\d+ installed/);
     await expect(page.getByRole("heading", { name: "Nothing runs here" })).toBeVisible();
   });
 

@@ -35,6 +35,7 @@ test("a connection is tested, saved and browsed, and its password stays with its
   await page.goto("/connections");
   await page.getByRole("link", { name: "New connection" }).click();
   await page.getByLabel("Name", { exact: true }).fill("Sales");
+  await page.getByLabel("Type").selectOption("Database");
   await page.getByLabel("URL").fill(database.url);
   await page.getByLabel("User").fill(database.user);
   await page.getByLabel("Password").fill("wrong");

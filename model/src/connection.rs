@@ -8,6 +8,9 @@ use utoipa::ToSchema;
 
 use crate::{Catalog, Field, Kind, Pipeline, Settings, Stage};
 
+/// Starts the type of the stage that stands for a connection, since a real stage may have the connection's type.
+pub(crate) const AS_STAGE: &str = "connection:";
+
 const REFERENCE_PREFIX: &str = "millrace-connection:";
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -39,13 +42,16 @@ impl ConnectionValues {
 
     /// In this shape its secrets are sealed, redeemed and edited as a stage's are.
     pub fn as_document(&self) -> Pipeline {
-        let stage = Stage { settings: self.settings.clone(), ..Stage::new(Self::STAGE, &self.connection_type) };
+        let stage = Stage {
+            settings: self.settings.clone(),
+            ..Stage::new(Self::STAGE, format!("{AS_STAGE}{}", self.connection_type))
+        };
         Pipeline { stages: vec![stage], ..Pipeline::new(Self::STAGE) }
     }
 
     pub fn from_document(document: Pipeline) -> Self {
         let Stage { stage_type, settings, .. } = document.stages.into_iter().next().unwrap_or_default();
-        Self { connection_type: stage_type, settings }
+        Self { connection_type: stage_type.strip_prefix(AS_STAGE).unwrap_or_default().to_owned(), settings }
     }
 }
 

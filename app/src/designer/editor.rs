@@ -177,6 +177,10 @@ impl Editor {
         self.findings.set(Some((judged, verdict)));
     }
 
+    pub fn forget_findings(self) {
+        self.findings.set(None);
+    }
+
     /// Leads the author to the issue's stage, tab and field.
     pub fn reveal(self, issue: Issue) {
         self.select_stage(issue.stage.clone());

@@ -6,9 +6,9 @@ use leptos_router::hooks::use_params_map;
 use millrace_protocol::{Engine, Subject};
 
 use super::header::{header, notices};
+use super::label_badges;
 use super::state::Gauge;
 use super::tasks::Tasks;
-use super::{badges, label_badges};
 use crate::api::{self, Live, Remote};
 use crate::charts::EngineCharts;
 use crate::jobs::JobsOnEngine;
@@ -58,12 +58,12 @@ fn summary(engine: Memo<Engine>) -> AnyView {
     let gauge = |(gauge, title): (Gauge, &'static str)| {
         view! { <div><dt>{title}</dt><dd>{gauge.view(engine)}<p class="detail">{move || gauge.scale(&engine.read())}</p></dd></div> }
     };
-    let libraries = Memo::new(move |_| engine.read().profile.libraries.clone());
+    let libraries = move || format!("{} installed", engine.read().profile.libraries.len());
     view! {
         <dl class="card engine-summary">
             {Gauge::ALL.into_iter().zip(["CPU", "Memory", "Jobs"]).map(gauge).collect_view()}
             <div><dt>"Labels"</dt><dd>{label_badges(engine)}</dd></div>
-            <div><dt>"Libraries"</dt><dd>{move || badges(&libraries.read())}</dd></div>
+            <div><dt>"Libraries"</dt><dd><a href="?tab=libraries">{libraries}</a></dd></div>
         </dl>
     }
     .into_any()

@@ -61,6 +61,6 @@ fn a_hub_that_is_not_there_or_a_library_that_does_not_exist() {
         &desk,
         &["engine", "--hub", &desk.url(), "--token", "t", "--library", "hadoop"],
         2,
-        &["basic, database, dev"],
+        &["basic, change-capture, database, dev"],
     );
 }

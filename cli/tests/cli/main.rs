@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod bounds;
+mod connectors;
 mod engine_api;
 mod failures;
 mod fleet;

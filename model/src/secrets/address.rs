@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use super::signs::{is_address_name, is_secret_name, without_passwords};
-use super::{Address, columns_of, fields_of};
+use super::{Address, columns_of, fields_of, holds_secrets};
 use crate::expression::{Template, contains_expression};
-use crate::{Catalog, CustomType, Field, FragmentUse, Kind, Parameters, Pipeline, Settings, Stage, scalar_text};
+use crate::{Catalog, CustomType, Field, FragmentUse, Parameters, Pipeline, Settings, Stage, scalar_text};
 
 /// What reads a parameter.
 #[derive(Default)]
@@ -33,7 +33,8 @@ impl Readers {
             for stage in pipeline.stages.iter().chain(&pipeline.test_origin) {
                 let mentions = mentions(stage, name, catalog);
                 if !mentions.is_empty() {
-                    self.want_secret |= secret_texts(stage, catalog).any(|text| uses(&text, name));
+                    let secrets = secret_texts(&stage.settings, fields_of(stage, catalog));
+                    self.want_secret |= secrets.iter().any(|text| uses(text, name));
                     // Not by its id, so that a copy of a reader, or one in a box, has the same address.
                     self.address
                         .insert(json!([address_of(stage, values, catalog), mentions]).to_string(), "reader".to_owned());
@@ -118,12 +119,19 @@ fn add_to_address(place: String, text: String, parameters: &Parameters, address:
     }
 }
 
-fn secret_texts<'a>(stage: &'a Stage, catalog: &'a Catalog) -> impl Iterator<Item = String> + 'a {
-    let fields = fields_of(stage, catalog);
-    stage.settings.iter().filter_map(move |(name, value)| {
-        let field = fields.iter().find(|field| field.name == *name);
-        field.map_or_else(|| is_secret_name(name), |field| field.kind == Kind::Secret).then(|| scalar_text(value))?
-    })
+fn secret_texts(settings: &Settings, fields: &[Field]) -> Vec<String> {
+    let mut texts = Vec::new();
+    for (name, value) in settings {
+        let kind = fields.iter().find(|field| field.name == *name).map(|field| &field.kind);
+        let is_secret = kind.map_or_else(|| is_secret_name(name), holds_secrets);
+        for item in value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice) {
+            match item {
+                Value::Object(row) => texts.extend(secret_texts(row, columns_of(kind))),
+                _ => texts.extend(scalar_text(item).filter(|_| is_secret)),
+            }
+        }
+    }
+    texts
 }
 
 /// The texts that read the parameter, each with its setting. A new one, even in the same stage, could give it away.

@@ -16,6 +16,7 @@ use self::address::{Readers, address_of, collect_address, values_in};
 pub use self::missing::{LEFT_OUT, left_out, needed};
 pub use self::signs::{is_indirect, is_secret_name};
 use self::signs::{password_spans, without_passwords};
+use crate::connection::AS_STAGE;
 use crate::{Catalog, CustomType, Field, Kind, Parameters, Pipeline, Settings, Stage, Unsupported, scalar_text};
 
 pub const REFERENCE_PREFIX: &str = "millrace-secret:";
@@ -127,7 +128,7 @@ impl Walker<'_> {
         for (name, value) in settings {
             let kind = fields.iter().find(|field| field.name == *name).map(|field| &field.kind);
             let meaning = pair_name.as_deref().filter(|_| name == "value").unwrap_or(name);
-            let is_secret = kind.map_or_else(|| is_secret_name(meaning), |kind| *kind == Kind::Secret);
+            let is_secret = kind.map_or_else(|| is_secret_name(meaning), holds_secrets);
             self.value(&format!("{prefix}{name}"), value, kind, is_secret);
         }
     }
@@ -185,11 +186,15 @@ impl Walker<'_> {
 
 fn fields_of<'a>(stage: &Stage, catalog: &'a Catalog) -> &'a [Field] {
     let of_stage = catalog.stage(&stage.stage_type).map(|definition| &definition.fields);
-    let fields = of_stage.or_else(|| Some(&catalog.connection(&stage.stage_type)?.fields));
+    let fields = of_stage.or_else(|| Some(&catalog.connection(stage.stage_type.strip_prefix(AS_STAGE)?)?.fields));
     // The hub has no definition of a custom stage, and an engine must find the same secrets and addresses as it.
     fields
         .filter(|_| stage.foreign.is_none() && CustomType::parse(&stage.stage_type).is_none())
         .map_or(&[], Vec::as_slice)
+}
+
+fn holds_secrets(kind: &Kind) -> bool {
+    matches!(kind, Kind::Secret) || matches!(kind, Kind::List { item } if holds_secrets(item))
 }
 
 fn columns_of(kind: Option<&Kind>) -> &[Field] {

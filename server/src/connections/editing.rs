@@ -14,9 +14,6 @@ use crate::{Hub, access, events, pipelines, text};
 pub async fn create(tx: &Tx, hub: &Hub, new: &NewConnection) -> Result<Connection> {
     tx.take_turn().await?;
     let connection_type = text::name("type", &new.connection_type)?;
-    if hub.system.catalog().stage(&connection_type).is_some() {
-        return Err(Error::bad_request("That is the type of a stage, and not of a connection.").at("type"));
-    }
     let blank =
         connection::Model { id: new_id(), organization_id: tx.organization(), connection_type, ..Default::default() };
     access::enrol(tx, Subject::Connection, &blank.id, &tx.user()?).await?;

@@ -15,7 +15,8 @@ use crate::keys::{self, Keys};
 use crate::store::{Tx, new_id};
 use crate::{SystemEngine, connections};
 
-const MOVED: &str = "This secret was saved for another address than it would now go to. Enter it again.";
+const MOVED: &str =
+    "This secret was saved for another address than it would now go to, or another script. Enter it again.";
 
 #[derive(Clone)]
 pub struct Vault {

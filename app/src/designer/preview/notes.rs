@@ -136,7 +136,9 @@ fn why_empty(trial: &Trial, focus: &Focus) -> &'static str {
         Focus::Stage(id) => (id, trial.subject.stage(id).map(|stage| stage.inputs.clone()).unwrap_or_default()),
         Focus::Link(link) => (&link.to, vec![link.from.clone()]),
     };
-    if trial.members(id).next().is_none() {
+    if trial.failure.as_ref().is_some_and(|failure| failure.stage.as_ref() == Some(id)) {
+        "This stage failed before it gave any records."
+    } else if trial.members(id).next().is_none() {
         "The preview did not reach this stage."
     } else if inputs.is_empty() {
         "The origin gave no records. Check its settings, and that there is data to read."

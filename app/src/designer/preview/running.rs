@@ -97,6 +97,10 @@ impl Previewer {
                 Ok((trial, reading)) => {
                     self.reading.set_value(reading);
                     self.trial.set(Some(Arc::new(trial)));
+                    // What refused the last try may have been mended on the engine, with no edit.
+                    if self.fault.read_untracked().is_some() {
+                        self.editor.forget_findings();
+                    }
                     self.fault.set(None);
                     self.pending.set(None);
                 }

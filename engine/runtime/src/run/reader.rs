@@ -12,7 +12,7 @@ use super::Run;
 use super::blocking::{Blocking, blocking};
 use super::throttle::Throttle;
 use super::unordered::{self, Unordered};
-use crate::batch::Batch;
+use crate::batch::{Batch, ORIGIN};
 use crate::cores::Pending;
 use crate::fault::Fault;
 use crate::plan::Node;
@@ -36,6 +36,8 @@ pub struct Processed {
     pub offset: Offset,
     pub extent: Option<Extent>,
     pub is_awaited: bool,
+    /// Whether stages are to read events that the origin gave in it.
+    pub has_events: bool,
     /// Its share of the engine's budget, which is given back when it is dropped.
     pub memory: Option<OwnedSemaphorePermit>,
     pub underway: Option<Underway>,
@@ -123,8 +125,17 @@ impl Reader {
         let (nodes, work) = (self.nodes.clone(), self.unordered.clone());
         self.run.runtime.cores.spawn(move || {
             let is_awaited = reading.output.is_awaited;
+            let has_events = nodes[ORIGIN].gives_events && !reading.output.events.is_empty();
             let batch = unordered::pass(&nodes, &work, reading.output, reading.busy, capture)?;
-            Ok(Processed { batch, offset: reading.offset, extent: reading.extent, is_awaited, memory, underway })
+            Ok(Processed {
+                batch,
+                offset: reading.offset,
+                extent: reading.extent,
+                is_awaited,
+                has_events,
+                memory,
+                underway,
+            })
         })
     }
 }

@@ -16,7 +16,7 @@ use super::confirmed::Confirmed;
 use super::ordered::OrderedStages;
 use super::reader::{Arrival, Processed, Source};
 use super::{Run, kept};
-use crate::batch::Batch;
+use crate::batch::{Batch, ORIGIN};
 use crate::fault::Fault;
 use crate::lifecycle;
 use crate::plan::Node;
@@ -39,6 +39,8 @@ pub struct Writer {
     has_keeper: bool,
     /// Whether a sender waits for the next checkpoint.
     is_awaited: bool,
+    /// Whether records were read after the last checkpoint began.
+    has_uncommitted: bool,
     finish: Option<Finish>,
     /// The next checkpoint, as of the last batch that was finished.
     next: Stored,
@@ -65,6 +67,7 @@ impl Writer {
             stores_offset_first: false,
             has_keeper,
             is_awaited: false,
+            has_uncommitted: false,
             finish: None,
             next,
             extent: None,
@@ -166,12 +169,19 @@ impl Writer {
     }
 
     async fn take(&mut self, processed: Processed) -> Result<(), Fault> {
-        let Processed { batch, offset, extent, is_awaited, memory, underway } = processed;
+        let Processed { batch, offset, extent, is_awaited, has_events, memory, underway } = processed;
+        // What acts on an event, such as a query after a file, counts on the earlier batches being in their destinations.
+        match (has_events, self.has_uncommitted) {
+            (true, true) => self.checkpoint(false).await?,
+            (true, false) => self.finish_checkpoint().await?,
+            (false, _) => {}
+        }
         if self.stores_offset_first {
             self.finish_checkpoint().await?;
             self.next.snapshot.offset = Some(offset.clone());
             self.checkpoint(false).await?;
         }
+        self.has_uncommitted |= batch.counts[ORIGIN].input > 0;
         self.apply(batch, None).await?;
         drop((memory, underway));
         self.is_awaited |= is_awaited;
@@ -213,6 +223,7 @@ impl Writer {
         self.apply(Batch::new(&self.nodes), Some(closing)).await?;
         let mut prepared = self.stages.call(move |stages| stages.prepare(closing)).await?;
         (self.wanted_at, self.is_awaited, self.last_begun) = (None, false, Instant::now());
+        self.has_uncommitted = false;
         self.next.position.sequence += 1;
         self.next.error_log = prepared.error_log.take();
         self.next.snapshot.states = std::mem::take(&mut prepared.states);

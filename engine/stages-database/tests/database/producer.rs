@@ -219,3 +219,21 @@ fn a_mysql_table_without_transactions_gets_no_row_twice_and_large_batches_are_sp
     assert_eq!(write(&mut *place.producer(json!({"table": "big"})), vec![large; 3]), [""; 0]);
     assert_eq!(place.numbers("SELECT count(DISTINCT at) FROM big"), [3], "each had a statement of its own");
 }
+
+#[test]
+fn the_rows_of_earlier_batches_are_there_when_an_event_is_acted_on() {
+    let place = Place::with(Dialect::Postgres, "CREATE TABLE t (id int); CREATE TABLE seen (rows bigint)");
+    let bench = Bench::new(stages());
+    for id in 1..=3 {
+        let path = bench.path().join(format!("{id}.json"));
+        std::fs::write(&path, json!({"id": id}).to_string()).unwrap();
+        std::fs::File::options().write(true).open(path).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    }
+    let mut origin = stage("directory", json!({"directory": ".", "pattern": "*.json", "format": "json"}));
+    let mut count = place.stage("database_executor", json!({"queries": ["INSERT INTO seen SELECT count(*) FROM t"]}));
+    (origin.events, count.inputs) = (true, vec![millrace_model::Port::new("directory", "events")]);
+    count.preconditions = vec!["${record:eventType() == 'finished-file'}".to_owned()];
+    bench.run(&pipeline([origin, place.stage("database_producer", json!({"table": "t"})), count]));
+    let seen = place.numbers("SELECT rows FROM seen ORDER BY rows");
+    assert!(seen.len() == 3 && seen[1] >= 1 && seen[2] >= 2, "{seen:?}");
+}

@@ -174,8 +174,8 @@ impl ConnectionType for Http {
             (StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN, _) => "authentication",
             _ if status.is_server_error() => "url",
             _ => {
-                let server = headers.get(SERVER).and_then(|name| name.to_str().ok()).unwrap_or("The server");
-                return Ok(format!("{server} answered {status}"));
+                let server = headers.get(SERVER).and_then(|name| name.to_str().ok()).unwrap_or("the server");
+                return Ok(format!("{server}, which answered {status}"));
             }
         };
         Err(SettingError::new(field, format!("The server answered {status}.")).with_code("HTTP_01"))

@@ -20,6 +20,7 @@ use tokio_util::sync::CancellationToken;
 
 use self::post::Post;
 
+const PORT_IN_USE: &str = "port_in_use";
 const INBOX: usize = 64;
 /// How long the last answers may take to leave, once the run has ended.
 const FAREWELL: Duration = Duration::from_secs(3);
@@ -153,8 +154,11 @@ impl<S: Service> Listener<S> {
             for place in ports.iter().map(|&port| SocketAddr::new(self.address, port)) {
                 listeners.push(bind(place).await.map_err(|error| {
                     let field = if error.kind() == ErrorKind::AddrNotAvailable { "listen_address" } else { field };
-                    SettingError::new(field, format!("The engine cannot listen on {place}: {error}."))
-                        .with_code("cannot_listen")
+                    let (code, cause) = match error.kind() {
+                        ErrorKind::AddrInUse => (PORT_IN_USE, "a job or another program does already".to_owned()),
+                        _ => ("cannot_listen", error.to_string()),
+                    };
+                    SettingError::new(field, format!("The engine cannot listen on {place}: {cause}.")).with_code(code)
                 })?);
             }
             Ok(listeners)
@@ -180,7 +184,8 @@ async fn bind(place: SocketAddr) -> io::Result<TcpListener> {
 impl<S: Service> Origin for Listener<S> {
     fn check(&self) -> Result<(), SettingError> {
         self.settings.tls.config()?;
-        self.bind().map(drop)
+        // The pipeline's own job may hold the port, which must not keep a new version from being published.
+        self.bind().map(drop).or_else(|error| if error.code == PORT_IN_USE { Ok(()) } else { Err(error) })
     }
 
     fn restore(&mut self, offset: Option<&Json>) -> Result<(), StageError> {

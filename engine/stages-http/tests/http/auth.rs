@@ -184,7 +184,7 @@ fn a_connection_is_tested_and_lists_what_its_description_offers() {
     let settings = |path: &str, token: &str| {
         json!({"url": site.url() + path, "authentication": "bearer", "token": token}).as_object().unwrap().clone()
     };
-    assert_eq!((entry.test)(&settings("/v1", "right"), &context).unwrap(), "shop answered 200 OK");
+    assert_eq!((entry.test)(&settings("/v1", "right"), &context).unwrap(), "shop, which answered 200 OK");
     assert_eq!((entry.test)(&settings("/v1", "wrong"), &context).unwrap_err().field, "token");
     assert_eq!((entry.contents)(&settings("/plain", "right"), 9, &context).unwrap(), [["/"]]);
     let contents = (entry.contents)(&settings("/v1/", "right"), 9, &context).unwrap();

@@ -139,13 +139,20 @@ fn a_preview_waits_for_a_request_and_does_not_claim_to_have_stored_it() {
 
 #[test]
 fn validation_blames_the_setting_at_fault() {
-    let taken = TcpListener::bind("127.0.0.1:0").unwrap();
     for (settings, field) in [
-        (json!({"port": taken.local_addr().unwrap().port()}), "port"),
         (json!({"listen_address": "here"}), "listen_address"),
         (json!({"tls": true}), "certificate"),
         (json!({"users": [{"user": "u"}]}), "users[0].password"),
     ] {
         assert_eq!(blamed("http_server", with(json!({"port": free_port()}), settings)), [field]);
     }
+}
+
+#[test]
+fn a_port_that_is_in_use_fails_a_run_but_not_the_validation_of_its_next_version() {
+    let (taken, bench) = (TcpListener::bind("127.0.0.1:0").unwrap(), Bench::new(millrace_stages_http::stages()));
+    let settings = json!({"port": taken.local_addr().unwrap().port()});
+    let pipeline = pipeline([stage("http_server", settings), stage("sink", json!({}))]);
+    assert_eq!(bench.validate_explicitly(&pipeline).issues, []);
+    assert_eq!(bench.try_run(&pipeline).failure().code, "port_in_use");
 }

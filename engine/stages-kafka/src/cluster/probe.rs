@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use millrace_connect::Waiter;
 use millrace_stage::SettingError;
+use rdkafka::config::RDKafkaLogLevel;
 use rdkafka::consumer::{BaseConsumer, Consumer, ConsumerContext};
 use rdkafka::error::{KafkaError, RDKafkaErrorCode};
 use rdkafka::metadata::Metadata;
@@ -32,6 +33,8 @@ impl Probe {
     pub(super) fn new(config: &ClientConfig, timeout: Duration, waiter: Waiter) -> Result<Self, SettingError> {
         let mut config = config.clone();
         config.remove("group.id").remove("group.protocol").set("allow.auto.create.topics", "false");
+        // It would warn of each of a producer's properties, which it has no use for.
+        config.set_log_level(RDKafkaLogLevel::Error).set("log_level", "3");
         let client = config.create_with_context(Troubles::default()).map_err(|error| match error {
             KafkaError::ClientCreation(cause) => SettingError::new("properties", format!("{cause}.")),
             // The others quote a value, which may be a secret.

@@ -104,6 +104,10 @@ impl StoreOrigin {
             (Some(place), Some(open)) => {
                 if !open.give(place, &self.reading, &self.context, output)? {
                     self.finish(output);
+                    // A batch's events are acted on together, so each file's must come before the next file's records.
+                    if self.context.wants_events {
+                        return Ok(Some(Supply::More));
+                    }
                 }
                 Ok(None)
             }

@@ -113,9 +113,11 @@ impl Course {
             |engine| rules.has_labels(engine),
             || format!("None is labelled {}.", quoted(&rules.settings.labels)),
         )?;
+        let mut scarce = rules.libraries.clone();
+        scarce.retain(|library| sieve.left.iter().any(|engine| !engine.profile.libraries.contains(library)));
         sieve.keep(
             |engine| rules.has_libraries(engine),
-            || format!("None that matches has these stage libraries: {}.", quoted(&rules.libraries)),
+            || format!("None that matches has these stage libraries: {}.", quoted(&scarce)),
         )?;
         sieve.keep(
             |engine| fleet.permits(&rules.user, engine),

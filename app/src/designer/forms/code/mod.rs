@@ -67,8 +67,16 @@ pub fn CodeInput(
             event.stop_propagation();
         } else if event.key() == "Enter" && look != Look::Lines && !(event.ctrl_key() || event.meta_key()) {
             event.prevent_default();
+        } else if event.key() == "Enter" && !(event.ctrl_key() || event.meta_key()) {
+            let indent = indent_at_caret(&event_target(&event));
+            if !indent.is_empty() && insert_text(&format!("\n{indent}")) == Some(true) {
+                event.prevent_default();
+            }
         }
     };
+    // Each number stands beside an unseen copy of its line, which wraps as that does.
+    let numbers =
+        move || text.read().split('\n').map(|line| view! { <div data-line=line.to_owned()></div> }).collect_view();
     let on_key_up = move |event: KeyboardEvent| {
         if matches!(event.key().as_str(), "ArrowLeft" | "ArrowRight" | "Home" | "End") {
             offers.after_move();
@@ -82,6 +90,7 @@ pub fn CodeInput(
         <div class="code-input" class:mono={look != Look::Words} class:lines={look == Look::Lines}>
             <div class="code-layers">
                 <div node_ref=mirror class="code-mirror" aria-hidden="true">{move || inked(coloured.get())}</div>
+                {(look == Look::Lines).then(|| view! { <div class="code-gutter" aria-hidden="true">{numbers}</div> })}
                 <textarea
                     node_ref=input
                     id=id.clone()
@@ -114,6 +123,12 @@ pub fn CodeInput(
         </div>
     }
     .into_any()
+}
+
+fn indent_at_caret(input: &HtmlTextAreaElement) -> String {
+    let caret = input.selection_start().ok().flatten().unwrap_or_default() as usize;
+    let before = String::from_utf16_lossy(&input.value().encode_utf16().take(caret).collect::<Vec<_>>());
+    before.rsplit('\n').next().unwrap_or_default().chars().take_while(|letter| matches!(letter, ' ' | '\t')).collect()
 }
 
 /// Types over the focused input's selection. No other way of changing its text is known to its own undo.

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use millrace_record::{Map, Record, Value};
-use millrace_stage::Context;
+use millrace_stage::{Context, Output};
 use serde::{Deserialize, Serialize};
 
 pub const NEW_FILE: &str = "new-file";
@@ -50,4 +50,11 @@ pub fn finished_file(context: &Context, path: &Path, tally: Tally) -> Record {
 
 pub fn no_more_data(context: &Context, spell: &Spell) -> Record {
     context.event(NO_MORE_DATA, 2, spell.tally.with(("file-count", spell.files.into())))
+}
+
+pub fn ends_a_file(output: &Output) -> bool {
+    output
+        .events
+        .last()
+        .is_some_and(|event| event.header.attribute("sdc.event.type").is_some_and(|it| it == FINISHED_FILE))
 }

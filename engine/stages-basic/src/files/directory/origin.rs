@@ -67,7 +67,8 @@ impl Origin for DirectoryOrigin {
 
     fn read(&mut self, output: &mut Output) -> Result<Supply, StageError> {
         self.tidy.purge(&self.folder)?;
-        while self.has_room(output) && !self.context.stop.is_cancelled() {
+        // A batch's events are acted on together, so each file's must come before the next file's records.
+        while self.has_room(output) && !events::ends_a_file(output) && !self.context.stop.is_cancelled() {
             if self.member.is_some() {
                 self.read_records(output);
             } else if self.package.is_some() {
