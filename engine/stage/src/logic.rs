@@ -112,6 +112,11 @@ pub trait Destination: Checkpointed {
         false
     }
 
+    /// Whether each batch costs it much, whatever its size. Batches grow only if every ordered stage says so.
+    fn prefers_large_batches(&self) -> bool {
+        false
+    }
+
     /// If it commits each checkpoint together with what it wrote. A pipeline can have one such destination.
     fn keeper(&mut self) -> Option<&mut dyn Keeper> {
         None

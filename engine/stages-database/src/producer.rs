@@ -12,7 +12,7 @@ use millrace_stage::{
 
 use crate::session::Dialer;
 use crate::write::{Drift, Ledger, Plan, Planner, Transaction, Users, Writer, Writing};
-use crate::{Access, Database};
+use crate::{Access, Database, Dialect};
 
 /// Inserts, updates and deletes the rows of a table.
 ///
@@ -50,6 +50,7 @@ pub struct DatabaseProducer {
 struct Producer {
     writer: Writer,
     commits_each_batch: bool,
+    prefers_large_batches: bool,
     context: Context,
 }
 
@@ -93,6 +94,7 @@ operation: upsert",
         let run = context.checkpoint_name.as_ref().map(|run| format!("{run} to {}", self.writing.destination()));
         let patience = Duration::from_secs(self.takeover_seconds.into());
         let ledger = run.filter(|_| self.exactly_once).map(|run| Ledger::new(self.checkpoint_table, run, patience));
+        let prefers_large_batches = login.dialect == Dialect::Postgres && !self.writing.reject_whole_batch;
         let planner = Planner::new(self.writing, self.drift, &login, context)?;
         let access = if create_tables { Access::Create } else { Access::Write };
         let dialer = Dialer::new(login, access, Waiter::until_halt(context));
@@ -101,6 +103,7 @@ operation: upsert",
         Ok(Logic::Destination(Box::new(Producer {
             writer: Writer::new(planner, transaction, Vec::new()),
             commits_each_batch: self.commit_each_batch || context.is_preview,
+            prefers_large_batches: prefers_large_batches && !self.commit_each_batch,
             context: context.clone(),
         })))
     }
@@ -136,6 +139,10 @@ impl Destination for Producer {
 
     fn is_transactional(&self) -> bool {
         self.writer.transaction.keeps_checkpoints()
+    }
+
+    fn prefers_large_batches(&self) -> bool {
+        self.prefers_large_batches
     }
 
     fn keeper(&mut self) -> Option<&mut dyn Keeper> {

@@ -5,6 +5,7 @@ mod blocking;
 mod confirmed;
 mod halt;
 mod kept;
+mod lead;
 mod metrics;
 mod ordered;
 mod reader;
@@ -28,6 +29,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use self::backoff::Backoff;
 use self::blocking::{Blocking, blocking};
+use self::lead::Lead;
 pub use self::ordered::OrderedStages;
 use self::reader::{Reader, Source};
 use self::unordered::Unordered;
@@ -284,6 +286,8 @@ impl Run {
                 logic => ordered.push((at, logic)),
             }
         }
+        let reads_large_batches = !ordered.is_empty()
+            && ordered.iter().all(|(_, logic)| matches!(logic, Logic::Destination(it) if it.prefers_large_batches()));
         let source = origin.expect("a valid pipeline has an origin");
         let (mut stages, mut stored) = self.recall(self.ordered(nodes.clone(), ordered), stored).await?;
         // A destination's checkpoint can be that of an attempt that ended, but this one has begun.
@@ -298,9 +302,10 @@ impl Run {
             .send_modify(|progress| (progress.started, progress.retry, progress.awaits_hub) = (true, None, false));
 
         // The spare batches keep the cores at work while the reader and the writer wait for their turn on one.
-        let (batches, arrivals) = mpsc::channel(2 * self.runtime.cores.count + 8);
+        let spare = 2 * self.runtime.cores.count + 8;
+        let ((batches, arrivals), lead) = (mpsc::channel(spare), Lead::of_at_most(spare));
         let (unordered, rate_limit) = (unordered.into(), settings.rate_limit);
-        let reader = Reader { run: self.clone(), source, nodes, unordered, rate_limit, bell, batches };
+        let reader = Reader { run: self.clone(), source, nodes, unordered, rate_limit, bell, reads_large_batches, lead, batches };
         let reading = AbortOnDropHandle::new(tokio::spawn(reader.read()));
         let ended = writer.write(arrivals).await;
         self.stop.cancel();

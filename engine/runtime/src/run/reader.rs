@@ -10,6 +10,7 @@ use tokio::time::Instant;
 
 use super::Run;
 use super::blocking::{Blocking, blocking};
+use super::lead::{Lead, Place};
 use super::throttle::Throttle;
 use super::unordered::{self, Unordered};
 use crate::batch::{Batch, ORIGIN};
@@ -21,6 +22,7 @@ use crate::store::Offset;
 use crate::watch::Capture;
 
 const BATCH_RECORDS: usize = 1_000;
+const LARGE_BATCH_RECORDS: usize = 8_000;
 const BATCH_BYTES: u32 = 2 * 1024 * 1024;
 
 /// What the reader queues for the writer, in the order of reading.
@@ -41,6 +43,7 @@ pub struct Processed {
     /// Its share of the engine's budget, which is given back when it is dropped.
     pub memory: Option<OwnedSemaphorePermit>,
     pub underway: Option<Underway>,
+    pub place: Place,
 }
 
 pub struct Reader {
@@ -50,6 +53,8 @@ pub struct Reader {
     pub unordered: Arc<[(usize, Unordered)]>,
     pub rate_limit: u64,
     pub bell: Bell,
+    pub reads_large_batches: bool,
+    pub lead: Arc<Lead>,
     pub batches: mpsc::Sender<Arrival>,
 }
 
@@ -64,15 +69,16 @@ impl Reader {
         let Run { runtime, stop, options, watch, .. } = &self.run;
         let mut throttle = Throttle::new(self.rate_limit, Instant::now());
         // The throttle has to know how many records were read, and text that is still unparsed does not tell.
-        let (records, may_defer) = (throttle.batch_records(BATCH_RECORDS), self.rate_limit == 0);
+        let may_defer = self.rate_limit == 0;
+        let records = throttle.batch_records(if self.reads_large_batches { LARGE_BATCH_RECORDS } else { BATCH_RECORDS });
         let limit = BatchLimit { records, bytes: BATCH_BYTES as usize, may_defer };
         loop {
             // The queue comes first, so that a pipeline with a slow destination holds no memory that it is not using.
             let room = async {
-                let place = self.batches.reserve().await.ok()?;
-                Some((place, runtime.bytes.clone().acquire_many_owned(BATCH_BYTES).await.ok()?))
+                let (place, sender) = (self.lead.place().await, self.batches.reserve().await.ok()?);
+                Some((place, sender, runtime.bytes.clone().acquire_many_owned(BATCH_BYTES).await.ok()?))
             };
-            let Some((place, mut memory)) = stop.run_until_cancelled(room).await.flatten() else {
+            let Some((place, sender, mut memory)) = stop.run_until_cancelled(room).await.flatten() else {
                 return Ok(Outcome::Stopped);
             };
             let capture = if watch.snapshots.is_wanted() { self.claim_snapshot().await? } else { None };
@@ -83,9 +89,9 @@ impl Reader {
             drop(memory);
             let capture = capture.filter(|_| records > 0);
             if !reading.output.is_empty() || reading.has_moved {
-                place.send(Arrival::Batch(self.process(reading, used, capture)));
+                sender.send(Arrival::Batch(self.process(reading, place.filled(), used, capture)));
             } else {
-                drop(place);
+                drop((place, sender));
             }
             let pause = match supply {
                 Supply::Finished => return Ok(Outcome::Finished),
@@ -118,6 +124,7 @@ impl Reader {
     fn process(
         &self,
         reading: Reading,
+        place: Place,
         memory: Option<OwnedSemaphorePermit>,
         capture: Option<Capture>,
     ) -> Pending<Processed> {
@@ -135,6 +142,7 @@ impl Reader {
                 has_events,
                 memory,
                 underway,
+                place,
             })
         })
     }

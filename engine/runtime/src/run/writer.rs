@@ -169,7 +169,7 @@ impl Writer {
     }
 
     async fn take(&mut self, processed: Processed) -> Result<(), Fault> {
-        let Processed { batch, offset, extent, is_awaited, has_events, memory, underway } = processed;
+        let Processed { batch, offset, extent, is_awaited, has_events, memory, underway, place } = processed;
         // What acts on an event, such as a query after a file, counts on the earlier batches being in their destinations.
         match (has_events, self.has_uncommitted) {
             (true, true) => self.checkpoint(false).await?,
@@ -183,7 +183,7 @@ impl Writer {
         }
         self.has_uncommitted |= batch.counts[ORIGIN].input > 0;
         self.apply(batch, None).await?;
-        drop((memory, underway));
+        drop((memory, underway, place));
         self.is_awaited |= is_awaited;
         (self.next.snapshot.offset, self.extent, self.wanted_at) = (Some(offset), extent, Some(self.last_begun));
         Ok(())

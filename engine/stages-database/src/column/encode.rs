@@ -83,7 +83,7 @@ impl Encoding {
         match (self.dialect, column.field) {
             _ if self.dialect != Dialect::MySql && text.contains('\0') => return None,
             (_, Type::Date | Type::DateTime) if is_ambiguous_date(text) => return None,
-            (Dialect::Postgres | Dialect::MySql, Type::DateTime) if let Ok(moment) = text.parse::<Timestamp>() => {
+            (Dialect::Postgres | Dialect::MySql, Type::DateTime) if let Some(moment) = zoned_moment(text) => {
                 self.push_moment(column, moment.as_duration(), line)?
             }
             (Dialect::Postgres, _) => row::push_text(text, line),
@@ -202,4 +202,9 @@ fn write_moment(
         _ => write!(text, "{} {}", civil.date(), civil.time()),
     };
     written.ok()
+}
+
+/// Only text with an offset is one. Looking for that first spares most cells a parse that fails.
+fn zoned_moment(text: &str) -> Option<Timestamp> {
+    text.get(10..)?.contains(['Z', 'z', '+', '-']).then(|| text.parse().ok())?
 }
