@@ -49,7 +49,7 @@ pub fn policy(only: &[String], installed: &[String], is_confined: bool) -> Resul
         .into_iter()
         .filter(|entry| only.is_empty() || pinned.contains(&entry.definition.library))
         .collect();
-    Ok(Policy { built_in, unconfined: UNCONFINED.map(str::to_owned).into(), pinned, is_confined })
+    Ok(Policy { built_in, set_engine: None, unconfined: UNCONFINED.map(str::to_owned).into(), pinned, is_confined })
 }
 
 pub struct BuiltIn {

@@ -5,11 +5,18 @@ use serde_json::Value;
 use utoipa::ToSchema;
 
 use crate::connection::ConnectionDefinition;
-use crate::{Settings, Stage};
+use crate::{EngineType, Settings, Stage};
 
 /// Everything that one engine offers to a pipeline's author.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Catalog {
+    /// The type of pipeline that it is for.
+    #[serde(default)]
+    pub engine: EngineType,
+    /// A hub, unlike an engine, knows the other types too.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schema(no_recursion)]
+    pub others: Vec<Catalog>,
     pub stages: Vec<StageDefinition>,
     /// The stages of the libraries that the engine has, but has not installed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -29,6 +36,11 @@ pub struct Catalog {
 }
 
 impl Catalog {
+    /// The one for this type of pipeline, or else itself.
+    pub fn of(&self, engine: EngineType) -> &Self {
+        self.others.iter().find(|other| other.engine == engine).unwrap_or(self)
+    }
+
     pub fn stage(&self, stage_type: &str) -> Option<&StageDefinition> {
         self.stages.iter().find(|definition| definition.stage_type == stage_type)
     }
@@ -71,6 +83,9 @@ pub struct StageDefinition {
     pub external: String,
     /// The shapes inside a 24 × 24 stroked SVG. Show it as an image or a mask, never as markup.
     pub icon: String,
+    /// If it takes exactly these inputs, in the order of its links: what they are called. Otherwise it takes any.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub inputs: Vec<String>,
     pub outputs: Outputs,
     /// The types of the events that it can produce.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -204,7 +219,7 @@ pub struct Condition {
     pub any_of: Vec<Value>,
 }
 
-/// What a setting holds. `Text`, `Secret`, `Integer` and `FieldPath` may instead hold an expression such as
+/// What a setting holds. `Text`, `Secret`, `Integer`, `FieldPath` and `Column` may instead hold an expression such as
 /// `${PORT}`, which is evaluated once, when the pipeline starts.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(tag = "type", rename_all = "snake_case")]
@@ -224,6 +239,12 @@ pub enum Kind {
     },
     /// The path of a record's field, such as `/items[0]/sku`.
     FieldPath,
+    /// The name of a column of the stage's input.
+    Column,
+    /// SQL of the back end. What an expression in it gives is quoted as its place demands.
+    Sql {
+        is_query: bool,
+    },
     /// Evaluated for each record.
     Expression {
         scope: Scope,

@@ -79,6 +79,11 @@ impl Pipeline {
         self.stages.iter_mut().find(|stage| stage.id == id)
     }
 
+    /// In this shape the pipeline's own settings hold secrets and choose connections as a stage's do.
+    pub(crate) fn settings_as_stage(&self) -> Stage {
+        Stage { settings: self.settings.clone(), ..Stage::new(Feed::SOURCE, Feed::SOURCE) }
+    }
+
     /// The reason to refuse it before anything else is done with it, if it is past [`MAX_STAGES`].
     pub fn excess(&self) -> Option<String> {
         let count = self.stage_count();
@@ -139,6 +144,11 @@ pub enum EngineType {
 }
 
 impl EngineType {
+    /// Whether its pipelines become SQL for another system, so that no record passes through the engine.
+    pub fn is_set_based(self) -> bool {
+        self != Self::Collector
+    }
+
     pub fn label(self) -> &'static str {
         match self {
             Self::Collector => "Data Collector",

@@ -6,6 +6,7 @@ pub mod assist;
 mod clipboard;
 pub mod connection;
 mod definition;
+mod description;
 pub mod diff;
 mod document;
 mod edit;
@@ -26,6 +27,7 @@ mod verdict;
 
 pub use clipboard::*;
 pub use definition::*;
+pub use description::*;
 pub use document::*;
 pub use edit::*;
 pub use fragment::*;

@@ -58,7 +58,7 @@ fn is_version_of(definition: &StageDefinition, wanted: CustomType<'_>) -> bool {
 impl Pipeline {
     /// Those that an engine needs in order to run it, in alphabetical order.
     pub fn libraries(&self, catalog: &Catalog) -> Vec<String> {
-        let stages = self.expanded(catalog).stages;
+        let (stages, catalog) = (self.expanded(catalog).stages, catalog.of(self.engine));
         let names: BTreeSet<_> = stages.iter().filter_map(|stage| catalog.library_of(&stage.stage_type)).collect();
         names.into_iter().map(str::to_owned).collect()
     }

@@ -55,7 +55,8 @@ pub fn read(mut file: Value) -> Result<Portable, OpenError> {
 
 fn to_json(Portable { pipeline, labels, .. }: &Portable, catalog: &Catalog) -> Vec<u8> {
     let used = stage_types(pipeline);
-    let definitions: Vec<_> = catalog.stages.iter().filter(|stage| used.contains(&*stage.stage_type)).collect();
+    let definitions: Vec<_> =
+        catalog.of(pipeline.engine).stages.iter().filter(|stage| used.contains(&*stage.stage_type)).collect();
     let pipeline = without_credentials(pipeline, catalog);
     let file = json!({ MARK: VERSION, "labels": labels, "pipeline": pipeline, "stage_definitions": definitions });
     format!("{file:#}\n").into_bytes()

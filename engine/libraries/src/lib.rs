@@ -10,10 +10,11 @@ mod manifest;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::{fs, io};
 
 use millrace_protocol::{LibraryChange, StageLibrary};
-use millrace_stage::{Entry, Registry};
+use millrace_stage::{Entry, Registry, SetEngine};
 
 pub use self::custom::CustomLibrary;
 
@@ -25,6 +26,8 @@ const SWITCHES_FILE: &str = "switches.json";
 #[derive(Clone, Default)]
 pub struct Policy {
     pub built_in: Vec<Entry>,
+    /// What compiles them, unless they work on records.
+    pub set_engine: Option<Arc<dyn SetEngine>>,
     /// The libraries that run programs on the host. They start off.
     pub unconfined: Vec<String>,
     /// Those that are on whatever is asked.
@@ -74,7 +77,9 @@ impl Libraries {
 
     pub fn registry(&self) -> Registry {
         let custom = self.custom.values().flatten().flat_map(|library| &library.stages);
-        Registry::with_installed(self.policy.built_in.iter().chain(custom).cloned(), |name| self.is_installed(name))
+        let all = self.policy.built_in.iter().chain(custom).cloned();
+        let registry = Registry::with_installed(all, |name| self.is_installed(name));
+        self.policy.set_engine.iter().cloned().fold(registry, Registry::compiled_by)
     }
 
     /// It has a folder for each library.

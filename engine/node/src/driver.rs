@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use millrace_model::connection::ConnectionValues;
-use millrace_model::{Catalog, EngineType, Pipeline, Verdict};
+use millrace_model::{Catalog, Description, EngineType, Pipeline, Verdict};
 use millrace_protocol::{Contents, Preview, Reached};
 use millrace_runtime::{Ending, Launch, PreviewError, PreviewOptions, Progress, Registry, RunOptions, Runtime, Watch};
 use tokio::sync::watch;
@@ -24,6 +24,9 @@ pub trait Driver: Send + Sync {
     fn offering(&self, stages: Registry) -> Arc<dyn Driver>;
 
     fn validate_explicitly(&self, launch: &Launch) -> Verdict;
+
+    /// None for a pipeline of records, which have no columns.
+    fn describe(&self, launch: &Launch, stop: &CancellationToken) -> Option<Description>;
 
     fn preview(
         &self,
@@ -55,7 +58,7 @@ pub trait Driver: Send + Sync {
 #[async_trait]
 impl Driver for Runtime {
     fn engine_type(&self) -> EngineType {
-        EngineType::Collector
+        self.registry().catalog().engine
     }
 
     fn catalog(&self) -> &Catalog {
@@ -72,6 +75,10 @@ impl Driver for Runtime {
 
     fn validate_explicitly(&self, launch: &Launch) -> Verdict {
         Runtime::validate_explicitly(self, launch)
+    }
+
+    fn describe(&self, launch: &Launch, stop: &CancellationToken) -> Option<Description> {
+        Runtime::describe(self, launch, stop)
     }
 
     fn preview(

@@ -108,7 +108,7 @@ impl Engine {
         let (engine_id, resources_dir) = (self.trust.engine_id(), Some(self.resources_dir.clone()));
         let (base_dir, bounds, credentials) = (self.data_dir.files(), self.bounds.clone(), self.credentials.clone());
         let (facts, external_dir) = (Facts { engine_id, resources_dir, ..facts }, Some(self.external_dir.clone()));
-        Launch { pipeline, facts, base_dir, bounds, credentials, external_dir }
+        Launch { pipeline, facts, base_dir, bounds, credentials, external_dir, hides_records: false }
     }
 }
 

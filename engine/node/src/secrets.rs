@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use millrace_model::connection::{self, Choice, ConnectionValues};
+use millrace_model::connection::{self, ConnectionValues};
 use millrace_model::secrets::{self, Slot};
 use millrace_model::{Issue, Pipeline, Verdict};
 use millrace_protocol::link::{FetchConnection, Principal, Redeem, Redeemed};
@@ -53,20 +53,21 @@ pub async fn redeem(
 ) -> Result<(), Verdict> {
     let driver = engine.driver();
     let (catalog, used) = (driver.catalog(), Pipeline { test_origin: None, ..used });
-    if !millrace_model::validate(&used, catalog).unsupported.is_empty() {
+    // The stages of a set-based one are described as far as they go.
+    let unsupported = millrace_model::validate(&used, catalog).unsupported;
+    if unsupported.iter().any(|issue| issue.stage.is_none() || !used.engine.is_set_based()) {
         return Ok(());
     }
     // A connection's values would change the addresses that the pipeline's own secrets were saved with.
     let mut filled = pipeline.clone();
     redeem_secrets(engine, &mut filled, &used, on_behalf_of).await?;
     let mut choices = connection::choices(&used, catalog);
-    while let Some(Choice { stage, field, value, .. }) = choices.pop() {
-        let Some(id) = connection::referenced_id(&value) else { continue };
-        let blame =
-            |issue: Issue| Verdict { issues: vec![issue.in_stage(&stage).at_field(field)], ..Verdict::default() };
+    while let Some(choice) = choices.pop() {
+        let Some(id) = choice.id() else { continue };
+        let blame = |issue: Issue| Verdict { issues: vec![choice.blame(issue)], ..Verdict::default() };
         let values = fetch_connection(engine, id, on_behalf_of).await.map_err(blame)?;
         connection::fill(&mut filled, catalog, id, &values);
-        choices.retain(|other| other.value != value);
+        choices.retain(|other| other.value != choice.value);
     }
     *pipeline = filled;
     Ok(())

@@ -9,6 +9,8 @@ use tokio_util::sync::CancellationToken;
 use crate::plan::{Placement, issue_of, shared_context};
 use crate::{Launch, Runtime};
 
+const PREVIEW: &str = "Preview of a connection";
+
 impl Runtime {
     pub fn test_connection(&self, launch: &Launch, stop: &CancellationToken) -> Result<Reached, Verdict> {
         self.try_connection(launch, stop, |entry, settings, context| (entry.test)(settings, context))
@@ -26,12 +28,16 @@ impl Runtime {
 
     /// A pipeline of one origin, which reads one of the connection's contents.
     pub fn connection_reader(&self, values: &ConnectionValues, item: &[String]) -> Result<Pipeline, Verdict> {
-        let mut origin = (self.connection_entry(values)?.reader)(item);
+        let entry = self.connection_entry(values)?;
+        if let Some(engine) = self.registry.set_engine() {
+            return Ok(Pipeline { name: PREVIEW.to_owned(), ..engine.reader(values, item) });
+        }
+        let mut origin = (entry.reader)(item);
         // Where no origin can read the system, the reader is one that only names the item.
         if self.registry.get(&origin.stage_type).is_none_or(|entry| entry.connection.is_some()) {
             origin.settings.extend(values.settings.clone());
         }
-        Ok(Pipeline { stages: vec![origin], ..Pipeline::new("Preview of a connection") })
+        Ok(Pipeline { stages: vec![origin], ..Pipeline::new(PREVIEW) })
     }
 
     fn try_connection<T>(

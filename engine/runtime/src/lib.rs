@@ -1,4 +1,4 @@
-//! Runs and previews record pipelines.
+//! Runs and previews pipelines. A set-based one is handed to its engine; the rest is about those of records.
 //!
 //! A run has three parts, joined by bounded queues. One task reads batches from the origin. The stages that remember
 //! nothing process those batches on all cores. The rest take them in their original order, and about four times a
@@ -18,6 +18,7 @@ mod preview;
 mod replay;
 mod rules;
 mod run;
+mod sets;
 mod store;
 mod tap;
 mod view;
@@ -65,13 +66,15 @@ pub struct Launch {
     pub credentials: Credentials,
     /// It has a folder of uploaded files for each stage library.
     pub external_dir: Option<PathBuf>,
+    /// Whoever asks may see no records, so nothing that is made of them may be told either.
+    pub hides_records: bool,
 }
 
 impl Launch {
     /// With no bounds, credentials or external libraries.
     pub fn new(pipeline: Pipeline, facts: Facts, base_dir: PathBuf) -> Self {
         let (bounds, credentials) = Default::default();
-        Self { pipeline, facts, base_dir, bounds, credentials, external_dir: None }
+        Self { pipeline, facts, base_dir, bounds, credentials, external_dir: None, hides_records: false }
     }
 }
 
@@ -98,17 +101,26 @@ impl Runtime {
     /// Implicit validation, and whatever compiling the stages finds. It touches no network, and of the disk only the
     /// resources that expressions name.
     pub fn validate(&self, launch: &Launch) -> Verdict {
-        plan::build(&self.registry, launch, Purpose::Validate, Placement::default()).verdict
+        match self.set_plan(launch, Placement::default()) {
+            Some(plan) => plan.verdict,
+            None => plan::build(&self.registry, launch, Purpose::Validate, Placement::default()).verdict,
+        }
     }
 
     /// [`Self::validate`], and each stage looks at what it would read or write. It blocks.
     pub fn validate_explicitly(&self, launch: &Launch) -> Verdict {
-        plan::build(&self.registry, launch, Purpose::ValidateExplicitly, Placement::default()).verdict
+        match self.set_plan(launch, Placement::default()) {
+            Some(plan) => plan.validate_explicitly(launch),
+            None => plan::build(&self.registry, launch, Purpose::ValidateExplicitly, Placement::default()).verdict,
+        }
     }
 
     /// What a run would find at its start: [`Self::validate_explicitly`], and that a fragment cannot run. It blocks.
     pub fn validate_run(&self, launch: &Launch) -> Verdict {
-        plan::build(&self.registry, launch, Purpose::Run, Placement::default()).verdict
+        match self.set_plan(launch, Placement::default()) {
+            Some(plan) => plan.validate_run(),
+            None => plan::build(&self.registry, launch, Purpose::Run, Placement::default()).verdict,
+        }
     }
 }
 

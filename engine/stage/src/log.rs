@@ -8,6 +8,8 @@ pub enum Level {
     Info,
     Warning,
     Error,
+    /// The message is a statement that the run has given to its back end.
+    Query,
 }
 
 /// Takes a line's level, its stage and its message. It must not block.
@@ -40,6 +42,10 @@ impl Log {
 
     pub fn error(&self, message: impl Display) {
         self.write(Level::Error, message);
+    }
+
+    pub fn query(&self, statement: impl Display) {
+        self.write(Level::Query, statement);
     }
 
     fn write(&self, level: Level, message: impl Display) {

@@ -19,7 +19,13 @@ pub struct PipelineSettings {
     /// The form in which the stages that read the pipeline's error records get them.
     #[setting(tab = "Errors", default = "original")]
     pub error_records: ErrorRecords,
-    /// How often to start again after a failure before giving up. -1 is for ever. A bad record is never retried.
+    #[setting(flatten)]
+    pub retrying: Retrying,
+}
+
+#[derive(Debug, Form)]
+pub struct Retrying {
+    /// How often to start again after a failure before giving up. -1 is for ever. Bad data is never retried.
     #[setting(default = 0, min = -1)]
     pub retry_attempts: i32,
     /// The wait before the first retry. It doubles each time, up to five minutes.

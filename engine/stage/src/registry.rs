@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use millrace_model::{Catalog, Field, Kind, Outputs, Role, Settings, StageDefinition};
+use millrace_model::{Catalog, EngineType, Field, Kind, Outputs, Role, Settings, StageDefinition};
 use millrace_record::expression;
 
 use crate::streamsets::Translation;
-use crate::{ConnectionEntry, Context, Form, Json, Logic, PipelineSettings, SettingError, Upload};
+use crate::{ConnectionEntry, Context, Form, Json, Logic, PipelineSettings, SetEngine, SettingError, Upload};
 
 /// Implemented on a stage's settings struct, whose doc comment is the stage's summary and help.
 pub trait StageType: Form {
@@ -79,9 +79,22 @@ pub struct Entry {
 
 impl Entry {
     pub fn of<S: StageType>() -> Self {
-        let about = S::ABOUT;
-        let fields = S::fields();
-        let (summary, help) = S::HELP.split_once("\n\n").unwrap_or((S::HELP, ""));
+        let build = |settings: &Settings, context: &Context| S::from_settings(settings, context)?.build(context);
+        let declared = Self::declared::<S>(S::ABOUT, S::translate);
+        let definition = StageDefinition {
+            external: S::EXTERNAL.to_owned(),
+            outputs: outputs_of(S::ABOUT.role, S::OUTPUTS, &declared.definition.fields),
+            events: S::EVENTS.iter().map(ToString::to_string).collect(),
+            ..declared.definition
+        };
+        let (connection, build) = (S::connection(), Arc::new(build));
+        Self { definition, connection, examples: S::EXAMPLES, build, accept_offset: S::accept_offset, ..declared }
+    }
+
+    /// A stage that has no logic for records, since a [`SetEngine`] compiles it.
+    pub fn declared<F: Form>(about: About, translate: fn(&mut Translation)) -> Self {
+        let fields = F::fields();
+        let (summary, help) = F::HELP.split_once("\n\n").unwrap_or((F::HELP, ""));
         let definition = StageDefinition {
             stage_type: about.stage_type.to_owned(),
             label: about.label.to_owned(),
@@ -89,22 +102,17 @@ impl Entry {
             help: help.to_owned(),
             role: about.role,
             library: about.library.to_owned(),
-            external: S::EXTERNAL.to_owned(),
+            external: String::new(),
             icon: about.icon.data.to_owned(),
-            outputs: outputs_of(about.role, S::OUTPUTS, &fields),
-            events: S::EVENTS.iter().map(ToString::to_string).collect(),
+            inputs: Vec::new(),
+            outputs: outputs_of(about.role, &[], &fields),
+            events: Vec::new(),
             fields,
         };
-        let build = |settings: &Settings, context: &Context| S::from_settings(settings, context)?.build(context);
-        Self {
-            about,
-            definition,
-            connection: S::connection(),
-            examples: S::EXAMPLES,
-            translate: S::translate,
-            build: Arc::new(build),
-            accept_offset: S::accept_offset,
-        }
+        let build =
+            |_: &Settings, _: &Context| Err(SettingError::new("type", "This stage works on sets, not on records."));
+        let accept_offset = |_: &Settings, upload: Upload| upload.own().cloned();
+        Self { about, definition, connection: None, examples: &[], translate, build: Arc::new(build), accept_offset }
     }
 }
 
@@ -127,6 +135,10 @@ fn outputs_of(role: Role, named: &[&str], fields: &[Field]) -> Outputs {
 pub struct Registry {
     entries: Arc<[Entry]>,
     catalog: Arc<Catalog>,
+    set_engine: Option<Arc<dyn SetEngine>>,
+    /// Those of its own stages, of its pipelines, and of the others.
+    connections: Arc<[ConnectionEntry]>,
+    others: Arc<[Registry]>,
 }
 
 impl Registry {
@@ -138,19 +150,51 @@ impl Registry {
     pub fn with_installed(entries: impl IntoIterator<Item = Entry>, is_installed: impl Fn(&str) -> bool) -> Self {
         let (entries, others): (Vec<_>, Vec<_>) =
             entries.into_iter().partition(|entry| is_installed(&entry.definition.library));
-        let connections = entries.iter().filter_map(|entry| entry.connection.as_ref()).map(|it| &it.definition);
-        let connections: BTreeMap<_, _> = connections.map(|definition| (&definition.label, definition)).collect();
+        let connections: Vec<_> = entries.iter().filter_map(|entry| entry.connection.clone()).collect();
         let catalog = Catalog {
-            connections: connections.into_values().cloned().collect(),
             stages: entries.iter().map(|entry| entry.definition.clone()).collect(),
             uninstalled: others.into_iter().map(|entry| entry.definition).collect(),
-            trusts_custom_stages: false,
             pipeline_settings: PipelineSettings::fields(),
             functions: expression::functions(),
             constants: expression::constants(),
             unsupported_functions: expression::unsupported_functions(),
+            ..Catalog::default()
         };
-        Self { entries: entries.into(), catalog: Arc::new(catalog) }
+        let (entries, catalog) = (entries.into(), Arc::new(catalog));
+        Self { entries, catalog, set_engine: None, connections: Arc::new([]), others: Arc::new([]) }
+            .connecting(connections)
+    }
+
+    /// Its stages are those of this engine's pipelines, and not of record pipelines.
+    #[must_use]
+    pub fn compiled_by(mut self, engine: Arc<dyn SetEngine>) -> Self {
+        let catalog = Arc::make_mut(&mut self.catalog);
+        (catalog.engine, catalog.pipeline_settings) = (engine.engine_type(), engine.pipeline_settings());
+        Self { set_engine: Some(engine.clone()), ..self }.connecting(engine.connections())
+    }
+
+    /// It also knows the stages of these other types of engine.
+    #[must_use]
+    pub fn beside(mut self, others: Vec<Self>) -> Self {
+        Arc::make_mut(&mut self.catalog).others = others.iter().map(|other| other.catalog().clone()).collect();
+        let connections = others.iter().flat_map(|other| other.connections.iter().cloned()).collect();
+        Self { others: others.into(), ..self }.connecting(connections)
+    }
+
+    fn connecting(mut self, more: Vec<ConnectionEntry>) -> Self {
+        let all = self.connections.iter().cloned().chain(more);
+        let by_label: BTreeMap<_, _> = all.map(|entry| (entry.definition.label.clone(), entry)).collect();
+        Arc::make_mut(&mut self.catalog).connections = by_label.values().map(|it| it.definition.clone()).collect();
+        Self { connections: by_label.into_values().collect(), ..self }
+    }
+
+    /// The one for this type of pipeline, or else itself.
+    pub fn of(&self, engine: EngineType) -> &Self {
+        self.others.iter().find(|other| other.catalog.engine == engine).unwrap_or(self)
+    }
+
+    pub fn set_engine(&self) -> Option<&dyn SetEngine> {
+        self.set_engine.as_deref()
     }
 
     pub fn catalog(&self) -> &Catalog {
@@ -166,8 +210,7 @@ impl Registry {
     }
 
     pub fn connection(&self, connection_type: &str) -> Option<&ConnectionEntry> {
-        let mut all = self.entries.iter().filter_map(|entry| entry.connection.as_ref());
-        all.find(|entry| entry.definition.connection_type == connection_type)
+        self.connections.iter().find(|entry| entry.definition.connection_type == connection_type)
     }
 
     /// The stage that a StreamSets `stageName` is imported as.

@@ -179,7 +179,7 @@ impl Expansion {
     }
 }
 
-fn scripts_of(from: &Translation) -> [String; 3] {
+pub fn scripts_of(from: &Translation) -> [String; 3] {
     ["initScript", "script", "destroyScript"].map(|name| from.get_text(name, ""))
 }
 

@@ -16,7 +16,7 @@ const DOMAIN: &str = ".snowflakecomputing.com";
 /// A Snowflake account, and the login for it.
 #[derive(Form)]
 pub struct Snowflake {
-    /// As `ORGANIZATION-ACCOUNT`, or a locator with its region, such as `xy12345.eu-west-1`.
+    /// As `ORGANIZATION-ACCOUNT`, or a locator with its region, such as `xy12345.eu-west-1`, or the account's URL.
     #[setting(required, address, example = "acme-analytics")]
     account: String,
     /// The name to log in with.
@@ -74,7 +74,9 @@ struct Parameter {
 impl Snowflake {
     /// It names no warehouse, database or schema.
     pub fn login(&self) -> Result<Login, SettingError> {
-        let account = self.account.trim().trim_start_matches("https://").trim_end_matches('/').trim_end_matches(DOMAIN);
+        let given = self.account.trim();
+        let host = given.split_once("://").and_then(|(_, rest)| rest.split([':', '/']).next());
+        let account = host.unwrap_or(given).trim_end_matches('/').trim_end_matches(DOMAIN);
         if account.is_empty()
             || !account.bytes().all(|letter| letter.is_ascii_alphanumeric() || b"._-".contains(&letter))
         {
@@ -84,6 +86,7 @@ impl Snowflake {
             ));
         }
         let (field, url) = match self.url.trim() {
+            "" if host.is_some() => ("account", given.replace("jdbc:snowflake://", "https://")),
             "" => ("account", format!("https://{}{DOMAIN}", account.replace('_', "-"))),
             url => (
                 "url",
@@ -162,7 +165,7 @@ impl ConnectionType for Snowflake {
 }
 
 /// A session for validation. A login takes a warehouse that does not exist without a word, so that is tried too.
-pub(crate) fn checked(login: &Login, context: &Context) -> Result<Session, SettingError> {
+pub fn checked(login: &Login, context: &Context) -> Result<Session, SettingError> {
     let mut session = Session::open(login.clone(), Waiter::until_stop(context)).map_err(|error| error.at("account"))?;
     if !login.warehouse.is_empty() {
         let name = sql::quoted_name(&sql::stored_name(&login.warehouse, true));

@@ -6,7 +6,7 @@ mod destination;
 mod executor;
 mod origin;
 
-pub use connection::Snowflake;
+pub use connection::{Snowflake, checked};
 use millrace_stage::Entry;
 
 const LIBRARY: &str = "snowflake";

@@ -34,6 +34,7 @@ impl Syntax {
         match kind {
             Kind::Expression { scope } => Some(Self::Template(*scope)),
             Kind::Text | Kind::Secret | Kind::Integer { .. } => Some(Self::Template(Scope::Start)),
+            Kind::Column | Kind::Sql { .. } => Some(Self::Template(Scope::Start)),
             Kind::FieldPath => Some(Self::Path),
             Kind::LongText => Some(Self::Loose),
             Kind::Boolean | Kind::Choice { .. } | Kind::Connection { .. } | Kind::OutputName => None,

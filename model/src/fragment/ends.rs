@@ -16,7 +16,8 @@ pub struct BoxOutput {
 
 impl FragmentUse {
     pub fn role(&self, catalog: &Catalog) -> Role {
-        if self.document.stages.iter().any(|stage| catalog.role_of(stage) == Some(Role::Origin)) {
+        let is_fed = self.document.engine.is_set_based() && self.document.open_inputs(catalog).next().is_some();
+        if !is_fed && self.document.stages.iter().any(|stage| catalog.role_of(stage) == Some(Role::Origin)) {
             Role::Origin
         } else if self.document.open_outputs(catalog).is_empty() {
             Role::Destination

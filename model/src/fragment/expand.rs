@@ -25,7 +25,7 @@ impl Pipeline {
     /// Expands the boxes whose ids `is_open` accepts, and moves the other stages aside to make room.
     #[must_use]
     pub fn expanded_where(&self, catalog: &Catalog, is_open: impl Fn(&str) -> bool) -> Pipeline {
-        let mut expanded = self.clone();
+        let (mut expanded, catalog) = (self.clone(), catalog.of(self.engine));
         let mut exits = HashMap::new();
         let mut drawings = Vec::new();
         for mut stage in std::mem::take(&mut expanded.stages) {

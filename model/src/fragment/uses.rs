@@ -22,6 +22,7 @@ impl Pipeline {
     /// Gives a box another version of its fragment. Links, rules and values follow the outputs and parameters that
     /// remain. A link from an output that is gone is dropped; a rule on it stays, for validation to point out.
     pub fn update_fragment(&mut self, catalog: &Catalog, box_id: &str, source: FragmentSource, document: Pipeline) {
+        let catalog = catalog.of(self.engine);
         let Some(stage) = self.stage_mut(box_id) else { return };
         let Some(used) = stage.fragment.as_deref_mut() else { return };
         let after = FragmentUse { source: Some(source), prefix: used.prefix.clone(), document };

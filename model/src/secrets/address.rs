@@ -30,7 +30,7 @@ impl Readers {
             for value in values.values().filter(|value| uses(value, name) && **value != format!("${{{name}}}")) {
                 self.address.insert(value.replace(name, ""), "alias".to_owned());
             }
-            for stage in pipeline.stages.iter().chain(&pipeline.test_origin) {
+            for stage in pipeline.stages.iter().chain(&pipeline.test_origin).chain([&pipeline.settings_as_stage()]) {
                 let mentions = mentions(stage, name, catalog);
                 if !mentions.is_empty() {
                     let secrets = secret_texts(&stage.settings, fields_of(stage, catalog));

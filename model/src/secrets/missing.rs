@@ -28,7 +28,7 @@ pub fn left_out(pipeline: &Pipeline) -> Vec<Issue> {
 /// What to ask of someone who imports the pipeline: [`left_out`], and the credentials in use that are blank, which is
 /// how StreamSets strips them.
 pub fn needed(pipeline: &Pipeline, catalog: &Catalog) -> Vec<Issue> {
-    let mut needed = left_out(pipeline);
+    let (mut needed, catalog) = (left_out(pipeline), catalog.of(pipeline.engine));
     let blank = || Issue::new(codes::REQUIRED, "This secret is blank. Exports often leave secrets out.");
     for (name, _) in pipeline.parameters.iter().filter(|(_, value)| value.is_empty()) {
         let readers = Readers::of(name, pipeline, &pipeline.parameters, catalog);

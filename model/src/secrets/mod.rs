@@ -17,7 +17,7 @@ pub use self::missing::{LEFT_OUT, left_out, needed};
 pub use self::signs::{is_indirect, is_secret_name};
 use self::signs::{password_spans, without_passwords};
 use crate::connection::AS_STAGE;
-use crate::{Catalog, CustomType, Field, Kind, Parameters, Pipeline, Settings, Stage, Unsupported, scalar_text};
+use crate::{Catalog, CustomType, Feed, Field, Kind, Parameters, Pipeline, Settings, Stage, Unsupported, scalar_text};
 
 pub const REFERENCE_PREFIX: &str = "millrace-secret:";
 
@@ -61,7 +61,7 @@ pub fn slots(pipeline: &Pipeline, catalog: &Catalog) -> Vec<Slot> {
 
 /// Offers each slot, in the order of [`slots`], and stores any value that is returned in its place.
 pub fn replace(pipeline: &mut Pipeline, catalog: &Catalog, mut visit: impl FnMut(Slot) -> Option<String>) {
-    let values = pipeline.parameters.clone();
+    let (values, catalog) = (pipeline.parameters.clone(), catalog.of(pipeline.engine));
     let mut walker = Walker { visit: &mut visit, catalog, within: None, stage: None, address: Address::new() };
     walker.pipeline(pipeline, &values, &|_| true);
 }
@@ -85,7 +85,7 @@ impl Walker<'_> {
             self.address = readers.address;
             self.text(&format!("parameters.{name}"), value, is_secret_name(name) || readers.want_secret);
         }
-        self.address = Address::new();
+        self.address = address_of(&before.settings_as_stage(), values, catalog);
         self.settings("", &mut pipeline.settings, &catalog.pipeline_settings);
         self.kept(&mut pipeline.unsupported, values);
         self.address = Address::new();
@@ -185,7 +185,8 @@ impl Walker<'_> {
 }
 
 fn fields_of<'a>(stage: &Stage, catalog: &'a Catalog) -> &'a [Field] {
-    let of_stage = catalog.stage(&stage.stage_type).map(|definition| &definition.fields);
+    let of_pipeline = (stage.stage_type == Feed::SOURCE).then_some(&catalog.pipeline_settings);
+    let of_stage = of_pipeline.or_else(|| Some(&catalog.stage(&stage.stage_type)?.fields));
     let fields = of_stage.or_else(|| Some(&catalog.connection(stage.stage_type.strip_prefix(AS_STAGE)?)?.fields));
     // The hub has no definition of a custom stage, and an engine must find the same secrets and addresses as it.
     fields

@@ -62,8 +62,12 @@ fn squeezed(name: &str) -> String {
 /// Where the passwords are, in a one-line `scheme://user:password@host`, in its options such as `password=`, or in a
 /// list of options that names a host.
 pub(super) fn password_spans(text: &str) -> Vec<Range<usize>> {
+    // Oracle's has its login before any `://`, as `jdbc:oracle:thin:user/password@…`.
+    let oracle_login = text.strip_prefix("jdbc:oracle:").and_then(|rest| rest.rsplit_once('@')).map(|(login, _)| login);
+    let of_oracle = oracle_login.and_then(|login| login.split_once('/')).map(|(_, password)| password);
     let (authority, options): (_, Vec<_>) = match text.split_once("://") {
         _ if text.contains('\n') => return Vec::new(),
+        _ if of_oracle.is_some() => ("", Vec::new()),
         Some((scheme, rest)) if !scheme.contains(char::is_whitespace) => {
             let authority = authority_in(rest);
             (authority, rest[authority.len()..].split(['?', '&', ';']).skip(1).collect())
@@ -80,6 +84,7 @@ pub(super) fn password_spans(text: &str) -> Vec<Range<usize>> {
     };
     in_authority
         .into_iter()
+        .chain(of_oracle)
         .chain(in_options)
         .filter(|value| !value.is_empty() && !is_indirect(value))
         .map(span)

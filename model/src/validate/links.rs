@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::Validator;
-use crate::{EngineType, Feed, Graph, Issue, MAIN_OUTPUT, PipelineKind, Port, Role, Stage, codes};
+use crate::{Feed, Graph, Issue, MAIN_OUTPUT, PipelineKind, Port, Role, Stage, codes};
 
 impl Validator<'_> {
     pub(super) fn check_graph(&mut self) {
@@ -28,7 +28,7 @@ impl Validator<'_> {
         if origins.is_empty() && stages.iter().all(|stage| self.index.role(stage).is_some()) {
             self.issue(None, codes::ORIGIN_COUNT, "The pipeline has no origin. Add one to read records from.");
         }
-        if self.pipeline.engine == EngineType::Collector {
+        if !self.pipeline.engine.is_set_based() {
             for extra in origins.iter().skip(1) {
                 let message =
                     format!("A pipeline has one origin, and “{}” is it. Remove this one.", origins[0].title());
@@ -50,7 +50,11 @@ impl Validator<'_> {
             };
             return self.issue(None, codes::ORIGIN_COUNT, message);
         };
-        for extra in extras {
+        // A set-based fragment may bring origins along, as for a lookup beside its open input.
+        let is_set_based = self.pipeline.engine.is_set_based();
+        let open = entries.iter().find(|stage| !is_origin(stage)).filter(|_| is_set_based);
+        let first = open.unwrap_or(first);
+        for extra in extras.iter().filter(|extra| !is_set_based || !is_origin(extra) && extra.id != first.id) {
             let reason = format!("Records enter a fragment at one stage, and “{}” is it.", first.title());
             let issue = match is_origin(extra) {
                 true => Issue::new(codes::ORIGIN_COUNT, format!("{reason} Remove this one.")),

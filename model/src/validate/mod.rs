@@ -6,17 +6,18 @@ mod expressions;
 mod index;
 mod links;
 mod rules;
+mod sets;
 mod settings;
 
 pub use self::connection::validate_connection;
 use self::index::Index;
 use crate::{
-    Catalog, CustomType, EngineType, FRAGMENT_TYPE, Feed, Issue, Kind, Pipeline, PipelineKind, Scope, Stage,
-    Unsupported, Verdict, codes, secrets,
+    Catalog, CustomType, FRAGMENT_TYPE, Feed, Issue, Kind, Pipeline, PipelineKind, Scope, Stage, Unsupported, Verdict,
+    codes, secrets,
 };
 
 pub fn validate(pipeline: &Pipeline, catalog: &Catalog) -> Verdict {
-    let mut validator = Validator::new(pipeline, pipeline.kind, catalog);
+    let mut validator = Validator::new(pipeline, pipeline.kind, catalog.of(pipeline.engine));
     validator.check_pipeline();
     validator.check_contents();
     validator.check_expanded_ids();
@@ -46,8 +47,9 @@ impl<'a> Validator<'a> {
         if pipeline.name.trim().is_empty() {
             self.issue(Some("name"), codes::REQUIRED, format!("Give the {} a name.", self.kind.noun()));
         }
-        if pipeline.engine != EngineType::Collector {
-            self.unsupported(Some("engine"), format!("{} pipelines", pipeline.engine.label()));
+        if pipeline.engine != self.catalog.engine {
+            let (wanted, own) = (pipeline.engine.label(), self.catalog.engine.label());
+            self.unsupported(Some("engine"), format!("{wanted} pipelines, on a {own} engine"));
         }
         for (name, value) in &pipeline.parameters {
             let field = format!("parameters.{name}");
@@ -56,7 +58,10 @@ impl<'a> Validator<'a> {
             }
             self.check_expression(&field, value, Scope::Start);
         }
-        self.check_fields("", &self.catalog.pipeline_settings, &pipeline.settings);
+        // A fragment runs with its pipeline's, and needs a back end of its own only to be previewed.
+        if self.kind == PipelineKind::Pipeline || !pipeline.settings.is_empty() {
+            self.check_fields("", &self.catalog.pipeline_settings, &pipeline.settings);
+        }
     }
 
     /// What a fragment brings along.
@@ -64,6 +69,7 @@ impl<'a> Validator<'a> {
         let pipeline = self.pipeline;
         self.report_kept(&pipeline.unsupported);
         self.check_rules();
+        self.check_set_based();
         self.check_graph();
         for stage in &pipeline.stages {
             self.stage = Some(&stage.id);

@@ -85,6 +85,8 @@ fn a_password_is_found_also_in_an_address_that_no_driver_would_take() {
         ("postgresql://loader:Ra?w;13@db.test/x", Some("Ra?w;13")),
         ("host=db.test user=loader password=plain5", Some("plain5")),
         ("Server=db.test;Pwd=plain6", Some("plain6")),
+        ("jdbc:oracle:thin:scott/ti@ger7@//db.test:1521/x", Some("ti@ger7")),
+        ("jdbc:oracle:thin:@//db.test:1521/x", None),
         ("https://db.test:8443/people/ann@example.test", None),
         ("https://[::1]/people/ann@example.test", None),
         ("https://db.test:${PORT}/people/ann@example.test", None),

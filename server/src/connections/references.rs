@@ -25,7 +25,7 @@ pub async fn unusable(tx: &Tx, document: &Pipeline, catalog: &Catalog) -> Result
             Some(_) => "This connection is of another type than the stage takes. Choose another.",
             None => "This hub does not have this connection. Choose another.",
         };
-        Some(Issue::new(codes::BAD_VALUE, message).in_stage(&choice.stage).at_field(choice.field))
+        Some(choice.blame(Issue::new(codes::BAD_VALUE, message)))
     };
     Ok(if referenced_ids(document).is_empty() {
         Vec::new()
@@ -65,7 +65,7 @@ pub async fn match_by_name(tx: &Tx, document: &mut Pipeline, catalog: &Catalog) 
     chosen::replace(document, catalog, |choice| {
         let row = rows.iter().find(|row| row.name == choice.value && row.connection_type == choice.connection_type)?;
         let message = format!("It uses this hub's connection “{}”, which has the name that the file gives.", row.name);
-        matched.push(Issue::new("matched_connection", message).in_stage(&choice.stage).at_field(choice.field));
+        matched.push(choice.blame(Issue::new("matched_connection", message)));
         Some(chosen::reference(&row.id))
     });
     Ok(matched)

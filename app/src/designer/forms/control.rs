@@ -43,7 +43,8 @@ pub fn Control(
             return view! { <Table binding columns=columns.clone() field=field.clone() /> }.into_any();
         }
         Kind::Text | Kind::Integer { .. } => (Look::Words, TextStyle::Plain),
-        Kind::FieldPath | Kind::Expression { .. } => (Look::Code, TextStyle::Plain),
+        Kind::Sql { is_query: true } => (Look::Lines, TextStyle::Lines),
+        Kind::FieldPath | Kind::Column | Kind::Sql { .. } | Kind::Expression { .. } => (Look::Code, TextStyle::Plain),
         Kind::LongText => (Look::Lines, TextStyle::Lines),
         Kind::Secret => (Look::Words, TextStyle::Secret),
     };

@@ -80,14 +80,14 @@ pub fn Setting(
     let id = unique_id("setting");
     let shape = match &field.kind {
         Kind::Table { .. } => "table",
-        Kind::List { item } if **item == Kind::FieldPath => "paths",
+        Kind::List { item } if matches!(**item, Kind::FieldPath | Kind::Column) => "paths",
         Kind::List { item } if matches!(**item, Kind::Expression { .. }) => "wide",
         Kind::List { .. } => "list",
-        Kind::LongText | Kind::Expression { .. } => "wide",
+        Kind::LongText | Kind::Sql { .. } | Kind::Expression { .. } => "wide",
         Kind::Boolean => "switch",
         Kind::OutputName => "output",
         Kind::Text | Kind::Secret | Kind::Integer { .. } | Kind::Choice { .. } | Kind::FieldPath => "line",
-        Kind::Connection { .. } => "line",
+        Kind::Connection { .. } | Kind::Column => "line",
     };
     let (label, help, required) = (field.label.clone(), field.help.clone(), field.required);
     view! {

@@ -54,7 +54,7 @@ pub fn fold<'a>(listed: &[Listed<'a>], registry: &Registry, pipeline: &mut Pipel
 
 fn fold_one(listed: &Listed, copy: &Value, ids: &[String], registry: &Registry, pipeline: &mut Pipeline) -> Option<()> {
     let mut own = Pipeline { kind: PipelineKind::Fragment, ..Pipeline::new("") };
-    settings::translate(copy, &listed.instances, &mut own);
+    settings::translate(copy, &listed.instances, registry, &mut own);
     let ui = &listed.entry["uiInfo"];
     let box_id = graph::as_id(&json::text(&copy["fragmentInstanceId"]));
     let prefix = json::text(&ui["parameterNamePrefix"]);

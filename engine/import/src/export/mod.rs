@@ -54,10 +54,14 @@ impl<'a> Export<'a> {
         let name = name_of(config).unwrap_or_else(|| format!("Imported {}", kind.noun()));
         let mut pipeline = Pipeline { kind, ..Pipeline::new(name) };
         pipeline.description = json::text(&config["description"]);
-        settings::translate(config, &instances, &mut pipeline);
+        settings::translate(config, &instances, registry, &mut pipeline);
+        let registry = registry.of(pipeline.engine);
         let lanes = graph::translate(&instances, registry, &mut pipeline);
+        let has_records = !pipeline.engine.is_set_based();
         pipeline.rules = rules::translate(self.rules, &lanes);
         pipeline.unsupported.extend(rules::recipients(self.rules));
+        // Every export of Transformer has the stock ones, disabled.
+        pipeline.rules.retain(|rule| has_records || rule.enabled);
 
         let drawn = match kind {
             PipelineKind::Pipeline => fragments::fold(&listed, registry, &mut pipeline),
@@ -66,8 +70,10 @@ impl<'a> Export<'a> {
         // Stages that came out of a fragment have positions on a canvas of their own.
         let is_one_drawing = drawn.len() == entries.len() && (kind == PipelineKind::Pipeline || drawn == instances);
         graph::lay_out(if is_one_drawing { &drawn } else { &[] }, &mut pipeline);
-        feeds::translate(config, registry, &mut pipeline);
-        pipeline.test_origin = test_origin::translate(config, registry, &pipeline);
+        if has_records {
+            feeds::translate(config, registry, &mut pipeline);
+            pipeline.test_origin = test_origin::translate(config, registry, &pipeline);
+        }
         rules::disable_faulty(&mut pipeline, registry.catalog());
         Ok(pipeline)
     }

@@ -1,36 +1,25 @@
 //! What an export says of the pipeline as a whole: its engine, parameters, error handling and notifications.
 
-use millrace_model::{EngineType, Parameters, Pipeline, PipelineKind, Unsupported};
+use millrace_model::{EngineType, Parameters, Pipeline, PipelineKind};
+use millrace_stage::Registry;
 use millrace_stage::streamsets::{Translation, as_text, is_blank};
-use millrace_stage::{Form, PipelineSettings};
 use serde_json::Value;
 
 use super::{defaults, json, labels};
 
-pub fn translate(config: &Value, instances: &[&Value], pipeline: &mut Pipeline) {
-    let original = json::configuration(config);
-    let mut from = Translation::new(0, original.clone(), Vec::new());
+pub fn translate(config: &Value, instances: &[&Value], registry: &Registry, pipeline: &mut Pipeline) {
+    let mut from = Translation::new(0, json::configuration(config), Vec::new());
     let mode = from.get_text("executionMode", "");
     pipeline.engine = engine(&mode, instances);
     pipeline.parameters = from.get("constants").map(parameters).unwrap_or_default();
     // A fragment runs with its pipeline's settings. Its own serve only its preview.
     let is_fragment = pipeline.kind == PipelineKind::Fragment;
-    if pipeline.engine != EngineType::Collector {
-        let settings = original.into_iter().filter(|(name, value)| name != "constants" && !is_blank(value)).collect();
-        let feature = format!("The pipeline settings of {}", pipeline.engine.label());
-        pipeline.unsupported.extend((!is_fragment).then_some(Unsupported { feature, harmless: true, settings }));
-        return;
+    let registry = registry.of(pipeline.engine);
+    match registry.set_engine() {
+        _ if !pipeline.engine.is_set_based() => translate_for_records(&mut from, &mode),
+        Some(engine) if !is_fragment => engine.translate(&mut from, &mut pipeline.parameters),
+        _ => return,
     }
-
-    from.number("rate_limit", "rateLimit", 0);
-    from.set("time_zone", "system");
-    from.set("lenient_expressions", true);
-    if !matches!(mode.as_str(), "" | "STANDALONE" | "EDGE") {
-        from.unsupported("Cluster execution modes", "executionMode");
-    }
-    from.same_choice("delivery", "deliveryGuarantee", "AT_LEAST_ONCE");
-    let policies = [("ORIGINAL_RECORD", "original"), ("STAGE_RECORD", "stage")];
-    from.choice("error_records", "errorRecordPolicy", "ORIGINAL_RECORD", &policies);
     if from.get_flag("shouldRetry", !is_fragment) {
         from.number("retry_attempts", "retryAttempts", -1);
     }
@@ -41,8 +30,20 @@ pub fn translate(config: &Value, instances: &[&Value], pipeline: &mut Pipeline) 
         from.harmless("Webhooks on a change of state", ["notifyOnStates", "webhookConfigs"]);
     }
     let translated = from.finish();
-    pipeline.settings = defaults::leave_out(&PipelineSettings::fields(), translated.settings);
+    pipeline.settings = defaults::leave_out(&registry.catalog().pipeline_settings, translated.settings);
     pipeline.unsupported.extend(translated.unsupported);
+}
+
+fn translate_for_records(from: &mut Translation, mode: &str) {
+    from.number("rate_limit", "rateLimit", 0);
+    from.set("time_zone", "system");
+    from.set("lenient_expressions", true);
+    if !matches!(mode, "" | "STANDALONE" | "EDGE") {
+        from.unsupported("Cluster execution modes", "executionMode");
+    }
+    from.same_choice("delivery", "deliveryGuarantee", "AT_LEAST_ONCE");
+    let policies = [("ORIGINAL_RECORD", "original"), ("STAGE_RECORD", "stage")];
+    from.choice("error_records", "errorRecordPolicy", "ORIGINAL_RECORD", &policies);
 }
 
 /// The editor leaves rows that have a payload but no address.

@@ -1,4 +1,4 @@
-//! Definitions, explicit validation and preview. The engine keeps nothing of them.
+//! Definitions, explicit validation, columns and preview. The engine keeps nothing of them.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -6,7 +6,7 @@ use std::time::Duration;
 use axum::Json;
 use axum::extract::State;
 use axum::extract::rejection::JsonRejection;
-use millrace_model::{Catalog, Issue, Pipeline, Previewed, Verdict, codes};
+use millrace_model::{Catalog, Description, Issue, Pipeline, Previewed, Verdict, codes};
 use millrace_protocol::ticket::Grant;
 use millrace_protocol::{
     DEFAULT_PREVIEW_MILLIS, DEFAULT_PREVIEW_RECORDS, MAX_PREVIEW_MILLIS, MAX_PREVIEW_RECORDS, Preview, PreviewRequest,
@@ -36,6 +36,22 @@ pub async fn validate(
         Ok(launch) => within(TIME_LIMIT, move |_| engine.driver().validate_explicitly(&launch)).await.map(Json),
         Err(verdict) => Ok(Json(verdict)),
     }
+}
+
+pub async fn describe(
+    author: Author,
+    State(engine): State<Arc<Engine>>,
+    request: Result<Json<ValidateRequest>, JsonRejection>,
+) -> Result<Json<Description>, Refusal> {
+    author.0.require_execute()?;
+    let used = |document: &Pipeline| document.expanded(engine.driver().catalog());
+    let launch = match launch(&engine, author, request?.0.document, used).await {
+        Ok(launch) => launch,
+        Err(Verdict { issues, .. }) => return Ok(Json(Description { issues, ..Description::default() })),
+    };
+    let described = within(TIME_LIMIT, move |stop| engine.driver().describe(&launch, stop)).await?;
+    let message = "Only a set-based pipeline has columns, and only an engine of its type knows them.";
+    described.map(Json).ok_or_else(|| Refusal::bad_request("document", message))
 }
 
 pub async fn preview(
@@ -82,5 +98,5 @@ async fn launch(
     }
     let used = used(&pipeline);
     secrets::redeem(engine, &mut pipeline, used, &holder.principal()).await?;
-    Ok(engine.launch(pipeline, holder.facts()))
+    Ok(Launch { hides_records: !holder.claims.may_see_records, ..engine.launch(pipeline, holder.facts()) })
 }

@@ -39,6 +39,7 @@ pub fn router(engine: Arc<Engine>) -> Router {
         .route("/catalog", get(authoring::catalog))
         .route("/libraries", get(libraries::list).post(libraries::change))
         .route("/validate", post(authoring::validate))
+        .route("/describe", post(authoring::describe))
         .route("/preview", post(authoring::preview))
         .route("/connection/test", post(connections::test))
         .route("/connection/contents", post(connections::contents))

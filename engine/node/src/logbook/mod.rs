@@ -79,7 +79,7 @@ impl Logbook {
                 ..heading.clone()
             };
             let level = match level {
-                Level::Info => LogLevel::Info,
+                Level::Info | Level::Query => LogLevel::Info,
                 Level::Warning => LogLevel::Warning,
                 Level::Error => LogLevel::Error,
             };

@@ -75,9 +75,7 @@ pub fn build(registry: &Registry, launch: &Launch, purpose: Purpose, placement: 
             built
         }
         Purpose::Run | Purpose::Close if document.kind == PipelineKind::Fragment => {
-            let message = "A fragment cannot run by itself. Add it to a pipeline, and run that.";
-            let issues = vec![Issue::new(codes::BAD_VALUE, message).at_field("kind")];
-            Built { verdict: Verdict { issues, ..Verdict::default() }, plan: None }
+            Built { verdict: Verdict { issues: vec![fragment_cannot_run()], ..Verdict::default() }, plan: None }
         }
         _ => builder.build(&document.expanded(catalog), millrace_model::validate(document, catalog), placement),
     }
@@ -177,6 +175,11 @@ struct NotRun;
 
 impl Processor for NotRun {
     fn process(&self, _: Record, _: &mut Output) {}
+}
+
+pub fn fragment_cannot_run() -> Issue {
+    Issue::new(codes::BAD_VALUE, "A fragment cannot run by itself. Add it to a pipeline, and run that.")
+        .at_field("kind")
 }
 
 pub fn issue_of(error: SettingError) -> Issue {

@@ -66,23 +66,26 @@ impl Runtime {
         options: &PreviewOptions,
         abandoned: &CancellationToken,
     ) -> Result<Preview, PreviewError> {
+        if let Some(preview) = self.preview_sets(launch, options, abandoned) {
+            return preview;
+        }
         let scratch = options.write.then(|| tempfile::TempDir::with_prefix("millrace-preview-"));
         let scratch = scratch.transpose().map_err(PreviewError::Scratch)?;
         let state_dir = scratch.as_ref().map(|scratch| scratch.path().to_owned()).unwrap_or_default();
         let placement =
             Placement { state_dir, stop: abandoned.child_token(), is_preview: true, ..Placement::default() };
         let trial = Trial { runtime: self, launch, options, abandoned, placement, started: Instant::now() };
-        std::thread::scope(|scope| {
-            let (_busy, ended) = mpsc::channel::<()>();
-            if let Some(limit) = options.time_limit {
-                let stop = &trial.placement.stop;
-                scope.spawn(move || {
-                    (ended.recv_timeout(limit) == Err(RecvTimeoutError::Timeout)).then(|| stop.cancel())
-                });
-            }
-            trial.run()
-        })
+        within(options.time_limit.unwrap_or(Duration::MAX), &trial.placement.stop, || trial.run())
     }
+}
+
+/// Cancels `stop` if `work` is not done in time.
+pub fn within<T>(limit: Duration, stop: &CancellationToken, work: impl FnOnce() -> T) -> T {
+    std::thread::scope(|scope| {
+        let (_busy, ended) = mpsc::channel::<()>();
+        scope.spawn(move || (ended.recv_timeout(limit) == Err(RecvTimeoutError::Timeout)).then(|| stop.cancel()));
+        work()
+    })
 }
 
 /// One preview under way.

@@ -87,7 +87,7 @@ fn run_of(replay: u32) -> String {
 
 /// Leaves out what belongs to the job's own runs: start and stop events, rules and retries.
 pub fn adapt(plan: &mut Plan) {
-    plan.settings.retry_attempts = 0;
+    plan.settings.retrying.retry_attempts = 0;
     for node in &mut plan.nodes {
         node.rules.clear();
         for input in &mut node.inputs {

@@ -2,7 +2,7 @@
 
 use millrace_protocol::Failure;
 use millrace_protocol::link::Retry;
-use millrace_stage::PipelineSettings;
+use millrace_stage::Retrying;
 
 const LONGEST_SECONDS: u64 = 300;
 
@@ -15,7 +15,7 @@ pub struct Backoff {
 }
 
 impl Backoff {
-    pub fn new(settings: &PipelineSettings) -> Self {
+    pub fn new(settings: &Retrying) -> Self {
         let (attempts, first_seconds) = (settings.retry_attempts.try_into().ok(), settings.retry_delay_seconds.into());
         Self { attempts, first_seconds, made: 0, records_read: 0 }
     }

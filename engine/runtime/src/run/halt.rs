@@ -59,6 +59,9 @@ impl Run {
     async fn settle(&self) -> Result<Outcome, Fault> {
         let stored = self.resume_point().await?;
         self.publish(&stored, None);
+        if self.is_set_based() {
+            return Ok(Outcome::Stopped);
+        }
         let Plan { nodes, logic, .. } = self.plan(Purpose::Close).await?;
         let stages = self.ordered(nodes.into(), logic.into_iter().enumerate().collect());
         let (mut stages, stored) = self.recall(stages, stored).await?;

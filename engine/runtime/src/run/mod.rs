@@ -10,6 +10,7 @@ mod metrics;
 mod ordered;
 mod reader;
 mod resume;
+mod rounds;
 mod story;
 mod throttle;
 mod unordered;
@@ -32,6 +33,7 @@ use self::blocking::{Blocking, blocking};
 use self::lead::Lead;
 pub use self::ordered::OrderedStages;
 use self::reader::{Reader, Source};
+pub use self::rounds::ALL_ORIGINS;
 use self::unordered::Unordered;
 use self::writer::Writer;
 use crate::fault::Fault;
@@ -160,6 +162,9 @@ impl Run {
     }
 
     async fn run(&self) -> Result<Outcome, Fault> {
+        if self.is_set_based() {
+            return self.run_rounds().await;
+        }
         let gauges = self.begin_rules().await?;
         let local = self.load().await?;
         if local.position.generation < self.options.generation
@@ -197,7 +202,7 @@ impl Run {
             let attempt = Run { stop: self.stop.child_token(), ..self.clone() };
             let streamed = match attempt.plan(Purpose::Run).await {
                 Ok(plan) => {
-                    backoff.get_or_insert_with(|| Backoff::new(&plan.settings));
+                    backoff.get_or_insert_with(|| Backoff::new(&plan.settings.retrying));
                     attempt.stream(plan, stored).await
                 }
                 Err(fault) => Err(fault),
@@ -247,25 +252,34 @@ impl Run {
     }
 
     async fn plan(&self, purpose: Purpose<'static>) -> Result<Plan, Fault> {
-        let Run { runtime, launch, options, stop, .. } = self.clone();
+        let (Run { runtime, launch, .. }, placement) = (self.clone(), self.placement());
         blocking(move || {
-            let placement = Placement {
-                state_dir: options.state_dir.clone(),
-                instance: options.instance,
-                epoch: options.epoch,
-                stop,
-                permit: options.permit.clone(),
-                can_fail_over: options.can_fail_over(),
-                courier: options.courier.clone(),
-                log: options.log.clone(),
-                is_replay: options.is_replay,
-                is_preview: false,
-                checkpoint_name: (!options.is_replay).then(|| kept::name(&launch.facts, options.instance)),
-            };
             let built = plan::build(&runtime.registry, &launch, purpose, placement);
             built.plan.ok_or_else(|| Fault::invalid(&built.verdict))
         })
         .await
+    }
+
+    fn placement(&self) -> Placement {
+        let options = &self.options;
+        Placement {
+            state_dir: options.state_dir.clone(),
+            instance: options.instance,
+            epoch: options.epoch,
+            stop: self.stop.clone(),
+            permit: options.permit.clone(),
+            can_fail_over: options.can_fail_over(),
+            courier: options.courier.clone(),
+            log: options.log.clone(),
+            is_replay: options.is_replay,
+            is_preview: false,
+            checkpoint_name: (!options.is_replay).then(|| kept::name(&self.launch.facts, options.instance)),
+        }
+    }
+
+    fn is_set_based(&self) -> bool {
+        let engine = self.launch.pipeline.engine;
+        self.runtime.registry.of(engine).set_engine().is_some_and(|own| own.engine_type() == engine)
     }
 
     async fn stream(&self, plan: Plan, stored: Stored) -> Result<Outcome, Fault> {
@@ -305,7 +319,17 @@ impl Run {
         let spare = 2 * self.runtime.cores.count + 8;
         let ((batches, arrivals), lead) = (mpsc::channel(spare), Lead::of_at_most(spare));
         let (unordered, rate_limit) = (unordered.into(), settings.rate_limit);
-        let reader = Reader { run: self.clone(), source, nodes, unordered, rate_limit, bell, reads_large_batches, lead, batches };
+        let reader = Reader {
+            run: self.clone(),
+            source,
+            nodes,
+            unordered,
+            rate_limit,
+            bell,
+            reads_large_batches,
+            lead,
+            batches,
+        };
         let reading = AbortOnDropHandle::new(tokio::spawn(reader.read()));
         let ended = writer.write(arrivals).await;
         self.stop.cancel();

@@ -70,7 +70,8 @@ impl Reader {
         let mut throttle = Throttle::new(self.rate_limit, Instant::now());
         // The throttle has to know how many records were read, and text that is still unparsed does not tell.
         let may_defer = self.rate_limit == 0;
-        let records = throttle.batch_records(if self.reads_large_batches { LARGE_BATCH_RECORDS } else { BATCH_RECORDS });
+        let records =
+            throttle.batch_records(if self.reads_large_batches { LARGE_BATCH_RECORDS } else { BATCH_RECORDS });
         let limit = BatchLimit { records, bytes: BATCH_BYTES as usize, may_defer };
         loop {
             // The queue comes first, so that a pipeline with a slow destination holds no memory that it is not using.

@@ -5,6 +5,7 @@ use millrace_stage::{Json, Registry, Upload, json};
 use serde::Deserialize;
 
 use super::{Offset, Snapshot};
+use crate::run::ALL_ORIGINS;
 
 pub fn offset_of(checkpoint_body: &Json) -> Option<Offset> {
     Offset::deserialize(&checkpoint_body["offset"]).ok()
@@ -18,12 +19,21 @@ pub fn offset_in(checkpoint_body: &Json) -> Json {
 /// The body of a checkpoint at an uploaded offset, in which the stages remember nothing. It touches no disk.
 pub fn checkpoint_from(registry: &Registry, document: &Pipeline, offset: &Json) -> Result<Json, String> {
     let (upload, pipeline) = (Upload::read(offset)?, document.expanded(registry.catalog()));
+    let snapshot = |origin_type: &str, value| {
+        let offset = Some(Offset { origin_type: origin_type.to_owned(), value });
+        json!(Snapshot { offset, has_read: true, closed: true, ..Snapshot::default() })
+    };
+    if document.engine.is_set_based() {
+        let by_origin = upload.own()?.as_object().filter(|all| all.keys().all(|id| pipeline.stage(id).is_some()));
+        let by_origin =
+            by_origin.ok_or("This offset will not do. It must be a map from the ids of origins to theirs.")?;
+        return Ok(snapshot(ALL_ORIGINS, json!(by_origin)));
+    }
     let mut known = pipeline.stages.iter().filter_map(|stage| Some((stage, registry.get(&stage.stage_type)?)));
     let (stage, entry) = known
         .find(|(_, entry)| entry.about.role == Role::Origin)
         .ok_or("The pipeline has no origin that this version of Millrace knows.")?;
     let refused = |why| format!("This offset will not do for {}. {why}", entry.about.label);
     let value = (entry.accept_offset)(&stage.settings, upload).map_err(refused)?;
-    let offset = Some(Offset { origin_type: stage.stage_type.clone(), value });
-    Ok(json!(Snapshot { offset, has_read: true, closed: true, ..Snapshot::default() }))
+    Ok(snapshot(&stage.stage_type, value))
 }

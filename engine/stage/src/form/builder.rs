@@ -75,6 +75,14 @@ impl FieldBuilder<'_> {
         self
     }
 
+    /// With `flatten`, and before `when`: keeps the other form's names apart from those of this one.
+    pub fn prefixed(self, prefix: &str) -> Self {
+        self.each(|field| {
+            field.name.insert_str(0, prefix);
+            field.when.iter_mut().for_each(|condition| condition.field.insert_str(0, prefix));
+        })
+    }
+
     pub fn example(self, example: &str) -> Self {
         self.each(|field| field.example = Some(example.to_owned()))
     }

@@ -55,7 +55,7 @@ pub trait Form: Sized {
 
     /// Reads a document's settings, evaluating or compiling the expressions in them.
     fn from_settings(settings: &Settings, context: &Context) -> Result<Self, SettingError> {
-        Self::read(&FormReader { fields: &Self::fields(), settings, context })
+        Self::read(&FormReader { fields: &Self::fields(), settings, context, prefix: "" })
     }
 }
 
@@ -63,13 +63,20 @@ pub struct FormReader<'a> {
     fields: &'a [Field],
     settings: &'a Settings,
     context: &'a Context,
+    prefix: &'a str,
 }
 
 impl FormReader<'_> {
+    /// Reads a form that was flattened with [`FieldBuilder::prefixed`].
+    pub fn prefixed<F: Form>(&self, prefix: &str) -> Result<F, SettingError> {
+        F::read(&FormReader { prefix, ..*self })
+    }
+
     /// An inactive field reads as its default, and an inactive table as empty, whatever the document holds.
     pub fn get<T: Setting>(&self, name: &str) -> Result<T, SettingError> {
+        let name = &format!("{}{name}", self.prefix);
         let field =
-            self.fields.iter().find(|field| field.name == name).expect("the derive declares each field it reads");
+            self.fields.iter().find(|field| field.name == *name).expect("the derive declares each field it reads");
         let is_active = field.is_active(self.fields, self.settings);
         // A table's default is a first row for the author to fill in, which could not be read.
         let inactive = field.default.as_ref().filter(|default| !default.is_array());

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use millrace_record::Type;
-use sqlx::{AssertSqlSafe, Connection, Executor, SqlSafeStr, Statement};
+use sqlx::{AssertSqlSafe, Column as _, Connection, Executor, SqlSafeStr, Statement, TypeInfo};
 
 use super::driver::{Driver, Origin, Sketch, Sketched, on_any};
 use super::{Outcome, Session};
@@ -26,6 +26,19 @@ impl Session {
             self.described = (sketches.clone(), self.complete(sketches)?);
         }
         Ok(self.described.1.clone())
+    }
+
+    /// The name of each column of a query, and the driver's name for its type. It does not run the query.
+    pub fn type_names(&mut self, query: &str) -> Outcome<Vec<(String, String)>> {
+        let sql = AssertSqlSafe(query).into_sql_str();
+        self.with(async |driver| {
+            on_any!(driver, connection => {
+                let statement = connection.prepare(sql).await?;
+                let columns = statement.columns().iter();
+                let names = columns.map(|it| (it.name().to_owned(), it.type_info().name().to_owned())).collect();
+                connection.clear_cached_statements().await.map(|()| names)
+            })
+        })
     }
 
     pub(super) fn complete(&mut self, sketches: Vec<Sketch>) -> Outcome<Vec<Column>> {

@@ -127,6 +127,11 @@ impl Session {
 
     /// A small result, with blank for null.
     pub fn texts(&mut self, query: &str) -> Outcome<Vec<Vec<String>>> {
+        Ok(self.cells(query)?.into_iter().map(|row| row.into_iter().map(Option::unwrap_or_default).collect()).collect())
+    }
+
+    /// A small result, as the database writes it.
+    pub fn cells(&mut self, query: &str) -> Outcome<Vec<Vec<Option<String>>>> {
         let (sql, text) = (AssertSqlSafe(query), ColumnType::postgres(25));
         let mut lines = String::new();
         self.with(async |driver| {
@@ -135,7 +140,7 @@ impl Session {
             });
             Ok(())
         })?;
-        Ok(row::rows(&lines).map(|row| row.cells().map(|cell| cell.unwrap_or_default().into()).collect()).collect())
+        Ok(row::rows(&lines).map(|row| row.cells().map(|cell| cell.map(Into::into)).collect()).collect())
     }
 
     /// The first rows of a result. The others are passed over.

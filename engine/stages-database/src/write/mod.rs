@@ -59,7 +59,7 @@ pub struct Writing {
     unknown_operation: Unknown,
     /// If the database refuses a record, all of its batch become error records.
     #[setting(label = "Reject the whole batch", advanced)]
-    pub reject_whole_batch: bool,
+    pub(crate) reject_whole_batch: bool,
     /// More SQLSTATEs, or their beginnings, that blame the record and do not fail the run.
     #[setting(label = "SQL states of bad data", advanced)]
     data_states: Vec<String>,

@@ -10,7 +10,7 @@ use crate::group::{Sign, zone_name};
 use crate::offset::Offset;
 use crate::origin::ScriptOrigin;
 use crate::program::{Language, Program};
-use crate::settings::{Code, EVENTS, Evaluation, Production, Provisions};
+use crate::settings::{Code, EVENTS, Evaluation, Production, Provisions, scripts_of};
 use crate::source::{bare_code, dotted_names, is_within};
 use crate::worker::{Ends, Process};
 
@@ -103,6 +103,19 @@ fn checked(program: Program) -> Result<Program, SettingError> {
     Ok(program)
 }
 
+/// An export does not hold the jars that its scripts import from.
+fn note_jars(from: &mut Translation) {
+    const SHIPPED: [&str; 7] =
+        ["java", "javax", "groovy", "org.codehaus.groovy", "org.w3c", "org.xml", "com.streamsets"];
+    let scripts = scripts_of(from).join("\n");
+    let code = bare_code(&scripts, Language::Groovy);
+    let imported = code.split(['\n', ';']).filter_map(|line| line.trim().strip_prefix("import "));
+    let mut names = imported.map(|name| name.trim().trim_start_matches("static ").trim());
+    if names.any(|name| !SHIPPED.iter().any(|root| is_within(name, root))) {
+        from.harmless("An import from a jar, until that is uploaded as an external library of the stage", []);
+    }
+}
+
 impl StageType for GroovyEvaluator {
     const ABOUT: About = About {
         stage_type: "groovy_evaluator",
@@ -130,6 +143,7 @@ script: |
     /// `invokeDynamic` only chose how the same script was compiled.
     fn translate(from: &mut Translation) {
         Evaluation::translate(from);
+        note_jars(from);
     }
 
     fn build(self, context: &Context) -> Result<Logic, SettingError> {
@@ -173,6 +187,7 @@ script: |
 
     fn translate(from: &mut Translation) {
         Production::translate(from);
+        note_jars(from);
     }
 
     fn build(self, context: &Context) -> Result<Logic, SettingError> {

@@ -72,6 +72,23 @@ impl Session {
         self.waiter.wait(upload::upload(&self.transport, &order, file, content))?
     }
 
+    /// Cancels what is still running and logs out, and waits a few seconds at most for that.
+    pub fn close(&mut self) {
+        let farewell = self.farewell();
+        tokio::task::block_in_place(|| reactor().block_on(farewell));
+    }
+
+    fn farewell(&mut self) -> impl Future<Output = ()> + use<> {
+        let (transport, token) = (self.transport.clone(), std::mem::take(&mut self.tokens.session));
+        let abort = self.unanswered.take().map(|body| ("/queries/v1/abort-request", body));
+        let calls = abort.into_iter().chain((!token.is_empty()).then(|| ("/session?delete=true", json!({}))));
+        async move {
+            for (path, body) in calls {
+                let _ = transport.json(transport.url(path), Some(&token), Some(&body), Patience::FAREWELL).await;
+            }
+        }
+    }
+
     fn run(&mut self, sql: &str) -> Result<Json, Error> {
         let (id, waiter) = (Uuid::new_v4().to_string(), self.waiter.clone());
         self.sequence += 1;
@@ -117,15 +134,9 @@ impl Session {
 }
 
 impl Drop for Session {
-    /// Nobody waits for these. Snowflake ends a forgotten session by itself.
+    /// Nobody waits for this. Snowflake ends a forgotten session by itself.
     fn drop(&mut self) {
-        let (transport, token) = (self.transport.clone(), self.tokens.session.clone());
-        let abort = self.unanswered.take().map(|body| ("/queries/v1/abort-request", body));
-        reactor().spawn(async move {
-            for (path, body) in abort.into_iter().chain([("/session?delete=true", json!({}))]) {
-                let _ = transport.json(transport.url(path), Some(&token), Some(&body), Patience::FAREWELL).await;
-            }
-        });
+        reactor().spawn(self.farewell());
     }
 }
 

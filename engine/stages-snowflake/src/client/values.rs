@@ -13,6 +13,8 @@ pub struct Column {
     pub kind: Kind,
     /// The digits after the point, of a number or of seconds.
     pub scale: i64,
+    /// All the digits of a number.
+    pub precision: i64,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -74,6 +76,7 @@ impl Column {
             name: text("name").to_owned(),
             kind: Kind::of(text("type")),
             scale: described["scale"].as_i64().unwrap_or(0),
+            precision: described["precision"].as_i64().unwrap_or(38),
         }
     }
 
