@@ -17,6 +17,8 @@ export interface Engine {
 }
 
 export interface EngineOptions {
+  /** A Data Collector, unless given. */
+  type?: "transformer" | "snowflake";
   labels?: string[];
   /** Every library, unless given. */
   libraries?: string[];
@@ -91,6 +93,7 @@ export class Millrace {
     const args = [
       ...["engine", "--hub", this.url, `--token=${token}`, "--name", name, "--port", `${port}`],
       ...["--data-dir", join(this.folder, `engine-${port}`), "--public-url", url],
+      ...(options.type ? ["--type", options.type] : []),
       ...(options.labels ?? []).flatMap((label) => ["--label", label]),
       ...(options.libraries ?? []).flatMap((library) => ["--library", library]),
     ];

@@ -8,6 +8,7 @@ interface NewPipeline {
   description?: string;
   /** The name of a sample to start from. */
   sample?: string;
+  engineType?: string;
 }
 
 export const radio = (page: Page, name: string): Locator => page.getByRole("radio", { name, exact: true });
@@ -16,10 +17,11 @@ export const radio = (page: Page, name: string): Locator => page.getByRole("radi
 export const names = (page: Page): Locator => page.locator("tbody .row-link");
 
 /** Goes through the New Pipeline dialog from the Pipelines page, on the authoring engine that it offers first. */
-export async function createPipeline(page: Page, name: string, { description, sample }: NewPipeline = {}): Promise<void> {
+export async function createPipeline(page: Page, name: string, { description, sample, engineType }: NewPipeline = {}): Promise<void> {
   await button(page, "New pipeline").click();
   await page.getByLabel("Name", { exact: true }).fill(name);
   if (description) await page.getByLabel("Description").fill(description);
+  if (engineType) await radio(page, engineType).check();
   if (sample) {
     await radio(page, "Sample Pipeline").check();
     await confirm(page, "Next");

@@ -40,8 +40,7 @@ test("a blank pipeline and a fragment are created step by step, from the keyboar
   await page.keyboard.press("Tab");
   await page.keyboard.type("Who buys what");
   await expect(radio(page, "Data Collector")).toBeChecked();
-  await expect(radio(page, "Transformer")).toBeDisabled();
-  await expect(radio(page, "Transformer")).toHaveAccessibleDescription(/no such engine yet/);
+  await expect(radio(page, "Transformer")).toHaveAccessibleDescription(/Apache Spark/);
   await review(page, "repository-new");
   await page.keyboard.press("Enter");
   const engines = page.getByRole("dialog", { name: "Select an Authoring Data Collector" });

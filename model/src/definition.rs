@@ -53,6 +53,18 @@ impl Catalog {
         self.connections.iter().find(|definition| definition.connection_type == connection_type)
     }
 
+    /// Whether one of its stages, or its pipelines, can choose a connection of this type.
+    pub fn takes_connection(&self, wanted: &str) -> bool {
+        let mut fields = self.stages.iter().flat_map(|stage| &stage.fields).chain(&self.pipeline_settings);
+        fields.any(|field| matches!(&field.kind, Kind::Connection { connection_type } if connection_type == wanted))
+    }
+
+    /// [`StageDefinition::inputs`]. A box hands its inputs on to the stage by which its fragment is entered.
+    pub fn input_names(&self, stage: &Stage) -> &[String] {
+        let entry = stage.fragment.as_ref().map_or(Some(stage), |used| used.document.open_inputs(self).next());
+        entry.and_then(|entry| self.stage(&entry.stage_type)).map_or(&[], |definition| &definition.inputs)
+    }
+
     pub fn function(&self, name: &str) -> Option<&FunctionDefinition> {
         self.functions.iter().find(|function| function.name == name)
     }

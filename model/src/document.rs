@@ -149,6 +149,11 @@ impl EngineType {
         self != Self::Collector
     }
 
+    /// Whether its jobs have failover settings.
+    pub fn can_fail_over(self) -> bool {
+        self != Self::Snowflake
+    }
+
     pub fn label(self) -> &'static str {
         match self {
             Self::Collector => "Data Collector",

@@ -15,13 +15,14 @@ pub struct Previewed {
 }
 
 impl Previewed {
-    /// A fragment with no origin reads its test origin even if that is not asked for.
+    /// A fragment with no origin reads its test origin even if that is not asked for. A set-based one has none.
     pub fn of(document: &Pipeline, catalog: &Catalog, wants_test_origin: bool) -> Self {
         let mut pipeline = document.expanded(catalog);
         pipeline.kind = PipelineKind::Pipeline;
         pipeline.rules.clear();
         let origin = origin_of(&pipeline, catalog, document.kind);
-        let is_wanted = wants_test_origin || (origin.is_none() && document.kind == PipelineKind::Fragment);
+        let is_unfed = origin.is_none() && document.kind == PipelineKind::Fragment;
+        let is_wanted = !document.engine.is_set_based() && (wants_test_origin || is_unfed);
         let lack = |code, message: String| Some(Issue::new(code, message).at_field(TEST_ORIGIN));
         let (test_origin, lack) = match pipeline.test_origin.take() {
             _ if !is_wanted => (None, None),

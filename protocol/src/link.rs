@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
-use crate::{Counts, EngineProfile, Failover, Failure, LogLine, Outcome, Vitals};
+use crate::{Counts, EngineProfile, Failover, Failure, LogLine, Outcome, RunQuery, Vitals};
 
 /// Raised when an older peer could no longer follow.
 pub const PROTOCOL: u32 = 1;
@@ -40,6 +40,8 @@ pub enum FromEngine {
     Keeping { jobs: Vec<String> },
     /// New lines of its own log and of its jobs'. It sends them again on the next link unless a later report is renewed.
     Logs { lines: Vec<LogLine> },
+    /// What its set-based runs have given to their back ends. They are sent again as lines are.
+    Queries { queries: Vec<RunQuery> },
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

@@ -1,6 +1,6 @@
 //! Job templates. A template does not run: it makes jobs, its instances, that differ in their parameter values.
 
-use millrace_model::Parameters;
+use millrace_model::{EngineType, Parameters};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
@@ -32,6 +32,7 @@ pub struct Template {
     pub id: String,
     pub name: String,
     pub pipeline: Named,
+    pub engine_type: EngineType,
     /// The version's id, and its number as the name.
     pub version: Named,
     /// The pipeline's current version, if the template is on another.

@@ -6,7 +6,7 @@ use std::time::Duration;
 use futures_util::FutureExt;
 use gloo_net::http::{Method, RequestBuilder};
 use leptos::prelude::{document, window};
-use millrace_model::{Catalog, Verdict};
+use millrace_model::{Catalog, Description, Verdict};
 use millrace_protocol::ticket::Grant;
 use millrace_protocol::{
     Contents, DEFAULT_PREVIEW_MILLIS, ErrorPage, ErrorSearch, LibraryChange, NewReplay, NewSnapshot, Preview,
@@ -32,6 +32,10 @@ pub fn catalog(engine: &str) -> Call<Catalog> {
 
 pub fn validate(engine: &str, request: &ValidateRequest) -> Call<Verdict> {
     call(engine, &Grant::Author, &["validate"], Ask::Post(json(request), WORK_TIMEOUT))
+}
+
+pub fn describe(engine: &str, request: &ValidateRequest) -> Call<Description> {
+    call(engine, &Grant::Author, &["describe"], Ask::Post(json(request), WORK_TIMEOUT))
 }
 
 pub fn preview(engine: &str, request: &PreviewRequest) -> Call<Preview> {

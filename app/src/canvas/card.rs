@@ -2,7 +2,7 @@
 
 use icondata_lu::{LuArrowRightFromLine, LuArrowRightToLine, LuPlay, LuPuzzle, LuSquare, LuTriangleAlert};
 use leptos::prelude::*;
-use millrace_model::{Feed, Port};
+use millrace_model::{Feed, Port, Role};
 use millrace_protocol::StageCounts;
 
 use super::diagram::Drawing;
@@ -26,7 +26,11 @@ pub(super) fn StageCard(id: String, drawing: Drawing) -> impl IntoView {
     let counts =
         Memo::new(move |_| Some(counts.read().as_ref()?.stages.get(&*id.read_value()).cloned().unwrap_or_default()));
     let is_counted = Memo::new(move |_| counts.read().is_some());
-    let counts_row = move || counts_row(counts, drawing.errors_at.map(|path| path.run(id.get_value())));
+    let is_set_based = scene.read_untracked().is_set_based;
+    let counts_row = move || match is_set_based {
+        true => rows_counted(counts, card.read().face.role),
+        false => counts_row(counts, drawing.errors_at.map(|path| path.run(id.get_value()))),
+    };
     let class = move || {
         let (card, id) = (card.read(), id.read_value());
         let looks =
@@ -126,6 +130,17 @@ fn feed_chip(feed: Feed) -> impl IntoView {
     };
     let title = format!("This stage reads the pipeline's {}.", feed_label(feed).to_lowercase());
     view! { <span class="feed-chip" data-feed=feed.name() title=title><Icon icon />{feed_label(feed)}</span> }
+}
+
+/// A back end counts only what it reads and writes.
+fn rows_counted(counts: Memo<Option<StageCounts>>, role: Option<Role>) -> AnyView {
+    let rows = move || format::count(counts.read().as_ref().map_or(0, |counts| counts.input.max(counts.output)));
+    let verb = match role {
+        Some(Role::Origin) => " read",
+        Some(Role::Destination) => " written",
+        _ => return ().into_any(),
+    };
+    view! { <div class="stage-counts" data-count="rows">{rows}{verb}</div> }.into_any()
 }
 
 /// Its elements stay as the counts change, so that a press on the count of errors is not lost.

@@ -26,6 +26,10 @@ pub(super) fn LinkLine(link: Link, drawing: Drawing) -> impl IntoView {
         let (middle, heading) = curve.get().middle();
         format!("translate({} {}) rotate({heading:.0})", middle.x, middle.y)
     };
+    let input_name = move || {
+        let (name, (middle, _)) = (wire.get().input_name?, curve.get().middle());
+        Some(view! { <text class="link-input" x=middle.x y=middle.y dy="-12">{name}</text> })
+    };
     let label = move || {
         let (scene, link) = (scene.read(), link.read_value());
         let (from, to) = (scene.face_of(&link.from.stage)?, scene.face_of(&link.to)?);
@@ -54,7 +58,7 @@ pub(super) fn LinkLine(link: Link, drawing: Drawing) -> impl IntoView {
             style:transform=shift
             role=if drawing.takes_presses() { "button" } else { "img" }
             aria-label=label
-            aria-description=move || wire.read().is_watched.then_some("Has rules")
+            aria-description=move || wire.with(|wire| if wire.is_watched { Some("Has rules".to_owned()) } else { wire.input_name.clone() })
             tabindex=drawing.takes_presses().then_some(-1)
             on:focus=move |_| part().into_iter().for_each(|part| drawing.select(part))
             on:pointerdown=move |event| {
@@ -69,6 +73,7 @@ pub(super) fn LinkLine(link: Link, drawing: Drawing) -> impl IntoView {
                 <circle r="7" />
                 <path d="M-1.25 -3l3 3l-3 3" />
             </g>
+            {input_name}
         </g>
     }
     .into_any()

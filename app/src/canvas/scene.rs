@@ -61,6 +61,8 @@ pub struct Wire {
     pub own: Option<Link>,
     /// It has a data or drift rule.
     pub is_watched: bool,
+    /// Which of its stage's named inputs it feeds.
+    pub input_name: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -75,6 +77,7 @@ pub struct Scene {
     pub cards: IndexMap<String, Card>,
     pub links: IndexMap<Link, Wire>,
     pub open_boxes: IndexMap<String, OpenBox>,
+    pub is_set_based: bool,
     /// The outputs inside open boxes that lead out of them, each with the box's name for it.
     exits: HashMap<Port, Port>,
 }
@@ -95,15 +98,19 @@ impl Scene {
             let corner = shown.layout.get(&stage.id).copied().unwrap_or_default().into();
             (stage.id.clone(), Card { corner, outputs, ..card_of(stage, catalog) })
         });
-        let mut scene = Self { cards: cards.collect(), ..Self::default() };
+        let mut scene =
+            Self { cards: cards.collect(), is_set_based: document.engine.is_set_based(), ..Self::default() };
         document.stages.iter().filter(|stage| is_open(&stage.id)).for_each(|outer| scene.enclose(outer, catalog));
         let watched: HashSet<_> = shown.rules.iter().filter_map(|rule| rule.on.as_ref()).collect();
-        for (stage, port) in shown.stages.iter().flat_map(|stage| stage.inputs.iter().map(move |port| (stage, port))) {
+        let links = shown.stages.iter().flat_map(|stage| (0..stage.inputs.len()).map(move |at| (stage, at)));
+        for (stage, at) in links {
+            let port = &stage.inputs[at];
             let Some(from) = scene.output_point(port) else { continue };
             let wire = Wire {
                 curve: Curve { from, to: scene.cards[&stage.id].input_point() },
                 own: scene.own_port(port).map(|from| Link { from, to: scene.own_stage(&stage.id).to_owned() }),
                 is_watched: watched.contains(port),
+                input_name: scene.is_set_based.then(|| catalog.input_names(stage).get(at).cloned()).flatten(),
             };
             scene.links.insert(Link { from: port.clone(), to: stage.id.clone() }, wire);
         }

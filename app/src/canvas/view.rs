@@ -69,7 +69,7 @@ impl Mark {
     }
 }
 
-/// A pipeline that stands still. Fills its parent, which must have a height.
+/// A pipeline whose stages can be chosen. Fills its parent, which must have a height.
 #[component]
 pub fn Picture(
     pipeline: Pipeline,
@@ -78,8 +78,12 @@ pub fn Picture(
     #[prop(optional)]
     marks: HashMap<String, Mark>,
     #[prop(optional)] selected: RwSignal<Option<String>>,
+    /// A run's. They are of the stages inside fragments, so with them every box is open.
+    #[prop(optional)]
+    counts: Option<Memo<Counts>>,
 ) -> impl IntoView {
-    let viewport = viewport_of(pipeline, catalog, Vec::new());
+    let open = pipeline.boxes().filter(|_| counts.is_some()).map(|(outer, _)| outer.id.clone()).collect();
+    let (viewport, counts) = (viewport_of(pipeline, catalog, open), Signal::derive(move || Some(counts?.get())));
     let highlights = Highlights {
         selected: Memo::new(move |_| selected.get().into_iter().collect::<HashSet<_>>()).into(),
         ..Highlights::default()
@@ -97,7 +101,7 @@ pub fn Picture(
     Effect::watch(move || selected.get(), show, false);
     let handlers = Handlers { on_select, on_press: None };
     let badge = Callback::new(move |id: String| marks.get(&id).map(|mark| mark.chip()).into_any());
-    view! { <Window viewport><Diagram viewport highlights handlers badge /></Window> }.into_any()
+    view! { <Window viewport><Diagram viewport counts highlights handlers badge /></Window> }.into_any()
 }
 
 fn viewport_of(mut pipeline: Pipeline, catalog: Arc<Catalog>, open: Vec<String>) -> Viewport {

@@ -2,7 +2,6 @@
 
 use icondata_lu::LuRefreshCw;
 use leptos::prelude::*;
-use millrace_model::EngineType;
 use millrace_protocol::{Contents, MAX_CONTENTS, Preview, PreviewContent, RecordView};
 use serde_json::Value;
 
@@ -26,7 +25,7 @@ pub fn browser(work: Work, title: Signal<String>) -> AnyView {
             contents.set(Some(found))
         });
     };
-    let is_off = move || !me.0.read().preview.include(EngineType::Collector);
+    let is_off = move || !me.0.read().preview.include(work.engine_type());
     let entry = move |item: Vec<String>| {
         let name = item.join(".");
         let title = name.clone();

@@ -6,8 +6,8 @@ use futures_util::future::{OptionFuture, try_join};
 use icondata_lu::{LuChevronRight, LuPlugZap, LuShare2, LuTrash2};
 use leptos::prelude::*;
 use leptos_router::hooks::use_params_map;
-use millrace_model::Catalog;
 use millrace_model::connection::ConnectionValues;
+use millrace_model::{Catalog, EngineType};
 use millrace_protocol::{Connection, NewConnection, Reached, Tried};
 
 use super::browser::browser;
@@ -44,30 +44,15 @@ pub struct Work {
     values: RwSignal<ConnectionValues>,
     /// The id of the authoring engine; blank if none is online.
     pub engine: RwSignal<String>,
-    engines: Memo<Vec<(String, String)>>,
+    /// The id, name and type of those that can try this type of connection.
+    engines: Memo<Vec<(String, String, EngineType)>>,
+    system_catalog: StoredValue<Arc<Catalog>>,
     catalog: Memo<Arc<Catalog>>,
     may_edit: bool,
 }
 
 impl Work {
     fn new(stored: Option<Connection>, system_catalog: Catalog) -> Self {
-        let (registered, engine) = (use_engines(), RwSignal::new(String::new()));
-        let engines = Memo::new(move |_| {
-            let able =
-                registered.value.get().into_iter().flatten().filter(|it| it.is_online() && it.profile.can_author());
-            able.map(|engine| (engine.id, engine.profile.name)).collect::<Vec<_>>()
-        });
-        Effect::new(move |_| {
-            let engines = engines.read();
-            if engines.iter().all(|(id, _)| *id != *engine.read_untracked()) {
-                engine.set(engines.first().map(|(id, _)| id.clone()).unwrap_or_default());
-            }
-        });
-        // While no engine answers, the hub's own definitions stand in.
-        let own = Remote::new(move || {
-            let asked = engine.with(|id| (!id.is_empty()).then(|| api::engine::connection_catalog(id)));
-            async { Ok(OptionFuture::from(asked).await.and_then(Result::ok).map(Arc::new)) }
-        });
         let first_type =
             system_catalog.connections.first().map(|first| first.connection_type.clone()).unwrap_or_default();
         let values = match stored.clone() {
@@ -76,15 +61,41 @@ impl Work {
             }
             None => ConnectionValues { connection_type: first_type, ..ConnectionValues::default() },
         };
-        let system_catalog = Arc::new(system_catalog);
+        let (values, system_catalog) = (RwSignal::new(values), StoredValue::new(Arc::new(system_catalog)));
+        let (registered, engine) = (use_engines(), RwSignal::new(String::new()));
+        let engines = Memo::new(move |_| {
+            let (catalog, values) = (system_catalog.read_value(), values.read());
+            let wanted = &values.connection_type;
+            // Of a type that the hub does not know, only an engine can tell.
+            let has_type = |own| catalog.of(own).takes_connection(wanted) || catalog.connection(wanted).is_none();
+            let able = registered.value.get().into_iter().flatten();
+            let able = able.filter(|it| it.is_online() && it.profile.can_author() && has_type(it.profile.engine_type));
+            able.map(|engine| (engine.id, engine.profile.name, engine.profile.engine_type)).collect::<Vec<_>>()
+        });
+        Effect::new(move |_| {
+            let engines = engines.read();
+            if engines.iter().all(|(id, ..)| *id != *engine.read_untracked()) {
+                engine.set(engines.first().map(|(id, ..)| id.clone()).unwrap_or_default());
+            }
+        });
+        // While no engine answers, the hub's own definitions stand in.
+        let own = Remote::new(move || {
+            let asked = engine.with(|id| (!id.is_empty()).then(|| api::engine::connection_catalog(id)));
+            async { Ok(OptionFuture::from(asked).await.and_then(Result::ok).map(Arc::new)) }
+        });
         Self {
             may_edit: stored.as_ref().is_none_or(|stored| stored.settings.is_some()),
             stored: RwSignal::new(stored),
-            values: RwSignal::new(values),
-            catalog: Memo::new(move |_| own.value.get().flatten().unwrap_or_else(|| system_catalog.clone())),
+            values,
+            system_catalog,
+            catalog: Memo::new(move |_| own.value.get().flatten().unwrap_or_else(|| system_catalog.get_value())),
             engine,
             engines,
         }
+    }
+
+    pub fn engine_type(self) -> EngineType {
+        self.engines.read().iter().find(|(id, ..)| *id == *self.engine.read()).map(|it| it.2).unwrap_or_default()
     }
 
     /// What the form holds, unless that is what the hub has.
@@ -200,8 +211,8 @@ impl Work {
         };
         let has_no_engine = move || self.engine.read().is_empty();
         let engines = Signal::derive(move || match self.engines.get() {
-            engines if engines.is_empty() => vec![(String::new(), "None of yours is online".to_owned())],
-            engines => engines,
+            engines if engines.is_empty() => vec![(String::new(), "None for this type is online".to_owned())],
+            engines => engines.into_iter().map(|(id, name, _)| (id, name)).collect(),
         });
         view! {
             <section class="card connection" aria-label="Settings">
@@ -229,12 +240,10 @@ impl Work {
         };
         Effect::watch(move || value.get(), start_over, false);
         let options = Signal::derive(move || {
-            self.catalog
-                .read()
-                .connections
-                .iter()
-                .map(|it| (it.connection_type.clone(), it.label.clone()))
-                .collect::<Vec<_>>()
+            let (system, own) = (self.system_catalog.get_value(), self.catalog.get());
+            let further = own.connections.iter().filter(|it| system.connection(&it.connection_type).is_none());
+            let all = system.connections.iter().chain(further);
+            all.map(|it| (it.connection_type.clone(), it.label.clone())).collect::<Vec<_>>()
         });
         view! { <SelectField label="Type" value options /> }.into_any()
     }

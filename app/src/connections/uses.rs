@@ -23,7 +23,9 @@ pub fn uses(id: String) -> AnyView {
 
 fn listed(ConnectionUses { documents, hidden }: ConnectionUses) -> AnyView {
     let note = match hidden {
-        0 => documents.is_empty().then(|| "No pipeline uses it. Choose it in a stage’s Connection setting.".to_owned()),
+        0 => documents
+            .is_empty()
+            .then(|| "No pipeline uses it. Choose it in the Connection setting of a stage or a pipeline.".to_owned()),
         _ => Some(format!("{} of pipelines that are not shared with you.", format::plural(hidden as usize, "version"))),
     };
     let row = |ConnectionUse { pipeline, kind, version, jobs }| {

@@ -106,6 +106,11 @@ impl Editor {
         expect_context()
     }
 
+    /// A document keeps its type of engine, so this never changes.
+    pub fn is_set_based(self) -> bool {
+        self.document.read_untracked().engine.is_set_based()
+    }
+
     /// Makes one undoable step, unless `change` changes nothing.
     pub fn edit<T>(self, change: impl FnOnce(&mut Pipeline, &Catalog) -> T) -> T {
         self.edit_in_run(None, change)

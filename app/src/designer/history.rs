@@ -56,6 +56,10 @@ impl History {
         self.gesture = Some(false);
     }
 
+    pub fn is_in_gesture(&self) -> bool {
+        self.gesture.is_some()
+    }
+
     pub fn end_gesture(&mut self) {
         self.gesture = None;
         self.run = None;

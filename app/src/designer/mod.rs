@@ -6,6 +6,7 @@
 mod authoring;
 mod board;
 mod check_in;
+mod columns;
 mod commands;
 mod dock;
 mod draft;
@@ -29,6 +30,7 @@ use std::sync::Arc;
 
 use authoring::{Authoring, Contact, EngineNotice};
 use board::{Board, BoardView, Library};
+use columns::Describer;
 use commands::{CommandPalette, Commands};
 use dock::Dock;
 use draft::{Draft, Saver};
@@ -85,7 +87,8 @@ fn Opening(id: String, version: Option<String>) -> impl IntoView {
 
 #[component]
 fn Designer(detail: PipelineDetail, pinned: Option<VersionDetail>, system_catalog: Catalog) -> impl IntoView {
-    let (summary, system_catalog) = (detail.summary.clone(), Arc::new(system_catalog));
+    let summary = detail.summary.clone();
+    let system_catalog = Arc::new(system_catalog.of(summary.engine_type).clone());
     let draft = Draft::open(detail, Arc::clone(&system_catalog));
     let (pinned, document, read_only) = match pinned {
         Some(VersionDetail { version, mut document, .. }) => {
@@ -109,6 +112,7 @@ fn Designer(detail: PipelineDetail, pinned: Option<VersionDetail>, system_catalo
     provided(Commands::new());
     let saver = provided(Saver::new(draft, editor));
     provided(Versions::new(saver, pinned));
+    provided(Describer::new(editor, authoring));
     let previewer = provided(Previewer::new(editor, authoring, id.clone()));
     let test_run = provided(TestRun::new(editor, authoring, saver));
     let board = provided(Board::new(editor));

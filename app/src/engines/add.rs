@@ -1,16 +1,17 @@
 //! Adding an engine: a token, and the command that starts an engine with it.
 
 use leptos::prelude::*;
+use millrace_model::EngineType;
 use millrace_protocol::{Engine, NewToken, TokenKind};
 
-use super::{parse_labels, use_engines};
+use super::{ENGINE_TYPES, parse_labels, type_choice, use_engines};
 use crate::api::{self, Submission};
 use crate::kit::*;
 
 #[component]
 pub fn AddEngineDialog(#[prop(into)] on_close: Callback<()>) -> impl IntoView {
     let (name, labels) = (RwSignal::new(String::new()), RwSignal::new(String::new()));
-    let command = RwSignal::new(None);
+    let (command, engine_type) = (RwSignal::new(None), RwSignal::default());
     // The engines from before the token was made.
     let (engines, known) = (use_engines(), RwSignal::new(None::<Vec<Engine>>));
     let arrived = Memo::new(move |_| {
@@ -25,7 +26,8 @@ pub fn AddEngineDialog(#[prop(into)] on_close: Callback<()>) -> impl IntoView {
         let token = NewToken { name: name.read().trim().to_owned(), kind: TokenKind::Engine, days: None };
         submission.run(api::tokens::create(&token), move |created| {
             known.set(Some(engines.value.get_untracked().unwrap_or_default()));
-            command.set(Some(command_line(&created.token, &token.name, &parse_labels(&labels.get_untracked()))));
+            let labels = parse_labels(&labels.get_untracked());
+            command.set(Some(command_line(&created.token, &token.name, engine_type.get_untracked(), &labels)));
         });
     };
     let progress = move || match arrived.get() {
@@ -35,6 +37,7 @@ pub fn AddEngineDialog(#[prop(into)] on_close: Callback<()>) -> impl IntoView {
     let step = move || match command.get() {
         None => view! {
             <TextField label="Name" value=name required=true error=submission.field_error("name") />
+            {type_choice(engine_type)}
             <TextField
                 label="Labels"
                 value=labels
@@ -72,10 +75,12 @@ pub fn AddEngineDialog(#[prop(into)] on_close: Callback<()>) -> impl IntoView {
     }
 }
 
-fn command_line(token: &str, name: &str, labels: &[String]) -> String {
+fn command_line(token: &str, name: &str, engine_type: EngineType, labels: &[String]) -> String {
     let hub = window().location().origin().unwrap_or_default();
     let labels = labels.iter().map(|label| ("label", label.as_str()));
-    let options = [("hub", hub.as_str()), ("token", token), ("name", name)].into_iter().chain(labels);
+    let own = ENGINE_TYPES.into_iter().find(|(_, own, _)| *own == engine_type && *own != EngineType::default());
+    let options = [("hub", hub.as_str()), ("token", token), ("name", name)].into_iter();
+    let options = options.chain(own.map(|(name, ..)| ("type", name))).chain(labels);
     options.fold("millrace engine".to_owned(), |line, (flag, value)| format!("{line} \\\n  {}", option(flag, value)))
 }
 

@@ -25,9 +25,7 @@ pub fn AuthoringChoice(
         engines.retain(|engine| engine.profile.engine_type == engine_type.get());
         engines
     });
-    let has_system = Memo::new(move |_| {
-        engine_type.get() == EngineType::Collector && settings.with(|settings| settings.system_engine) == Some(true)
-    });
+    let has_system = Memo::new(move |_| settings.with(|settings| settings.system_engine) == Some(true));
     let unfit = RwSignal::new(Vec::<String>::new());
     let none_is_fit = Memo::new(move |_| {
         registered.value.read().is_some() && engines.read().iter().all(|engine| unfit.read().contains(&engine.id))

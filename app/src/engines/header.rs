@@ -38,6 +38,7 @@ pub fn header(engine: Memo<Engine>, tasks: Tasks) -> AnyView {
                     <span role="status" aria-label="Engine status">{state::pills(engine)}</span>
                 </div>
                 <p class="facts">
+                    <span>{move || profile.read().engine_type.label()}</span>
                     <span>"Version " {move || profile.get().version}</span>
                     <span>{state::age(engine)}</span>
                     <span class="mono">{move || profile.get().public_url}</span>

@@ -19,7 +19,7 @@ const COLUMNS: &[(&str, &str)] = &[
     ("Status", ""),
     ("From this browser", ""),
     ("Labels", ""),
-    ("Version", ""),
+    ("Type", ""),
     ("CPU", ""),
     ("Memory", ""),
     ("Jobs", ""),
@@ -105,7 +105,7 @@ fn row(engine: Memo<Engine>, tasks: Tasks) -> AnyView {
             <td>{state::pills(engine)}<div class="detail">{state::age(engine)}</div></td>
             <td class="fitness" title=reason><FitnessLabel fitness /></td>
             <td class="labels">{label_badges(engine)}</td>
-            <td class="muted">{move || profile.get().version}</td>
+            <td class="prose">{move || profile.read().engine_type.label()}<div class="detail">{move || profile.get().version}</div></td>
             {Gauge::ALL.map(|gauge| view! { <td>{gauge.view(engine)}</td> })}
             <td class="actions">
                 <IconButton attr:data-needs="engine_administrator" icon=LuTrash2 label on_click=move || tasks.ask(Task::Remove, engine) />

@@ -10,6 +10,7 @@ mod page;
 mod settings;
 mod state;
 mod tasks;
+mod types;
 
 pub use choice::{AuthoringChoice, SYSTEM_ENGINE_NAME};
 pub use fitness::{Unfit, test_engine};
@@ -18,6 +19,7 @@ pub use libraries::{external_files, install_dialog};
 pub use list::EnginesPage;
 use millrace_protocol::{Engine, Subject};
 pub use page::EnginePage;
+pub use types::{ENGINE_TYPES, type_choice};
 
 use crate::api::{self, Live, Remote};
 use crate::kit::Badge;

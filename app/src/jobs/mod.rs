@@ -15,6 +15,7 @@ pub use form::{
 };
 use leptos::prelude::*;
 pub use list::{DraftRunsPage, JobsOnEngine, JobsPage, QueuePage};
+use millrace_model::EngineType;
 use millrace_protocol::{Job, Named, Totals};
 pub use page::JobPage;
 pub use picker::JobPicker;
@@ -46,10 +47,11 @@ pub fn names(items: &[Named]) -> String {
     }
 }
 
-pub fn total_cells(Totals { input, output, error }: Totals) -> impl IntoView {
+/// A set-based job has no error records to count.
+pub fn total_cells(Totals { input, output, error }: Totals, engine_type: EngineType) -> impl IntoView {
     view! {
         <td class="number">{format::count(input)}</td>
         <td class="number">{format::count(output)}</td>
-        <td class="number" class:has-errors={error > 0}>{format::count(error)}</td>
+        <td class="number" class:has-errors={error > 0}>{if engine_type.is_set_based() { "—".to_owned() } else { format::count(error) }}</td>
     }
 }

@@ -12,7 +12,6 @@ pub fn Choice<T: Clone + PartialEq + Send + Sync + 'static>(
     #[prop(into)] title: String,
     chosen: RwSignal<T>,
     value: T,
-    #[prop(optional)] disabled: bool,
     children: Children,
 ) -> impl IntoView {
     let (value, details) = (StoredValue::new(value), unique_id("choice"));
@@ -25,7 +24,6 @@ pub fn Choice<T: Clone + PartialEq + Send + Sync + 'static>(
                 name=group
                 aria-label=title.clone()
                 aria-describedby=details.clone()
-                disabled=disabled
                 prop:checked=move || *chosen.read() == *value.read_value()
                 on:change=move |_| chosen.set(value.get_value())
             />

@@ -50,6 +50,13 @@ pub fn JobLogs(job: String, stages: Signal<Vec<Named>>) -> impl IntoView {
     viewer(lines, narrowing, filters.into_any(), stages, has_instances.into())
 }
 
+/// The lines of one run, narrowed to `stage` unless that is blank.
+pub fn run_log(job: String, run: String, stages: Signal<Vec<Named>>, stage: RwSignal<String>) -> AnyView {
+    let narrowing = Narrowing::new();
+    let query = Memo::new(move |_| LogQuery { stage: chosen(stage), run: Some(run.clone()), ..narrowing.query() });
+    viewer(Lines::new("jobs", job, query), narrowing, ().into_any(), stages, Signal::default())
+}
+
 #[component]
 pub fn EngineLogs(engine: String) -> impl IntoView {
     let narrowing = Narrowing::new();

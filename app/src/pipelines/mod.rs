@@ -23,14 +23,8 @@ use millrace_protocol::Named;
 pub use samples::SamplesPage;
 pub use trash::TrashPage;
 
+use crate::engines::ENGINE_TYPES;
 use crate::kit::format;
-
-/// Each engine type, with its name in an address.
-const ENGINE_TYPES: [(&str, EngineType); 3] = [
-    ("collector", EngineType::Collector),
-    ("transformer", EngineType::Transformer),
-    ("snowflake", EngineType::Snowflake),
-];
 
 /// Where pipelines, or fragments, are listed.
 pub fn list_path(kind: PipelineKind) -> &'static str {
@@ -63,9 +57,9 @@ fn options(pairs: &[(&str, &str)]) -> Vec<(String, String)> {
 }
 
 fn engine_type_options() -> Vec<(String, String)> {
-    options(&ENGINE_TYPES.map(|(name, engine_type)| (name, engine_type.label())))
+    options(&ENGINE_TYPES.map(|(name, engine_type, _)| (name, engine_type.label())))
 }
 
 fn engine_type_named(name: Option<String>) -> Option<EngineType> {
-    ENGINE_TYPES.into_iter().find(|(own, _)| Some(*own) == name.as_deref()).map(|(_, engine_type)| engine_type)
+    ENGINE_TYPES.into_iter().find(|(own, ..)| Some(*own) == name.as_deref()).map(|(_, engine_type, _)| engine_type)
 }

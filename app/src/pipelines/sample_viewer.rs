@@ -20,7 +20,7 @@ const HIDDEN: &str = "••••••••";
 pub fn SampleViewer(id: String, on_start: Callback<Sample>, on_close: Callback<()>) -> impl IntoView {
     let remote = Remote::new(move || try_join(api::pipelines::sample(&id), api::system_catalog()));
     let dialog = move |(SampleDetail { sample, document }, catalog): (SampleDetail, Catalog)| {
-        let (selected, catalog) = (RwSignal::new(None::<String>), Arc::new(catalog));
+        let (selected, catalog) = (RwSignal::new(None::<String>), Arc::new(catalog.of(document.engine).clone()));
         let picture = view! {
             <Picture pipeline=document.clone() catalog=catalog.clone() selected />
         };

@@ -101,7 +101,7 @@ fn fields(form: Form) -> AnyView {
                 <SelectField label="Version" value=form.version options />
             </div>
             {parameters}
-            <SettingsForm settings=form.settings submission />
+            <SettingsForm settings=form.settings engine_type=Signal::derive(move || detail.with(|detail| detail.document.engine).unwrap_or_default()) submission />
             <DialogActions on_cancel=form.on_close>
                 {warning}
                 <ErrorBanner message=detail.message() on_retry=move || detail.reload() />

@@ -3,6 +3,7 @@
 use futures_util::{FutureExt, TryFutureExt};
 use icondata_lu::{LuHistory, LuUnlink};
 use leptos::prelude::*;
+use millrace_model::EngineType;
 use millrace_protocol::{Attachment, Run, Subject, TemplateInstance, Totals};
 
 use crate::api::{self, Live, Remote};
@@ -29,7 +30,12 @@ enum Task {
 
 type Chosen = RwSignal<Option<(Task, TemplateInstance)>>;
 
-pub fn instances(template: StoredValue<String>, empty: fn() -> AnyView, is_leaving: StoredValue<bool>) -> AnyView {
+pub fn instances(
+    template: StoredValue<String>,
+    engine_type: EngineType,
+    empty: fn() -> AnyView,
+    is_leaving: StoredValue<bool>,
+) -> AnyView {
     let (live, chosen) = (Live::expect(), Chosen::new(None));
     let listing = Listing::filtered(Subject::Template, Address::new(), &[], move |query| {
         live.track(Subject::Job);
@@ -44,7 +50,11 @@ pub fn instances(template: StoredValue<String>, empty: fn() -> AnyView, is_leavi
     };
     remote.poll_while(move || remote.with(|(page, _)| page.items.iter().any(is_going)) == Some(true));
     let list = listing.view("Search instances", empty, move |items| {
-        table("Instances", COLUMNS, rows(items, |instance| &instance.id, move |instance| row(instance, chosen)))
+        table(
+            "Instances",
+            COLUMNS,
+            rows(items, |instance| &instance.id, move |instance| row(instance, engine_type, chosen)),
+        )
     });
     let on_close = move || chosen.set(None);
     let dialog = move |(task, TemplateInstance { id, name, .. })| {
@@ -56,7 +66,7 @@ pub fn instances(template: StoredValue<String>, empty: fn() -> AnyView, is_leavi
             });
             view! {
                 <Dialog title=format!("Runs of “{name}”") on_close>
-                    <div class="instance-runs">{loaded(runs, |runs| (move || run_table(runs.get())).into_any())}</div>
+                    <div class="instance-runs">{loaded(runs, move |runs| (move || run_table(runs.get(), engine_type)).into_any())}</div>
                     <DialogDone on_close=Callback::new(move |()| on_close()) />
                 </Dialog>
             }
@@ -78,7 +88,7 @@ pub fn instances(template: StoredValue<String>, empty: fn() -> AnyView, is_leavi
     view! { <div class="job-list">{list}</div> {move || chosen.get().map(dialog)} }.into_any()
 }
 
-fn row(instance: Memo<TemplateInstance>, chosen: Chosen) -> AnyView {
+fn row(instance: Memo<TemplateInstance>, engine_type: EngineType, chosen: Chosen) -> AnyView {
     // What changes with each poll is kept apart, so that the links and buttons keep the focus.
     let steady = Memo::new(move |_| {
         let now = instance.get();
@@ -118,7 +128,7 @@ fn row(instance: Memo<TemplateInstance>, chosen: Chosen) -> AnyView {
             </td>
             <td class="prose">{status}</td>
             <td class="detail own-values">{parameters.iter().map(value).collect_view()}</td>
-            {move || total_cells(records())}
+            {move || total_cells(records(), engine_type)}
             <td class="actions">
                 {detach.map(|label| view! { <IconButton attr:data-needs="job_operator" icon=LuUnlink label on_click=open(Task::Detach) /> })}
                 <IconButton icon=LuHistory label=format!("Runs of {name}") on_click=open(Task::Runs) />
@@ -129,10 +139,10 @@ fn row(instance: Memo<TemplateInstance>, chosen: Chosen) -> AnyView {
     view! { <tr>{cells}</tr> }.into_any()
 }
 
-fn run_table(runs: Vec<Run>) -> AnyView {
+fn run_table(runs: Vec<Run>, engine_type: EngineType) -> AnyView {
     if runs.is_empty() {
         return view! { <p class="muted">"It has not run as an instance of this template."</p> }.into_any();
     }
-    let rows = runs.into_iter().map(|run| view! { <tr>{run_cells(run)}</tr> }).collect_view().into_any();
+    let rows = runs.into_iter().map(|run| view! { <tr>{run_cells(run, engine_type)}</tr> }).collect_view().into_any();
     table("Runs", RUN_COLUMNS, rows)
 }

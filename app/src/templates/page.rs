@@ -147,7 +147,7 @@ fn body(template: Memo<Template>, values: Memo<Parameters>, is_leaving: StoredVa
                 <Button attr:data-needs="job_operator" icon=LuArchiveRestore label="Restore" on_click=set_archived(false) />
             </Banner>
         </Show>
-        {instances(id, no_instances, is_leaving)}
+        {instances(id, template.read_untracked().engine_type, no_instances, is_leaving)}
         {move || definition(&template.read(), &values.read())}
         {move || task.get().map(dialog)}
     }
@@ -188,7 +188,7 @@ fn definition(template: &Template, values: &Parameters) -> AnyView {
             <section class="card" aria-label="Parameters"><h2 class="card-header">"Parameters"</h2>{parameters}</section>
             <section class="card" aria-label="Settings">
                 <h2 class="card-header">"Settings"</h2>
-                <dl class="definitions">{settings_facts(&template.settings)}</dl>
+                <dl class="definitions">{settings_facts(&template.settings, template.engine_type)}</dl>
             </section>
         </div>
     }

@@ -43,7 +43,7 @@ impl Completion {
     }
 }
 
-/// A path and its type.
+/// A path or a column, as the setting would have it, and its type.
 type SeenField = (String, String);
 
 impl Assistant<'_> {
@@ -74,18 +74,19 @@ impl Assistant<'_> {
         match self.syntax {
             Syntax::Template(scope) => scope,
             Syntax::Path if opener.is_some_and(is_filter) => Scope::Field,
-            Syntax::Path | Syntax::Loose => Scope::Start,
+            Syntax::Path | Syntax::Loose | Syntax::Column | Syntax::Sql => Scope::Start,
         }
     }
 
     fn outside(&self, text: &str, caret: usize, fields: &[SeenField], asked: bool) -> Vec<Completion> {
-        if self.syntax == Syntax::Path && !contains_expression(text) {
+        if matches!(self.syntax, Syntax::Path | Syntax::Column) && !contains_expression(text) {
             let whole =
                 |(path, kind): &SeenField| Completion::new(Source::Field, path, kind, &(0..text.len()), path.clone());
             return ranked(fields.iter().map(whole), &text[..caret], Match::Anywhere);
         }
-        if !asked {
-            return Vec::new();
+        let columns = if self.syntax == Syntax::Sql { in_sql(text, caret, fields, asked) } else { Vec::new() };
+        if !asked || !columns.is_empty() {
+            return columns;
         }
         let enclosed = |bare: Completion| {
             let caret = bare.caret + if bare.caret == bare.text.len() { "${}".len() } else { "${".len() };
@@ -179,6 +180,25 @@ impl Assistant<'_> {
     }
 }
 
+/// The columns that the word at the caret could become.
+fn in_sql(text: &str, caret: usize, columns: &[SeenField], asked: bool) -> Vec<Completion> {
+    let is_part = |letter: char| letter.is_alphanumeric() || letter == '_';
+    // The quote that is open at the caret, if one is.
+    let open = text[..caret].char_indices().fold(None, |open, (at, letter)| match open {
+        Some((_, quote)) if letter == quote => None,
+        None if matches!(letter, '\'' | '"' | '`') => Some((at, letter)),
+        _ => open,
+    });
+    let start = text[..open.map_or(caret, |(at, _)| at)].trim_end_matches(|it| is_part(it) || it == '.').len();
+    let (typed, after) = (&text[start..caret], text[caret..].trim_start_matches(is_part));
+    if matches!(open, Some((_, '\''))) || typed.starts_with(char::is_numeric) || (typed.is_empty() && !asked) {
+        return Vec::new();
+    }
+    let span = start..text.len() - open.and_then(|(_, quote)| after.strip_prefix(quote)).unwrap_or(after).len();
+    let completion = |(name, kind): &SeenField| Completion::new(Source::Field, name, kind, &span, name.clone());
+    ranked(columns.iter().map(completion), typed, if asked { Match::Anywhere } else { Match::StartOfPart })
+}
+
 /// Leaves the caret where the first argument goes.
 fn call(function: &FunctionDefinition, span: &Range<usize>, has_parentheses: bool) -> Completion {
     let (before_caret, after_caret) = match function.parameters.as_slice() {
@@ -206,21 +226,21 @@ fn quoted(text: &str, preferred: &str) -> String {
 enum Match {
     Whole,
     Start,
-    /// After a function's prefix, or a slash of a path.
+    /// After a function's prefix, a slash of a path, or the name of an input.
     StartOfPart,
     Anywhere,
 }
 
 fn ranked(candidates: impl Iterator<Item = Completion>, typed: &str, worst: Match) -> Vec<Completion> {
-    // Nobody types the quotes round a name in a path.
-    let bare = |text: &str| text.replace(['\'', '\\'], "").to_lowercase();
+    // Nobody types the quotes round a name.
+    let bare = |text: &str| text.replace(['\'', '"', '`', '\\'], "").to_lowercase();
     let typed = bare(typed);
     let rank = |label: &str| {
         let label = bare(label);
         let rank_at = |(at, _)| match at {
             0 if label.len() == typed.len() => Match::Whole,
             0 => Match::Start,
-            _ if label[..at].ends_with([':', '/']) => Match::StartOfPart,
+            _ if label[..at].ends_with([':', '/', '.']) => Match::StartOfPart,
             _ => Match::Anywhere,
         };
         label.match_indices(&typed).map(rank_at).min().filter(|rank| *rank <= worst)

@@ -26,7 +26,8 @@ impl Assistant<'_> {
     pub fn faults(&self, text: &str) -> Vec<Fault> {
         match self.syntax {
             Syntax::Template(scope) if contains_expression(text) => self.template_faults(text, scope),
-            Syntax::Template(_) | Syntax::Loose => Vec::new(),
+            Syntax::Column | Syntax::Sql if contains_expression(text) => self.template_faults(text, Scope::Start),
+            Syntax::Template(_) | Syntax::Loose | Syntax::Column | Syntax::Sql => Vec::new(),
             Syntax::Path => match path::check(text) {
                 Ok(()) => Vec::new(),
                 Err(_) if contains_expression(text) => self.template_faults(text, Scope::Start),

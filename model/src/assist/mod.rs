@@ -26,6 +26,10 @@ pub enum Syntax {
     Path,
     /// Data or code, in which a `${` that is no valid expression is left as it is.
     Loose,
+    /// A column's name, or a template that gives one at the start.
+    Column,
+    /// SQL, with `${…}` parts that are evaluated at the start.
+    Sql,
 }
 
 impl Syntax {
@@ -34,7 +38,8 @@ impl Syntax {
         match kind {
             Kind::Expression { scope } => Some(Self::Template(*scope)),
             Kind::Text | Kind::Secret | Kind::Integer { .. } => Some(Self::Template(Scope::Start)),
-            Kind::Column | Kind::Sql { .. } => Some(Self::Template(Scope::Start)),
+            Kind::Column => Some(Self::Column),
+            Kind::Sql { .. } => Some(Self::Sql),
             Kind::FieldPath => Some(Self::Path),
             Kind::LongText => Some(Self::Loose),
             Kind::Boolean | Kind::Choice { .. } | Kind::Connection { .. } | Kind::OutputName => None,

@@ -62,6 +62,7 @@ pub struct Move {
 }
 
 pub fn between(old: &Pipeline, new: &Pipeline, catalog: &Catalog) -> Diff {
+    let catalog = catalog.of(new.engine);
     let [old, new] = &masked([old, new], catalog);
     let mut sections = Vec::new();
     let whole = |part, title: &str, lines: Lines| section(part, title, Some(()), Some(()), lines);
@@ -70,7 +71,7 @@ pub fn between(old: &Pipeline, new: &Pipeline, catalog: &Catalog) -> Diff {
     for (id, (old, new)) in paired(&old.stages, &new.stages, |stage| &stage.id) {
         sections.extend(stage(Part::Stage(id.clone()), old, new, catalog));
     }
-    sections.extend(whole(Part::Links, "Links", links(old, new)));
+    sections.extend(whole(Part::Links, "Links", links(old, new, catalog)));
     let test_origin = stage(Part::TestOrigin, old.test_origin.as_ref(), new.test_origin.as_ref(), catalog);
     sections.extend(test_origin.map(|section| Section { title: "Test origin".to_owned(), ..section }));
     for (before, after) in paired(&old.rules, &new.rules, |rule| &rule.id).into_values() {
@@ -196,7 +197,7 @@ fn fragment(lines: &mut Lines, sides: [Option<&FragmentUse>; 2], catalog: &Catal
     }
 }
 
-fn links(old: &Pipeline, new: &Pipeline) -> Lines {
+fn links(old: &Pipeline, new: &Pipeline, catalog: &Catalog) -> Lines {
     let missing_from = |document: &Pipeline, other: &Pipeline| -> Vec<String> {
         let kept: IndexSet<_> = links_of(other).collect();
         let name = |(from, to): (&Port, &String)| {
@@ -207,6 +208,15 @@ fn links(old: &Pipeline, new: &Pipeline) -> Lines {
     let mut lines = Lines::default();
     missing_from(old, new).into_iter().for_each(|link| lines.push("Link", Some(link), None));
     missing_from(new, old).into_iter().for_each(|link| lines.push("Link", None, Some(link)));
+    // Where inputs have names, the order of the links matters too.
+    for (before, after) in new.stages.iter().filter_map(|after| Some((old.stage(&after.id)?, after))) {
+        for (name, (was, is)) in catalog.input_names(after).iter().zip(before.inputs.iter().zip(&after.inputs)) {
+            if was != is && before.inputs.contains(is) {
+                let label = format!("{}, {name} input", after.title());
+                lines.push(&label, Some(port_name(old, was)), Some(port_name(new, is)));
+            }
+        }
+    }
     lines
 }
 

@@ -193,7 +193,11 @@ impl Merger<'_> {
 
     fn stage(&mut self, key: &str, sides: Sides<&Stage>) -> Stage {
         let [base, mine, theirs] = sides;
-        let inputs = members(sides.map(|side| &side.inputs));
+        // Where inputs have names, their order is an edit too.
+        let inputs = match mine.inputs == base.inputs && !self.catalog.input_names(theirs).is_empty() {
+            true => theirs.inputs.clone(),
+            false => members(sides.map(|side| &side.inputs)),
+        };
         // One type's settings mean nothing to another.
         if base.stage_type != mine.stage_type || base.stage_type != theirs.stage_type {
             return Stage { inputs, ..self.pick(key, sides.map(stages::unlinked).each_ref()).clone() };

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::address::Readers;
 use super::{fields_of, is_secret_name};
-use crate::{Catalog, Issue, Kind, Pipeline, Settings, Stage, codes};
+use crate::{Catalog, Issue, Kind, Pipeline, PipelineKind, Settings, Stage, codes};
 
 /// Stands where an export had a credential, so that the pipeline cannot run without one by mistake.
 pub const LEFT_OUT: &str = "SECRET-LEFT-OUT";
@@ -36,13 +36,15 @@ pub fn needed(pipeline: &Pipeline, catalog: &Catalog) -> Vec<Issue> {
             needed.push(blank().at_field(format!("parameters.{name}")));
         }
     }
-    for stage in &pipeline.stages {
+    // A fragment runs with its pipeline's settings.
+    let own = (pipeline.kind == PipelineKind::Pipeline).then(|| pipeline.settings_as_stage());
+    for (stage, id) in own.iter().map(|own| (own, None)).chain(pipeline.stages.iter().map(|it| (it, Some(&it.id)))) {
         let fields = fields_of(stage, catalog);
         for field in fields.iter().filter(|field| field.kind == Kind::Secret && field.required) {
             if field.is_active(fields, &stage.settings)
                 && field.value_in(&stage.settings).is_none_or(|value| value == "")
             {
-                needed.push(blank().in_stage(&stage.id).at_field(&field.name));
+                needed.push(Issue { stage: id.cloned(), ..blank().at_field(&field.name) });
             }
         }
     }

@@ -31,13 +31,8 @@ impl Validator<'_> {
     }
 
     fn check_named_inputs(&mut self, stage: &Stage) {
-        // A box hands its inputs on to the stage by which its fragment is entered.
-        let entry = stage.fragment.as_ref().map(|used| used.document.open_inputs(self.catalog).next());
-        let definition = entry.unwrap_or(Some(stage)).and_then(|entry| self.catalog.stage(&entry.stage_type));
-        let Some(names) = definition.map(|definition| &definition.inputs).filter(|names| !names.is_empty()) else {
-            return;
-        };
-        if stage.inputs.len() != names.len() && !stage.inputs.is_empty() {
+        let names = self.catalog.input_names(stage);
+        if !names.is_empty() && stage.inputs.len() != names.len() && !stage.inputs.is_empty() {
             let message = format!("Link exactly {} stages to it: {}, in that order.", names.len(), names.join(" and "));
             self.issue(Some("inputs"), codes::NO_INPUT, message);
         }

@@ -271,3 +271,24 @@ proptest! {
         });
     }
 }
+
+#[test]
+fn columns_are_completed_whole_in_their_setting_and_as_words_in_sql() {
+    let columns = ["city", "\"Unit Price\"", "left.id", "right.id"].map(|name| (name.to_owned(), "INT".to_owned()));
+    for (syntax, marked, expected) in [
+        (Syntax::Column, "ity¦x", &["city"][..]),
+        (Syntax::Sql, "upper(ci¦) > 1", &["upper(city) > 1"]),
+        (Syntax::Sql, "2 * un¦", &["2 * \"Unit Price\""]),
+        (Syntax::Sql, "2 * \"Unit P¦\" + 1", &["2 * \"Unit Price\" + 1"]),
+        (Syntax::Sql, "i¦", &["left.id", "right.id"]),
+        (Syntax::Sql, "left.id = right.¦", &["left.id = right.id"]),
+        (Syntax::Sql, "city = 'ci¦", &[]),
+        (Syntax::Sql, "city > ¦", &[]),
+        (Syntax::Sql, "city > ${RA¦}", &["city > ${RATE}"]),
+    ] {
+        let (text, caret) = (marked.replace('¦', ""), marked.find('¦').unwrap());
+        let found = with_assistant(syntax, |assistant| assistant.completions(&text, caret, &columns, false));
+        let applied = |it: Completion| [&text[..it.span.start], &it.text, &text[it.span.end..]].concat();
+        assert_eq!(found.into_iter().map(applied).collect::<Vec<_>>(), expected, "{marked}");
+    }
+}

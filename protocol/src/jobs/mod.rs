@@ -8,7 +8,7 @@ mod pace;
 mod runs;
 mod settings;
 
-use millrace_model::Parameters;
+use millrace_model::{EngineType, Parameters};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -89,6 +89,11 @@ pub enum JobAction {
 }
 
 impl JobAction {
+    /// A set-based job's work is in its back end, so moving its one instance would only cancel a statement.
+    pub fn applies_to(self, engine_type: EngineType) -> bool {
+        !(engine_type.is_set_based() && matches!(self, Self::Synchronize | Self::Balance))
+    }
+
     /// The last segment of its route.
     pub fn path(self) -> &'static str {
         match self {
@@ -109,6 +114,7 @@ pub struct Job {
     pub id: String,
     pub name: String,
     pub pipeline: Named,
+    pub engine_type: EngineType,
     /// The version's id, and its number as the name. A draft run has [`Job::DRAFT`], and a name such as `2-DRAFT`.
     pub version: Named,
     /// The pipeline's current version, if the job is on another.
@@ -161,6 +167,7 @@ impl Job {
         use JobStatus::{Activating, Active, Deactivating, Inactive, InactiveError};
         let is_job = !self.is_draft_run();
         match action {
+            _ if !action.applies_to(self.engine_type) => false,
             JobAction::Start => is_job && self.status == Inactive,
             JobAction::Stop => matches!(self.status, Activating | Active) || self.is_restarting,
             JobAction::ForceStop => matches!(self.status, Activating | Active | Deactivating),

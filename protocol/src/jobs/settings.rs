@@ -15,10 +15,12 @@ pub struct JobSettings {
     pub labels: Vec<String>,
     /// For finding jobs. They nest, as in `finance/daily`.
     pub tags: Vec<String>,
-    /// How many copies run, each on another engine. The hub does not split the input between them.
+    /// How many copies run, each on another engine. The hub does not split the input between them. A set-based
+    /// job has one.
     pub instance_count: u32,
     /// The queue serves the higher first, and then the earlier.
     pub priority: i32,
+    /// A Snowflake job has none.
     pub failover: Failover,
     /// How often an instance may fail on one engine in a run. Any number, unless given.
     pub max_failures_per_engine: Option<u32>,

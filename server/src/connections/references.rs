@@ -22,7 +22,7 @@ pub async fn unusable(tx: &Tx, document: &Pipeline, catalog: &Catalog) -> Result
         let id = choice.id()?;
         let message = match rows.iter().find(|row| row.id == id) {
             Some(row) if row.connection_type == choice.connection_type => return None,
-            Some(_) => "This connection is of another type than the stage takes. Choose another.",
+            Some(_) => "This connection is of another type than the setting takes. Choose another.",
             None => "This hub does not have this connection. Choose another.",
         };
         Some(choice.blame(Issue::new(codes::BAD_VALUE, message)))

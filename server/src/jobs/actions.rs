@@ -14,6 +14,11 @@ pub async fn act(tx: &Tx, hub: &Hub, id: &str, action: JobAction) -> Result<Job>
     let permission = if action == JobAction::Upgrade { Permission::Write } else { Permission::Execute };
     access::require(tx, Subject::Job, id, permission).await?;
     let (mut job, now) = Loaded::in_turn(tx, id).await?;
+    let engine_type = job.course.rules.engine_type;
+    if !action.applies_to(engine_type) {
+        let message = format!("A {} job is not moved while it runs. Stop it, and start it again.", engine_type.label());
+        return Err(Error::conflict(message));
+    }
     if action == JobAction::Synchronize && job.course.is_wanted() {
         take_charge(tx, &mut job).await?;
     }
@@ -59,6 +64,7 @@ pub async fn balance_engine(tx: &Tx, hub: &Hub, engine: &str) -> Result<Vec<Name
     let now = tx.take_turn().await?;
     let mut jobs = assignments::held_by(tx, &[engine]).await?;
     let mut fleet = steering::fleet(tx, hub, steering::users_of(&jobs)).await?;
+    jobs.retain(|job| JobAction::Balance.applies_to(job.course.rules.engine_type));
     jobs.retain_mut(|job| job.course.balance(&mut fleet, Some(engine), now) == Ok(true));
     let visible = access::visible(tx, jobs.iter().map(|job| job.row.id.clone()).collect()).await?;
     let leaving = jobs.iter().filter(|job| visible.contains(&job.row.id));

@@ -1,8 +1,8 @@
 //! Creating, changing and deleting jobs.
 
-use millrace_model::Parameters;
+use millrace_model::{EngineType, Parameters};
 use millrace_protocol::{
-    EditJob, Job, JobSettings, JobStatus, MAX_INSTANCES, MAX_JOB_DESCRIPTION_CHARS, MAX_STOP_SECONDS, NewJob,
+    EditJob, Failover, Job, JobSettings, JobStatus, MAX_INSTANCES, MAX_JOB_DESCRIPTION_CHARS, MAX_STOP_SECONDS, NewJob,
     Permission, Subject,
 };
 
@@ -29,7 +29,7 @@ pub async fn edit(tx: &Tx, hub: &Hub, id: &str, edit: &EditJob) -> Result<Job> {
     let mut job = find_editable(tx, id).await?;
     job.set_name(text::name("name", &edit.name)?);
     let plan = Plan::of_job(tx, &job.row).await?.with_values(tx, hub, &edit.parameters).await?;
-    change(tx, hub, job, &plan, checked_settings(&edit.settings)?, "edited").await
+    change(tx, hub, job, &plan, checked_settings(&edit.settings, plan.document.engine)?, "edited").await
 }
 
 /// The job is on the new version at once. Its values for parameters that the version lacks are dropped.
@@ -50,7 +50,8 @@ pub async fn set_version(tx: &Tx, hub: &Hub, id: &str, version: Option<&str>) ->
 pub async fn follow_template(tx: &Tx, hub: &Hub, id: &str, new: &NewJob) -> Result<Job> {
     let (mut job, _) = Loaded::in_turn(tx, id).await?;
     job.set_name(text::name("name", &new.name)?);
-    change(tx, hub, job, &plan_for(tx, hub, new).await?, checked_settings(&new.settings)?, "edited").await
+    let plan = plan_for(tx, hub, new).await?;
+    change(tx, hub, job, &plan, checked_settings(&new.settings, plan.document.engine)?, "edited").await
 }
 
 pub async fn detach(tx: &Tx, hub: &Hub, id: &str) -> Result<Job> {
@@ -69,7 +70,8 @@ pub async fn delete(tx: &Tx, hub: &Hub, id: &str) -> Result<()> {
     erase(tx, &hub.vault, &job).await
 }
 
-pub fn checked_settings(given: &JobSettings) -> Result<JobSettings> {
+pub fn checked_settings(given: &JobSettings, engine_type: EngineType) -> Result<JobSettings> {
+    check_applicable(given, engine_type)?;
     let limit = |field, limit: Option<u32>, least| {
         limit.map(|limit| text::between(field, limit, least..=MAX_FAILOVER_LIMIT)).transpose()
     };
@@ -102,11 +104,32 @@ pub(super) async fn erase(tx: &Tx, vault: &Vault, job: &Loaded) -> Result<()> {
     events::append(tx, Subject::Job, id, &job.row.name, "deleted").await
 }
 
+fn check_applicable(given: &JobSettings, engine_type: EngineType) -> Result<()> {
+    let label = engine_type.label();
+    if engine_type.is_set_based() && given.instance_count != 1 {
+        let message = format!("A {label} job has exactly one instance. Its back end spreads the work.");
+        return Err(Error::bad_request(message).at("instance_count"));
+    }
+    let failover = [
+        ("failover", given.failover != Failover::Off),
+        ("max_failures_per_engine", given.max_failures_per_engine.is_some()),
+        ("max_failovers", given.max_failovers.is_some()),
+    ];
+    match failover.into_iter().find(|(_, is_set)| *is_set && !engine_type.can_fail_over()) {
+        Some((field, _)) => {
+            Err(Error::bad_request(format!("A {label} job has no failover. Leave this out.")).at(field))
+        }
+        None => Ok(()),
+    }
+}
+
 async fn add(tx: &Tx, hub: &Hub, new: &NewJob, template: Option<&str>) -> Result<Job> {
     let mut job = Loaded::new(tx, &new.pipeline);
     job.set_name(text::name("name", &new.name)?);
-    (job.settings, job.row.template_id) = (checked_settings(&new.settings)?, template.map(str::to_owned));
-    plan_for(tx, hub, new).await?.give_to(tx, hub, &mut job.row).await?;
+    let plan = plan_for(tx, hub, new).await?;
+    job.settings = checked_settings(&new.settings, plan.document.engine)?;
+    job.row.template_id = template.map(str::to_owned);
+    plan.give_to(tx, hub, &mut job.row).await?;
     job.insert(tx).await?;
     marks::add(tx, &job.row.id, &job.settings).await?;
     views::describe_one(tx, job).await

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use millrace_model::EngineType;
 use millrace_protocol::link::{RunState, Wish};
 use millrace_protocol::{Instance, InstanceState, Job, JobMetrics, Named, Outcome};
 
@@ -44,9 +45,9 @@ pub(super) async fn describe(tx: &Tx, jobs: Vec<Loaded>) -> Result<Vec<Job>> {
 
     let describe = |Loaded { row, settings, course, .. }| {
         // A job's version or run goes missing only if the job was moved or deleted since it was read.
-        let Title { pipeline, version, current } = match &row.version_id {
+        let Title { pipeline, engine_type, version, current } = match &row.version_id {
             Some(version) => titles.get(version).cloned().ok_or(Error::Raced)?,
-            None => draft_title(&row, decode(tests.get(&row.id).ok_or(Error::Raced)?)?),
+            None => draft_title(&row, course.rules.engine_type, decode(tests.get(&row.id).ok_or(Error::Raced)?)?),
         };
         let instance = |slot: &Slot| instance(&course, slot, briefs.get(&(row.id.clone(), slot.number)));
         let instances: Vec<_> = course.slots.iter().map(instance).collect();
@@ -55,6 +56,7 @@ pub(super) async fn describe(tx: &Tx, jobs: Vec<Loaded>) -> Result<Vec<Job>> {
             id: row.id,
             name: row.name,
             pipeline,
+            engine_type,
             newer_version: (current != version).then_some(current),
             version,
             settings,
@@ -109,7 +111,7 @@ fn warnings(course: &Course) -> Vec<String> {
     differing.filter_map(|(slot, hold)| Some(warning(slot.engine.as_ref()?, &hold.engine_version))).collect()
 }
 
-fn draft_title(job: &job::Model, version: Named) -> Title {
+fn draft_title(job: &job::Model, engine_type: EngineType, version: Named) -> Title {
     let name = job.name.strip_prefix(NAME_PREFIX).unwrap_or(&job.name).to_owned();
-    Title { pipeline: Named { id: job.pipeline_id.clone(), name }, current: version.clone(), version }
+    Title { pipeline: Named { id: job.pipeline_id.clone(), name }, engine_type, current: version.clone(), version }
 }

@@ -9,6 +9,7 @@ use sea_orm::sea_query::OnConflict;
 use sea_orm::{EntityTrait, IntoActiveModel};
 use tokio_util::sync::CancellationToken;
 
+use super::queries::Backlog;
 use super::retention::Growth;
 use super::{Owner, line};
 use crate::error::Result;
@@ -22,7 +23,10 @@ const MAX_WAITING_BYTES: usize = 32 * 1024 * 1024;
 const LINES_PER_INSERT: usize = 200;
 
 #[derive(Default)]
-pub struct Intake(Mutex<Waiting>);
+pub struct Intake {
+    lines: Mutex<Waiting>,
+    pub queries: Backlog,
+}
 
 #[derive(Default)]
 struct Waiting {
@@ -61,8 +65,9 @@ impl Intake {
                 unstored = self.take();
             }
             let stored = store_each(store, &mut unstored, &mut growth).await;
+            let stored = stored.and(self.queries.store(store).await);
             if let Some(error) = stored.as_ref().err().filter(|_| !is_failing) {
-                tracing::error!(%error, "cannot store log lines; they wait in memory");
+                tracing::error!(%error, "cannot store log lines or queries; they wait in memory");
             }
             is_failing = stored.is_err();
             if is_last {
@@ -85,7 +90,7 @@ impl Intake {
     }
 
     fn waiting(&self) -> MutexGuard<'_, Waiting> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.lines.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

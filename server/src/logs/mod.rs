@@ -1,6 +1,7 @@
-//! The logs of jobs and engines. Engines send lines over their links, and the hub keeps the newest of each log.
+//! The logs of jobs and engines, and jobs' queries. Engines send them over their links, and the hub keeps the newest.
 
 mod intake;
+mod queries;
 mod reading;
 mod retention;
 mod routes;
@@ -64,6 +65,7 @@ impl Owner {
 }
 
 pub async fn forget_job(tx: &Tx, job: &str) -> Result<()> {
+    queries::forget(tx, job).await?;
     forget(tx, job).await
 }
 

@@ -2,10 +2,10 @@
 
 use axum::extract::State;
 use axum::response::Response;
-use millrace_protocol::{LogPage, LogQuery};
+use millrace_protocol::{LogPage, LogQuery, RunQuery, RunQueryFilter};
 use utoipa_axum::routes;
 
-use super::{Owner, reading};
+use super::{Owner, queries, reading};
 use crate::access::may;
 use crate::error::Result;
 use crate::http::{Json, Path, Query, Routes, attachment};
@@ -17,6 +17,7 @@ pub fn routes() -> Routes {
     Routes::new()
         .routes(routes!(read_job_log))
         .routes(routes!(download_job_log))
+        .routes(routes!(list_job_queries))
         .routes(routes!(read_engine_log))
         .routes(routes!(download_engine_log))
 }
@@ -44,6 +45,22 @@ async fn download_job_log(
     Query(query): Query<LogQuery>,
 ) -> Result<Response> {
     file(&hub.store.read(&caller.actor).await?, Owner::Job(id), &query).await
+}
+
+/// Gives the latest statements that a set-based job's runs have given to their back end, oldest first.
+#[utoipa::path(
+    get, path = "/jobs/{id}/queries", tag = "logs", params(RunQueryFilter),
+    responses((status = OK, body = Vec<RunQuery>))
+)]
+async fn list_job_queries(
+    caller: Caller<may::ReadJob>,
+    State(hub): State<Hub>,
+    Path(id): Path<String>,
+    Query(filter): Query<RunQueryFilter>,
+) -> Result<Json<Vec<RunQuery>>> {
+    let tx = hub.store.read(&caller.actor).await?;
+    let job = jobs::get(&tx, &id).await?;
+    queries::of_job(&tx, &job.id, &filter).await.map(Json)
 }
 
 /// Gives the newest lines that an engine has logged about itself.

@@ -106,7 +106,7 @@ pub(super) async fn match_connection(
         fits.then(|| connection::reference(&chosen.id))
     });
     if document == before {
-        let message = format!("No stage waits for a {} connection of that name.", chosen.connection_type);
+        let message = format!("Nothing in it waits for a {} connection of that name.", chosen.connection_type);
         return Err(Error::conflict(message).at("name"));
     }
     drafts::write(tx, &hub.vault, &mut row, &document, "saved").await?;

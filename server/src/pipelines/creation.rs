@@ -48,6 +48,7 @@ pub async fn insert(
         organization_id: tx.organization(),
         stamp: new_id(),
         kind: tx.encode(&document.kind)?,
+        engine_type: tx.encode(&document.engine)?,
         numbering: tx.encode(&Numbering::default())?,
         has_draft: true,
         authoring_engine_id,

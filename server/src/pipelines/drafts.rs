@@ -94,7 +94,7 @@ pub async fn forget_engine(tx: &Tx, engine: &str) -> Result<()> {
 pub(super) async fn check_authoring_engine(tx: &Tx, engine: Option<&str>, wanted: EngineType) -> Result<()> {
     let found = match engine {
         None => wanted,
-        Some(SYSTEM_ENGINE) if organization::settings(tx).await?.system_engine => EngineType::Collector,
+        Some(SYSTEM_ENGINE) if organization::settings(tx).await?.system_engine => wanted,
         Some(SYSTEM_ENGINE) => {
             return Err(Error::conflict("The system engine is turned off. Choose a registered engine."));
         }

@@ -23,7 +23,7 @@ mod trash;
 mod uses;
 pub mod versions;
 
-use millrace_model::{FORMAT, Pipeline, PipelineKind};
+use millrace_model::{EngineType, FORMAT, Pipeline, PipelineKind};
 use millrace_protocol::{Permission, Subject};
 use sea_orm::ActiveValue::{NotSet, Set};
 use sea_orm::{ActiveModelTrait, ColumnTrait, IntoActiveModel, QueryFilter, Select};
@@ -104,10 +104,15 @@ impl pipeline::Model {
             let message = format!("A {} cannot become a {}. Create a new one.", kind.noun(), document.kind.noun());
             return Err(Error::bad_request(message).at("kind"));
         }
+        let engine_type: EngineType = decode(&self.engine_type)?;
+        if document.engine != engine_type {
+            let message =
+                format!("This {} is for {}, and stays so. Create a new one.", kind.noun(), engine_type.label());
+            return Err(Error::bad_request(message).at("engine"));
+        }
         self.name = text::within("name", &document.name, text::MAX_NAME_CHARS)?;
         self.folded_name = self.name.to_lowercase();
         self.description = text::prose("description", &document.description)?;
-        self.engine_type = tx.encode(&document.engine)?;
         self.stage_count = document.stages.len() as i64;
         self.revision += 1;
         (self.updated_at, self.updated_by) = (tx.now, tx.user()?);

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use millrace_model::EngineType;
 use millrace_protocol::{Named, Version, VersionDetail};
 use sea_orm::ActiveValue::Set;
 use sea_orm::{ColumnTrait, QueryFilter, QueryOrder, Select};
@@ -34,6 +35,7 @@ pub async fn get(tx: &Tx, pipeline: &str, id: Option<&str>) -> Result<VersionDet
 #[derive(Clone)]
 pub struct Title {
     pub pipeline: Named,
+    pub engine_type: EngineType,
     pub version: Named,
     /// The pipeline's current version.
     pub current: Named,
@@ -52,11 +54,13 @@ pub async fn titles(tx: &Tx, ids: BTreeSet<String>) -> Result<HashMap<String, Ti
     let current = pipelines.iter().filter_map(|row| row.published_id.clone()).collect();
     let current = tx.get_many(version::Entity, current).await?;
     let current: HashMap<_, _> = current.into_iter().map(|row| (row.pipeline_id.clone(), row.named())).collect();
-    let names: HashMap<_, _> = pipelines.into_iter().map(|row| (row.id, row.name)).collect();
+    let owners = pipelines.into_iter().map(|row| Ok((row.id, (row.name, decode(&row.engine_type)?))));
+    let owners = owners.collect::<Result<HashMap<_, (String, EngineType)>>>()?;
     let title = |row: version::Model| {
-        let pipeline = Named { name: names.get(&row.pipeline_id)?.clone(), id: row.pipeline_id.clone() };
+        let (name, engine_type) = owners.get(&row.pipeline_id)?.clone();
+        let pipeline = Named { name, id: row.pipeline_id.clone() };
         let current = current.get(&pipeline.id)?.clone();
-        Some((row.id.clone(), Title { pipeline, version: row.named(), current }))
+        Some((row.id.clone(), Title { pipeline, engine_type, version: row.named(), current }))
     };
     Ok(versions.into_iter().filter_map(title).collect())
 }

@@ -82,9 +82,9 @@ pub async fn delete(tx: &Tx, hub: &Hub, id: &str) -> Result<()> {
 async fn define(tx: &Tx, hub: &Hub, row: &mut template::Model, new: &NewTemplate, version: Option<&str>) -> Result<()> {
     row.name = text::name("name", &new.name)?;
     row.folded_name = row.name.to_lowercase();
-    row.settings = tx.encode(&jobs::checked_settings(&new.settings)?)?;
     pipelines::claim(tx, &row.pipeline_id).await?;
     let plan = Plan::of_version(tx, &row.pipeline_id, version).await?.with_values(tx, hub, &new.parameters).await?;
+    row.settings = tx.encode(&jobs::checked_settings(&new.settings, plan.document.engine)?)?;
     row.static_parameters = tx.encode(&in_declared_order(&new.static_parameters, &plan.document.parameters)?)?;
     row.parameters = tx.encode(&plan.overrides)?;
     row.version_id.clone_from(&plan.version.id);

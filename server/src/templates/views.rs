@@ -40,12 +40,14 @@ async fn describe(tx: &Tx, rows: Vec<template::Model>) -> Result<Vec<Template>> 
     let titles = versions::titles(tx, rows.iter().map(|row| row.version_id.clone()).collect()).await?;
     let attached = attached_counts(tx, &rows).await?;
     let describe = |row: template::Model| {
-        let Title { pipeline, version, current } = titles.get(&row.version_id).cloned().ok_or(Error::Raced)?;
+        let Title { pipeline, engine_type, version, current } =
+            titles.get(&row.version_id).cloned().ok_or(Error::Raced)?;
         Ok(Template {
             attached: attached.get(&row.id).map_or(0, |count| count.unsigned_abs()),
             id: row.id,
             name: row.name,
             pipeline,
+            engine_type,
             newer_version: (current.id != version.id).then_some(current),
             version,
             parameters: decode(&row.parameters)?,

@@ -23,6 +23,7 @@ mod replays;
 mod scheduler;
 mod secrets;
 mod security;
+mod sets;
 mod startup;
 mod templates;
 mod trash;

@@ -143,8 +143,10 @@ async fn an_authoring_engine_is_of_the_pipelines_type_or_the_system_engine_while
     let on_system = json!({"name": "Light", "authoring_engine": "system"});
     let created: PipelineDetail = create(on_system.clone()).await.ok();
     assert_eq!(created.summary.authoring_engine.as_deref(), Some("system"));
-    let other_type = create(json!({"name": "x", "engine_type": "transformer", "authoring_engine": "system"})).await;
-    assert!(other_type.refused(409).message.contains("Choose a Transformer one"));
+    let for_spark = |engine: &str| json!({"name": "x", "engine_type": "transformer", "authoring_engine": engine});
+    create(for_spark("system")).await.ok::<PipelineDetail>();
+    let collector = ScriptedEngine::join(&world.admin, profile("one", &[])).await;
+    assert!(create(for_spark(&collector.id())).await.refused(409).message.contains("Choose a Transformer one"));
     world.admin.put("/organization/settings", json!({"system_engine": false})).await.ok::<Value>();
     assert!(create(on_system).await.refused(409).message.contains("turned off"));
 }

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::parameters::ParameterValues;
 use super::version::{NewerMark, VersionChoice, Versions};
+use crate::designer::columns::stage_pages;
 use crate::designer::dock::StageHeading;
 use crate::designer::editor::Editor;
 use crate::designer::forms::{Binding, Setting, own_field};
@@ -23,8 +24,9 @@ pub fn FragmentProperties(id: String) -> impl IntoView {
         Page::new("Parameters", move || view! { <ParameterValues stage /> }).about("prefix"),
         Page::new("Outputs", move || view! { <Outputs stage /> }),
     ];
+    let trailing = stage_pages(id.clone());
     view! {
-        <Sheet stage=Some(id.clone()) leading>
+        <Sheet stage=Some(id.clone()) leading trailing>
             <StageHeading id />
             <NewerMark versions />
         </Sheet>

@@ -118,7 +118,9 @@ impl Attempt {
             write,
         };
         let preview = api::engine::preview(engine, &request).await?;
-        if self.reading.is_none() && !failed_at(&preview, &origin.id) {
+        // A back end cannot be given rows, so it reads them again each time.
+        let can_reuse = !self.subject.document.engine.is_set_based();
+        if can_reuse && self.reading.is_none() && !failed_at(&preview, &origin.id) {
             let reading = |records: &StagePreview| {
                 Arc::new(Reading { basis: self.basis.clone(), records: records.clone(), timed_out: preview.timed_out })
             };

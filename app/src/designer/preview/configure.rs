@@ -20,7 +20,10 @@ pub fn ConfigurationDialog(#[prop(into)] on_close: Callback<()>) -> impl IntoVie
     let previewer = Previewer::expect();
     let (editor, remembered) = (previewer.editor, previewer.configuration.get_untracked());
     let subject = Subject::new(editor.logic.get_untracked(), editor.catalog.get_untracked(), false);
-    let snapshots = Remote::new(move || snapshots::list(previewer.pipeline_id.get_value()));
+    let snapshots = Remote::new(move || {
+        let list = (!editor.is_set_based()).then(|| snapshots::list(previewer.pipeline_id.get_value()));
+        async move { if let Some(list) = list { list.await } else { Ok(Vec::new()) } }
+    });
     let offered = {
         let (fixed, remembered) = (own_sources(&subject), remembered.source.clone());
         Memo::new(move |_| [fixed.clone(), snapshot_sources(snapshots.value.get(), &remembered)].concat())
@@ -59,18 +62,21 @@ pub fn ConfigurationDialog(#[prop(into)] on_close: Callback<()>) -> impl IntoVie
         (None, Some(true)) => "A snapshot of a test run can be the source too. ".to_owned(),
         (None, _) => String::new(),
     };
+    let has_records = !editor.is_set_based();
     view! {
         <Dialog title="Preview Configuration" on_close on_submit=submit>
-            <SelectField label="Source" value=chosen options>
-                {about_snapshots}
-                <button type="button" class="text-button" on:click=edit_test_origin>"Open the test origin's settings"</button>
-            </SelectField>
+            {has_records.then(|| view! {
+                <SelectField label="Source" value=chosen options>
+                    {about_snapshots}
+                    <button type="button" class="text-button" on:click=edit_test_origin>"Open the test origin's settings"</button>
+                </SelectField>
+            })}
             <div class="preview-limits">
                 <Show when=move || !is_snapshot()>
                     <TextField
                         label="Batch size"
                         value=size
-                        hint="The most records to read."
+                        hint=if has_records { "The most records to read." } else { "The most rows to show of each stage." }
                         error=Signal::derive(move || records.get().err())
                     />
                 </Show>
@@ -81,7 +87,7 @@ pub fn ConfigurationDialog(#[prop(into)] on_close: Callback<()>) -> impl IntoVie
                     error=Signal::derive(move || limit.get().err())
                 />
             </div>
-            <WriteChoice subject writes />
+            {has_records.then(|| view! { <WriteChoice subject writes /> })}
             <DialogActions on_cancel=on_close>
                 <button type="submit" class="btn primary" class:danger=writes>
                     {move || if writes.get() { "Run Preview and Write" } else { "Run Preview" }}
@@ -123,7 +129,7 @@ fn own_sources(subject: &Subject) -> Vec<(Source, String)> {
     let origin = origin.map(|origin| (Source::Origin, format!("Origin: {}", origin.title())));
     let kind = subject.document.test_origin.as_ref().map(|stage| Face::of(stage, catalog).label);
     let test_origin = (Source::TestOrigin, format!("Test origin: {}", kind.as_deref().unwrap_or("none yet")));
-    origin.into_iter().chain([test_origin]).collect()
+    origin.into_iter().chain((!subject.document.engine.is_set_based()).then_some(test_origin)).collect()
 }
 
 /// Until the engine has listed them, the one that is remembered stands for them.

@@ -53,9 +53,12 @@ fn add_commands(previewer: Previewer) {
         Command::new("Preview", LuEye, move || previewer.start()).keys("Mod+Enter").unless(obstacle),
         Command::new("Preview Configuration", LuSlidersHorizontal, configure).unless(obstacle),
         Command::new("Refresh Preview", LuRefreshCw, move || previewer.start()).unless(not_live),
-        Command::new("Run With Changes", LuPlay, move || previewer.run_with_changes()).unless(unedited),
-        Command::new("Revert Changes", LuUndo2, move || previewer.revert_changes()).unless(unedited),
         Command::new("Close Preview", LuX, move || previewer.close()).unless(closed),
     ];
-    all.into_iter().for_each(|command| Commands::expect().add(command));
+    let for_edits = [
+        Command::new("Run With Changes", LuPlay, move || previewer.run_with_changes()).unless(unedited),
+        Command::new("Revert Changes", LuUndo2, move || previewer.revert_changes()).unless(unedited),
+    ];
+    let for_edits = for_edits.into_iter().filter(|_| !previewer.editor.is_set_based());
+    all.into_iter().chain(for_edits).for_each(|command| Commands::expect().add(command));
 }

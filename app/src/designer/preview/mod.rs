@@ -17,6 +17,7 @@ mod notes;
 mod panel;
 mod passage;
 mod records;
+mod rows;
 mod running;
 mod snapshots;
 mod subject;
@@ -32,7 +33,7 @@ use configuration::{Configuration, Source};
 pub use control::PreviewControl;
 use edits::Edits;
 use leptos::prelude::*;
-use millrace_model::Port;
+use millrace_model::{EngineType, PipelineKind, Port};
 use millrace_protocol::{Counts, Snapshot};
 pub use panel::PreviewPanel;
 use records::Lens;
@@ -126,7 +127,8 @@ impl Previewer {
 
     /// For the canvas, while the preview is open.
     pub fn counts(self) -> Option<Counts> {
-        self.shown().map(|trial| trial.counts())
+        // Each set-based stage is sampled by itself, so the sizes would not add up.
+        self.shown().filter(|_| !self.editor.is_set_based()).map(|trial| trial.counts())
     }
 
     /// The paths and types that the last preview saw on the way to this stage, which may be newer than that preview.
@@ -152,10 +154,20 @@ impl Previewer {
     fn obstacle(self) -> Signal<Option<&'static str>> {
         let writing = move || self.is_writing().then_some("The preview is writing to the destinations");
         let turned_off = move || {
-            let is_on = self.me.0.read().preview.include(self.editor.logic.read().engine);
-            (!is_on).then_some("Your organization has turned data preview off")
+            let engine_type = self.editor.logic.read().engine;
+            (!self.me.0.read().preview.include(engine_type)).then_some(match engine_type {
+                EngineType::Snowflake => "Your organization has turned Snowpark preview off",
+                _ => "Your organization has turned data preview off",
+            })
         };
-        Signal::derive(move || turned_off().or_else(|| self.authoring.ready().err()).or_else(writing))
+        let unfed = move || {
+            let document = self.editor.logic.read();
+            let is_unfed = document.engine.is_set_based()
+                && document.kind == PipelineKind::Fragment
+                && document.open_inputs(&self.editor.catalog.read()).next().is_some();
+            is_unfed.then_some("This fragment has an open input. Preview it in a pipeline that uses it")
+        };
+        Signal::derive(move || turned_off().or_else(unfed).or_else(|| self.authoring.ready().err()).or_else(writing))
     }
 
     fn is_writing(self) -> bool {

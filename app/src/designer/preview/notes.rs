@@ -119,7 +119,8 @@ pub fn FocusNotes(focus: Focus, is_empty: Memo<bool>) -> impl IntoView {
 
 /// Where an origin's records are from, and what it found out about them.
 fn facts(trial: &Trial, id: &str) -> Vec<String> {
-    let Some(origin) = trial.members(id).find(|stage| stage.inputs.is_empty()) else { return Vec::new() };
+    let origin = trial.members(id).find(|stage| stage.inputs.is_empty());
+    let Some(origin) = origin.filter(|_| !trial.subject.document.engine.is_set_based()) else { return Vec::new() };
     let snapshot = match &trial.provenance {
         Provenance::Run { source: Source::Snapshot { name, .. }, .. } => Some(format!("From the snapshot “{name}”")),
         _ => None,

@@ -9,6 +9,7 @@ use super::edit_dialog::EditDialog;
 use super::notes::{FocusNotes, Refusal, Standing};
 use super::passage::{Focus, Passage};
 use super::records::Records;
+use super::rows::sample_rows;
 use super::trial::Trial;
 use super::{Mode, Previewer};
 use crate::canvas::{Face, StageIcon};
@@ -147,6 +148,9 @@ fn heading(shown: Option<(Arc<Trial>, Focus)>) -> AnyView {
 #[component]
 fn Outcome(focus: Memo<Option<Focus>>) -> impl IntoView {
     let previewer = Previewer::expect();
+    if previewer.editor.is_set_based() {
+        return sample_rows(focus);
+    }
     let lens = previewer.lens;
     Commands::expect().add(Command::new("Preview: Switch List and Table View", LuTable, move || {
         lens.as_table.update(|on| *on = !*on)
@@ -182,13 +186,13 @@ fn Invitation() -> impl IntoView {
     let previewer = Previewer::expect();
     let obstacle = previewer.obstacle();
     let is_blocked = move || obstacle.read().is_some();
+    let text = match previewer.editor.is_set_based() {
+        true => "The back end gives a few rows of each stage, which go straight to this browser. Nothing is written.",
+        false => "The engine reads a few records and sends them straight to this browser. Nothing is written.",
+    };
     view! {
         <div class="preview-body">
-            <EmptyState
-                icon=LuEye
-                title="See what each stage does to real records"
-                text="The engine reads a few records and sends them straight to this browser. Nothing is written."
-            >
+            <EmptyState icon=LuEye title="See what each stage does to real records" text>
                 <button type="button" class="btn" title=obstacle disabled=is_blocked on:click=move |_| previewer.start()>
                     "Run a preview"
                 </button>

@@ -1,7 +1,7 @@
 //! The General tab: what every stage has, whatever its definition.
 
 use leptos::prelude::*;
-use millrace_model::{ChoiceOption, Field, Kind, Role, Scope, Stage};
+use millrace_model::{ChoiceOption, Field, Kind, OnError, Role, Scope, Stage};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -19,7 +19,12 @@ pub fn General(stage: Memo<Stage>, role: Option<Role>, settings: Binding) -> imp
     let id = stage.read_untracked().id.clone();
     let is_inner = settings.stage().as_ref() != Some(&id);
     let list_of = |kind| Kind::List { item: Box::new(kind) };
-    let gates = role.is_some_and(|role| role != Role::Origin).then(|| {
+    // A set-based stage has no error records. What a file brought along shows until it is removed.
+    let is_about_records = !editor.is_set_based()
+        || stage.with_untracked(|it| {
+            !it.required_fields.is_empty() || !it.preconditions.is_empty() || it.on_error != OnError::default()
+        });
+    let gates = role.is_some_and(|role| role != Role::Origin && is_about_records).then(|| {
         let help = "A record that lacks one of these fields is an error record.";
         let required = own_field("required_fields", "Required fields", help, list_of(Kind::FieldPath));
         let help = "A record for which one of these is false is an error record.";
@@ -48,7 +53,7 @@ pub fn General(stage: Memo<Stage>, role: Option<Role>, settings: Binding) -> imp
         {takes_inputs.then(|| view! { <Inputs stage /> })}
         {role.and_then(|_| keys.events_switch())}
         {gates}
-        {role.map(|_| keys.setting(on_error_field(), |stage| &mut stage.on_error))}
+        {role.filter(|_| is_about_records).map(|_| keys.setting(on_error_field(), |stage| &mut stage.on_error))}
     }
     .into_any()
 }

@@ -1,6 +1,6 @@
 //! A stage's inputs as a list: links without a pointer, and the only way to a link whose source is gone.
 
-use icondata_lu::LuX;
+use icondata_lu::{LuArrowUpDown, LuX};
 use leptos::prelude::*;
 use millrace_model::{Catalog, Feed, Graph, Pipeline, Port, Stage};
 use serde_json::Value;
@@ -9,13 +9,14 @@ use crate::canvas::feed_label;
 use crate::designer::editor::Editor;
 use crate::designer::forms::{Binding, Issues, descriptions_of, focus_place, read_only};
 use crate::designer::rules::port_name;
-use crate::kit::{IconButton, Toasts, unique_id};
+use crate::kit::{Icon, IconButton, Toasts, unique_id};
 
 #[component]
 pub fn Inputs(stage: Memo<Stage>) -> impl IntoView {
     let (editor, toasts, read_only, id) = (Editor::expect(), Toasts::expect(), read_only(), unique_id("inputs"));
     let binding = Binding::new(Some(stage.read_untracked().id.clone()), "inputs", Value::default, drop);
-    let linked = move |port: Port| {
+    let linked = move |(at, port): (usize, Port)| {
+        let input_name = editor.catalog.read().input_names(&stage.read_untracked()).get(at).cloned();
         let name = name_of(&port, &editor.logic.read_untracked());
         let unlink = move || {
             let to = stage.get_untracked().id;
@@ -24,7 +25,10 @@ pub fn Inputs(stage: Memo<Stage>) -> impl IntoView {
         };
         view! {
             <div class="list-entry">
-                <span class="linked-input truncate">{name.clone()}</span>
+                <span class="linked-input truncate">
+                    {input_name.map(|name| view! { <span class="input-name">{name}</span> })}
+                    {name.clone()}
+                </span>
                 <IconButton icon=LuX label=format!("Unlink {name}") disabled=read_only on_click=unlink />
             </div>
         }
@@ -48,7 +52,7 @@ pub fn Inputs(stage: Memo<Stage>) -> impl IntoView {
         <div class="setting" data-shape="list" data-place="inputs">
             <label for=id.clone()>"Inputs"</label>
             <div class="setting-control">
-                {move || inputs.get().into_iter().map(linked).collect_view()}
+                {move || inputs.get().into_iter().enumerate().map(linked).collect_view()}
                 <select
                     id=id.clone()
                     class="input muted"
@@ -59,14 +63,30 @@ pub fn Inputs(stage: Memo<Stage>) -> impl IntoView {
                     <option value="">"Link from…"</option>
                     <For each=move || candidates.get() key=Clone::clone children=option />
                 </select>
+                {swap_button(stage.get_untracked().id)}
                 <Issues binding control=id.clone() />
             </div>
             <p id=format!("{id}-help") class="setting-help">
-                "Outputs of other stages, or the pipeline's error records, start event or stop event."
+                "Outputs of other stages"
+                {if editor.is_set_based() { "." } else { ", or the pipeline's error records, start event or stop event." }}
             </p>
         </div>
     }
     .into_any()
+}
+
+/// It shows while the stage with this id has two named inputs, and a link into each.
+pub fn swap_button(id: String) -> AnyView {
+    let (editor, id) = (Editor::expect(), StoredValue::new(id));
+    let label = Memo::new(move |_| {
+        let (document, catalog) = (editor.logic.read(), editor.catalog.read());
+        let stage = document.stage(&id.read_value()).filter(|stage| stage.inputs.len() == 2)?;
+        let [first, second] = catalog.input_names(stage) else { return None };
+        (!editor.read_only.get()).then(|| format!("Swap {first} and {second}"))
+    });
+    let swap = move |_| editor.edit_stage(&id.read_value(), |stage| stage.inputs.reverse());
+    let button = move |label| view! { <button type="button" class="btn small add swap-inputs" on:click=swap><Icon icon=LuArrowUpDown />{label}</button> };
+    (move || label.get().map(button)).into_any()
 }
 
 /// The outputs that would make neither a cycle nor a second link. It is asked after each keystroke, so it walks the
@@ -82,7 +102,8 @@ fn linkable(document: &Pipeline, catalog: &Catalog, to: &str) -> Option<Vec<Port
     let ports = sources.flat_map(|(source, _)| {
         document.outputs_of(catalog, source).into_iter().map(|output| Port::new(&source.id, output))
     });
-    let feeds = Feed::ALL.map(Feed::port).into_iter().filter(|feed| document.check_link(catalog, feed, to).is_ok());
+    let feeds = Feed::ALL.map(Feed::port).into_iter().filter(|_| !document.engine.is_set_based());
+    let feeds = feeds.filter(|feed| document.check_link(catalog, feed, to).is_ok());
     Some(ports.filter(|port| !document.stages[target].inputs.contains(port)).chain(feeds).collect())
 }
 

@@ -2,6 +2,7 @@
 
 mod general;
 mod inputs;
+mod link;
 mod parameters;
 mod pipeline;
 mod sheet;
@@ -50,12 +51,13 @@ pub fn Properties() -> impl IntoView {
             (None, None, _) => Subject::Several,
         }
     });
-    let content = |subject| match subject {
+    let content = move |subject| match subject {
         Subject::Pipeline => view! { <PipelineProperties /> }.into_any(),
         Subject::Stage(id) => view! { <StageProperties id /> }.into_any(),
         Subject::Box(id) => view! { <FragmentProperties id /> }.into_any(),
         Subject::Inner(id) => view! { <InnerProperties id /> }.into_any(),
         Subject::Several => view! { <SelectionPanel /> }.into_any(),
+        Subject::Link(link) if editor.is_set_based() => link::link_properties(link),
         Subject::Link(link) => view! { <LinkRules link /> }.into_any(),
     };
     afresh(subject, content)

@@ -21,21 +21,25 @@ pub fn PipelineProperties() -> impl IntoView {
     let kind = editor.logic.read_untracked().kind;
     // A fragment never runs by itself.
     let runs = kind == PipelineKind::Pipeline;
+    // But a set-based one may have a back end, to be described and previewed on.
+    let has_settings = runs || editor.is_set_based();
     let store = move |value: Value| {
         editor.edit(|document, _| document.settings = value.as_object().cloned().unwrap_or_default());
     };
-    let read = move || if runs { editor.logic.read().settings.clone().into() } else { Value::Null };
+    let read = move || if has_settings { editor.logic.read().settings.clone().into() } else { Value::Null };
     let settings = Binding::new(None, "", read, store);
-    let fields = Memo::new(move |_| if runs { editor.catalog.read().pipeline_settings.clone() } else { Vec::new() });
+    let fields =
+        Memo::new(move |_| if has_settings { editor.catalog.read().pipeline_settings.clone() } else { Vec::new() });
     afresh(fields, move |fields| {
         let leading = vec![
             Page::new(GENERAL, move || view! { <General kind settings /> }),
             Page::new("Parameters", Parameters).about("parameters"),
         ];
-        let mut trailing = vec![
-            Page::new("Test Origin", TestOrigin).about(TEST_ORIGIN),
-            Page::new("Rules", PipelineRules).about("rules"),
-        ];
+        let mut trailing = Vec::new();
+        trailing.extend((!editor.is_set_based()).then(|| Page::new("Test Origin", TestOrigin).about(TEST_ORIGIN)));
+        // The rules that a file brought into a set-based pipeline show, so that they can be removed.
+        let has_rules = !editor.is_set_based() || !editor.logic.read().rules.is_empty();
+        trailing.extend(has_rules.then(|| Page::new("Rules", PipelineRules).about("rules")));
         trailing.extend(runs.then(|| Page::new("Test Run History", TestRunHistory)));
         view! {
             <Sheet stage=None leading fields settings trailing>

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::general::General;
 use super::{GENERAL, Page, Sheet, afresh};
+use crate::designer::columns::stage_pages;
 use crate::designer::dock::StageHeading;
 use crate::designer::editor::Editor;
 use crate::designer::forms::{Binding, KeptSettings, Locked};
@@ -84,7 +85,7 @@ fn stage_sheet(stage: Memo<Stage>, settings: Binding) -> AnyView {
                 )
             }
         };
-        let trailing = external.into_iter().chain([last]).collect();
+        let trailing = stage_pages(stage.get_untracked().id).into_iter().chain(external).chain([last]).collect();
         view! {
             <Sheet stage=settings.stage() leading fields settings trailing>
                 <StageHeading id=stage.get_untracked().id />

@@ -119,8 +119,11 @@ fn add_monitor_commands(run: TestRun, commands: Commands) {
         ("Test Run: Snapshots", LuCamera, Tab::Snapshots),
         ("Test Run History", LuHistory, Tab::History),
     ];
-    for (name, icon, tab) in views {
+    for (name, icon, tab) in views.into_iter().filter(|(.., tab)| run.has(*tab)) {
         commands.add(Command::new(name, icon, move || run.show(tab)).unless(never_ran));
+    }
+    if !run.has(Tab::Snapshots) {
+        return;
     }
     let capture = move || {
         run.show(Tab::Snapshots);

@@ -147,6 +147,11 @@ impl TestRun {
         self.job.get_untracked().filter(is_busy).map(|job| api::jobs::act(&job.id, JobAction::Stop))
     }
 
+    /// No record passes through the engine of a set-based pipeline.
+    fn has(self, tab: Tab) -> bool {
+        !self.editor.is_set_based() || matches!(tab, Tab::Statistics | Tab::History)
+    }
+
     fn show(self, tab: Tab) {
         self.tab.set(tab);
         self.editor.panel.set(Panel::Monitor);

@@ -72,11 +72,13 @@ fn Monitor(job: Memo<Job>) -> impl IntoView {
     let (run, previewer) = (TestRun::expect(), Previewer::expect());
     let (editor, document) = (run.editor, run.expanded);
     let focus = Memo::new(move |_| selected_stages(run));
-    let tabs = TABS.map(|(tab, label)| (tab, Signal::stored(label.to_owned()))).to_vec();
+    let tabs = TABS.into_iter().filter(|(tab, _)| run.has(*tab));
+    let tabs = tabs.map(|(tab, label)| (tab, Signal::stored(label.to_owned()))).collect();
     let mark = Callback::new(move |tab| (tab == Tab::Alerts).then(|| run.rules.mark()).into_any());
     let tab = Memo::new(move |_| run.tab.get());
     let content = move || {
         match tab.get() {
+        Tab::Statistics if editor.is_set_based() => untrack(|| set_statistics(run, job, focus)),
         Tab::Statistics => view! { <Narrowing focus /><Statistics job focus /> }.into_any(),
         Tab::Errors => view! { <Narrowing focus /><ErrorRecords job document only=focus /> }.into_any(),
         Tab::Alerts => view! { <Alerts rules=run.rules document /> }.into_any(),
@@ -122,6 +124,12 @@ fn selected_stages(run: TestRun) -> Vec<Named> {
         }
     });
     stages
+}
+
+fn set_statistics(run: TestRun, job: Memo<Job>, focus: Memo<Vec<Named>>) -> AnyView {
+    let stage = RwSignal::new(String::new());
+    Effect::new(move |_| stage.set(focus.read().first().map(|first| first.id.clone()).unwrap_or_default()));
+    latest_set_run(job, Signal::derive(move || titles(&run.expanded.read())), stage)
 }
 
 /// Says that only some stages are shown, and leads back to all.

@@ -5,6 +5,7 @@ use millrace_protocol::ValidateRequest;
 
 use crate::api::{self, Submission};
 use crate::designer::authoring::Authoring;
+use crate::designer::columns::Describer;
 use crate::designer::editor::Editor;
 use crate::kit::{Toasts, format};
 
@@ -13,6 +14,7 @@ pub struct Validation {
     pub request: Submission,
     editor: Editor,
     authoring: Authoring,
+    describer: Describer,
     toasts: Toasts,
 }
 
@@ -22,6 +24,7 @@ impl Validation {
             request: Submission::default(),
             editor: Editor::expect(),
             authoring: Authoring::expect(),
+            describer: Describer::expect(),
             toasts: Toasts::expect(),
         }
     }
@@ -35,6 +38,8 @@ impl Validation {
                 let count = verdict.blockers().count();
                 self.editor.add_findings(document, verdict);
                 if count == 0 {
+                    // What kept the columns away may have been mended in the back end.
+                    self.describer.refresh();
                     return self.toasts.success("The engine found no issues.");
                 }
                 self.toasts.error(format!("The engine found {}.", format::plural(count, "issue")));

@@ -176,7 +176,7 @@ fn JobFields(form: Form) -> impl IntoView {
                 <SelectField label="Version" value=form.version options />
             </div>
             {parameters}
-            <SettingsForm settings=form.settings submission />
+            <SettingsForm settings=form.settings engine_type=Signal::derive(move || detail.with(|detail| detail.document.engine).unwrap_or_default()) submission />
             <DialogActions on_cancel=form.on_close>
                 <ErrorBanner message=detail.message() on_retry=move || detail.reload() />
                 <ErrorBanner message=submission.message() />

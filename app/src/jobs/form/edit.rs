@@ -12,7 +12,7 @@ use crate::page::loaded;
 #[component]
 pub fn EditJobDialog(job: Memo<Job>, #[prop(into)] on_close: Callback<()>) -> impl IntoView {
     let (live, toasts, submission) = (Live::expect(), Toasts::expect(), Submission::default());
-    let Job { id, name, parameters, settings, .. } = job.get_untracked();
+    let Job { id, name, parameters, settings, engine_type, .. } = job.get_untracked();
     let own_id = id.clone();
     let title = format!("Edit “{name}”");
     let (name, overrides, settings) = (RwSignal::new(name), RwSignal::new(parameters), RwSignal::new(settings));
@@ -34,7 +34,7 @@ pub fn EditJobDialog(job: Memo<Job>, #[prop(into)] on_close: Callback<()>) -> im
         view! {
             <TextField label="Name" value=name required=true error=submission.field_error("name") />
             <ParameterFields defaults=version.get().document.parameters overrides />
-            <SettingsForm settings submission />
+            <SettingsForm settings engine_type=Signal::stored(engine_type) submission />
             <DialogActions on_cancel=on_close>
                 <Show when=move || restarts.get()>
                     <Banner tone=Tone::Warning>

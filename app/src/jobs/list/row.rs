@@ -70,7 +70,7 @@ pub fn row(job: Memo<Job>, actions: Actions, selection: Option<Selection<Job>>) 
             <td class="muted"><Age ms=Signal::derive(move || job.read().status_since) /></td>
             {(!job.read().is_draft_run()).then(|| pipeline_cell(job, actions))}
             <td class="muted"><div class="truncate job-engines">{engines}</div>{instances_at_a_glance(job)}</td>
-            {move || total_cells(job.read().records)}
+            {move || job.with(|job| total_cells(job.records, job.engine_type))}
             <td class="actions">{actions.main_button(job, true)}{delete}</td>
         </tr>
     }

@@ -1,6 +1,7 @@
 //! The Monitor tab: the pipeline with its rates, its errors and its slowest stage, as the hub pushes them.
 
 mod feed;
+mod sets;
 
 use std::sync::Arc;
 
@@ -9,6 +10,7 @@ use icondata_lu::LuHourglass;
 use leptos::prelude::*;
 use millrace_model::{Catalog, Pipeline};
 use millrace_protocol::{ChartUnit, Counts, InstanceState, Job, JobStatus, ProblemKind, Totals};
+pub use sets::set_monitor;
 
 use super::monitor::{StageTable, TotalsPanel, titles};
 use super::{is_busy, job_path};

@@ -2,6 +2,7 @@
 
 use icondata_lu::LuHistory;
 use leptos::prelude::*;
+use millrace_model::EngineType;
 use millrace_protocol::{Job, Outcome, Run};
 
 use super::summary::SummaryDialog;
@@ -59,17 +60,17 @@ pub fn RunHistory(job: Memo<Job>) -> impl IntoView {
 fn cells(run: Run, job: Memo<Job>) -> AnyView {
     // The job's numbers are fresher than the list of runs.
     let records = if run.outcome.is_none() { job.read().records } else { run.records };
-    run_cells(Run { records, ..run })
+    run_cells(Run { records, ..run }, job.read_untracked().engine_type)
 }
 
-pub fn run_cells(run: Run) -> AnyView {
+pub fn run_cells(run: Run, engine_type: EngineType) -> AnyView {
     let (result, length) = (result(run.outcome.as_ref()), run.ended_at.map(|_| format::duration(millis_of(&run))));
     view! {
         <td class="name">"#" {run.number} <div class="detail">"v" {run.version.name}</div></td>
         <td class="prose">{result}</td>
         <td><time>{format::date_time(run.started_at)}</time><div class="detail truncate job-engines">{names(&run.engines)}</div></td>
         <td><time>{run.ended_at.map_or_else(|| "—".to_owned(), format::date_time)}</time><div class="detail">{length}</div></td>
-        {total_cells(run.records)}
+        {total_cells(run.records, engine_type)}
     }
     .into_any()
 }

@@ -1,9 +1,11 @@
 //! All that is kept of one run.
 
 use leptos::prelude::*;
+use millrace_model::EngineType;
 use millrace_protocol::{InstanceCounts, InstanceOffset, Job, Run, RunEvent, RunSummary};
 
 use super::history::{millis_of, result};
+use super::sets::{row_totals, set_run};
 use super::{OffsetView, StageTable, TotalsPanel};
 use crate::api::{self, Live, Remote};
 use crate::jobs::{parameter_value, total_cells};
@@ -17,20 +19,29 @@ const EVENT_COLUMNS: &[(&str, &str)] = &[("Time", ""), ("Instance", ""), ("What 
 #[component]
 pub fn SummaryDialog(job: Job, run: Run, #[prop(into)] on_close: Callback<()>) -> impl IntoView {
     let (changed, title) = (Live::expect().about(job.id.clone()), format!("Summary of run #{}", run.number));
+    let (id, is_set_based) = (StoredValue::new(job.id), job.engine_type.is_set_based());
     let summary = Remote::new(move || {
         changed.track();
-        api::jobs::run_summary(&job.id, &run.id)
+        api::jobs::run_summary(&id.read_value(), &run.id)
     });
     summary.poll_while(move || summary.with(|summary| summary.run.outcome.is_none()) == Some(true));
-    let content = loaded(summary, |summary| {
+    let content = loaded(summary, move |summary| {
+        let records = Signal::derive(move || summary.read().counts.records);
+        let (totals, by_stage) = match is_set_based {
+            true => {
+                let (run, stages) = (Signal::derive(move || summary.read().run.clone()), summary.get().stages);
+                (row_totals(records), set_run(id.get_value(), run, Signal::stored(stages), RwSignal::default()))
+            }
+            false => (view! { <TotalsPanel records /> }.into_any(), stages(summary)),
+        };
         let events = Memo::new(move |_| summary.read().events.clone());
         let offsets = Memo::new(move |_| summary.read().offsets.clone());
         let offset = |InstanceOffset { instance, offset }| view! { <OffsetView instance offset=Some(offset) /> };
         view! {
             <div class="run-summary monitor">
-                <TotalsPanel records=Signal::derive(move || summary.read().counts.records) />
-                {move || facts(summary.get())}
-                {stages(summary)}
+                {totals}
+                {move || facts(summary.get(), is_set_based)}
+                {by_stage}
                 <h3>"Events"</h3>
                 {table("Events", EVENT_COLUMNS, (move || events.get().into_iter().map(event).collect_view()).into_any())}
                 <Show when=move || !offsets.read().is_empty()>
@@ -59,7 +70,7 @@ fn stages(summary: Memo<RunSummary>) -> AnyView {
         );
         options
     });
-    let instance = |one: &InstanceCounts| view! { <tr><td class="name">"#" {one.instance}</td>{total_cells(one.counts.records)}</tr> };
+    let instance = |one: &InstanceCounts| view! { <tr><td class="name">"#" {one.instance}</td>{total_cells(one.counts.records, EngineType::Collector)}</tr> };
     let instances = move || summary.read().instances.iter().map(instance).collect_view();
     let several = move || summary.read().instances.len() > 1;
     view! {
@@ -82,7 +93,7 @@ fn event(RunEvent { at, instance, message, .. }: RunEvent) -> impl IntoView {
     }
 }
 
-fn facts(RunSummary { run, started_by, parameters, .. }: RunSummary) -> AnyView {
+fn facts(RunSummary { run, started_by, parameters, .. }: RunSummary, is_set_based: bool) -> AnyView {
     let millis = millis_of(&run);
     let rate = format::compact(1000.0 * run.records.input as f64 / millis.max(1.0));
     let engines: Vec<&str> = run.engines.iter().map(|engine| engine.name.as_str()).collect();
@@ -98,7 +109,7 @@ fn facts(RunSummary { run, started_by, parameters, .. }: RunSummary) -> AnyView 
             <dt>"Started"</dt>
             <dd>{format::date_time(run.started_at)} ", by " {started_by}</dd>
             <dt>"Duration"</dt>
-            <dd>{format!("{}, at {rate} records a second", format::duration(millis))}</dd>
+            <dd>{format::duration(millis)}{(!is_set_based).then(|| format!(", at {rate} records a second"))}</dd>
             {parameters.into_iter().map(parameter).collect_view()}
         </dl>
     }

@@ -82,11 +82,12 @@ fn menu(job: Memo<Job>, actions: Actions) -> AnyView {
         view! { <MenuItem icon disabled danger={task == Task::Delete} on_click>{label}</MenuItem> }.into_any()
     };
     let worded = move |task, action| item(task, wording(action).icon, wording(action).label);
-    let go = use_go();
+    let (go, engine_type) = (use_go(), job.read_untracked().engine_type);
+    let applicable = IN_MENU.into_iter().filter(move |action| action.applies_to(engine_type));
     let to_template = move || go.run(format!("/templates?from_job={}", job.read().id));
     view! {
         <Menu label="More actions" class="btn icon-only" trigger=|| view! { <Icon icon=LuEllipsis /> }>
-            {IN_MENU.map(|action| worded(Task::Act(action), action.into()))}
+            {applicable.map(|action| worded(Task::Act(action), action.into())).collect_view()}
             <hr />
             {Sharer::menu_item(move || job.with(|job| (job.id.clone(), job.name.clone())))}
             {item(Task::Edit, LuPencil, "Edit")}

@@ -2,6 +2,7 @@
 
 use icondata_lu::LuBoxes;
 use leptos::prelude::*;
+use millrace_model::EngineType;
 use millrace_protocol::{Instance, Job};
 
 use crate::jobs::status::problem_line;
@@ -51,7 +52,7 @@ fn row(instance: Memo<Option<Instance>>) -> AnyView {
     };
     let numbers = |instance: Instance| {
         let reported = instance.reported_at.map_or("—".into_any(), |ms| view! { <Age ms /> " ago" }.into_any());
-        view! { <td class="muted">{reported}</td>{total_cells(instance.records)} }
+        view! { <td class="muted">{reported}</td>{total_cells(instance.records, EngineType::Collector)} }
     };
     view! { <tr>{move || steady.get().map(standing)}{move || instance.get().map(numbers)}</tr> }.into_any()
 }

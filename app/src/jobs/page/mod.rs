@@ -20,7 +20,7 @@ use offsets::Offsets;
 use settings::Settings;
 
 use super::actions::Actions;
-use super::live::JobMonitor;
+use super::live::{JobMonitor, set_monitor};
 use super::monitor::*;
 use super::{is_busy, path_of};
 use crate::api::{self, Live, Remote};
@@ -45,6 +45,9 @@ const TABS: [(&str, &str); 11] = [
     ("schedules", "Schedules"),
     ("settings", "Settings"),
 ];
+
+/// A set-based job has one instance, and no record passes through its engine.
+const ONLY_FOR_RECORDS: [&str; 5] = ["instances", "charts", "errors", "snapshots", "alerts"];
 
 #[component]
 pub fn JobPage() -> impl IntoView {
@@ -114,16 +117,20 @@ fn JobTabs(job: Memo<Job>, actions: Actions) -> impl IntoView {
     let ids = Memo::new(move |_| job.with(|job| (job.id.clone(), job.version.id.clone())));
     let drawing = Remote::new(move || try_join(api::jobs::version(&ids.read().0), api::system_catalog()));
     let [selected, stage] = ["tab", "stage"].map(|key| Address::new().bind(key));
-    let tab = Memo::new(move |_| TABS.iter().find(|(name, _)| *selected.read() == *name).copied());
+    let engine_type = job.read_untracked().engine_type;
+    let offered = move || {
+        TABS.into_iter().filter(move |(name, _)| !engine_type.is_set_based() || !ONLY_FOR_RECORDS.contains(name))
+    };
+    let tab = Memo::new(move |_| offered().find(|(name, _)| *selected.read() == *name));
     // The address may name a tab that there is not.
     Effect::new(move |_| tab.read().is_none().then(|| selected.set(String::new())));
 
     loaded(drawing, move |drawing| {
-        let catalog = StoredValue::new(Arc::new(drawing.read().1.clone()));
+        let catalog = StoredValue::new(Arc::new(drawing.read().1.of(engine_type).clone()));
         let document = Memo::new(move |_| drawing.read().0.document.clone());
         let expanded = Memo::new(move |_| document.read().expanded(&catalog.read_value()));
         let rules = Rules::watch(Signal::derive(move || Some(job.get())), expanded);
-        let tabs = TABS.map(|(name, label)| (name.to_owned(), Signal::stored(label.to_owned()))).to_vec();
+        let tabs = offered().map(|(name, label)| (name.to_owned(), Signal::stored(label.to_owned()))).collect();
         let mark = Callback::new(move |name: String| (name == "alerts").then(|| rules.mark()).into_any());
         let id = move || job.read_untracked().id.clone();
         let panel = move || match tab.get().map_or("", |(name, _)| name) {
@@ -140,6 +147,7 @@ fn JobTabs(job: Memo<Job>, actions: Actions) -> impl IntoView {
             "offsets" => view! { <Offsets job /> }.into_any(),
             "schedules" => view! { <JobSchedules job=Signal::from(job) /> }.into_any(),
             "settings" => view! { <Settings job document actions /> }.into_any(),
+            _ if engine_type.is_set_based() => untrack(|| set_monitor(job, document, catalog.get_value())),
             _ => view! { <JobMonitor job document catalog=catalog.get_value() /> }.into_any(),
         };
         view! {

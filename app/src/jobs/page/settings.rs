@@ -45,11 +45,11 @@ pub fn Settings(job: Memo<Job>, document: Memo<Pipeline>, actions: Actions) -> i
             </dd>
         }
     };
-    let Job { id, created_at, .. } = job.get_untracked();
+    let Job { id, created_at, engine_type, .. } = job.get_untracked();
     view! {
         <div class="card-header">{heading}</div>
         <dl class="definitions">
-            {move || settings_facts(&settings.read())}
+            {move || settings_facts(&settings.read(), engine_type)}
             {move || document.read().parameters.iter().map(parameter).collect_view()}
             <dt>"Created"</dt>
             <dd>{format::date_time(created_at)}</dd>

@@ -74,6 +74,7 @@ pub fn NewDialog(
             step.set(Step::Details);
         }
     });
+    Effect::watch(move || form.engine_type.get(), move |_, _, _| form.engine.set(None), false);
     // Each step is a dialog, and only the first knows what had the focus before.
     let opener = StoredValue::new_local(document().active_element().and_then(|e| e.dyn_into::<HtmlElement>().ok()));
     on_cleanup(move || {

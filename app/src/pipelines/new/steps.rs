@@ -3,27 +3,20 @@
 use icondata_lu::{LuFilePlus, LuSparkles};
 use leptos::html;
 use leptos::prelude::*;
-use millrace_model::{EngineType, PipelineKind};
+use millrace_model::PipelineKind;
 use millrace_protocol::Sample;
 use wasm_bindgen::JsCast;
 use web_sys::HtmlElement;
 
 use super::Form;
 use crate::api::Remote;
-use crate::engines::AuthoringChoice;
+use crate::engines::{AuthoringChoice, type_choice};
 use crate::kit::*;
 use crate::page::loaded;
+use crate::pipelines::options;
 use crate::pipelines::samples::{SAMPLE_TYPES, is_of_type, type_label};
-use crate::pipelines::{ENGINE_TYPES, options};
 
 pub(super) fn details(form: Form) -> AnyView {
-    let engine_type = move |(_, value): (&str, EngineType)| {
-        let exists = value == EngineType::Collector;
-        let text = if exists { "Moves records, batch by batch." } else { "Millrace has no such engine yet." };
-        view! {
-            <Choice group="engine-type" title=value.label() chosen=form.engine_type value disabled=!exists>{text}</Choice>
-        }
-    };
     let start = (form.kind == PipelineKind::Pipeline).then(|| {
         view! {
             <fieldset class="field choices">
@@ -45,7 +38,7 @@ pub(super) fn details(form: Form) -> AnyView {
             placeholder="Optional"
             error=form.submission.field_error("description")
         />
-        <fieldset class="field choices"><legend>"Engine type"</legend>{ENGINE_TYPES.map(engine_type)}</fieldset>
+        {type_choice(form.engine_type)}
         {start}
     }
     .into_any()

@@ -116,6 +116,10 @@ impl Link {
         if !lines.is_empty() {
             self.socket.send(&FromEngine::Logs { lines }).await?;
         }
+        let queries = engine.logbook.queries_before(renewal);
+        if !queries.is_empty() {
+            self.socket.send(&FromEngine::Queries { queries }).await?;
+        }
         self.socket
             .send(&FromEngine::Report(Report { renewal, runs, vitals: Some(engine.vitals.read()), is_last }))
             .await

@@ -22,7 +22,9 @@ impl Mask {
         let in_form: String = url::form_urlencoded::byte_serialize(secret.as_bytes()).collect();
         let (in_path, debugged) = (in_form.replace('+', "%20"), secret.escape_debug().to_string());
         let in_base64 = [STANDARD_NO_PAD.encode(secret), URL_SAFE_NO_PAD.encode(secret)];
-        let forms = [secret.to_owned(), in_form, in_path, debugged].into_iter().chain(in_base64);
+        let slashed = secret.replace('\\', r"\\");
+        let in_sql = [secret.replace('\'', "''"), slashed.replace('\'', "''"), slashed.replace('\'', r"\'")];
+        let forms = [secret.to_owned(), in_form, in_path, debugged].into_iter().chain(in_base64).chain(in_sql);
         self.0.extend(forms.map(|form| (Reverse(form.len()), form)));
     }
 

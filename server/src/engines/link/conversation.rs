@@ -115,6 +115,7 @@ impl<'a> Conversation<'a> {
                 }
             }
             FromEngine::Logs { lines } => self.hub.logs.accept(&self.actor.organization, &self.lease.engine, lines),
+            FromEngine::Queries { queries } => self.hub.logs.queries.accept(&self.actor.organization, queries),
             FromEngine::Hello { .. } => return Err(Break::Closed),
         }
         self.send_forget().await

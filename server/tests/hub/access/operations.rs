@@ -70,7 +70,7 @@ const TABLE: &[(Needs, &str)] = &[
     (Read, "POST /jobs, POST /jobs/export, GET /jobs/{id}, GET /jobs/{id}/document, GET /jobs/{id}/offsets"),
     (Read, "GET /jobs/{id}/runs, GET /jobs/{id}/runs/{run}, GET /jobs/{id}/metrics, GET /jobs/{id}/live"),
     (Read, "GET /jobs/{id}/version, GET /templates/{id}/version"),
-    (Read, "GET /jobs/{id}/history, GET /jobs/{id}/log, GET /jobs/{id}/log/download"),
+    (Read, "GET /jobs/{id}/history, GET /jobs/{id}/log, GET /jobs/{id}/log/download, GET /jobs/{id}/queries"),
     (
         Write,
         "PUT /jobs/{id}, DELETE /jobs/{id}, PUT /jobs/{id}/version, POST /jobs/{id}/upgrade, POST /jobs/{id}/detach",

@@ -24,7 +24,7 @@ pub use client::{Client, Reply, Socket};
 pub use database::{Backend, Database};
 pub use engine::{ScriptedEngine, checkpoint, counts, profile};
 pub use people::{Person, choice};
-pub use system::{connecting, copying, sending, server, uploading, using};
+pub use system::{computing, connecting, copying, sending, server, uploading, using};
 
 pub const EMAIL: &str = "admin@example.test";
 pub const PASSWORD: &str = "correct horse battery";

@@ -1,6 +1,6 @@
-//! A system engine with four stages and a type of connection, and pipelines made of them.
+//! A system engine with a few stages and a type of connection, and pipelines made of them.
 
-use millrace_model::{Catalog, Pipeline, Portable, secrets};
+use millrace_model::{Catalog, EngineType, Pipeline, Portable, secrets};
 use millrace_server::{Exported, Opened, SystemEngine};
 use serde_json::{Value, from_value, json};
 
@@ -22,6 +22,17 @@ impl FakeSystem {
         };
         let mut connection = field("connection", "connection");
         connection["kind"]["connection_type"] = json!("server");
+        let mut back_end = [connection.clone(), field("host", "text"), field("login", "secret")];
+        back_end[0]["required"] = json!(false);
+        back_end[0]["default"] = json!("");
+        back_end[1..].iter_mut().for_each(|own| own["when"] = json!([{"field": "connection", "any_of": [""]}]));
+        let set_based = |engine| Catalog {
+            engine,
+            stages: vec![stage("rows", "origin", "basic", json!([])), stage("sink", "destination", "basic", json!([]))],
+            pipeline_settings: from_value(json!(back_end)).unwrap(),
+            ..Catalog::default()
+        };
+        let others = [EngineType::Transformer, EngineType::Snowflake].map(set_based).into();
         let stages = vec![
             stage("source", "origin", "basic", json!([field("folder", "text")])),
             stage("sink", "destination", "basic", json!([])),
@@ -31,7 +42,7 @@ impl FakeSystem {
         let fields = [field("host", "text"), field("login", "secret")];
         let server =
             json!({"type": "server", "label": "Server", "summary": "", "contents": "Tables", "fields": fields});
-        Self(Catalog { stages, connections: vec![from_value(server).unwrap()], ..Catalog::default() })
+        Self(Catalog { stages, others, connections: vec![from_value(server).unwrap()], ..Catalog::default() })
     }
 }
 
@@ -111,6 +122,12 @@ pub fn connecting(name: &str, connection: &str) -> Pipeline {
     pipeline.stages[1].stage_type = "table".to_owned();
     pipeline.stages[1].settings.insert("connection".to_owned(), connection.into());
     pipeline
+}
+
+/// A set-based pipeline, whose own settings say where its back end is.
+pub fn computing(engine: EngineType, settings: Value) -> Pipeline {
+    let stages = json!([{"id": "read", "type": "rows"}, {"id": "write", "type": "sink", "inputs": ["read"]}]);
+    from_value(json!({"format": 1, "name": "Sums", "engine": engine, "settings": settings, "stages": stages})).unwrap()
 }
 
 /// The request for a connection.

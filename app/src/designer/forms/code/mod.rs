@@ -50,7 +50,7 @@ pub fn CodeInput(
     let on_input = move |event: Event| {
         let mut typed = event_target::<HtmlTextAreaElement>(&event).value();
         // A line break that came with a pasted path would be hard to see. An expression may have them.
-        let is_one_line = look == Look::Words || syntax == Syntax::Path;
+        let is_one_line = look == Look::Words || matches!(syntax, Syntax::Path | Syntax::Column);
         if is_one_line && typed.contains('\n') && !text.read_untracked().contains('\n') {
             typed = typed.trim_matches('\n').replace('\n', " ");
         }

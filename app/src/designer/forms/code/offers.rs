@@ -6,6 +6,7 @@ use millrace_model::assist::{Assistant, Completion, OpenCall, Source, Syntax, by
 use web_sys::KeyboardEvent;
 
 use super::insert_text;
+use crate::designer::columns::Describer;
 use crate::designer::editor::Editor;
 use crate::designer::forms::Binding;
 use crate::designer::issues::rule_at;
@@ -16,8 +17,8 @@ pub struct Offer {
     pub completions: Vec<Completion>,
     /// With Ctrl+Space. Only then may it be empty.
     pub was_asked_for: bool,
-    /// Whether a preview would have brought field paths into it.
-    pub lacks_fields: bool,
+    /// What would bring field paths or columns into it, if it lacks them.
+    pub remedy: Option<&'static str>,
     /// Where what it would replace starts, in UTF-16.
     pub start: usize,
 }
@@ -38,6 +39,7 @@ pub struct Offers {
     editor: Editor,
     /// None outside the designer.
     previewer: Option<Previewer>,
+    describer: Option<Describer>,
 }
 
 impl Offers {
@@ -53,6 +55,7 @@ impl Offers {
             binding,
             editor: Editor::expect(),
             previewer: use_context(),
+            describer: use_context(),
         }
     }
 
@@ -131,7 +134,10 @@ impl Offers {
 
     fn show(self, asked: bool) {
         let Some((text, caret)) = self.text_and_caret() else { return };
-        if self.fields.read_value().is_empty() {
+        let wants_columns = matches!(self.syntax, Syntax::Column | Syntax::Sql);
+        if wants_columns {
+            self.fields.set_value(untrack(|| self.columns()).unwrap_or_default());
+        } else if self.fields.read_value().is_empty() {
             self.fields.set_value(untrack(|| self.fields_seen()));
         }
         let fields = self.fields.read_value();
@@ -140,11 +146,18 @@ impl Offers {
         let completions = complete(&fields);
         let is_field = |completion: &Completion| completion.source == Source::Field;
         let any_field = || [("/".to_owned(), String::new())];
-        let lacks_fields =
-            asked && fields.is_empty() && (self.syntax == Syntax::Path || complete(&any_field()).iter().any(is_field));
+        let remedy = match asked && fields.is_empty() {
+            true if wants_columns => {
+                Some("Columns are offered once the back end has described the stages before this.")
+            }
+            true if self.syntax == Syntax::Path || complete(&any_field()).iter().any(is_field) => {
+                Some("Run a preview, and the fields that it sees are offered here.")
+            }
+            _ => None,
+        };
         let start = utf16_offset(&text, completions.first().map_or(caret, |first| first.span.start));
         let is_shown = asked || !completions.is_empty();
-        self.set_offer(is_shown.then_some(Offer { completions, was_asked_for: asked, lacks_fields, start }));
+        self.set_offer(is_shown.then_some(Offer { completions, was_asked_for: asked, remedy, start }));
         self.find_call();
     }
 
@@ -168,6 +181,10 @@ impl Offers {
             Some(stage) => previewer.fields_entering(&stage),
             None => watched().map(|port| previewer.fields_on(&port)).unwrap_or_default(),
         }
+    }
+
+    fn columns(self) -> Option<Vec<(String, String)>> {
+        Some(self.describer?.entering(&self.binding.stage()?, self.syntax == Syntax::Sql))
     }
 
     fn text_and_caret(self) -> Option<(String, usize)> {

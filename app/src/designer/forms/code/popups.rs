@@ -7,7 +7,7 @@ use millrace_model::assist::{Completion, OpenCall, Source};
 use web_sys::{ScrollIntoViewOptions, ScrollLogicalPosition};
 
 use super::floating::Floating;
-use super::offers::Offers;
+use super::offers::{Offer, Offers};
 use crate::designer::prose::prose;
 use crate::kit::Icon;
 
@@ -54,7 +54,7 @@ fn List(offers: Offers, mirror: NodeRef<html::Div>) -> impl IntoView {
     };
     let completions = move || offers.offer.get().map(|offer| offer.completions).unwrap_or_default();
     let note = move || match (offers.offer.read().as_ref(), offers.active.get()) {
-        (Some(offer), _) if offer.lacks_fields => "Run a preview, and the fields that it sees are offered here.",
+        (Some(Offer { remedy: Some(remedy), .. }), _) => *remedy,
         (Some(offer), _) if offer.completions.is_empty() => "No suggestions here.",
         (_, Some(_)) => "Enter or Tab inserts. Escape closes.",
         (_, None) => "↓ chooses. Escape closes.",

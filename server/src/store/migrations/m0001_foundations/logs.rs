@@ -1,4 +1,4 @@
-//! The log lines of jobs and engines.
+//! The log lines of jobs and engines, and the queries of jobs.
 
 use sea_orm_migration::SchemaManager;
 
@@ -15,5 +15,11 @@ pub fn tables<'a>(manager: &'a SchemaManager<'a>) -> Vec<NewTable<'a>> {
             .optional(Number, &["instance"])
             .optional(Line, &["stage"])
             .columns(Text, &["message", "folded_message"]),
+        NewTable::new(manager, "job_queries")
+            .columns(Key, &["organization_id", "job_id", "id", "run_id"])
+            .primary_key(&["organization_id", "job_id", "id"])
+            .columns(Number, &["at"])
+            .optional(Line, &["stage"])
+            .columns(Text, &["statement"]),
     ]
 }
