@@ -1,11 +1,12 @@
 //! The built-in stages and samples: as an engine's libraries, and as the hub's system engine.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use millrace_libraries::{CustomLibrary, Policy};
-use millrace_model::{Catalog, Pipeline, Portable};
+use millrace_model::{Catalog, EngineType, Pipeline, Portable};
 use millrace_server::{Exported, Opened, SystemEngine};
-use millrace_stage::Registry;
+use millrace_stage::{Entry, Registry};
 use serde_json::Value;
 
 use crate::output::BadUsage;
@@ -23,12 +24,8 @@ const SAMPLES: [(&str, &str); 6] = [
 /// The libraries whose stages run programs on the engine's host.
 const UNCONFINED: [&str; 3] = ["groovy", "python", "shell"];
 
-pub fn all_stages() -> Registry {
-    Registry::new(stages::all())
-}
-
-/// With these custom libraries, each of which is a folder.
-pub fn all_stages_and(custom: &[PathBuf]) -> Result<Registry, BadUsage> {
+/// Those of every type of engine, and those of these custom libraries, each of which is a folder.
+pub fn all_stages(custom: &[PathBuf]) -> Result<Registry, BadUsage> {
     let built_in = stages::all();
     let read = |folder: &PathBuf| {
         let library = std::path::absolute(folder).map_err(|error| error.to_string());
@@ -36,20 +33,34 @@ pub fn all_stages_and(custom: &[PathBuf]) -> Result<Registry, BadUsage> {
         library.map_err(|reason| BadUsage(format!("{}: {reason}", folder.display())))
     };
     let custom = custom.iter().map(read).collect::<Result<Vec<_>, _>>()?;
-    Ok(Registry::new(built_in.into_iter().chain(custom.into_iter().flat_map(|library| library.stages))))
+    Ok(with_set_based(built_in.into_iter().chain(custom.into_iter().flat_map(|library| library.stages))))
+}
+
+fn with_set_based(stages: impl IntoIterator<Item = Entry>) -> Registry {
+    Registry::new(stages).beside([EngineType::Transformer, EngineType::Snowflake].map(millrace_sql::registry).into())
 }
 
 /// An engine has `only` these libraries, or all if none is named. Those, and the `installed`, stay on.
-pub fn policy(only: &[String], installed: &[String], is_confined: bool) -> Result<Policy, BadUsage> {
-    let (known, pinned) = (all_stages().libraries(), [only, installed].concat());
-    if let Some(unknown) = pinned.iter().find(|library| !known.contains(library)) {
-        return Err(BadUsage(format!("there is no stage library `{unknown}`; there are {}", known.join(", "))));
+pub fn policy(
+    engine_type: EngineType,
+    only: &[String],
+    installed: &[String],
+    is_confined: bool,
+) -> Result<Policy, BadUsage> {
+    let set_engine = engine_type.is_set_based().then(|| millrace_sql::engine(engine_type));
+    let mut built_in = if set_engine.is_some() { millrace_sql::stages(engine_type) } else { stages::all() };
+    let known: BTreeSet<_> = built_in.iter().map(|entry| entry.definition.library.clone()).collect();
+    let mut pinned = [only, installed].concat();
+    if let Some(unknown) = pinned.iter().find(|library| !known.contains(*library)) {
+        return Err(BadUsage(format!(
+            "there is no stage library `{unknown}`; there are {}",
+            Vec::from_iter(known).join(", ")
+        )));
     }
-    let built_in = stages::all()
-        .into_iter()
-        .filter(|entry| only.is_empty() || pinned.contains(&entry.definition.library))
-        .collect();
-    Ok(Policy { built_in, set_engine: None, unconfined: UNCONFINED.map(str::to_owned).into(), pinned, is_confined })
+    built_in.retain(|entry| only.is_empty() || pinned.contains(&entry.definition.library));
+    // A set-based engine has one library, and could do nothing without it.
+    pinned.extend(known.into_iter().filter(|_| set_engine.is_some()));
+    Ok(Policy { built_in, set_engine, unconfined: UNCONFINED.map(str::to_owned).into(), pinned, is_confined })
 }
 
 pub struct BuiltIn {
@@ -59,7 +70,7 @@ pub struct BuiltIn {
 
 impl BuiltIn {
     pub fn new() -> Self {
-        let stages = all_stages();
+        let stages = with_set_based(stages::all());
         Self { catalog: Catalog { trusts_custom_stages: true, ..stages.catalog().clone() }, stages }
     }
 }

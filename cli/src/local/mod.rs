@@ -47,7 +47,7 @@ struct PipelineFile {
 
 impl PipelineFile {
     fn runtime(&self) -> Result<Runtime> {
-        Ok(Runtime::new(crate::built_in::all_stages_and(&self.stage_libraries)?))
+        Ok(Runtime::new(crate::built_in::all_stages(&self.stage_libraries)?))
     }
 
     /// The chosen pipelines, and the archive's members that could not be read.

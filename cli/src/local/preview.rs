@@ -52,7 +52,7 @@ impl Preview {
         if self.json {
             output::json(&preview)?;
         } else {
-            let catalog = runtime.registry().catalog();
+            let catalog = runtime.registry().catalog().of(launch.pipeline.engine);
             show(&preview, &Previewed::of(&launch.pipeline, catalog, test_origin).pipeline, catalog, write)?;
         }
         preview.failure.map_or(Ok(Exit::Done), |failure| Err(anyhow::anyhow!("a run would stop at {failure}")))

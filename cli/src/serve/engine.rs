@@ -5,14 +5,15 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
-use clap::Args;
+use clap::{Args, ValueEnum};
+use millrace_model::EngineType;
 use millrace_node::{EngineConfig, Logbook};
 use millrace_runtime::{Registry, Runtime};
 use url::Url;
 
 use super::reach::ReachArgs;
 use super::tls::TlsArgs;
-use super::{LOOPBACK, http_url, listen, origin, public_url};
+use super::{LOOPBACK, http_url, listen, origin, public_url, sail};
 use crate::output::BadUsage;
 use crate::{Exit, built_in, signals};
 
@@ -27,6 +28,12 @@ pub struct EngineArgs {
     /// From `millrace token create --engine`, or from Add engine in the browser
     #[arg(long, env = TOKEN_VARIABLE, hide_env_values = true)]
     token: String,
+    /// The type of pipeline that it runs
+    #[arg(long = "type", value_name = "TYPE", value_enum, default_value_t = Type::Collector)]
+    engine_type: Type,
+    /// Start Sail beside a Transformer engine, on this port of the loopback address
+    #[arg(long, value_name = "PORT", num_args = 0..=1, default_missing_value = "15002")]
+    with_sail: Option<u16>,
     /// What the hub lists it as [default: the host's name]
     #[arg(long)]
     name: Option<String>,
@@ -66,6 +73,16 @@ pub struct EngineArgs {
     stop_with_stdin: bool,
 }
 
+#[derive(Clone, Copy, ValueEnum)]
+enum Type {
+    /// Data Collector: records pass through the engine
+    Collector,
+    /// Transformer: SQL on Spark
+    Transformer,
+    /// Transformer for Snowflake: SQL in Snowflake or PostgreSQL
+    Snowflake,
+}
+
 impl EngineArgs {
     pub async fn run(self, logbook: Logbook) -> Result<Exit> {
         // Not left to the parser of arguments, which would quote the key.
@@ -76,7 +93,16 @@ impl EngineArgs {
             ))
             .into());
         }
-        let libraries = built_in::policy(&self.libraries, &self.reach.installed, !self.reach.allowed.is_empty())?;
+        let engine_type = match self.engine_type {
+            Type::Collector => EngineType::Collector,
+            Type::Transformer => EngineType::Transformer,
+            Type::Snowflake => EngineType::Snowflake,
+        };
+        if self.with_sail.is_some() && engine_type != EngineType::Transformer {
+            return Err(BadUsage("only a Transformer engine uses Sail; add --type transformer".to_owned()).into());
+        }
+        let libraries =
+            built_in::policy(engine_type, &self.libraries, &self.reach.installed, !self.reach.allowed.is_empty())?;
         let listener = self.tls.door(listen(self.bind, self.port, "--port").await?)?;
         let shutdown = signals::stop_token()?;
         if self.stop_with_stdin {
@@ -87,6 +113,10 @@ impl EngineArgs {
                 shutdown.cancel();
             });
         }
+        let _sail = match self.with_sail {
+            Some(port) => Some(sail::start(port, &self.data_dir).await?),
+            None => None,
+        };
         let config = EngineConfig {
             hubs: self.hubs,
             state_key: self.state_key,

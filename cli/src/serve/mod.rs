@@ -4,6 +4,7 @@ mod engine;
 mod history;
 mod hub;
 mod reach;
+mod sail;
 mod tls;
 mod up;
 

@@ -29,13 +29,14 @@ const LAYERS: &[(&str, &[&str], &[&str])] = &[
     ("engine/stages-services", CONNECTOR, &["sea-orm"]),
     ("engine/stages-snowflake", CONNECTOR, &["sea-orm"]),
     ("engine/stages-stores", CONNECTOR, &["sea-orm"]),
+    ("engine/sql", CONNECTOR, &["sea-orm"]),
     ("engine/libraries", &["model", "protocol", "stage"], &["tokio", "axum", "reqwest"]),
     ("engine/import", &["model", "stage"], &[]),
     ("engine/runtime", &["model", "protocol", "record", "stage"], &["axum", "reqwest"]),
     ("engine/node", &["libraries", "model", "protocol", "runtime", "telemetry"], &["sea-orm"]),
     (
         "cli",
-        &["import", "libraries", "model", "node", "protocol", "runtime", "server", "site", "stage", "stages-*"],
+        &["import", "libraries", "model", "node", "protocol", "runtime", "server", "site", "sql", "stage", "stages-*"],
         &["sea-orm"],
     ),
 ];

@@ -28,7 +28,7 @@ pub struct Login {
     pub ca_certificate: String,
     /// How long the server may take to accept the login.
     pub patience: Duration,
-    pub(crate) search_path: Option<String>,
+    pub search_path: Option<String>,
     pub(crate) time_zone: Option<TimeZone>,
     /// Run as each session starts.
     pub(crate) preamble: Vec<String>,

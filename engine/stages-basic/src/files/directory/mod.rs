@@ -71,8 +71,8 @@ pub struct Directory {
     /// How long to wait before looking for new files.
     #[setting(label = "Polling interval (seconds)", default = 1, min = 1, advanced)]
     poll_seconds: u32,
-    /// The most records in a batch.
-    #[setting(default = 1000, min = 1, advanced)]
+    /// The most records in a batch. The engine reads over 1,000 only for a destination that gains by it.
+    #[setting(default = 10_000, min = 1, advanced)]
     batch_size: usize,
     /// What happens to a file once all its records are safely stored.
     #[setting(tab = "After Reading", default = "keep")]

@@ -1,0 +1,45 @@
+//! The name of a table or a view.
+
+use millrace_stage::Form;
+use millrace_stage::streamsets::Translation;
+
+use crate::dialect::Dialect;
+use crate::fault::{Fault, Result};
+
+#[derive(Form)]
+pub struct TableName {
+    /// Its name alone. A plain word is folded as SQL would fold it, unless it is in double quotes.
+    #[setting(required, example = "orders")]
+    table: String,
+    /// Blank is the pipeline's, or the session's.
+    #[setting(example = "sales")]
+    schema: String,
+    /// In Spark, the catalog. It needs a schema beside it.
+    #[setting(advanced)]
+    database: String,
+}
+
+impl TableName {
+    pub fn stored(&self, dialect: Dialect) -> String {
+        dialect.stored_name(self.table.trim())
+    }
+
+    pub fn sql(&self, dialect: Dialect) -> Result<String> {
+        let parts = [&self.database, &self.schema, &self.table].map(|part| part.trim());
+        if !parts[0].is_empty() && parts[1].is_empty() {
+            return Err(Fault::at("schema", "Name the schema too, or leave the database blank."));
+        }
+        let parts = parts.into_iter().filter(|part| !part.is_empty());
+        Ok(parts.map(|part| dialect.name(&dialect.stored_name(part))).collect::<Vec<_>>().join("."))
+    }
+
+    pub fn translate(from: &mut Translation) {
+        from.text("table", "conf.table", "");
+        if from.get_flag("conf.specifyDatabase", false) {
+            from.text("database", "conf.database", "");
+            from.text("schema", "conf.schemaWithDb", "");
+        } else if from.get_flag("conf.specifySchema", false) {
+            from.text("schema", "conf.schema", "");
+        }
+    }
+}
