@@ -208,11 +208,13 @@ fn links(old: &Pipeline, new: &Pipeline, catalog: &Catalog) -> Lines {
     let mut lines = Lines::default();
     missing_from(old, new).into_iter().for_each(|link| lines.push("Link", Some(link), None));
     missing_from(new, old).into_iter().for_each(|link| lines.push("Link", None, Some(link)));
-    // Where inputs have names, the order of the links matters too.
-    for (before, after) in new.stages.iter().filter_map(|after| Some((old.stage(&after.id)?, after))) {
-        for (name, (was, is)) in catalog.input_names(after).iter().zip(before.inputs.iter().zip(&after.inputs)) {
+    // A set-based stage can tell its inputs apart, so the order of its links matters too.
+    let ordered = new.stages.iter().filter(|_| new.engine.is_set_based());
+    for (before, after) in ordered.filter_map(|after| Some((old.stage(&after.id)?, after))) {
+        for (at, (was, is)) in before.inputs.iter().zip(&after.inputs).enumerate() {
             if was != is && before.inputs.contains(is) {
-                let label = format!("{}, {name} input", after.title());
+                let name = catalog.input_names(after).get(at).cloned().unwrap_or_else(|| (at + 1).to_string());
+                let label = format!("{}, input {name}", after.title());
                 lines.push(&label, Some(port_name(old, was)), Some(port_name(new, is)));
             }
         }

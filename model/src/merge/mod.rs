@@ -193,8 +193,8 @@ impl Merger<'_> {
 
     fn stage(&mut self, key: &str, sides: Sides<&Stage>) -> Stage {
         let [base, mine, theirs] = sides;
-        // Where inputs have names, their order is an edit too.
-        let inputs = match mine.inputs == base.inputs && !self.catalog.input_names(theirs).is_empty() {
+        // In a set-based stage the order of the inputs is an edit too.
+        let inputs = match mine.inputs == base.inputs && self.catalog.engine.is_set_based() {
             true => theirs.inputs.clone(),
             false => members(sides.map(|side| &side.inputs)),
         };

@@ -2,7 +2,7 @@
 
 use millrace_model::diff::{self, Status};
 use millrace_model::merge::Merge;
-use millrace_model::{Pipeline, Port, Position, Rule, RuleKind, Stage};
+use millrace_model::{EngineType, Pipeline, Port, Position, Rule, RuleKind, Stage};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
@@ -294,14 +294,16 @@ proptest! {
 }
 
 #[test]
-fn swapping_named_inputs_is_a_change_that_shows_and_survives_a_merge() {
+fn swapping_set_based_inputs_is_a_change_that_shows_and_survives_a_merge() {
     let (base, mut catalog) = (edited(&base(), |document| document.stages[3].inputs.truncate(2)), catalog());
     let swapped = edited(&base, |document| document.stages[3].inputs.reverse());
     assert!(diff::between(&base, &swapped, &catalog).sections.is_empty());
 
+    catalog.engine = EngineType::Transformer;
+    let [base, swapped] = [base, swapped].map(|document| Pipeline { engine: catalog.engine, ..document });
     catalog.stages[3].inputs = vec!["left".to_owned(), "right".to_owned()];
     let line = diff::between(&base, &swapped, &catalog).sections.remove(0).lines.remove(0);
-    assert_eq!((&*line.label, line.old.as_deref()), ("out, left input", Some("tidy")));
+    assert_eq!((&*line.label, line.old.as_deref()), ("out, input left", Some("tidy")));
     for (mine, theirs) in [(&base, &swapped), (&swapped, &base)] {
         let merge = Merge { base: &base, mine, theirs, catalog: &catalog };
         assert_eq!(inputs(&merge.document(&[]), "out"), ["split.2", "tidy"]);

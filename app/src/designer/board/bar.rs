@@ -62,7 +62,10 @@ fn help_for(board: Board) -> Help {
                 format!("Output {name} of “{}” is open", title(&port.stage))
             }
         };
-        (text, Join::After(port), &[Role::Processor, Role::Destination, Role::Executor])
+        match editor.is_set_based() {
+            true => (text, Join::After(port), &[Role::Processor, Role::Destination]),
+            false => (text, Join::After(port), &[Role::Processor, Role::Destination, Role::Executor]),
+        }
     } else {
         ("Double-click the canvas, or press A, to add a stage".to_owned(), Join::Nothing, &[])
     };

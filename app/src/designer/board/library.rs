@@ -34,7 +34,8 @@ pub fn Library(board: Board, #[prop(into)] loading: Signal<bool>) -> impl IntoVi
     let passes = |filter: RwSignal<String>, value: &str| filter.with(|chosen| chosen.is_empty() || chosen == value);
     let takes_fragments = Memo::new(move |_| editor.document.read().kind == PipelineKind::Pipeline);
     let headings = Memo::new(move |_| {
-        let all = GROUPS.iter().map(|(_, heading)| *heading).chain(takes_fragments.get().then_some(FRAGMENTS));
+        let groups = GROUPS.iter().filter(|(role, _)| *role != Role::Executor || !editor.is_set_based());
+        let all = groups.map(|(_, heading)| *heading).chain(takes_fragments.get().then_some(FRAGMENTS));
         all.map(str::to_owned).collect()
     });
     let libraries = Memo::new(move |_| {

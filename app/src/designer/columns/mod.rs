@@ -67,10 +67,12 @@ impl Describer {
         self.description.read().stages.get(&port.stage)?.outputs.get(at).cloned()
     }
 
-    /// The name and type of each column that enters a stage. `in_sql`, those of named inputs are also given qualified.
+    /// The name and type of each column that enters a stage, or that an origin reads. `in_sql`, those of named inputs
+    /// are also given qualified.
     pub fn entering(self, stage: &str, in_sql: bool) -> Vec<(String, String)> {
         let (mut bare, mut qualified) = (IndexMap::new(), Vec::new());
-        for end in self.ends(stage).inputs {
+        let Ends { inputs, outputs } = self.ends(stage);
+        for end in if inputs.is_empty() { outputs } else { inputs } {
             for column in self.output(&end.port).into_iter().flat_map(|output| output.columns) {
                 let name = if in_sql { column.spelling } else { column.name };
                 let input = end.input_name.as_ref().filter(|_| in_sql);

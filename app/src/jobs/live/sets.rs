@@ -20,7 +20,7 @@ pub fn set_monitor(job: Memo<Job>, document: Memo<Pipeline>, catalog: Arc<Catalo
     // The canvas and the list under it make the same choice. The outline of a box is no stage.
     Effect::new(move |_| {
         let id = selected.get().filter(|id| stages.read().iter().any(|stage| stage.id == *id)).unwrap_or_default();
-        (*stage.read_untracked() != id).then(|| stage.set(id))
+        (stage.get_untracked() != id).then(|| stage.set(id))
     });
     Effect::new(move |_| selected.set(Some(stage.get()).filter(|id| !id.is_empty())));
     let on_press = move |event: PointerEvent| {

@@ -66,7 +66,9 @@ pub fn set_run(job: String, run: Signal<Run>, stages: Signal<Vec<Named>>, stage:
         <div class="set-run">
             <div class="card-header">{filter_select(stage, "Stage", "Whole pipeline", options)}<p class="muted">{note}</p></div>
             <ErrorBanner message=queries.message() on_retry=move || queries.reload() />
-            <div class="statements"><For each=move || shown.get().unwrap_or_default() key=|it| it.id.clone() children=query /></div>
+            <div class="statements" role="region" aria-label="Queries" tabindex="0">
+                <For each=move || shown.get().unwrap_or_default() key=|it| it.id.clone() children=query />
+            </div>
             {run_log(job.get_value(), id.get_value(), stages, stage)}
         </div>
     }

@@ -136,7 +136,8 @@ impl Offers {
         let Some((text, caret)) = self.text_and_caret() else { return };
         let wants_columns = matches!(self.syntax, Syntax::Column | Syntax::Sql);
         if wants_columns {
-            self.fields.set_value(untrack(|| self.columns()).unwrap_or_default());
+            // A half-typed name can keep an origin from being described, so the last columns stay.
+            untrack(|| self.columns()).filter(|it| !it.is_empty()).into_iter().for_each(|it| self.fields.set_value(it));
         } else if self.fields.read_value().is_empty() {
             self.fields.set_value(untrack(|| self.fields_seen()));
         }
