@@ -8,6 +8,7 @@ mod process;
 #[path = "../../tests/cli/failures/proxy.rs"]
 mod proxy;
 mod site;
+mod transformer;
 mod usage;
 mod workloads;
 
@@ -28,16 +29,17 @@ type Part = fn() -> Result<()>;
 
 fn main() -> Result<()> {
     let wanted: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with("--")).collect();
-    let parts: [(&str, Part); 5] = [
+    let parts: [(&str, Part); 6] = [
         ("files", files),
         ("start", start),
         ("idle", idle::run),
         ("failover", failover::run),
         ("database", database::run),
+        ("transformer", transformer::run),
     ];
     ensure!(
         wanted.iter().all(|name| parts.iter().any(|(part, _)| part == name)),
-        "the parts are files, start, idle, failover and database"
+        "the parts are files, start, idle, failover, database and transformer"
     );
     let is_wanted = |(name, _): &(&str, Part)| wanted.is_empty() || wanted.iter().any(|wanted| wanted == name);
     parts.into_iter().filter(is_wanted).try_for_each(|(_, part)| part())

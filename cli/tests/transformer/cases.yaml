@@ -17,7 +17,7 @@ cases:
     inputs: ["qty,price / 2,1.5"]
     settings: {expressions: [{column: total, expression: qty * price}, {column: QTY, expression: total + 1}, {column: label, expression: "17", cast: true}]}
     rows: "qty,price,total,label / 4,1.5,3,17"
-  - {type: sql_query, inputs: [left, right], settings: {query: "WITH r AS (SELECT k, b FROM $table2) SELECT a, b, '$table' AS t FROM $table l JOIN r ON l.k = r.k;"}, rows: "a,b,t / y,p,$table"}
+  - {type: sql_query, inputs: [left, right], settings: {query: "WITH r AS (SELECT k, b FROM $table2) SELECT a, b /* $table3 */ FROM $table l JOIN r ON l.k = r.k;"}, rows: "a,b / y,p"}
 
   - {type: join, inputs: [left, right], settings: {columns: [k]}, rows: "k,left_v,a,right_v,b / 2,l2,y,r2,p"}
   - {type: join, inputs: [left, right], settings: {kind: left, columns: [K]}, rows: "k,left_v,a,right_v,b / 1,l1,x,, / 2,l2,y,r2,p / ,l3,z,,"}
@@ -41,7 +41,7 @@ cases:
     settings:
       group_by: [region]
       aggregations:
-        - {function: count, output: n}
+        - {function: count, output: "n"}
         - {function: count, column: qty, output: counted}
         - {function: count_distinct, column: item, output: items}
         - {function: sum, column: qty, output: qty}

@@ -44,6 +44,10 @@ fn the_back_ends_error_is_on_the_stage_at_fault(site: &Site) {
 }
 
 fn a_preview_writes_nothing(site: &Site) {
+    if site.is_spark() {
+        site.preview(&loading("a / 1", json!({"path": "out"})).replace("table_destination", "file_destination"));
+        return assert!(!site.path("out").exists());
+    }
     let table = site.table("untouched");
     site.load(&table, "append", "a / 1");
     site.preview(&loading("a,b / 2,3", json!({"table": table, "mode": "overwrite", "add_columns": true})));

@@ -57,7 +57,7 @@ impl Site {
             Backend::Sail => json!({"url": service("sail")}),
             Backend::Spark => json!({"url": service("spark"), "token": "millrace-tests"}),
             Backend::Snowflake => {
-                json!({"account": service("snowflake"), "user": "tester", "database": schema, "schema": "public"})
+                json!({"account": service("snowflake"), "user": "tester", "password": "s3cret", "database": schema, "schema": "public"})
             }
             Backend::Postgres => {
                 json!({"back_end": "postgresql", "postgres_url": service("postgres"), "schema": schema})

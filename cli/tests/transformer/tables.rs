@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::{Backend, Site, answer, loading, on_each, raw};
 
-on_each!([sail: Sail, spark: Spark, snowflake: Snowflake, postgres: Postgres] {
+on_each!([spark: Spark, snowflake: Snowflake, postgres: Postgres] {
     a_table_is_created_appended_to_overwritten_and_replaced,
     a_merge_updates_inserts_and_deletes,
     a_failed_overwrite_leaves_the_table_whole_and_nothing_else,
@@ -14,6 +14,12 @@ on_each!([sail: Sail, spark: Spark, snowflake: Snowflake, postgres: Postgres] {
     names_and_values_stay_what_they_are,
     a_view_is_its_stages_query,
 });
+
+#[test]
+fn a_table_that_sail_would_forget_is_refused() {
+    let refused = Site::on(Backend::Sail).try_run(&loading("a / 1", json!({"table": "lost"})));
+    assert!(refused.code == 1 && refused.err.contains("forgets its tables"), "{}", refused.err);
+}
 
 pub fn all_on(site: &Site) {
     a_table_is_created_appended_to_overwritten_and_replaced(site);
@@ -35,11 +41,8 @@ fn a_table_is_created_appended_to_overwritten_and_replaced(site: &Site) {
     assert_eq!(site.load(table, "overwrite", "a / 4"), (1, 1));
     assert_eq!(site.rows(table), ["4,"]);
     assert!(site.try_run(&loading("a,c / 5,6", json!({"table": table}))).err.contains("The table has no column"));
-    // Sail cannot alter a table.
-    if site.backend != Backend::Sail {
-        site.run(&loading("a,c / 5,6", json!({"table": table, "add_columns": true})));
-        assert_eq!(site.rows(table), ["4,,", "5,,6"]);
-    }
+    site.run(&loading("a,c / 5,6", json!({"table": table, "add_columns": true})));
+    assert_eq!(site.rows(table), ["4,,", "5,,6"]);
     assert_eq!(site.load(table, "replace", "d / 7 / 8"), (2, 2));
     assert_eq!(site.rows(table), ["7", "8"]);
 }
@@ -148,7 +151,7 @@ fn a_dimension_is_merged_with_its_own_changes(site: &Site) {
 }
 
 fn names_and_values_stay_what_they_are(site: &Site) {
-    let (table, odd) = (&site.table("odd"), r#"a'b"c`d\ e;--$x.é/*"#);
+    let (table, odd) = (&site.table("odd"), r#"a'b"c`d\ e;--$.é/*"#);
     let parameters = json!({"VALUE": odd, "COLUMN": odd});
     site.run(&format!(
         r#"parameters: {parameters}

@@ -19,6 +19,7 @@ const ONE: &str = "stages: [{id: it, type: query_origin, settings: {query: SELEC
 fn spark_is_reached_over_tls_with_its_token() {
     let (site, runtime) = (Site::on(Backend::Spark), Runtime::new().unwrap());
     let issued = rcgen::generate_simple_self_signed(["localhost".to_owned()]).unwrap();
+    #[expect(deprecated, reason = "it is the provider that the product uses")]
     let provider = Arc::new(rustls::crypto::ring::default_provider());
     let builder = rustls::ServerConfig::builder_with_provider(provider).with_safe_default_protocol_versions().unwrap();
     let key = PrivatePkcs8KeyDer::from(issued.signing_key.serialize_der()).into();
@@ -49,19 +50,25 @@ fn spark_is_reached_over_tls_with_its_token() {
 #[test]
 fn a_stop_frees_the_cores_of_spark() {
     let site = Site::on(Backend::Spark);
-    let started = site.path("started");
-    // Each of its tasks makes the file, and then all the cluster's cores are taken for as long as it runs.
-    let endless = format!(
-        "SELECT TRANSFORM(id) USING 'touch {} && cat' AS v FROM range(0, 9000000000000, 1, 2)",
-        started.display()
+    let mark = |name| {
+        format!("reflect('org.apache.hadoop.fs.FileUtil', 'symLink', '/dev/null', '{}')", site.path(name).display())
+    };
+    // Its two tasks take all the cluster's cores for half a minute.
+    let slow = format!(
+        "SELECT * FROM range(0, 600, 1, 2) WHERE CASE WHEN id = 0 THEN {} WHEN id % 300 = 299 THEN {} \
+         ELSE reflect('java.lang.Thread', 'sleep', 100L) END <> ''",
+        mark("started"),
+        mark("finished")
     );
-    let endless = json!({"query": endless});
-    let pipeline =
-        format!("stages: [{{id: q, type: query_origin, settings: {endless}}}, {{id: t, type: trash, inputs: [q]}}]");
+    let pipeline = format!(
+        "stages: [{{id: q, type: query_origin, settings: {}}}, {{id: t, type: trash, inputs: [q]}}]",
+        json!({"query": slow})
+    );
     let run = site.command("run", &pipeline, Value::Null).spawn().unwrap();
-    wait_until("the query ran", || started.exists());
+    wait_until("the query ran", || site.path("started").exists());
     assert_eq!(stop(run), "stopped");
     assert_eq!(site.query("SELECT SUM(id) AS n FROM range(4)"), ["6"]);
+    assert!(!site.path("finished").exists());
 }
 
 #[test]

@@ -11,7 +11,7 @@ use crate::fault::{Cause, Result};
 use crate::plan::Relation;
 use crate::planner::Planner;
 use crate::settings::Execution;
-use crate::stage::{Action, Write};
+use crate::stage::{Action, Count, Write};
 
 /// A destination whose turn is to come.
 struct Pending {
@@ -85,7 +85,8 @@ impl Pending {
             Action::Discard => self.write.rows.clone(),
             Action::Statements(_) | Action::Save(_) => planner.keep(&self.write.rows)?,
         };
-        let count = planner.count(&rows.count_sql())?;
+        let counted = if let Count::Changes(changes) = &self.write.count { changes } else { &rows };
+        let count = planner.count(&counted.count_sql())?;
         (self.kept, self.spent) = (Some((rows, count)), started.elapsed());
         Ok(())
     }
@@ -105,8 +106,8 @@ impl Pending {
         };
         let written = match (known, count) {
             (Some(known), _) => known,
-            (None, Some(query)) => planner.count(query)?,
-            (None, None) => told,
+            (None, Count::Query(query)) => planner.count(query)?,
+            (None, _) => told,
         };
         let done = match action {
             Action::Define(_) => "Defined".to_owned(),

@@ -55,9 +55,18 @@ pub struct Write {
     /// What the target needs first, and which cannot be part of a transaction.
     pub preparations: Vec<String>,
     pub action: Action,
-    /// The query that tells how many rows were written, where nothing else does.
-    pub count: Option<String>,
+    pub count: Count,
     pub priority: i32,
+}
+
+/// What tells how many rows were written.
+pub enum Count {
+    /// The statement, or the rows that were kept for it.
+    Rows,
+    /// These, of which the rows that are kept are only the outcome.
+    Changes(Relation),
+    /// This query afterwards, where the statement does not tell.
+    Query(String),
 }
 
 pub type Statements = Box<dyn Fn(&Relation) -> Vec<String>>;
@@ -73,7 +82,7 @@ pub enum Action {
 
 impl Write {
     pub fn new(rows: Relation, action: Action) -> Self {
-        Self { rows, table: None, preparations: Vec::new(), action, count: None, priority: 0 }
+        Self { rows, table: None, preparations: Vec::new(), action, count: Count::Rows, priority: 0 }
     }
 
     /// For people to read.

@@ -58,16 +58,14 @@ impl Stream {
         let (dialect, mut all) = (streams[0].relation.dialect, Vec::<Column>::new());
         for column in streams.iter().flat_map(|stream| &stream.columns) {
             match all.iter_mut().find(|known| dialect.are_same(&known.name, &column.name)) {
-                Some(known) if !mix(known, column) => Type::Text.sql(dialect).clone_into(&mut known.sql_type),
-                Some(_) => {}
+                Some(known) => *known = common(known, column, dialect),
                 None => all.push(column.clone()),
             }
         }
         let align = |stream: &Self| {
             let item = |wanted: &Column| {
                 let sql = match stream.columns.iter().find(|own| dialect.are_same(&own.name, &wanted.name)) {
-                    Some(own) if mix(own, wanted) => dialect.name(&own.name),
-                    Some(own) => dialect.fitted(own, wanted),
+                    Some(own) => widened(own, wanted, dialect),
                     None => dialect.cast("NULL", &wanted.sql_type),
                 };
                 Item::new(sql, &wanted.name)
@@ -83,4 +81,22 @@ pub fn mix(one: &Column, other: &Column) -> bool {
     let is_moment = |kind| matches!(kind, Kind::Date | Kind::Timestamp);
     let (one, other) = (one.kind(), other.kind());
     one == other || one.is_number() && other.is_number() || is_moment(one) && is_moment(other)
+}
+
+/// `one`, with a type that holds the values of both.
+pub fn common(one: &Column, other: &Column, dialect: Dialect) -> Column {
+    let sql_type = match (one.kind(), other.kind()) {
+        _ if !mix(one, other) => Type::Text.sql(dialect),
+        (Kind::Float, _) | (_, Kind::Float) => Type::Double.sql(dialect),
+        (Kind::Whole, Kind::Decimal) | (Kind::Date, Kind::Timestamp) => &other.sql_type,
+        _ => &one.sql_type,
+    };
+    Column { name: one.name.clone(), sql_type: sql_type.to_owned() }
+}
+
+/// A column as a union is to take it, where `wanted` has the [`common`] type. Sail would make text of whole numbers
+/// beside doubles, so those are cast. Exact numbers are left for the back end to widen.
+pub fn widened(column: &Column, wanted: &Column, dialect: Dialect) -> String {
+    let is_taken = column.kind() == wanted.kind() || wanted.kind() == Kind::Decimal;
+    if is_taken { dialect.name(&column.name) } else { dialect.fitted(column, wanted) }
 }

@@ -41,6 +41,11 @@ pub trait Backend {
 
     fn fill_temporary(&mut self, table: &str, statement: &str) -> Result<()>;
 
+    /// Refuses if the tables that it creates would not outlive the session.
+    fn check_catalog(&mut self) -> Result<()> {
+        Ok(())
+    }
+
     /// Comes before the first destination writes.
     fn begin(&mut self) -> Result<()> {
         Ok(())

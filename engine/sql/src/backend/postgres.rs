@@ -16,6 +16,7 @@ pub struct Postgres {
     process_id: String,
     /// Whether an answer was not waited for.
     is_busy: bool,
+    is_writing: bool,
 }
 
 impl Postgres {
@@ -25,7 +26,8 @@ impl Postgres {
             let fault = Fault { field: "postgres_url".to_owned(), ..Fault::outage(failure.of_login().message) };
             if is_refused { fault.caused_by(Cause::Definition) } else { fault }
         })?;
-        let mut postgres = Self { session, login: login.clone(), process_id: String::new(), is_busy: false };
+        let mut postgres =
+            Self { session, login: login.clone(), process_id: String::new(), is_busy: false, is_writing: false };
         let set = |name: &str, value: &str| format!("set_config('{name}', {}, false)", Dialect::Postgres.text(value));
         let read_only = set("default_transaction_read_only", &is_read_only.to_string());
         let answer = postgres.rows(&format!("SELECT {}, {read_only}, pg_backend_pid()", set("TimeZone", zone)))?;
@@ -82,16 +84,17 @@ impl Backend for Postgres {
     }
 
     fn begin(&mut self) -> Result<()> {
-        self.execute("BEGIN").map(drop)
+        self.execute("BEGIN").map(|_| self.is_writing = true)
     }
 
     fn commit(&mut self) -> Result<()> {
+        self.is_writing = false;
         self.execute("COMMIT").map(drop)
     }
 
     fn close(&mut self) {
         if !self.is_busy {
-            let _ = self.session.execute("ROLLBACK").and_then(|_| self.session.execute("DISCARD TEMP"));
+            let _ = self.session.execute(if self.is_writing { "ROLLBACK; DISCARD TEMP" } else { "DISCARD TEMP" });
         } else if let Ok(mut other) = Session::open(&self.login, Access::Write, Waiter::until_stop(&Context::default()))
         {
             let _ = other.execute(&format!("SELECT pg_terminate_backend({})", self.process_id));

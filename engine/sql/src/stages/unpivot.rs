@@ -6,7 +6,7 @@ use crate::fault::Result;
 use crate::plan::{Item, Relation};
 use crate::planner::Planner;
 use crate::stage::{Planned, SqlStage, about};
-use crate::stream::{Stream, mix};
+use crate::stream::{Stream, common, widened};
 use crate::text::ColumnName;
 
 /// Turns columns into rows, each with a column's name and its value.
@@ -35,18 +35,18 @@ impl SqlStage for Unpivot {
         let (input, dialect) = (&inputs[0], planner.dialect);
         let names = input.names(&self.columns, "columns")?;
         let (turned, kept): (Vec<_>, Vec<_>) = input.columns.iter().partition(|column| names.contains(&column.name));
-        let are_alike = turned.iter().all(|column| mix(column, turned[0]));
-        let part = |(name, ColumnName(written)): (&String, &ColumnName)| {
-            let value = if are_alike { dialect.name(name) } else { dialect.as_text(&dialect.name(name)) };
+        let wanted = turned.iter().fold(turned[0].clone(), |wanted, column| common(&wanted, column, dialect));
+        let part = |written: &ColumnName| {
+            let value = widened(input.column(written, "columns")?, &wanted, dialect);
             let rows = if self.keep_nulls {
                 input.relation.clone()
             } else {
                 input.relation.filter(format!("{value} IS NOT NULL"))
             };
-            let label = Item::new(dialect.as_text(&dialect.text(written)), dialect.stored_name(&self.name_column));
+            let label = Item::new(dialect.as_text(&dialect.text(&written.0)), dialect.stored_name(&self.name_column));
             let own = [label, Item::new(value, dialect.stored_name(&self.value_column))];
-            rows.select(kept.iter().map(|column| rows.item(&column.name)).chain(own).collect())
+            Ok(rows.select(kept.iter().map(|column| rows.item(&column.name)).chain(own).collect()))
         };
-        Ok(Relation::combine(names.iter().zip(&self.columns).map(part).collect(), "UNION ALL").into())
+        Ok(Relation::combine(self.columns.iter().map(part).collect::<Result<_>>()?, "UNION ALL").into())
     }
 }

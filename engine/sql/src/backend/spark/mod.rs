@@ -109,6 +109,15 @@ impl Backend for Spark {
         self.create_view(table, Relation { cached: Some(cached), ..Relation::default() })
     }
 
+    fn check_catalog(&mut self) -> Result<()> {
+        if self.is_sail()? && self.rows("SELECT current_catalog() AS name")?.concat() == [Some("sail".to_owned())] {
+            let message =
+                "Sail's own catalog forgets its tables when the run ends. Write files, or give Sail a catalog.";
+            return Err(Fault::at("", message));
+        }
+        Ok(())
+    }
+
     /// What is left is copying rows that are ready. Cut short, that would leave a destination in part.
     fn begin(&mut self) -> Result<()> {
         self.client.waiter.check()?;

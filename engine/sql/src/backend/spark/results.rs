@@ -84,6 +84,11 @@ pub fn fault(status: Status) -> Fault {
         _ if let Some(source) = std::error::Error::source(&status) => unreachable(source),
         Code::Unavailable | Code::Cancelled => Fault::outage(format!("Spark cannot be reached: {message}.")),
         _ if whole.contains("[TABLE_OR_VIEW_NOT_FOUND]") => refusal.caused_by(Cause::MissingTable),
+        _ if whole.starts_with("Input Pattern") => Fault::at(
+            "schema",
+            "Spark cannot find out the columns of CSV whose path has [, {, * or ? in it, if values may span lines. \
+             Give the columns, or turn that off.",
+        ),
         _ if whole.contains("[PATH_NOT_FOUND]") => refusal.caused_by(Cause::NoFiles),
         _ => refusal,
     }

@@ -89,8 +89,8 @@ impl Merging {
         Ok(Write::new(rows, Action::Statements(Box::new(merge))))
     }
 
-    /// All that the table is to hold, where it has no `MERGE`.
-    pub fn merged(&self, input: &Stream, table: &Stream, target: &Target) -> Result<Relation> {
+    /// For a table that has no `MERGE`: the changes, and all that it is then to hold.
+    pub fn merged(&self, input: &Stream, table: &Stream, target: &Target) -> Result<(Relation, Relation)> {
         let ((rows, keys), dialect) = (self.fitted_changes(input, target)?, input.relation.dialect);
         let (known, deletes) = ("millrace_known", of_side(RIGHT, DELETES, dialect));
         let added = target
@@ -111,7 +111,7 @@ impl Merging {
         let stays = format!("NOT COALESCE({deletes}, FALSE) AND ({} OR NOT ({is_new}))", self.insert_unmatched);
         let items = target.columns.iter().map(item).chain([Item::new(stays, known)]).collect();
         let joined = old.join(&rows, JoinKind::Full, matching(&keys, dialect), items);
-        Ok(joined.filter(dialect.name(known)).only(target.columns.iter().map(|column| &column.name)))
+        Ok((rows, joined.filter(dialect.name(known)).only(target.columns.iter().map(|column| &column.name))))
     }
 
     /// The changes and their keys, under the table's names.

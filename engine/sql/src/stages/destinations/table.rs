@@ -8,7 +8,7 @@ use crate::dialect::{Column, Dialect};
 use crate::fault::{Cause, Fault, Result};
 use crate::plan::{Item, Relation};
 use crate::planner::Planner;
-use crate::stage::{Action, Planned, SqlStage, Write, about};
+use crate::stage::{Action, Count, Planned, SqlStage, Write, about};
 use crate::stages::table_name::TableName;
 use crate::stream::Stream;
 use crate::text::ColumnName;
@@ -83,6 +83,7 @@ impl SqlStage for TableDestination {
 
     fn plan(&self, inputs: &[Stream], planner: &mut Planner) -> Result<Planned> {
         let (input, name) = (&inputs[0], self.name.sql(planner.dialect)?);
+        planner.backend.check_catalog()?;
         let existing = match planner.describe(Relation::table(planner.dialect, name.clone())) {
             _ if self.mode == Mode::Replace => None,
             Err(fault) if fault.cause == Cause::MissingTable && self.create_table => None,
@@ -117,7 +118,7 @@ impl TableDestination {
             drop.iter().cloned().chain([format!("{create} AS\n{}", rows.sorted_sql())]).collect()
         };
         let write = Write::new(input.relation.clone(), Action::Statements(Box::new(statements)));
-        Ok(Write { count: (dialect == Dialect::Snowflake).then_some(count), ..write })
+        Ok(Write { count: if dialect == Dialect::Snowflake { Count::Query(count) } else { Count::Rows }, ..write })
     }
 
     fn change(&self, input: &Stream, table: &Stream, name: String, planner: &mut Planner) -> Result<Write> {
@@ -145,7 +146,8 @@ impl TableDestination {
         }
         let write = match self.mode {
             Mode::Merge if dialect == Dialect::Spark && ["parquet", "orc", "csv", "json"].contains(&&*self.format) => {
-                target.insert(self.merging.merged(input, table, &target)?, true)
+                let (changes, merged) = self.merging.merged(input, table, &target)?;
+                Write { count: Count::Changes(changes), ..target.insert(merged, true) }
             }
             Mode::Merge => self.merging.statement(input, &target)?,
             mode => target.insert(input.relation.select(target.items(dialect)), mode == Mode::Overwrite),

@@ -23,6 +23,7 @@ impl SqlStage for View {
     const BLAMED: &'static str = "table";
 
     fn plan(&self, inputs: &[Stream], planner: &mut Planner) -> Result<Planned> {
+        planner.backend.check_catalog()?;
         let rows = inputs[0].relation.clone();
         let passing = || {
             Fault::at("inputs", "A view cannot follow an origin that reads files or keeps an offset. Write a table.")
