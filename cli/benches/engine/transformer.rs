@@ -15,8 +15,7 @@ const ORDERS: u64 = 10_000_000;
 const CUSTOMERS: u64 = 1_000_000;
 const RUNS: usize = 5;
 
-const BY_HAND: &str =
-    "SELECT c.region, o.item, COUNT(*) AS orders, COUNT(DISTINCT o.customer) AS buyers, SUM(o.total) AS revenue
+const BY_HAND: &str = "SELECT c.region, o.item, COUNT(*) AS orders, SUM(o.total) AS revenue
     FROM orders o JOIN customers c ON o.customer = c.customer GROUP BY c.region, o.item";
 const STAGES: &str = "
 - {id: join, type: join, inputs: [orders, customers], settings: {columns: [customer]}}
@@ -27,7 +26,6 @@ const STAGES: &str = "
     group_by: [region, item]
     aggregations:
     - {function: count, output: orders}
-    - {function: count_distinct, column: customer, output: buyers}
     - {function: sum, column: total, output: revenue}";
 
 /// Times its statements in a client that is connected already. The last is a query, which it writes to the folder.

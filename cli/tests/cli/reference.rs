@@ -1,26 +1,52 @@
-//! Writes docs/stages.md from the definitions.
+//! Writes the references of the stages from the definitions.
 
 use std::path::Path;
 
-use millrace_model::{Field, Kind, Role, scalar_text};
-use millrace_stage::{Entry, Example, Json};
+use millrace_model::{EngineType, Field, Kind, Role, scalar_text};
+use millrace_stage::{About, Entry, Example, Json};
 use millrace_trials::definitions::lone_stage;
 
-const INTRODUCTION: &str = "# Stages
-
-<!-- Made from the stages' definitions. To rewrite it: UPDATE_DOCS=1 cargo test --test cli reference -->
+const INTRODUCTION: &str =
+    "<!-- Made from the stages' definitions. To rewrite it: UPDATE_DOCS=1 cargo test --test cli reference -->
 
 Settings go by the names that a pipeline's YAML uses. One that is left out has its default.";
 
 #[test]
 fn the_reference_is_up_to_date() {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs/stages.md");
-    let reference = reference();
+    let mut blocks = vec!["# Stages".to_owned(), INTRODUCTION.to_owned()];
+    let stages = crate::stages::all();
+    blocks.extend(reference(&stages, |about| about.label.to_owned(), |about| format!(", library `{}`", about.library)));
+    assert_current("stages.md", &blocks);
+}
+
+#[test]
+fn the_reference_of_set_based_stages_is_up_to_date() {
+    let [spark, warehouse] = [EngineType::Transformer, EngineType::Snowflake].map(millrace_sql::registry);
+    let mut blocks = vec!["# Stages of set-based pipelines".to_owned(), INTRODUCTION.to_owned()];
+    let title = |about: &About| match spark.entries().iter().filter(|other| other.about.label == about.label).count() {
+        1 => about.label.to_owned(),
+        _ => format!("{} {}", about.label, format!("{:?}", about.role).to_lowercase()),
+    };
+    let place =
+        |about: &About| if warehouse.get(about.stage_type).is_some() { "" } else { ", on Spark only" }.to_owned();
+    blocks.extend(reference(spark.entries(), title, place));
+    let [of_spark, of_warehouse] = [&spark, &warehouse].map(|registry| &registry.catalog().pipeline_settings);
+    let own = |fields: &[Field], others: &[Field], are_shared| {
+        settings(&fields.iter().filter(|field| others.contains(field) == are_shared).cloned().collect::<Vec<_>>())
+    };
+    blocks.extend(["## The pipeline".to_owned()].into_iter().chain(own(of_spark, of_warehouse, true)));
+    blocks.extend(["### On Spark".to_owned()].into_iter().chain(own(of_spark, of_warehouse, false)));
+    blocks.extend(["### In a warehouse".to_owned()].into_iter().chain(own(of_warehouse, of_spark, false)));
+    assert_current("transformer-stages.md", &blocks);
+}
+
+fn assert_current(name: &str, blocks: &[String]) {
+    let (path, page) = (Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs").join(name), blocks.join("\n\n") + "\n");
     if std::env::var_os("UPDATE_DOCS").is_some() {
-        std::fs::write(&path, &reference).unwrap();
+        std::fs::write(&path, &page).unwrap();
     }
-    let is_current = std::fs::read_to_string(&path).unwrap().replace('\r', "") == reference;
-    assert!(is_current, "docs/stages.md is stale. Run this test with UPDATE_DOCS=1.");
+    let is_current = std::fs::read_to_string(&path).unwrap().replace('\r', "") == page;
+    assert!(is_current, "docs/{name} is stale. Run this test with UPDATE_DOCS=1.");
 }
 
 #[test]
@@ -28,19 +54,18 @@ fn no_two_libraries_share_a_name_of_a_stage() {
     millrace_trials::definitions::check(crate::stages::all());
 }
 
-fn reference() -> String {
-    let stages = crate::stages::all();
+fn reference(stages: &[Entry], title: impl Fn(&About) -> String, place: impl Fn(&About) -> String) -> Vec<String> {
     let mut entries: Vec<_> = stages.iter().collect();
     entries.sort_by_key(|entry| entry.about.role);
     let contents = entries.iter().map(|Entry { about, definition, .. }| {
-        let anchor = about.label.to_lowercase().replace(' ', "-");
+        let anchor = title(about).to_lowercase().replace(' ', "-");
         format!("| [{}](#{anchor}) | {:?} | {} |", about.label, about.role, definition.summary)
     });
-    let mut blocks = vec![INTRODUCTION.to_owned(), table("| Stage | Role | What it does |", contents)];
+    let mut blocks = vec![table("| Stage | Role | What it does |", contents)];
     for entry in entries {
         let Entry { about, definition, .. } = entry;
-        blocks.push(format!("## {}", about.label));
-        blocks.push(format!("{} Type `{}`, library `{}`.", definition.summary, about.stage_type, about.library));
+        blocks.push(format!("## {}", title(about)));
+        blocks.push(format!("{} Type `{}`{}.", definition.summary, about.stage_type, place(about)));
         blocks.push(definition.help.clone());
         if !definition.events.is_empty() {
             blocks.push(format!("Its [events](pipelines.md#events) are of type `{}`.", definition.events.join("`, `")));
@@ -50,7 +75,7 @@ fn reference() -> String {
         }
         blocks.extend(entry.examples.iter().flat_map(|shown| example(entry, shown)));
     }
-    blocks.join("\n\n") + "\n"
+    blocks
 }
 
 fn table(heading: &str, rows: impl Iterator<Item = String>) -> String {

@@ -80,8 +80,16 @@ impl<'a> Planner<'a> {
     }
 
     pub fn count(&mut self, query: &str) -> Result<u64> {
-        let count = self.backend.rows(query)?.concat().pop().flatten().and_then(|text| text.parse().ok());
-        count.ok_or_else(|| Fault::outage(format!("{} gave no count.", self.dialect.label())))
+        Ok(self.counts(query)?[0])
+    }
+
+    /// The one row of a query of counts.
+    pub fn counts(&mut self, query: &str) -> Result<Vec<u64>> {
+        let counts: Option<Vec<_>> =
+            self.backend.rows(query)?.concat().into_iter().map(|cell| cell?.parse().ok()).collect();
+        counts
+            .filter(|it| !it.is_empty())
+            .ok_or_else(|| Fault::outage(format!("{} gave no count.", self.dialect.label())))
     }
 
     pub fn spark(&mut self) -> &mut Spark {

@@ -1,5 +1,6 @@
 //! One run of the pipeline on its back end.
 
+use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use millrace_model::Pipeline;
@@ -17,8 +18,8 @@ use crate::stage::{Action, Count, Write};
 struct Pending {
     id: String,
     write: Box<Write>,
-    /// Its rows and their number, if they are computed before anything is written.
-    kept: Option<(Relation, u64)>,
+    /// Its rows, if they are computed before anything is written.
+    kept: Option<Relation>,
     spent: Duration,
 }
 
@@ -47,17 +48,21 @@ pub fn run(pipeline: &Pipeline, mut compiler: Compiler, planner: &mut Planner, e
         }
     }
     pending.sort_by_key(|destination| destination.write.priority);
-    for (id, source) in sources.iter().filter(|_| execution.count_input_rows) {
-        let rows = planner.count(&source.count_sql()).map_err(|fault| fault.in_stage(id))?;
-        planner.context.log.of_stage(Some(id)).info(format_args!("Reading {}.", rows_in_words(rows)));
-        round.read.push(((*id).clone(), rows));
-    }
     if planner.dialect == Dialect::Spark || writes_what_it_reads(&pending) {
         pending.iter_mut().try_for_each(|it| it.keep(planner).map_err(|fault| fault.in_stage(&it.id)))?;
     }
+    sources.retain(|_| execution.count_input_rows);
+    let kept = pending.iter().filter_map(|it| Some((&it.id, it.counted()?.clone())));
+    let counts = count_all(sources.iter().cloned().chain(kept).collect(), planner)?;
+    for (id, _) in sources {
+        planner.context.log.of_stage(Some(id)).info(format_args!("Reading {}.", rows_in_words(counts[id])));
+        round.read.push((id.clone(), counts[id]));
+    }
     planner.backend.begin()?;
     for destination in &pending {
-        let rows = destination.carry_out(planner).map_err(|fault| fault.in_stage(&destination.id))?;
+        let rows = destination
+            .carry_out(counts.get(&destination.id).copied(), planner)
+            .map_err(|fault| fault.in_stage(&destination.id))?;
         round.written.push((destination.id.clone(), rows));
     }
     planner.backend.commit()?;
@@ -65,6 +70,23 @@ pub fn run(pipeline: &Pipeline, mut compiler: Compiler, planner: &mut Planner, e
     round.offsets =
         Some(std::mem::take(&mut planner.offsets)).filter(|it| !it.is_empty()).map_or(Json::Null, Json::Object);
     Ok(round)
+}
+
+/// By stage. They are asked for in one query, since on Spark each takes a tenth of a second to start.
+fn count_all(relations: Vec<(&String, Relation)>, planner: &mut Planner) -> Result<HashMap<String, u64>> {
+    let one = |(id, rows): &(&String, Relation), planner: &mut Planner| {
+        planner.count(&rows.count_sql()).map_err(|it| it.in_stage(id))
+    };
+    let items: Vec<_> =
+        relations.iter().enumerate().map(|(at, (_, rows))| format!("({}) AS n{at}", rows.count_sql())).collect();
+    let together = (relations.len() > 1).then(|| planner.counts(&format!("SELECT {}", items.join(", "))));
+    let counts = match together {
+        Some(Ok(counts)) => counts,
+        Some(Err(fault)) if fault.cause == Cause::Outage => return Err(fault),
+        // One by one, the fault falls on its stage.
+        _ => relations.iter().map(|relation| one(relation, planner)).collect::<Result<_>>()?,
+    };
+    Ok(relations.into_iter().map(|(id, _)| id.clone()).zip(counts).collect())
 }
 
 /// By name alone, since the same table can be spelt in many ways. A false alarm costs only a temporary table.
@@ -80,21 +102,24 @@ impl Pending {
     fn keep(&mut self, planner: &mut Planner) -> Result<()> {
         let started = Instant::now();
         planner.stage.clone_from(&self.id);
-        let rows = match self.write.action {
-            Action::Define(_) => return Ok(()),
-            Action::Discard => self.write.rows.clone(),
-            Action::Statements(_) | Action::Save(_) => planner.keep(&self.write.rows)?,
+        self.kept = match self.write.action {
+            Action::Define(_) => None,
+            Action::Discard => Some(self.write.rows.clone()),
+            Action::Statements(_) | Action::Save(_) => Some(planner.keep(&self.write.rows)?),
         };
-        let counted = if let Count::Changes(changes) = &self.write.count { changes } else { &rows };
-        let count = planner.count(&counted.count_sql())?;
-        (self.kept, self.spent) = (Some((rows, count)), started.elapsed());
+        self.spent = started.elapsed();
         Ok(())
     }
 
+    /// The rows to count before anything is written.
+    fn counted(&self) -> Option<&Relation> {
+        self.kept.as_ref().map(|kept| if let Count::Changes(changes) = &self.write.count { changes } else { kept })
+    }
+
     /// Tells how many rows it wrote.
-    fn carry_out(&self, planner: &mut Planner) -> Result<u64> {
+    fn carry_out(&self, known: Option<u64>, planner: &mut Planner) -> Result<u64> {
         let (Write { preparations, action, count, .. }, started) = (&*self.write, Instant::now());
-        let (rows, known) = self.kept.as_ref().map_or((&self.write.rows, None), |(rows, count)| (rows, Some(*count)));
+        let rows = self.kept.as_ref().unwrap_or(&self.write.rows);
         planner.stage.clone_from(&self.id);
         planner.log(&self.write.statements(rows).join(";\n\n"));
         preparations.iter().try_for_each(|statement| planner.backend.execute(statement).map(drop))?;

@@ -74,7 +74,7 @@ impl<C: ConnectionType> Form for Connected<C> {
     const HELP: &'static str = C::HELP;
 
     fn declare(form: &mut FormBuilder) {
-        let help = "One that the hub keeps. Without one, the stage has settings of its own.";
+        let help = "One that the hub keeps. Without one, the settings are given here.";
         let kind = Kind::Connection { connection_type: C::TYPE.to_owned() };
         form.field::<Unfilled>(CHOICE, "Connection", help).of_kind(kind).default("".into()).address();
         form.flatten::<C>().when(CHOICE, "".into());

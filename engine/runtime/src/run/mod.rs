@@ -111,12 +111,13 @@ impl Runtime {
         stop: CancellationToken,
         progress: watch::Sender<Progress>,
     ) -> Ending {
-        let (log, seen) = (options.log.clone(), progress.subscribe());
+        let (log, seen, has_errors) =
+            (options.log.clone(), progress.subscribe(), !launch.pipeline.engine.is_set_based());
         let ending = match Run::open(self.clone(), launch, options, &stop, progress).await {
             Ok(run) => run.while_permitted(run.run()).await,
             Err(fault) => Ending::from(&fault),
         };
-        story::ending(&log, &ending, seen.borrow().counts.records);
+        story::ending(&log, &ending, seen.borrow().counts.records, has_errors);
         ending
     }
 }

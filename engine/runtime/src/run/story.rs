@@ -23,8 +23,9 @@ pub fn retry(log: &Log, retry: &Retry) {
     log.of_stage(stage.as_deref()).warn(line);
 }
 
-pub fn ending(log: &Log, ending: &Ending, Totals { input, output, error }: Totals) {
-    let totals = format!("{input} read, {output} written, {error} sent to error.");
+pub fn ending(log: &Log, ending: &Ending, Totals { input, output, error }: Totals, has_errors: bool) {
+    let errors = if has_errors { format!(", {error} sent to error") } else { String::new() };
+    let totals = format!("{input} read, {output} written{errors}.");
     match &ending.outcome {
         _ if ending.is_halted => log.warn(format_args!("Halted. By the last checkpoint: {totals}")),
         Outcome::Finished => log.info(format_args!("Finished: {totals}")),

@@ -27,10 +27,12 @@ use self::location::{Bucket, Folder};
 pub use self::origins::table_reader;
 use crate::stage::Known;
 
+type Offer = fn(EngineType) -> Known;
+
 /// In the order in which the stage library lists them.
 pub fn of(engine_type: EngineType) -> Vec<Known> {
     let is_spark = engine_type == EngineType::Transformer;
-    let all: [(bool, fn(EngineType) -> Known); _] = [
+    let all: [(bool, Offer); _] = [
         (is_spark, Known::of::<origins::FilesOrigin<Folder>>),
         (is_spark, Known::of::<origins::FilesOrigin<Bucket>>),
         (true, Known::of::<origins::TableOrigin>),

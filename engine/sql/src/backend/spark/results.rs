@@ -78,7 +78,7 @@ pub fn fault(status: Status) -> Fault {
     let ends = [";\n", "\n==", "\n\tat ", "; line "];
     let message = ends.iter().fold(whole, |text, end| text.split(end).next().unwrap_or(text));
     let state = whole.split_once("SQLSTATE: ").and_then(|(_, rest)| rest.get(..5));
-    let refusal = Fault::refusal("Spark", state, message);
+    let refusal = Fault::refusal("Spark", state, &unknown_column(message).unwrap_or_else(|| message.to_owned()));
     match status.code() {
         Code::Unauthenticated | Code::PermissionDenied => refusal.caused_by(Cause::Definition).or_at("token"),
         _ if let Some(source) = std::error::Error::source(&status) => unreachable(source),
@@ -92,6 +92,14 @@ pub fn fault(status: Status) -> Fault {
         _ if whole.contains("[PATH_NOT_FOUND]") => refusal.caused_by(Cause::NoFiles),
         _ => refusal,
     }
+}
+
+/// Sail names one by a dump of its own types.
+fn unknown_column(message: &str) -> Option<String> {
+    let (dump, _) = message.strip_prefix("attribute ObjectName([")?.split_once("]) is missing from the schema")?;
+    let parts: Vec<_> =
+        dump.split("Identifier(\"").skip(1).filter_map(|part| Some(part.rsplit_once("\")")?.0)).collect();
+    Some(format!("There is no column `{}`", parts.join(".")))
 }
 
 pub fn unreachable(error: &dyn std::error::Error) -> Fault {
