@@ -103,6 +103,16 @@ fn a_shell_executor_gets_its_variables_and_its_time_limit() {
 }
 
 #[test]
+fn a_groovy_script_that_imports_from_a_jar_is_warned_of() {
+    let warnings = |script: &str| {
+        let bench = bench();
+        bench.runtime.validate(&bench.launch(&imported(&bench, GROOVY, 3, json!({"script": script})))).warnings.len()
+    };
+    assert_eq!(warnings("import groovy.json.JsonSlurper; import static java.lang.Math.abs // import org.acme.A"), 0);
+    assert_eq!(warnings("import org.acme.Chain"), 1);
+}
+
+#[test]
 fn a_script_that_needs_java_or_data_collector_is_unsupported() {
     let cases: [(&str, &str, &[&str]); 4] = [
         (
