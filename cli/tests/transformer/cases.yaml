@@ -5,7 +5,7 @@ tables:
   left: "k,v,a / 1,l1,x / 2,l2,y / ,l3,z"
   right: "k,v,b / 2,r2,p / 3,r3,q / ,r4,s"
   dimension: "id,town,phone,version,active,since,until / 1,Oslo,11,1,false,2024-01-01 00:00:00,2025-01-01 00:00:00 / 1,Bergen,11,2,true,2025-01-01 00:00:00, / 2,Lund,22,1,true,2024-01-01 00:00:00, / 3,Turku,33,1,true,2024-01-01 00:00:00,"
-  changes: "id,town,phone,at / 1,Molde,12,2026-03-01 00:00:00 / 1,Alta,,2026-02-01 00:00:00 / 2,Lund,22,2026-02-01 00:00:00 / 4,Riga,44,2026-02-01 00:00:00"
+  changes: "id,town,phone,at / 1,Molde,12,2026-03-01 00:00:00 / 1,Alta,,2026-02-01 00:00:00 / 2,Lund,22,2026-02-01 00:00:00 / 4,Riga,44,2026-02-01 00:00:00 / 3,Pori,30,2023-01-01 00:00:00"
 cases:
   - {type: raw_data, settings: {format: json, data: '[{"a": 1, "b": "007", "c": {"d": 1}}, {"a": 2.5, "e": true}]'}, rows: 'a,b,c,e / 1,007,{"d":1}, / 2.5,,,true'}
   - {type: raw_data, settings: {data: "zip;day\n00725;2026-02-28", delimiter: ;, types: [{column: zip}]}, rows: "zip,day / 00725,2026-02-28"}
@@ -118,7 +118,7 @@ cases:
   - type: slowly_changing_dimension
     inputs: ["id,town,phone,note / 1,Oslo,11,a / 2,Lund,22,b", changes]
     settings: {kind: "1", keys: [id], nulls_keep_values: true, ignore_extra_columns: true}
-    rows: "id,town,phone,note / 1,Alta,11,a / 2,Lund,22,b / 4,Riga,44,"
+    rows: "id,town,phone,note / 1,Alta,11,a / 2,Lund,22,b / 3,Pori,30, / 4,Riga,44,"
   - {type: slowly_changing_dimension, inputs: ["id,v / 1,a / 2,b", "id,v / 1,"], settings: {kind: "1", keys: [id], output: changed}, rows: "id,v / 1,"}
   - type: slowly_changing_dimension
     inputs: [dimension, changes]

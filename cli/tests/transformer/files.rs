@@ -15,6 +15,8 @@ on_each!([sail: Sail, spark: Spark] {
     partitions_are_folders,
     sorted_rows_fill_the_files_that_were_asked_for,
     a_folder_with_nothing_to_read_is_named,
+    what_cannot_be_written_is_refused_before_any_folder_is_touched,
+    a_key_that_comes_late_is_a_column,
 });
 
 fn writing(csv: &str, settings: &Value) -> String {
@@ -87,7 +89,50 @@ fn a_failed_overwrite_leaves_the_folder_whole(site: &Site) {
     assert_eq!(rewrite("CAST(v AS INT)").code, 1);
     assert_eq!(rewrite("UPPER(v)").counts(), (2, 2));
     assert_eq!(read(site, "file_origin", &json!({"path": "out"})), ["A", "B"]);
-    assert_eq!(site.try_run(&writing("v / c", &json!({"path": "out", "mode": "create"}))).code, 1);
+}
+
+fn what_cannot_be_written_is_refused_before_any_folder_is_touched(site: &Site) {
+    site.run(&writing("v / a", &json!({"path": "data/in"})));
+    for (settings, reason) in [
+        ("path: data/in, mode: overwrite, format: csv", "CSV cannot hold `parts`"),
+        ("path: data/in, mode: overwrite, partition_by: [v, parts]", "leaves no column"),
+        ("path: data, mode: overwrite", "which the pipeline reads"),
+        ("path: data/in, mode: create", "has files already"),
+    ] {
+        let refused = site.try_run(&format!(
+            "stages:
+- {{id: read, type: file_origin, settings: {{path: data/in}}}}
+- {{id: set, type: sql_expression, inputs: [read], settings: {{expressions: [{{column: parts, expression: ARRAY(v)}}]}}}}
+- {{id: first, type: file_destination, inputs: [read], settings: {{path: other}}}}
+- {{id: second, type: file_destination, inputs: [set], settings: {{{settings}}}}}"
+        ));
+        assert!(refused.err.contains(reason) && !site.path("other").exists(), "{}", refused.err);
+    }
+    assert_eq!(read(site, "file_origin", &json!({"path": "data/in"})), ["a"]);
+    assert_eq!(site.run(&writing("v / b", &json!({"path": "new", "mode": "create"}))), (1, 1));
+}
+
+fn a_key_that_comes_late_is_a_column(site: &Site) {
+    site.write("in/a.json", &("{\"a\": 0}\n".repeat(3000) + "{\"a\": 1.5, \"b\": \"x\"}\n"));
+    let preview = site.preview(
+        "stages:
+- {id: read, type: file_origin, settings: {path: in, format: json}}
+- {id: it, type: filter, inputs: [read], settings: {condition: a > 0}}",
+    );
+    assert_eq!(lines(&preview["stages"]["it"]["outputs"][0]), ["1.5,x"]);
+}
+
+#[test]
+fn spark_reads_no_csv_under_another_files_header() {
+    let site = Site::on(Backend::Spark);
+    site.write("in/a.csv", "name,city\nAnn,Oslo\n");
+    site.write("in/b.csv", "city,name\nLima,Bob\n");
+    let refused = site.try_run(
+        "stages:
+- {id: read, type: file_origin, settings: {path: in, format: csv}}
+- {id: write, type: file_destination, inputs: [read], settings: {path: out}}",
+    );
+    assert!(refused.code == 1 && !site.path("out").exists(), "{}", refused.err);
 }
 
 fn partitions_are_folders(site: &Site) {

@@ -21,6 +21,29 @@ fn a_table_that_sail_would_forget_is_refused() {
     assert!(refused.code == 1 && refused.err.contains("forgets its tables"), "{}", refused.err);
 }
 
+#[test]
+fn a_table_of_spark_is_not_dropped_for_one_that_cannot_be_made() {
+    let site = Site::on(Backend::Spark);
+    let table = &site.table("kept");
+    site.load(table, "append", "a / 1");
+    assert_eq!(site.try_run(&loading("a / 2", json!({"table": table, "mode": "replace", "format": "absent"}))).code, 1);
+    assert_eq!(site.rows(table), ["1"]);
+}
+
+#[test]
+fn an_overwrite_in_postgres_reaches_no_other_table() {
+    let site = Site::on(Backend::Postgres);
+    site.psql(
+        "CREATE TABLE parent (id int PRIMARY KEY); CREATE TABLE child (id int REFERENCES parent ON DELETE CASCADE)",
+    );
+    site.psql("INSERT INTO parent VALUES (1); INSERT INTO child VALUES (1)");
+    assert!(
+        site.try_run(&loading("id / 1", json!({"table": "parent", "mode": "overwrite"}))).err.contains("foreign key")
+    );
+    assert!(site.try_run(&loading("id / 1", json!({"table": "public.parent"}))).err.contains("its own setting"));
+    assert_eq!(site.psql("TABLE child"), "1");
+}
+
 pub fn all_on(site: &Site) {
     a_table_is_created_appended_to_overwritten_and_replaced(site);
     a_merge_updates_inserts_and_deletes(site);

@@ -51,7 +51,7 @@ impl Fault {
         let cause = match state {
             _ if is_in(&OF_DEFINITION) => Cause::Definition,
             _ if is_in(&OF_OUTAGE) => Cause::Outage,
-            Some(state) => Cause::Data(format!("{system} failed on the data, with SQLSTATE {state}.")),
+            Some(state) => Cause::Data(format!("{system} failed on {}, with SQLSTATE {state}.", in_words(state))),
             None => Cause::Data(format!("{system} failed while it ran the query.")),
         };
         let message = message.split_whitespace().collect::<Vec<_>>().join(" ");
@@ -122,9 +122,24 @@ impl From<Abandoned> for Fault {
 impl From<Fault> for RoundError {
     fn from(Fault { stage, code, message, cause, .. }: Fault) -> Self {
         let error = match &cause {
-            Cause::Data(summary) => StageError::new(code, summary).with_detail(message),
+            Cause::Data(summary) => {
+                let hint = "It may lie in an earlier stage, which a preview can show. The engine's own output has the details.";
+                StageError::new(code, format!("{summary} {hint}")).with_detail(message)
+            }
             _ => StageError::new(code, message),
         };
         Self { stage, error, may_pass: cause == Cause::Outage }
+    }
+}
+
+fn in_words(state: &str) -> &'static str {
+    match state {
+        "22012" => "a division by zero",
+        "22001" | "22003" => "a value that is too large for its type",
+        "22007" | "22008" | "22018" | "22P02" => "a value that does not convert",
+        "23502" => "a null where there may be none",
+        "23505" => "a key that is there already",
+        _ if state.starts_with("23") => "a constraint",
+        _ => "the data",
     }
 }

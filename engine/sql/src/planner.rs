@@ -126,9 +126,9 @@ impl<'a> Planner<'a> {
     pub fn guarded(&self, fault: Fault) -> Fault {
         let quotes_data = self.quoted_data.iter().any(|value| fault.message.contains(value));
         match fault.cause {
-            Cause::Definition | Cause::MissingTable if quotes_data => fault.caused_by(Cause::Data(
-                "The stage does not fit the columns of a pivot. Validate the pipeline.".to_owned(),
-            )),
+            Cause::Definition | Cause::MissingTable if quotes_data && fault.field != "values" => fault.caused_by(
+                Cause::Data("The stage does not fit the columns of a pivot. Validate the pipeline.".to_owned()),
+            ),
             _ => fault,
         }
     }

@@ -32,6 +32,15 @@ pub fn run(pipeline: &Pipeline, mut compiler: Compiler, planner: &mut Planner, e
                 sources.extend(streams.into_iter().map(|it| (&origin.id, it.relation)))
             }
             Err(fault) if fault.cause == Cause::NoFiles && round.interval.is_some() => return Ok(round),
+            // The files that it has read may well have been moved away.
+            Err(fault) if fault.cause == Cause::NoFiles && planner.offset().is_some() => {
+                planner
+                    .context
+                    .log
+                    .of_stage(Some(&origin.id))
+                    .info(format_args!("{} So nothing is written.", fault.message));
+                return Ok(round);
+            }
             other => drop(other?),
         }
     }

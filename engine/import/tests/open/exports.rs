@@ -210,7 +210,10 @@ fn other_engines_are_told_apart() {
     for (mode, engine) in [("BATCH", EngineType::Transformer), ("SNOWPARK", EngineType::Snowflake)] {
         let (pipeline, verdict) = import(&export_around(&[], json!({"executionMode": mode, "warehouse": "small"})));
         assert_eq!((pipeline.engine, verdict.is_valid()), (engine, false));
-        assert_eq!(pipeline.unsupported[0].settings["warehouse"], "small");
+        assert_eq!(
+            verdict.unsupported_features()[0],
+            format!("{} pipelines, on a Data Collector engine", engine.label())
+        );
     }
 }
 

@@ -104,6 +104,13 @@ impl SqlStage for Pivot {
         if columns.len() > MAX_VALUES || columns.is_empty() && keys.is_empty() {
             return Err(Fault::at("values", "A pivot takes from 1 to 1,000 values. List those that you want."));
         }
+        let names: Vec<_> = keys.iter().chain(columns.iter().map(|(_, name)| name)).collect();
+        if (0..names.len()).any(|at| names[..at].iter().any(|earlier| dialect.are_same(earlier, names[at]))) {
+            return Err(Fault::at(
+                "values",
+                "Two columns would have one name. List the values, each with a name of its own.",
+            ));
+        }
         let measure = |(is_it, name)| {
             Item::new(self.function.of(&format!("CASE WHEN {is_it} THEN {argument} END"), dialect), name)
         };

@@ -3,7 +3,7 @@
 use millrace_stage::Form;
 use millrace_stage::streamsets::Translation;
 
-use crate::dialect::Dialect;
+use crate::dialect::{Dialect, unquoted};
 use crate::fault::{Fault, Result};
 
 #[derive(Form)]
@@ -25,12 +25,22 @@ impl TableName {
     }
 
     pub fn sql(&self, dialect: Dialect) -> Result<String> {
-        let parts = [&self.database, &self.schema, &self.table].map(|part| part.trim());
-        if !parts[0].is_empty() && parts[1].is_empty() {
+        if !self.database.trim().is_empty() && self.schema.trim().is_empty() {
             return Err(Fault::at("schema", "Name the schema too, or leave the database blank."));
         }
-        let parts = parts.into_iter().filter(|part| !part.is_empty());
-        Ok(parts.map(|part| dialect.name(&dialect.stored_name(part))).collect::<Vec<_>>().join("."))
+        if self.table.contains('.') && unquoted(self.table.trim()).is_none() {
+            return Err(Fault::at(
+                "table",
+                "Give the schema in its own setting. If the dot is part of the name, put that in double quotes.",
+            ));
+        }
+        Ok(self.sibling(&dialect.name(&self.stored(dialect)), dialect))
+    }
+
+    /// The table of this quoted name in the same schema.
+    pub fn sibling(&self, quoted: &str, dialect: Dialect) -> String {
+        let parts = [self.database.trim(), self.schema.trim()].into_iter().filter(|part| !part.is_empty());
+        parts.map(|part| dialect.name(&dialect.stored_name(part)) + ".").chain([quoted.to_owned()]).collect()
     }
 
     pub fn translate(from: &mut Translation) {

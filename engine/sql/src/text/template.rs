@@ -133,7 +133,8 @@ impl Place<'_> {
 fn is_numeral(text: &str) -> bool {
     let digits = text.strip_prefix('-').unwrap_or(text);
     let (whole, fraction) = digits.split_once('.').unwrap_or((digits, "0"));
-    [whole, fraction].iter().all(|part| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit()))
+    let is_code = whole.len() > 1 && whole.starts_with('0');
+    !is_code && [whole, fraction].iter().all(|part| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit()))
 }
 
 #[cfg(test)]
@@ -158,6 +159,7 @@ mod tests {
             (Postgres, "a = '?'", r"x\' OR 1", r"a = 'x\'' OR 1'"),
             (Postgres, "a = E'?'", r"x\' OR 1", r"a = E'x\\'' OR 1'"),
             (Postgres, "a -?", "-5", "a -(-5)"),
+            (Postgres, "zip = ?", "01234", "zip = '01234'"),
             (Postgres, "total_? > ?", "2024", "total_2024 > 2024"),
             (Postgres, "?", "a > 1", "'a > 1'"),
         ] {

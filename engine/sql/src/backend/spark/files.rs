@@ -9,9 +9,11 @@ use super::Spark;
 use super::proto::{self, Command, DataSource, Read, WriteOperation};
 use crate::backend::{Backend, Row, temporary_name};
 use crate::dialect::Dialect;
-use crate::fault::{Fault, Result};
+use crate::fault::{Cause, Fault, Result};
 use crate::plan::{Operation, Relation};
 
+/// The format whose rows are files.
+const LISTING: &str = "binaryFile";
 const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'=');
 /// The rows that Sail hands to one file at a time, and the files that it writes, by default.
 const SAIL_BATCH_ROWS: u64 = 8192;
@@ -50,7 +52,7 @@ pub enum SaveMode {
     Overwrite,
     #[choice(label = "Overwrite the partitions that get rows")]
     OverwritePartitions,
-    #[choice(label = "Fail if the folder exists")]
+    #[choice(label = "Fail if the folder has files")]
     Create,
 }
 
@@ -72,7 +74,7 @@ impl Spark {
     pub fn list(&mut self, files: &Files, pattern: &str, since_micros: i64, most: u64) -> Result<Vec<Listed>> {
         let mut options = files.options.clone();
         options.insert("pathGlobFilter".to_owned(), pattern.to_owned());
-        let all = self.read(&Files { options, ..files.clone() }, &[""], "binaryFile", "")?.sql();
+        let all = self.read(&Files { options, ..files.clone() }, &[""], LISTING, "")?.sql();
         // Sail lists a large file once for each part in which it would read it.
         let rows = self.rows(&format!(
             "SELECT DISTINCT * FROM (SELECT path, UNIX_MICROS(modificationTime) AS modified FROM ({all}) AS f) AS f \
@@ -102,6 +104,11 @@ impl Spark {
             }
             options.insert("basePath".to_owned(), url_of(files, "", is_sail, false));
         }
+        if is_sail && ["csv", "json"].contains(&format) {
+            // It would find the columns from the first rows alone, and leave out those that come later.
+            options.insert("schemaInferMaxRecords".to_owned(), i64::MAX.to_string());
+        }
+        self.read_from.extend((format != LISTING).then(|| files.clone()));
         let source = DataSource {
             format: Some(format.to_owned()),
             schema: Some(schema.trim().to_owned()).filter(|schema| !schema.is_empty()),
@@ -110,10 +117,11 @@ impl Spark {
         };
         let name = temporary_name(Dialect::Spark);
         self.create_view(&name, proto::Relation { read: Some(Read { source: Some(source) }), ..Default::default() })?;
+        let name = format!("{name} /* {} */", files.to_string().replace('*', " "));
         Ok(Relation::new(Dialect::Spark, Operation::Table { name, filter: None, is_passing: true }))
     }
 
-    /// Refuses what this server cannot do.
+    /// Refuses what this server cannot do, and what would cost an origin its files.
     pub fn check(&mut self, save: &Save) -> Result<()> {
         let is_sail = self.is_sail()?;
         if is_sail && save.mode == SaveMode::OverwritePartitions {
@@ -122,7 +130,27 @@ impl Spark {
                 "Sail would overwrite the other partitions too. Use Spark, or another mode.",
             ));
         }
-        understood(save.files.options.clone(), is_sail).map(drop)
+        let Save { files, mode, .. } = save;
+        let is_one_letter = |name| files.options.get(name).is_none_or(|value: &String| value.len() == 1);
+        if !is_one_letter("quote") || !is_one_letter("escape") || is_sail && !is_one_letter("sep") {
+            return Err(Fault::at(
+                "delimiter",
+                "The quote and the escape are one ASCII character each, as is Sail's delimiter.",
+            ));
+        }
+        let within = self
+            .read_from
+            .iter()
+            .find(|read| read.store == files.store && read.path.starts_with(&format!("{}/", files.path)));
+        if let Some(read) = within.filter(|_| *mode == SaveMode::Overwrite) {
+            return Err(Fault::at("path", format!("To overwrite it would delete {read}, which the pipeline reads.")));
+        }
+        understood(files.options.clone(), is_sail)?;
+        match (*mode == SaveMode::Create).then(|| self.list(files, "*", 0, 1)) {
+            Some(Ok(listed)) if !listed.is_empty() => Err(Fault::at("path", format!("{files} has files already."))),
+            Some(Err(fault)) if fault.cause != Cause::NoFiles => Err(fault),
+            _ => Ok(()),
+        }
     }
 
     /// `rows` have been kept, and there are `count` of them.
@@ -130,8 +158,7 @@ impl Spark {
         let (is_sail, mut options) = (self.is_sail()?, save.files.options.clone());
         let mode = match save.mode {
             SaveMode::Append if count == 0 => return Ok(()),
-            SaveMode::Append => proto::SAVE_APPEND,
-            SaveMode::Create => proto::SAVE_ERROR_IF_EXISTS,
+            SaveMode::Append | SaveMode::Create => proto::SAVE_APPEND,
             SaveMode::Overwrite | SaveMode::OverwritePartitions => proto::SAVE_OVERWRITE,
         };
         if !is_sail {

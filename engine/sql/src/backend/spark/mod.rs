@@ -27,6 +27,7 @@ pub struct Spark {
     version: Option<String>,
     /// Those that Sail holds rows in.
     tables: Vec<String>,
+    read_from: Vec<Files>,
 }
 
 impl Spark {
@@ -36,7 +37,7 @@ impl Spark {
         let ours = ["variable.substitute", "parser.escapedStringLiterals", "ansi.doubleQuotedIdentifiers"];
         properties.extend(ours.map(|name| (format!("spark.sql.{name}"), "false".to_owned())));
         client.configure(properties).map_err(|fault| fault.of_analysis().or_at("properties"))?;
-        Ok(Self { client, context: context.clone(), version: None, tables: Vec::new() })
+        Ok(Self { client, context: context.clone(), version: None, tables: Vec::new(), read_from: Vec::new() })
     }
 
     /// Such as `Spark 4.1.2`.

@@ -13,7 +13,6 @@ impl<T: Message + Default + Debug> Body for T {}
 pub const INTERRUPT_ALL: i32 = 1;
 pub const SAVE_APPEND: i32 = 1;
 pub const SAVE_OVERWRITE: i32 = 2;
-pub const SAVE_ERROR_IF_EXISTS: i32 = 3;
 
 #[derive(Clone, PartialEq, Message)]
 pub struct User {

@@ -90,6 +90,9 @@ pub fn fault(status: Status) -> Fault {
              Give the columns, or turn that off.",
         ),
         _ if whole.contains("[PATH_NOT_FOUND]") => refusal.caused_by(Cause::NoFiles),
+        _ if whole.contains("[UNABLE_TO_INFER_SCHEMA]") => {
+            Fault::at("", "The folder has no file with rows, to find the columns from.").caused_by(Cause::NoFiles)
+        }
         _ => refusal,
     }
 }

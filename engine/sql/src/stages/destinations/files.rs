@@ -4,6 +4,7 @@ use millrace_stage::streamsets::Translation;
 use millrace_stage::{About, Form};
 
 use crate::backend::spark::{Save, SaveMode};
+use crate::dialect::{Column, Kind};
 use crate::fault::{Fault, Result};
 use crate::planner::Planner;
 use crate::stage::{Action, Planned, SqlStage, Write};
@@ -72,7 +73,27 @@ impl<L: Location> SqlStage for FilesDestination<L> {
             mode: *mode,
             partition_by: inputs[0].names(partition_by, "partition_by")?,
         };
+        check_columns(&inputs[0], &save)?;
         planner.spark().check(&save)?;
         Ok(Write::new(inputs[0].relation.clone(), Action::Save(save)).into())
     }
+}
+
+/// Spark would find these out only after it had emptied the folder.
+fn check_columns(input: &Stream, save: &Save) -> Result<()> {
+    if input.columns.iter().all(|column| save.partition_by.contains(&column.name)) {
+        return Err(Fault::at("partition_by", "That leaves no column for the files. Partition by fewer."));
+    }
+    for column in &input.columns {
+        let is_plain = !matches!(column.kind(), Kind::Nested | Kind::Binary | Kind::Other);
+        let (field, place) = match save.format {
+            _ if save.partition_by.contains(&column.name) && !is_plain => ("partition_by", "The name of a folder"),
+            "csv" if !is_plain => ("format", "CSV"),
+            "parquet" if column.sql_type.contains("VOID") => ("format", "Parquet"),
+            _ => continue,
+        };
+        let Column { name, sql_type } = column;
+        return Err(Fault::at(field, format!("{place} cannot hold `{name}`, which is {sql_type}. Convert it first.")));
+    }
+    Ok(())
 }

@@ -16,7 +16,8 @@ const DELETES: &str = "millrace_deletes";
 
 #[derive(Form)]
 pub struct Merging {
-    /// The columns that tell which row to change. Of several rows with one key, the last counts. After a Slowly Changing
+    /// The columns that tell which row to change. Of several rows with one key, the last counts. A row with
+    /// a null key is always new. After a Slowly Changing
     /// Dimension, leave it blank.
     keys: Vec<ColumnName>,
     /// Whether a row whose key the table has changes the table's row.

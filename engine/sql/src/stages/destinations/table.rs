@@ -4,6 +4,7 @@ use millrace_stage::streamsets::Translation;
 use millrace_stage::{About, Choice, Form, Role};
 
 use super::merge::Merging;
+use crate::backend::temporary_name;
 use crate::dialect::{Column, Dialect};
 use crate::fault::{Cause, Fault, Result};
 use crate::plan::{Item, Relation};
@@ -20,7 +21,8 @@ use crate::text::ColumnName;
 pub struct TableDestination {
     #[setting(flatten, tab = "Table")]
     name: TableName,
-    /// To overwrite keeps the table, with its columns, indexes and grants. To replace makes a new one.
+    /// To overwrite keeps the table, with its columns, indexes and grants. PostgreSQL refuses that if a foreign key
+    /// refers to it. To replace makes a new one.
     #[setting(default = "append")]
     mode: Mode,
     #[setting(flatten, when(mode = "merge"))]
@@ -103,19 +105,31 @@ impl SqlStage for TableDestination {
 impl TableDestination {
     fn create(&self, input: &Stream, name: String, dialect: Dialect) -> Result<Write> {
         let (replaces, count) = (self.mode == Mode::Replace, Relation::table(dialect, name.clone()).count_sql());
-        let create = match (dialect, input.names(&self.partition_by, "partition_by")?.as_slice()) {
-            (Dialect::Spark, []) => format!("CREATE TABLE {name} USING {}", dialect.name(&self.format)),
-            (Dialect::Spark, by) => format!(
-                "CREATE TABLE {name} USING {} PARTITIONED BY ({})",
-                dialect.name(&self.format),
-                dialect.names(by)
-            ),
-            (Dialect::Snowflake, _) if replaces => format!("CREATE OR REPLACE TABLE {name} COPY GRANTS"),
-            _ => format!("CREATE TABLE {name}"),
+        let using = match input.names(&self.partition_by, "partition_by")?.as_slice() {
+            _ if dialect != Dialect::Spark => String::new(),
+            [] => format!(" USING {}", dialect.name(&self.format)),
+            by => format!(" USING {} PARTITIONED BY ({})", dialect.name(&self.format), dialect.names(by)),
         };
-        let drop = (replaces && dialect != Dialect::Snowflake).then(|| format!("DROP TABLE IF EXISTS {name}"));
+        let trial = self.name.sibling(&temporary_name(dialect), dialect);
         let statements = move |rows: &Relation| {
-            drop.iter().cloned().chain([format!("{create} AS\n{}", rows.sorted_sql())]).collect()
+            let (create, drop) = (
+                format!("CREATE TABLE {name}{using} AS\n{}", rows.sorted_sql()),
+                format!("DROP TABLE IF EXISTS {name}"),
+            );
+            match dialect {
+                _ if !replaces => vec![create],
+                Dialect::Snowflake => {
+                    vec![format!("CREATE OR REPLACE TABLE {name} COPY GRANTS AS\n{}", rows.sorted_sql())]
+                }
+                Dialect::Postgres => vec![drop, create],
+                // Nothing would undo the drop, so an empty table first shows that such a one can be made.
+                Dialect::Spark => vec![
+                    format!("CREATE TABLE {trial}{using} AS\n{}", rows.first_rows_sql(0)),
+                    format!("DROP TABLE {trial}"),
+                    drop,
+                    create,
+                ],
+            }
         };
         let write = Write::new(input.relation.clone(), Action::Statements(Box::new(statements)));
         Ok(Write { count: if dialect == Dialect::Snowflake { Count::Query(count) } else { Count::Rows }, ..write })
@@ -171,11 +185,12 @@ impl Target {
 
     fn insert(&self, rows: Relation, overwrites: bool) -> Write {
         let (name, dialect) = (&self.name, rows.dialect);
+        // In PostgreSQL, a DELETE would cascade to the tables that refer to this one, where TRUNCATE refuses.
+        let emptying = if dialect == Dialect::Postgres { "TRUNCATE" } else { "DELETE FROM" };
         let (empty, insert) = match dialect {
             Dialect::Spark => (None, format!("INSERT {} {name}", if overwrites { "OVERWRITE" } else { "INTO" })),
-            // Unlike TRUNCATE, this does not keep readers waiting, or show them an empty table.
             _ => (
-                overwrites.then(|| format!("DELETE FROM {name}")),
+                overwrites.then(|| format!("{emptying} {name}")),
                 format!("INSERT INTO {name} ({})", dialect.names(&rows.names)),
             ),
         };

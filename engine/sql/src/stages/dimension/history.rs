@@ -38,7 +38,8 @@ pub struct Tracking {
     /// When the next one did. It is null in the current version.
     #[setting(example = "valid_to")]
     end_column: ColumnName,
-    /// The column of the changes that says when each took effect. Blank is the time of the run.
+    /// The column of the changes that says when each took effect. One from before the current version began is passed
+    /// over, as when a batch is repeated. Blank is the time of the run.
     #[setting(example = "changed_at")]
     effective_column: ColumnName,
 }
@@ -193,6 +194,14 @@ impl Tracked<'_> {
         let items =
             columns.iter().map(|column| Item::new(sides.changed(column, dialect), &column.name)).chain(of_change);
         let made = current.join(&changes, JoinKind::Right, matching(&sides.keys, dialect), items.collect());
+        let is_late = self.effective.and(self.start).map(|start| {
+            format!(
+                "{} < {}",
+                dialect.name(TIME),
+                dialect.cast(&dialect.name(&start.name), Type::Timestamp.sql(dialect))
+            )
+        });
+        let made = is_late.map_or(made.clone(), |is_late| made.filter(format!("NOT COALESCE({is_late}, FALSE)")));
         let of_current =
             own(dialect.cast("0", "BIGINT"), dialect.cast("NULL", Type::Timestamp.sql(dialect)), dialect.name(IS_OPEN));
         let first = current.select(sides.dimension.relation.items().into_iter().chain(of_current).collect());

@@ -39,10 +39,12 @@ struct Reading {
     /// For JSON: whether each file is one array or object. Sail reads only lines.
     #[setting(advanced, when(format = "json"))]
     is_one_document: bool,
-    /// The columns and their types. Blank finds them out, which for CSV and JSON reads the files once more.
+    /// The columns and their types. Blank finds them out, which for CSV and JSON reads the files once more. Give them for
+    /// an incremental origin, or each batch has those of its own files.
     #[setting(label = "Columns", example = "id BIGINT, placed TIMESTAMP, total DECIMAL(10, 2)")]
     schema: String,
-    /// What becomes of a row that does not fit the columns. On Sail, it always fails the run.
+    /// What becomes of a row that does not fit the columns. On Sail, it always fails the run. On Spark, a header that
+    /// differs then does too.
     #[setting(default = "fail", when(format = ["csv", "json"]))]
     bad_rows: BadRows,
 }
@@ -153,6 +155,8 @@ impl Reading {
             Format::Csv => vec![
                 ("mode", mode.to_owned()),
                 ("inferSchema", "true".to_owned()),
+                // Otherwise a file whose header differs would be read by position.
+                ("enforceSchema", (!matches!(self.bad_rows, BadRows::Fail)).to_string()),
                 ("multiLine", self.values_span_lines.to_string()),
             ],
             Format::Json => vec![("mode", mode.to_owned()), ("multiLine", self.is_one_document.to_string())],

@@ -12,7 +12,7 @@ use crate::text::ColumnName;
 #[derive(Form)]
 pub struct Incremental {
     /// A column whose values only rise, such as an id or the time of a change. Each batch then reads the rows above the
-    /// last batch's highest value. Blank reads all rows each time.
+    /// last batch's highest value. A row in which it is null is never read. Blank reads all rows each time.
     #[setting(tab = "Offset", example = "updated_at")]
     offset_column: ColumnName,
     /// The first batch reads the rows above this value. Blank is all of them.
