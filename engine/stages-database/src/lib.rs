@@ -28,6 +28,7 @@ pub use self::login::{Login, Tls};
 pub use self::row::Row;
 pub use self::session::{Access, Failure, Outcome, Rows, Session};
 pub use self::sql::Dialect;
+pub use self::sql::lexer::{after_comment, after_quote, is_in_word};
 
 const LIBRARY: &str = "database";
 

@@ -1,5 +1,7 @@
 //! Just enough of each dialect to tell code from quotes and comments.
 
+use millrace_stages_database::{after_comment, after_quote, is_in_word};
+
 use super::Dialect;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -44,9 +46,8 @@ pub fn tokens(mut sql: &str, dialect: Dialect) -> Option<Vec<Token<'_>>> {
 fn first_token(sql: &str, dialect: Dialect) -> Option<(Class, &str)> {
     let first = sql.chars().next()?;
     let rest = &sql[first.len_utf8()..];
-    let is_in_word = |letter: char| letter.is_ascii_alphanumeric() || "_$".contains(letter) || !letter.is_ascii();
     let quoted =
-        |quote, has_escapes, text| Some((Class::Quoted { quote, has_escapes }, after(text, quote, has_escapes)?));
+        |quote, has_escapes, text| Some((Class::Quoted { quote, has_escapes }, after_quote(text, quote, has_escapes)?));
     let line = || Some((Class::Gap, rest.trim_start_matches(|letter| letter != '\n' && letter != '\r')));
     match (first, dialect) {
         ('\'', _) => quoted(first, dialect != Dialect::Postgres, rest),
@@ -70,29 +71,6 @@ fn first_token(sql: &str, dialect: Dialect) -> Option<(Class, &str)> {
         _ if is_in_word(first) => Some((Class::Word, rest.trim_start_matches(is_in_word))),
         _ => Some((Class::Symbol, rest)),
     }
-}
-
-fn after(text: &str, quote: char, has_escapes: bool) -> Option<&str> {
-    let mut letters = text.chars();
-    loop {
-        match letters.next()? {
-            '\\' if has_escapes => _ = letters.next(),
-            letter if letter != quote => {}
-            _ if letters.as_str().starts_with(quote) => _ = letters.next(),
-            _ => return Some(letters.as_str()),
-        }
-    }
-}
-
-fn after_comment(mut text: &str, nests: bool) -> Option<&str> {
-    let mut depth = 1;
-    while depth > 0 {
-        let end = text.find("*/")?;
-        let start = text[..=end].find("/*").filter(|_| nests);
-        depth += if start.is_some() { 1 } else { -1 };
-        text = &text[start.unwrap_or(end) + 2..];
-    }
-    Some(text)
 }
 
 /// As `$$` or, in PostgreSQL, `$body$`.

@@ -92,7 +92,8 @@ fn first_token(sql: &str, dialect: Dialect) -> Option<(Kind, Option<&str>)> {
     })
 }
 
-fn after_quote(text: &str, quote: char, has_escapes: bool) -> Option<&str> {
+/// What follows the closing quote. `text` begins after the opening one.
+pub fn after_quote(text: &str, quote: char, has_escapes: bool) -> Option<&str> {
     let mut letters = text.chars();
     loop {
         match letters.next()? {
@@ -104,7 +105,8 @@ fn after_quote(text: &str, quote: char, has_escapes: bool) -> Option<&str> {
     }
 }
 
-fn after_comment(mut text: &str, nests: bool) -> Option<&str> {
+/// What follows the closing `*/`. `text` begins after the opening `/*`.
+pub fn after_comment(mut text: &str, nests: bool) -> Option<&str> {
     let mut depth = 1;
     while depth > 0 {
         let end = text.find("*/")?;
