@@ -62,7 +62,11 @@ pub fn labels(field: &str, given: &[String]) -> Result<Vec<String>> {
 
 /// Text that cannot be refused, such as an engine's reason for a failure, made fit to store.
 pub fn tamed(text: &str) -> String {
-    text.replace('\0', "\u{fffd}").chars().take(MAX_PROSE_CHARS).collect()
+    tamed_within(text, MAX_PROSE_CHARS)
+}
+
+pub fn tamed_within(text: &str, max_chars: usize) -> String {
+    text.replace('\0', "\u{fffd}").chars().take(max_chars).collect()
 }
 
 /// The URL as a browser writes an origin, if it is nothing more than that. The result is safe in a header.

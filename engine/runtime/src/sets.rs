@@ -1,7 +1,6 @@
 //! Validating, describing and previewing the pipelines of a [`SetEngine`].
 
 use std::collections::HashSet;
-use std::time::Duration;
 
 use millrace_model::{Description, Issue, Pipeline, PipelineKind, Verdict, codes, validate};
 use millrace_protocol::{Failure, Preview, StagePreview};
@@ -104,8 +103,8 @@ impl SetPlan<'_> {
         if !self.verdict.is_valid() {
             return Err(PreviewError::Invalid(self.verdict));
         }
-        let limit = options.time_limit.unwrap_or(Duration::MAX);
-        let Inspection { description, samples } = within(limit, stop, || self.inspect(Depth::Rows(options.records)));
+        let Inspection { description, samples } =
+            within(options.time_limit, stop, || self.inspect(Depth::Rows(options.records)));
         let timed_out = stop.is_cancelled();
         let mut issues = description.issues.into_iter().chain(description.warnings).filter(|_| !timed_out);
         if samples.is_empty() && !timed_out {

@@ -44,7 +44,6 @@ pub struct Backlog(Mutex<VecDeque<query::Model>>);
 impl Backlog {
     /// Queries whose ids are not ids are ignored, and text that is too long is cut off.
     pub fn accept(&self, organization: &str, queries: Vec<RunQuery>) {
-        let cut = |given: &str, chars| given.replace('\0', "\u{fffd}").chars().take(chars).collect::<String>();
         let sound = queries.into_iter().filter(|query| is_id(&query.id) && is_id(&query.job) && is_id(&query.run));
         let rows = sound.map(|query| query::Model {
             organization_id: organization.to_owned(),
@@ -52,8 +51,8 @@ impl Backlog {
             id: query.id,
             at: query.at,
             run_id: query.run,
-            stage: query.stage.map(|stage| cut(&stage, text::MAX_NAME_CHARS)),
-            statement: cut(&query.sql, MAX_QUERY_CHARS),
+            stage: query.stage.map(|stage| text::tamed_within(&stage, text::MAX_NAME_CHARS)),
+            statement: text::tamed_within(&query.sql, MAX_QUERY_CHARS),
         });
         let weight = |row: &query::Model| 2 * size_of::<query::Model>() + row.statement.len();
         let mut waiting = self.waiting();

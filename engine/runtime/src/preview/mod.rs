@@ -75,12 +75,13 @@ impl Runtime {
         let placement =
             Placement { state_dir, stop: abandoned.child_token(), is_preview: true, ..Placement::default() };
         let trial = Trial { runtime: self, launch, options, abandoned, placement, started: Instant::now() };
-        within(options.time_limit.unwrap_or(Duration::MAX), &trial.placement.stop, || trial.run())
+        within(options.time_limit, &trial.placement.stop, || trial.run())
     }
 }
 
 /// Cancels `stop` if `work` is not done in time.
-pub fn within<T>(limit: Duration, stop: &CancellationToken, work: impl FnOnce() -> T) -> T {
+pub fn within<T>(limit: Option<Duration>, stop: &CancellationToken, work: impl FnOnce() -> T) -> T {
+    let Some(limit) = limit else { return work() };
     std::thread::scope(|scope| {
         let (_busy, ended) = mpsc::channel::<()>();
         scope.spawn(move || (ended.recv_timeout(limit) == Err(RecvTimeoutError::Timeout)).then(|| stop.cancel()));
