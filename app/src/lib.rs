@@ -1,6 +1,7 @@
 //! The views of the browser application: a folder for each feature, on a shared kit and one API client.
 
 mod account;
+mod alerts;
 mod api;
 mod canvas;
 mod charts;
@@ -15,10 +16,15 @@ mod organization;
 mod page;
 mod people;
 mod pipelines;
+mod provisioning;
+mod reports;
 mod schedules;
 mod sequences;
 mod shell;
+mod slas;
+mod subscriptions;
 mod templates;
+mod topologies;
 
 use leptos::prelude::*;
 use leptos_router::components::{ParentRoute, Route, Router, Routes};
@@ -54,6 +60,15 @@ pub fn App() -> impl IntoView {
                     <Route path=path!("/schedules") view=schedules::SchedulesPage />
                     <Route path=path!("/sequences") view=sequences::SequencesPage />
                     <Route path=path!("/sequences/:id") view=sequences::SequencePage />
+                    <Route path=path!("/topologies") view=topologies::TopologiesPage />
+                    <Route path=path!("/topologies/:id") view=topologies::TopologyPage />
+                    <Route path=path!("/alerts") view=alerts::AlertsPage />
+                    <Route path=path!("/subscriptions") view=subscriptions::SubscriptionsPage />
+                    <Route path=path!("/subscriptions/:id") view=subscriptions::SubscriptionPage />
+                    <Route path=path!("/reports") view=reports::ReportsPage />
+                    <Route path=path!("/reports/:id") view=reports::ReportPage />
+                    <Route path=path!("/deployments") view=provisioning::DeploymentsPage />
+                    <Route path=path!("/deployments/:id") view=provisioning::DeploymentPage />
                     <Route path=path!("/engines") view=engines::EnginesPage />
                     <Route path=path!("/engines/:id") view=engines::EnginePage />
                     <Route path=path!("/organization") view=organization::OrganizationPage />

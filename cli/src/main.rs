@@ -61,6 +61,18 @@ enum Command {
     Schedule(remote::Verbs<remote::ScheduleVerb>),
     /// Run a hub's jobs in steps that wait for one another
     Sequence(remote::Verbs<remote::SequenceVerb>),
+    /// Map a hub's jobs and the systems between them
+    Topology(remote::Verbs<remote::TopologyVerb>),
+    /// Set data SLAs on a topology's jobs
+    Sla(remote::Verbs<remote::SlaVerb>),
+    /// List and acknowledge a hub's alerts
+    Alert(remote::Verbs<remote::AlertVerb>),
+    /// Have a hub send its events to webhooks and by e-mail
+    Subscription(remote::Verbs<remote::SubscriptionVerb>),
+    /// Define, generate and download data delivery reports
+    Report(remote::Verbs<remote::ReportVerb>),
+    /// Start, scale, upgrade and stop engines on Kubernetes
+    Deployment(remote::Verbs<remote::DeploymentVerb>),
     /// List, drain and limit a hub's engines
     Engines(remote::Verbs<remote::EnginesVerb>),
     /// List and install an engine's stage libraries, and upload the files that they need
@@ -100,6 +112,12 @@ async fn main() -> ExitCode {
         Command::Template(verbs) => verbs.run().await,
         Command::Schedule(verbs) => verbs.run().await,
         Command::Sequence(verbs) => verbs.run().await,
+        Command::Topology(verbs) => verbs.run().await,
+        Command::Sla(verbs) => verbs.run().await,
+        Command::Alert(verbs) => verbs.run().await,
+        Command::Subscription(verbs) => verbs.run().await,
+        Command::Report(verbs) => verbs.run().await,
+        Command::Deployment(verbs) => verbs.run().await,
         Command::Engines(verbs) => verbs.run().await,
         Command::Library(verbs) => verbs.run().await,
     };

@@ -137,6 +137,7 @@
 //!
 //! Both answer `GET /healthz`, outside `/api/v1`, to anyone, and `GET /metrics` to a Prometheus that has a token.
 
+mod alerts;
 mod audit;
 mod common;
 mod connections;
@@ -152,17 +153,23 @@ mod overview;
 mod people;
 mod pipelines;
 mod preview;
+mod provisioning;
 mod queries;
+mod reports;
 mod roles;
 mod schedules;
 mod security;
 mod sequences;
 mod sharing;
+mod slas;
 mod sso;
+mod subscriptions;
 mod templates;
 pub mod ticket;
+mod topologies;
 mod watch;
 
+pub use alerts::*;
 pub use audit::*;
 pub use common::*;
 pub use connections::*;
@@ -177,14 +184,19 @@ pub use overview::*;
 pub use people::*;
 pub use pipelines::*;
 pub use preview::*;
+pub use provisioning::*;
 pub use queries::*;
+pub use reports::*;
 pub use roles::*;
 pub use schedules::*;
 pub use security::*;
 pub use sequences::*;
 pub use sharing::*;
+pub use slas::*;
 pub use sso::*;
+pub use subscriptions::*;
 pub use templates::*;
+pub use topologies::*;
 pub use watch::*;
 
 /// Where the versioned routes of hub and engine live.

@@ -20,12 +20,17 @@ pub enum Role {
     JobOperator,
     JobViewer,
     SchedulerOperator,
+    TopologyEditor,
+    TopologyUser,
+    NotificationUser,
+    ReportingOperator,
+    ProvisioningOperator,
     EngineAdministrator,
     EngineUser,
 }
 
 impl Role {
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 15] = [
         Self::OrganizationAdministrator,
         Self::PipelineEditor,
         Self::PipelineUser,
@@ -34,6 +39,11 @@ impl Role {
         Self::JobOperator,
         Self::JobViewer,
         Self::SchedulerOperator,
+        Self::TopologyEditor,
+        Self::TopologyUser,
+        Self::NotificationUser,
+        Self::ReportingOperator,
+        Self::ProvisioningOperator,
         Self::EngineAdministrator,
         Self::EngineUser,
     ];
@@ -48,6 +58,11 @@ impl Role {
             Self::JobOperator => "Job Operator",
             Self::JobViewer => "Job Viewer",
             Self::SchedulerOperator => "Scheduler Operator",
+            Self::TopologyEditor => "Topology Editor",
+            Self::TopologyUser => "Topology User",
+            Self::NotificationUser => "Notification User",
+            Self::ReportingOperator => "Reporting Operator",
+            Self::ProvisioningOperator => "Provisioning Operator",
             Self::EngineAdministrator => "Engine Administrator",
             Self::EngineUser => "Engine User",
         }
@@ -63,6 +78,11 @@ impl Role {
             Self::JobOperator => "Creates and runs jobs, templates and sequences.",
             Self::JobViewer => "Watches jobs, templates, sequences and schedules.",
             Self::SchedulerOperator => "Creates, edits and pauses schedules.",
+            Self::TopologyEditor => "Creates, edits and publishes topologies, and sets their data SLAs.",
+            Self::TopologyUser => "Watches topologies and their data SLAs.",
+            Self::NotificationUser => "Subscribes webhooks and e-mail to events.",
+            Self::ReportingOperator => "Defines, generates and reads data delivery reports.",
+            Self::ProvisioningOperator => "Adds agents, and starts, scales and stops deployments of engines.",
             Self::EngineAdministrator => "Adds, configures and removes engines.",
             Self::EngineUser => "Looks at engines, and has work run on them.",
         }
@@ -80,9 +100,15 @@ impl Role {
             }
             (Subject::Job | Subject::Template | Subject::Sequence, _) => Self::JobOperator,
             (Subject::Schedule, _) => Self::SchedulerOperator,
+            (Subject::Topology | Subject::Sla, Permission::Write) => Self::TopologyEditor,
+            (Subject::Topology | Subject::Sla, _) => Self::TopologyUser,
+            (Subject::Subscription, _) => Self::NotificationUser,
+            (Subject::Report, _) => Self::ReportingOperator,
+            (Subject::Agent | Subject::Deployment, _) => Self::ProvisioningOperator,
             (Subject::Engine, Permission::Write) => Self::EngineAdministrator,
             (Subject::Engine, _) => Self::EngineUser,
-            (Subject::Token | Subject::User | Subject::Group | Subject::Organization, _) => {
+            // An alert is governed by what it is about.
+            (Subject::Alert | Subject::Token | Subject::User | Subject::Group | Subject::Organization, _) => {
                 Self::OrganizationAdministrator
             }
         }
@@ -101,10 +127,14 @@ impl Role {
             Self::JobOperator | Self::SchedulerOperator => {
                 &[Self::JobViewer, Self::PipelineUser, Self::ConnectionUser, Self::EngineUser]
             }
+            Self::TopologyEditor => &[Self::TopologyUser, Self::JobViewer, Self::EngineUser],
+            Self::TopologyUser => &[Self::JobViewer, Self::EngineUser],
+            Self::ReportingOperator => &[Self::TopologyUser, Self::JobViewer, Self::EngineUser],
+            Self::ProvisioningOperator => &[Self::EngineAdministrator, Self::EngineUser],
             Self::PipelineUser | Self::ConnectionUser | Self::JobViewer | Self::EngineAdministrator => {
                 &[Self::EngineUser]
             }
-            Self::EngineUser => &[],
+            Self::NotificationUser | Self::EngineUser => &[],
         }
     }
 }

@@ -4,6 +4,7 @@
 //! functions. These take the caller's transaction, which belongs to one organization and scopes every query to it.
 
 mod access;
+mod alerts;
 mod batch;
 mod connections;
 mod data_dir;
@@ -20,15 +21,20 @@ mod organization;
 mod overview;
 mod peers;
 mod pipelines;
+mod provisioning;
 mod replays;
+mod reports;
 mod schedules;
 mod secrets;
 mod security;
 mod sequences;
+mod slas;
 mod store;
+mod subscriptions;
 mod system;
 mod templates;
 mod text;
+mod topologies;
 mod upkeep;
 
 pub use error::StartError;

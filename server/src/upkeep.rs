@@ -6,7 +6,10 @@ use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
 use crate::error::Result;
-use crate::{Hub, access, events, jobs, logs, pipelines, schedules, secrets, security, sequences};
+use crate::{
+    Hub, access, alerts, events, jobs, logs, pipelines, provisioning, reports, schedules, secrets, security, sequences,
+    slas, subscriptions,
+};
 
 const STEERING: Duration = Duration::from_secs(1);
 const PRUNING: Duration = Duration::from_secs(3600);
@@ -17,6 +20,10 @@ pub async fn reconcile(hub: &Hub, shutdown: &CancellationToken) {
         repeat("steer the jobs", shutdown, || jobs::steer_all(hub)),
         repeat("fire the schedules", shutdown, || schedules::fire_due(hub)),
         repeat("advance the sequences", shutdown, || sequences::advance_all(hub)),
+        repeat("measure the data SLAs", shutdown, || slas::round(hub)),
+        repeat("watch for trouble", shutdown, || alerts::round(hub)),
+        repeat("generate the reports", shutdown, || reports::round(hub)),
+        repeat("tend the deployments", shutdown, || provisioning::round(hub)),
     );
 }
 
@@ -48,6 +55,9 @@ async fn prune_once(hub: &Hub) -> Result<()> {
     logs::prune(&hub.store).await?;
     pipelines::prune_trash(&hub.store, &hub.vault, now).await?;
     crate::templates::prune(hub, now).await?;
+    alerts::prune(hub, now).await?;
+    subscriptions::prune(hub, now).await?;
+    reports::prune(hub, now).await?;
     secrets::prune(&hub.store, now).await?;
     access::prune(&hub.store, now).await?;
     security::sessions::prune(&hub.store, now).await

@@ -14,8 +14,8 @@ mod submission;
 pub use error::Error;
 pub use http::session_ended;
 pub use hub::{
-    connections, dashboard, engines, history, jobs, logs, organization, people, pipelines, schedules, sequences,
-    session, system_catalog, templates, tokens,
+    alerts, connections, dashboard, engines, history, jobs, logs, organization, people, pipelines, provisioning,
+    reports, schedules, sequences, session, slas, subscriptions, system_catalog, templates, tokens, topologies,
 };
 pub use live::{Live, open_socket};
 pub use remote::Remote;

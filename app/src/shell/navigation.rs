@@ -1,9 +1,9 @@
 //! The links in the sidebar. Each shows only to those who can use its page.
 
 use icondata_lu::{
-    LuActivity, LuBookOpen, LuBuilding2, LuCalendarClock, LuFlaskConical, LuGauge, LuLayoutDashboard, LuLayoutTemplate,
-    LuListChecks, LuListOrdered, LuNetwork, LuPlug, LuPuzzle, LuScrollText, LuServer, LuTrash2, LuUser, LuUsers,
-    LuWorkflow,
+    LuActivity, LuBookOpen, LuBoxes, LuBuilding2, LuCalendarClock, LuFileChartColumn, LuFlaskConical, LuGauge,
+    LuLayoutDashboard, LuLayoutTemplate, LuListChecks, LuListOrdered, LuNetwork, LuPlug, LuPuzzle, LuScrollText,
+    LuServer, LuTrash2, LuUser, LuUsers, LuWaypoints, LuWebhook, LuWorkflow,
 };
 use leptos::prelude::*;
 use leptos_router::components::A;
@@ -19,7 +19,7 @@ const DESIGNS: Option<Role> = Some(Role::PipelineUser);
 const WATCHES: Option<Role> = Some(Role::JobViewer);
 const ADMINISTERS: Option<Role> = Some(Role::OrganizationAdministrator);
 
-const SECTIONS: [(&str, &[Destination]); 3] = [
+const SECTIONS: [(&str, &[Destination]); 4] = [
     (
         "Build",
         &[
@@ -42,9 +42,18 @@ const SECTIONS: [(&str, &[Destination]); 3] = [
         ],
     ),
     (
+        "Monitor",
+        &[
+            ("/topologies", "Topologies", LuWaypoints, Some(Role::TopologyUser)),
+            ("/subscriptions", "Subscriptions", LuWebhook, Some(Role::NotificationUser)),
+            ("/reports", "Reports", LuFileChartColumn, Some(Role::ReportingOperator)),
+        ],
+    ),
+    (
         "Manage",
         &[
             ("/engines", "Engines", LuServer, Some(Role::EngineUser)),
+            ("/deployments", "Deployments", LuBoxes, Some(Role::ProvisioningOperator)),
             ("/users", "Users", LuUser, ADMINISTERS),
             ("/groups", "Groups", LuUsers, ADMINISTERS),
             ("/audit", "Audit", LuScrollText, ADMINISTERS),

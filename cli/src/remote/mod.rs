@@ -1,16 +1,22 @@
 //! The commands that call a hub. They use the same routes as the browser.
 
+mod alert;
 mod client;
 mod connection;
+mod deployment;
 mod engines;
 mod job;
 mod library;
 mod pipeline;
+mod report;
 mod schedule;
 mod sequence;
 mod settings;
+mod sla;
+mod subscription;
 mod template;
 mod token;
+mod topology;
 mod waiting;
 
 use anyhow::Result;
@@ -21,15 +27,21 @@ use self::client::Client;
 use crate::Exit;
 use crate::serve::{DEFAULT_HUB_URL, http_url};
 
+pub use alert::AlertVerb;
 pub use connection::ConnectionVerb;
+pub use deployment::DeploymentVerb;
 pub use engines::EnginesVerb;
 pub use job::JobVerb;
 pub use library::LibraryVerb;
 pub use pipeline::PipelineVerb;
+pub use report::ReportVerb;
 pub use schedule::ScheduleVerb;
 pub use sequence::SequenceVerb;
+pub use sla::SlaVerb;
+pub use subscription::SubscriptionVerb;
 pub use template::TemplateVerb;
 pub use token::TokenVerb;
+pub use topology::TopologyVerb;
 
 #[derive(Args)]
 pub struct Verbs<V: Verb> {

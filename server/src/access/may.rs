@@ -59,6 +59,30 @@ rules! {
     WriteSchedule: Need::Permission(Subject::Schedule, Write),
     ExecuteSchedule: Need::Permission(Subject::Schedule, Execute),
 
+    UseTopologies: Need::Role(Role::TopologyUser),
+    EditTopologies: Need::Role(Role::TopologyEditor),
+    ReadTopology: Need::Permission(Subject::Topology, Read),
+    WriteTopology: Need::Permission(Subject::Topology, Write),
+    ExecuteTopology: Need::Permission(Subject::Topology, Execute),
+    WriteSla: Need::Permission(Subject::Sla, Write),
+
+    Subscribe: Need::Role(Role::NotificationUser),
+    ReadSubscription: Need::Permission(Subject::Subscription, Read),
+    WriteSubscription: Need::Permission(Subject::Subscription, Write),
+    ExecuteSubscription: Need::Permission(Subject::Subscription, Execute),
+
+    OperateReports: Need::Role(Role::ReportingOperator),
+    ReadReport: Need::Permission(Subject::Report, Read),
+    WriteReport: Need::Permission(Subject::Report, Write),
+    ExecuteReport: Need::Permission(Subject::Report, Execute),
+
+    Provision: Need::Role(Role::ProvisioningOperator),
+    ReadAgent: Need::Permission(Subject::Agent, Read),
+    WriteAgent: Need::Permission(Subject::Agent, Write),
+    ReadDeployment: Need::Permission(Subject::Deployment, Read),
+    WriteDeployment: Need::Permission(Subject::Deployment, Write),
+    ExecuteDeployment: Need::Permission(Subject::Deployment, Execute),
+
     UseEngines: Need::Role(Role::EngineUser),
     ReadEngine: Need::Permission(Subject::Engine, Read),
     WriteEngine: Need::Permission(Subject::Engine, Write),

@@ -129,8 +129,15 @@ async fn name_of(tx: &Tx, subject: Subject, id: &str) -> Result<String> {
         Subject::Template => templates::get(tx, id).await?.name,
         Subject::Schedule => schedules::get(tx, id).await?.name,
         Subject::Sequence => sequences::get(tx, id).await?.name,
+        Subject::Topology => crate::topologies::name(tx, id).await?,
+        Subject::Sla => crate::slas::name(tx, id).await?,
+        Subject::Subscription => crate::subscriptions::name(tx, id).await?,
+        Subject::Report => crate::reports::name(tx, id).await?,
+        Subject::Agent | Subject::Deployment => crate::provisioning::name(tx, id).await?,
         Subject::Engine => engines::get(tx, id).await?.profile.name,
-        Subject::Token | Subject::User | Subject::Group | Subject::Organization => return Err(missing()),
+        Subject::Alert | Subject::Token | Subject::User | Subject::Group | Subject::Organization => {
+            return Err(missing());
+        }
     })
 }
 

@@ -28,8 +28,9 @@ pub use socket::{Socket, Sockets, Upgrade};
 use crate::error::{Error, Result};
 use crate::security::{Audience, Guard};
 use crate::{
-    Hub, access, batch, connections, engines, events, jobs, logs, metrics, organization, overview, pipelines, replays,
-    schedules, secrets, security, sequences, templates,
+    Hub, access, alerts, batch, connections, engines, events, jobs, logs, metrics, organization, overview, pipelines,
+    provisioning, replays, reports, schedules, secrets, security, sequences, slas, subscriptions, templates,
+    topologies,
 };
 
 pub type Routes = OpenApiRouter<Hub>;
@@ -54,6 +55,12 @@ pub fn router(hub: &Hub) -> Router {
             .merge(logs::routes())
             .merge(schedules::routes())
             .merge(sequences::routes())
+            .merge(topologies::routes())
+            .merge(slas::routes())
+            .merge(alerts::routes())
+            .merge(subscriptions::routes())
+            .merge(reports::routes())
+            .merge(provisioning::routes())
             .merge(metrics::routes())
             .merge(organization::routes())
             .merge(overview::routes())

@@ -3,6 +3,7 @@
 //! Most tests run once on each database, so run them under `scripts/services`.
 
 mod access;
+mod alerts;
 mod batch;
 mod connections;
 mod draft_runs;
@@ -19,12 +20,17 @@ mod logs;
 mod organizations;
 mod overview;
 mod pipelines;
+mod provisioning;
 mod replays;
+mod reports;
 mod scheduler;
 mod secrets;
 mod security;
 mod sets;
+mod slas;
 mod startup;
+mod subscriptions;
 mod templates;
+mod topologies;
 mod trash;
 mod versions;

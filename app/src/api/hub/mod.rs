@@ -1,14 +1,20 @@
 //! The hub's routes.
 
+pub mod alerts;
 pub mod connections;
 pub mod history;
 pub mod jobs;
 pub mod logs;
 pub mod people;
 pub mod pipelines;
+pub mod provisioning;
+pub mod reports;
 pub mod schedules;
 pub mod sequences;
+pub mod slas;
+pub mod subscriptions;
 pub mod templates;
+pub mod topologies;
 
 use gloo_net::http::Method;
 use millrace_model::Catalog;

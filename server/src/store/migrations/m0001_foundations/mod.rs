@@ -1,12 +1,18 @@
 //! The first tables. Each module's entities say what their columns mean.
 
+mod alerts;
 mod jobs;
 mod logs;
 mod metrics;
 mod pipelines;
+mod provisioning;
+mod reports;
 mod scheduler;
 mod security;
+mod slas;
+mod subscriptions;
 mod templates;
+mod topologies;
 
 use sea_orm::DbErr;
 use sea_orm_migration::{MigrationName, MigrationTrait, SchemaManager};
@@ -38,6 +44,12 @@ impl MigrationTrait for Migration {
             templates::tables,
             logs::tables,
             metrics::tables,
+            topologies::tables,
+            slas::tables,
+            alerts::tables,
+            subscriptions::tables,
+            reports::tables,
+            provisioning::tables,
             events,
         ];
         let tables: Vec<_> = applications.into_iter().flat_map(|tables| tables(manager)).collect();

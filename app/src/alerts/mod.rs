@@ -1,0 +1,6 @@
+//! PLACEHOLDER
+
+use leptos::prelude::*;
+
+#[component]
+pub fn AlertsPage() -> impl IntoView {}

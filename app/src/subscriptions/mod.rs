@@ -1,0 +1,9 @@
+//! PLACEHOLDER
+
+use leptos::prelude::*;
+
+#[component]
+pub fn SubscriptionsPage() -> impl IntoView {}
+
+#[component]
+pub fn SubscriptionPage() -> impl IntoView {}

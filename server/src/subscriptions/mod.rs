@@ -1,0 +1,19 @@
+//! PLACEHOLDER
+
+#[allow(unused_imports)]
+use crate::error::{Error, Result};
+use crate::http::Routes;
+#[allow(unused_imports)]
+use crate::store::Tx;
+
+pub fn routes() -> Routes {
+    Routes::new()
+}
+
+pub async fn name(_tx: &Tx, _id: &str) -> Result<String> {
+    Err(Error::not_found("PLACEHOLDER"))
+}
+
+pub async fn prune(_hub: &crate::Hub, _now: i64) -> Result<()> {
+    Ok(())
+}
