@@ -1,9 +1,9 @@
-//! Schedules: one thing to do to a job or a sequence, and when.
+//! Schedules: one thing to do to a job, a sequence or a report, and when.
 
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use crate::{ApiError, Named};
+use crate::{ApiError, Named, Subject};
 
 /// How many missed triggers are dealt with one by one. Any before those share one line of the history.
 pub const MAX_MISSED_TRIGGERS: usize = 20;
@@ -16,7 +16,7 @@ pub const TRIGGERS_KEPT: u32 = 500;
 pub struct NewSchedule {
     pub name: String,
     pub action: ScheduleAction,
-    /// The id of the job or the sequence.
+    /// The id of the job, the sequence or the report's definition.
     pub target: String,
     pub timing: Timing,
     #[serde(default)]
@@ -31,11 +31,18 @@ pub enum ScheduleAction {
     UpgradeJob,
     StartSequence,
     StopSequence,
+    /// Also mails it to the definition's recipients.
+    GenerateReport,
 }
 
 impl ScheduleAction {
-    pub fn is_for_sequence(self) -> bool {
-        matches!(self, Self::StartSequence | Self::StopSequence)
+    /// The kind of thing that it is done to.
+    pub fn subject(self) -> Subject {
+        match self {
+            Self::StartJob | Self::StopJob | Self::UpgradeJob => Subject::Job,
+            Self::StartSequence | Self::StopSequence => Subject::Sequence,
+            Self::GenerateReport => Subject::Report,
+        }
     }
 
     pub fn verb(self) -> &'static str {
@@ -43,6 +50,7 @@ impl ScheduleAction {
             Self::StartJob | Self::StartSequence => "Start",
             Self::StopJob | Self::StopSequence => "Stop",
             Self::UpgradeJob => "Upgrade",
+            Self::GenerateReport => "Generate",
         }
     }
 }
@@ -147,7 +155,7 @@ pub enum TriggerOutcome {
     /// There was nothing to do.
     Skipped,
     Missed,
-    /// The job or the sequence refused.
+    /// The job, the sequence or the report refused.
     Failed,
     /// It was missed, and fires once the run before it has ended.
     Waiting,
@@ -162,7 +170,7 @@ pub struct ScheduleQuery {
     pub search: Option<String>,
     #[param(inline)]
     pub status: Option<ScheduleStatus>,
-    /// The id of its job or sequence.
+    /// The id of its job, sequence or report.
     pub target: Option<String>,
     /// The id of a job that it starts, alone or in a sequence.
     pub starts: Option<String>,

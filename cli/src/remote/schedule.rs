@@ -72,6 +72,9 @@ struct Deed {
     /// Stop this sequence
     #[arg(long, value_name = "ID")]
     stop_sequence: Option<String>,
+    /// Generate this report, and mail it to its recipients
+    #[arg(long, value_name = "ID")]
+    generate_report: Option<String>,
 }
 
 #[derive(Clone, ValueEnum)]
@@ -121,6 +124,7 @@ impl Create {
             (ScheduleAction::UpgradeJob, deed.upgrade_job),
             (ScheduleAction::StartSequence, deed.start_sequence),
             (ScheduleAction::StopSequence, deed.stop_sequence),
+            (ScheduleAction::GenerateReport, deed.generate_report),
         ];
         let (action, target) =
             deeds.into_iter().find_map(|(action, id)| Some((action, id?))).context("say what it is to do")?;

@@ -11,6 +11,7 @@ use crate::access::may;
 use crate::error::{Error, Result};
 use crate::http::{Json, Query, Routes, attachment};
 use crate::security::{Caller, users};
+use crate::spreadsheet::{self, Spreadsheet};
 use crate::store::{Tx, decode, holding, page_of};
 use crate::{Hub, text};
 
@@ -50,7 +51,7 @@ async fn download_audit(
         return Err(Error::too_large(format!("Over {MAX_AUDIT_EXPORT} entries match. Choose a shorter time.")));
     }
     let entries = describe(&tx, rows.all(&tx).await?).await?;
-    Ok(attachment("audit.csv", "text/csv; charset=utf-8", as_csv(entries)?))
+    Ok(attachment("audit.csv", spreadsheet::MEDIA_TYPE, as_csv(entries)?.into()))
 }
 
 fn matching(tx: &Tx, query: &AuditQuery) -> Result<Select<event::Entity>> {
@@ -84,21 +85,12 @@ async fn describe(tx: &Tx, rows: Vec<event::Model>) -> Result<Vec<AuditEntry>> {
     rows.into_iter().map(describe).collect()
 }
 
-fn as_csv(entries: Vec<AuditEntry>) -> Result<Vec<u8>> {
-    // The byte-order mark tells a spreadsheet that this is UTF-8.
-    let mut file = csv::Writer::from_writer("\u{feff}".as_bytes().to_vec());
-    let header = ["time", "user", "token", "address", "kind", "name", "id", "action", "detail"];
-    file.write_record(header).map_err(Error::internal)?;
+fn as_csv(entries: Vec<AuditEntry>) -> Result<String> {
+    let mut sheet = Spreadsheet::new(&["time", "user", "token", "address", "kind", "name", "id", "action", "detail"])?;
     for AuditEntry { at, user, token, address, subject, thing, action, detail } in entries {
         let time = format!("{:.3}", jiff::Timestamp::from_millisecond(at).map_err(Error::internal)?);
-        let (token, address, kind) = (token.unwrap_or_default(), address.unwrap_or_default(), subject.noun().into());
-        let cells = [time, user.name, token, address, kind, thing.name, thing.id, action, detail];
-        file.write_record(cells.map(inert)).map_err(Error::internal)?;
+        let (token, address, kind) = (token.unwrap_or_default(), address.unwrap_or_default(), subject.noun());
+        sheet.add(&[&time, &user.name, &token, &address, kind, &thing.name, &thing.id, &action, &detail], &[])?;
     }
-    file.into_inner().map_err(Error::internal)
-}
-
-/// Keeps a spreadsheet from taking a user's text for a formula.
-fn inert(cell: String) -> String {
-    if cell.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{cell}") } else { cell }
+    sheet.finish()
 }

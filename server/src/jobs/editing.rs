@@ -13,7 +13,7 @@ use super::{actions, instances, marks, runs, steering, views};
 use crate::error::{Error, Result};
 use crate::secrets::Vault;
 use crate::store::{Tx, decode};
-use crate::{Hub, access, events, logs, metrics, pipelines, schedules, sequences, templates, text};
+use crate::{Hub, access, events, logs, metrics, pipelines, reports, schedules, sequences, templates, text};
 
 const MAX_FAILOVER_LIMIT: u32 = 1_000_000;
 
@@ -94,6 +94,8 @@ pub(super) async fn erase(tx: &Tx, vault: &Vault, job: &Loaded) -> Result<()> {
     templates::note_deletion(tx, id).await?;
     schedules::forget_job(tx, id).await?;
     metrics::forget_job(tx, id).await?;
+    metrics::ledger::forget_job(tx, id).await?;
+    reports::forget_target(tx, id).await?;
     logs::forget_job(tx, id).await?;
     marks::clear(tx, id).await?;
     instances::delete_all(tx, id).await?;

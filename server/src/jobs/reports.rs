@@ -3,16 +3,17 @@
 use std::collections::HashMap;
 
 use millrace_protocol::link::{Retry, RunReport, RunState};
-use millrace_protocol::{Failure, Outcome, Totals};
+use millrace_protocol::{Failure, InstanceCounts, Outcome, REPORT_RESOLUTION_MILLIS, Totals};
 use sea_orm::sea_query::OnConflict;
-use sea_orm::{EntityTrait, IntoActiveModel};
+use sea_orm::{ColumnTrait, EntityTrait, IntoActiveModel, QueryFilter, QuerySelect};
 
 use super::assignments::{self, Duty, Posting};
 use super::entities::instance::{self, Column};
 use super::instances::{Brief, ROWS_PER_STATEMENT};
 use super::loaded::Loaded;
 use super::steering;
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::metrics::ledger::{self, slot_of};
 use crate::store::{Tx, decode};
 use crate::{Hub, text};
 
@@ -56,6 +57,7 @@ pub async fn store_reports(tx: &Tx, hub: &Hub, reports: &[(&str, &[RunReport])])
     let mut stored = Stored::default();
     stored.duties.extend(engines.iter().map(|engine| ((*engine).to_owned(), Vec::new())));
     let (mut writes, mut news, mut concerned) = (Vec::new(), HashMap::<_, Vec<_>>::new(), Vec::new());
+    let mut is_new_quarter_hour = false;
     for row in &rows {
         let posting: Posting = decode(row.duty.as_deref().unwrap_or_default())?;
         stored.duties.entry(posting.engine.clone()).or_default().push(posting.duty(&row.job_id));
@@ -69,6 +71,7 @@ pub async fn store_reports(tx: &Tx, hub: &Hub, reports: &[(&str, &[RunReport])])
             news.entry(row.job_id.clone()).or_default().push(News { epoch: posting.epoch, state, has_checkpoint });
             concerned.push(posting.engine.clone());
         }
+        is_new_quarter_hour |= write.is_some() && row.reported_at.is_some_and(|at| slot_of(at) != slot_of(now));
         writes.extend(write);
         let (since, added) = (row.reported_at.max(row.given_at), report.counts.records.since(row.totals()));
         stored.advances.push(Advance {
@@ -77,6 +80,9 @@ pub async fn store_reports(tx: &Tx, hub: &Hub, reports: &[(&str, &[RunReport])])
             since: since.unwrap_or(now),
             added,
         });
+    }
+    if is_new_quarter_hour {
+        close_quarter_hour(tx, &engines, now).await?;
     }
     write_all(tx, writes).await?;
 
@@ -128,6 +134,20 @@ fn progress(tx: &Tx, row: &Brief, report: &RunReport, is_news: bool, now: i64) -
         reported_at: Some(now),
         ..Default::default()
     }))
+}
+
+/// Has the ledger take the counts of these engines' instances that were stored in another quarter hour than this one.
+async fn close_quarter_hour(tx: &Tx, engines: &[&str], now: i64) -> Result<()> {
+    let start = slot_of(now);
+    let rows = tx.find(instance::Entity).filter(Column::EngineId.is_in(engines.iter().copied()));
+    let rows = rows.filter(Column::ReportedAt.not_between(start, start + REPORT_RESOLUTION_MILLIS - 1)).select_only();
+    let rows = rows.columns([Column::JobId, Column::Number, Column::ReportedAt, Column::Counts]);
+    let standing = |(job, number, reported_at, counts): (String, i64, Option<i64>, String)| {
+        let instance = u32::try_from(number).map_err(Error::internal)?;
+        Ok((job, InstanceCounts { instance, reported_at, counts: decode(&counts)? }))
+    };
+    let standings = rows.into_tuple().all(tx).await?.into_iter().map(standing).collect::<Result<Vec<_>>>()?;
+    ledger::enter_remainders(tx, &standings).await
 }
 
 /// Every row exists. An insert that meets them is the one way to update many that all databases have.

@@ -12,6 +12,7 @@ use super::loaded::Loaded;
 use super::plan::Plan;
 use super::{instances, offsets};
 use crate::error::{Error, Result};
+use crate::metrics::ledger;
 use crate::secrets::Vault;
 use crate::store::{Tx, decode, new_id};
 use crate::{Hub, connections, engines, events, organization, pipelines};
@@ -25,7 +26,14 @@ const MAX_EVENT_CHARS: usize = 1000;
 pub async fn open(tx: &Tx, hub: &Hub, job: &mut Loaded, plan: &Plan, user: String) -> Result<Rules> {
     connections::check_readable(tx, &plan.document).await?;
     let (filled, catalog) = (plan.filled(), hub.system.catalog());
-    let stages = filled.expanded(catalog).stages.into_iter();
+    let expanded = filled.expanded(catalog);
+    if job.row.draft_of.is_none() {
+        let previous = instances::first(tx, &job.row.id, u32::MAX).await?;
+        let previous = previous.iter().map(|row| row.read_counts()).collect::<Result<_>>()?;
+        let destinations = ledger::destinations(&expanded, catalog);
+        ledger::begin_run(tx, &job.row.id, previous, job.settings.instance_count, destinations).await?;
+    }
+    let stages = expanded.stages.into_iter();
     let stages: Vec<_> = stages.map(|stage| Named { name: stage.title().to_owned(), id: stage.id }).collect();
     let run = run::Model {
         id: new_id(),

@@ -2,13 +2,14 @@
 //!
 //! Reports are only added up in memory, by the [`Recorder`]. A task of its own moves the sums through a backlog to the
 //! archive, which is the hub's database or InfluxDB. Whatever is stored adds to what is there, so hubs need not agree
-//! on who writes what.
+//! on who writes what. Where counts must be exact, they come from the [`ledger`] instead.
 
 mod archive;
 mod backlog;
 mod charts;
 mod influx;
 mod intake;
+pub mod ledger;
 mod own;
 mod prometheus;
 mod recorder;

@@ -1,27 +1,37 @@
-//! PLACEHOLDER
+//! Data delivery reports: definitions, and the reports that are made from the ledger and then never change.
+//!
+//! A report is made with one user's rights. Sharing its definition shows it only to those who may read all that is in it.
 
-#[allow(unused_imports)]
+mod definitions;
+mod entities;
+mod generation;
+mod letter;
+mod mailing;
+mod orders;
+mod period;
+mod routes;
+mod stored;
+mod table;
+mod tally;
+
+pub use definitions::{forget_target, names};
+pub use orders::{order, round};
+pub use routes::routes;
+
 use crate::error::{Error, Result};
-use crate::http::Routes;
-#[allow(unused_imports)]
+use crate::metrics::ledger;
 use crate::store::Tx;
+use entities::definition;
 
-pub fn routes() -> Routes {
-    Routes::new()
+pub async fn name(tx: &Tx, id: &str) -> Result<String> {
+    Ok(find(tx, id).await?.name)
 }
 
-pub async fn name(_tx: &Tx, _id: &str) -> Result<String> {
-    Err(Error::not_found("PLACEHOLDER"))
+pub async fn prune(hub: &crate::Hub, now: i64) -> Result<()> {
+    stored::prune(&hub.store, now).await?;
+    ledger::prune(&hub.store, now).await
 }
 
-pub async fn round(_hub: &crate::Hub) -> Result<()> {
-    Ok(())
-}
-
-pub async fn prune(_hub: &crate::Hub, _now: i64) -> Result<()> {
-    Ok(())
-}
-
-pub async fn forget_target(_tx: &Tx, _id: &str) -> Result<()> {
-    Ok(())
+async fn find(tx: &Tx, id: &str) -> Result<definition::Model> {
+    tx.get(definition::Entity, id).await?.ok_or_else(|| Error::not_found("report"))
 }

@@ -61,7 +61,7 @@ async fn fire(tx: &Tx, hub: &Hub, id: &str, now: i64) -> Result<()> {
     }
     let mut needs_attention = false;
     for (due, fate) in triggers {
-        let entry = meet(tx, hub, &row, fate).await?;
+        let entry = meet(tx, hub, &row, due, fate).await?;
         needs_attention |= entry.needs_attention;
         history::add(tx, &mut row, due, entry).await?;
     }
@@ -69,17 +69,17 @@ async fn fire(tx: &Tx, hub: &Hub, id: &str, now: i64) -> Result<()> {
     row.save(tx, event(needs_attention)).await
 }
 
-async fn meet(tx: &Tx, hub: &Hub, row: &schedule::Model, fate: Fate) -> Result<Entry> {
+async fn meet(tx: &Tx, hub: &Hub, row: &schedule::Model, due: i64, fate: Fate) -> Result<Entry> {
     let missed = |lapse, message| Entry {
         needs_attention: lapse != Lapse::Paused,
         ..Entry::new(TriggerOutcome::Missed, message)
     };
     Ok(match fate {
-        Fate::OnTime => target::perform(tx, hub, row).await?,
+        Fate::OnTime => target::perform(tx, hub, row, due).await?,
         Fate::InTurn(lapse) if target::standing(tx, row).await? == Standing::Busy => {
             Entry::new(TriggerOutcome::Waiting, lateness(lapse))
         }
-        Fate::Late(lapse) | Fate::InTurn(lapse) => perform_late(tx, hub, row, &lateness(lapse)).await?,
+        Fate::Late(lapse) | Fate::InTurn(lapse) => perform_late(tx, hub, row, due, &lateness(lapse)).await?,
         Fate::Missed(lapse) => missed(lapse, format!("It came while {}.", lapse.cause())),
         Fate::MissedWithOthers(lapse) => missed(
             lapse,
@@ -95,8 +95,8 @@ fn lateness(lapse: Lapse) -> String {
     format!("It is late because {}.", lapse.cause())
 }
 
-async fn perform_late(tx: &Tx, hub: &Hub, row: &schedule::Model, lateness: &str) -> Result<Entry> {
-    let entry = target::perform(tx, hub, row).await?;
+async fn perform_late(tx: &Tx, hub: &Hub, row: &schedule::Model, due: i64, lateness: &str) -> Result<Entry> {
+    let entry = target::perform(tx, hub, row, due).await?;
     Ok(Entry { message: format!("{} {lateness}", entry.message), ..entry })
 }
 
@@ -120,7 +120,7 @@ async fn fire_waiting(tx: &Tx, hub: &Hub, id: &str) -> Result<()> {
             row.save(tx, event(false)).await
         }
         Standing::Free | Standing::StoppedAt(_) => {
-            let entry = perform_late(tx, hub, &row, &trigger.message).await?;
+            let entry = perform_late(tx, hub, &row, trigger.due_at, &trigger.message).await?;
             let event = event(entry.needs_attention);
             history::settle(tx, &trigger.id, entry).await?;
             row.save(tx, event).await

@@ -18,9 +18,11 @@ use millrace_protocol::Subject;
 use sea_orm::{ActiveModelTrait, ColumnTrait, IntoActiveModel, QueryFilter};
 
 pub use commands::forget_target as forget_job;
+pub use commands::forget_target as forget_report;
 pub use commands::forget_target as forget_sequence;
 pub use firing::fire_due;
 pub use routes::routes;
+pub use timetable::{instant, zone};
 pub use views::{get, list, triggers};
 
 use crate::error::{Error, Result};

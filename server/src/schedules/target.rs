@@ -1,4 +1,4 @@
-//! The job or sequence that a schedule acts on.
+//! The job, sequence or report that a schedule acts on.
 
 use millrace_protocol::{JobAction, JobStatus, Outcome, Permission, ScheduleAction, Subject, TriggerOutcome};
 
@@ -6,7 +6,7 @@ use super::entities::schedule;
 use super::history::Entry;
 use crate::error::{Error, Result};
 use crate::store::{Tx, decode};
-use crate::{Hub, access, jobs, sequences};
+use crate::{Hub, access, jobs, reports, sequences};
 
 /// Whether a start could go ahead.
 #[derive(PartialEq, Eq)]
@@ -18,12 +18,16 @@ pub enum Standing {
 }
 
 pub async fn check(tx: &Tx, action: ScheduleAction, id: &str) -> Result<()> {
-    let subject = if action.is_for_sequence() { Subject::Sequence } else { Subject::Job };
     let permission = if action == ScheduleAction::UpgradeJob { Permission::Write } else { Permission::Execute };
-    access::require(tx, subject, id, permission).await?;
-    if action.is_for_sequence() {
-        return sequences::get(tx, id).await.map(drop);
+    access::require(tx, action.subject(), id, permission).await?;
+    match action.subject() {
+        Subject::Sequence => sequences::get(tx, id).await.map(drop),
+        Subject::Report => reports::name(tx, id).await.map(drop),
+        _ => check_job(tx, action, id).await,
     }
+}
+
+async fn check_job(tx: &Tx, action: ScheduleAction, id: &str) -> Result<()> {
     let job = jobs::get(tx, id).await?;
     if job.is_draft_run() {
         return Err(Error::bad_request("A draft run cannot be scheduled. Publish its pipeline, and create a job."));
@@ -50,8 +54,8 @@ pub async fn standing(tx: &Tx, row: &schedule::Model) -> Result<Standing> {
     Ok(ended_at.map_or(Standing::Busy, |at| if was_stopped { Standing::StoppedAt(at) } else { Standing::Free }))
 }
 
-/// Does what the schedule is for. A refusal is an outcome like any other.
-pub async fn perform(tx: &Tx, hub: &Hub, row: &schedule::Model) -> Result<Entry> {
+/// Does what the schedule is for, at its trigger of the time `due`. A refusal is an outcome like any other.
+pub async fn perform(tx: &Tx, hub: &Hub, row: &schedule::Model, due: i64) -> Result<Entry> {
     let id = &row.target_id;
     let work = async {
         match decode(&row.action)? {
@@ -66,6 +70,9 @@ pub async fn perform(tx: &Tx, hub: &Hub, row: &schedule::Model) -> Result<Entry>
                 Some(run) => done(format!("Asked run {run} to stop.")),
                 None => skipped("The sequence was not running."),
             }),
+            ScheduleAction::GenerateReport => {
+                Ok(done(format!("Asked for the report of {}.", reports::order(tx, id, &row.name, due).await?)))
+            }
         }
     };
     Ok(tx.attempt(work).await?.unwrap_or_else(Entry::failure))

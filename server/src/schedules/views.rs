@@ -15,7 +15,7 @@ use super::timetable::Timetable;
 use crate::error::{Error, Result};
 use crate::security::users;
 use crate::store::{Tx, decode, page_of, sorted};
-use crate::{access, jobs, sequences, text};
+use crate::{access, jobs, reports, sequences, text};
 
 const FORECAST_FIRINGS: usize = 5;
 
@@ -48,6 +48,7 @@ pub async fn list(tx: &Tx, query: &ScheduleQuery) -> Result<Page<Schedule>> {
 async fn describe(tx: &Tx, rows: Vec<schedule::Model>) -> Result<Vec<Schedule>> {
     let targets = || rows.iter().map(|row| row.target_id.clone()).collect();
     let mut names = sequences::names(tx, targets()).await?;
+    names.extend(reports::names(tx, targets()).await?);
     names.extend(jobs::get_many(tx, targets()).await?.into_iter().map(|job| (job.id, job.name)));
     names.extend(users::names(tx, rows.iter().map(|row| row.user_id.clone()).collect()).await?);
     let name = |id: &String| names.get(id).cloned().unwrap_or_default();

@@ -132,7 +132,7 @@ pub fn zone_names() -> Vec<String> {
     places
 }
 
-fn zone(name: &str) -> Result<TimeZone> {
+pub fn zone(name: &str) -> Result<TimeZone> {
     let name = text::name("time zone", name)?;
     // Each hub has its own.
     let is_the_machines = name.eq_ignore_ascii_case("localtime");
@@ -141,11 +141,12 @@ fn zone(name: &str) -> Result<TimeZone> {
     })
 }
 
-fn instant(zone: &TimeZone, text: &str) -> Result<i64> {
+/// The moment at which the zone's clocks show this date and time.
+pub fn instant(zone: &TimeZone, text: &str) -> Result<i64> {
     // An offset after the time would be parsed, and ignored.
     let has_offset = text.contains(['+', '[']) || text.matches('-').count() > 2;
     let time = text.parse::<DateTime>().ok().filter(|_| !has_offset).and_then(|time| zone.to_timestamp(time).ok());
     time.map(Timestamp::as_millisecond).ok_or_else(|| {
-        Error::bad_request("Write a date and time on the clocks of the schedule’s zone, such as 2030-01-31T18:00.")
+        Error::bad_request("Write a date and time on the clocks of its time zone, such as 2030-01-31T18:00.")
     })
 }
