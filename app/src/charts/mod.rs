@@ -96,6 +96,14 @@ pub fn ThroughputChart(job: Memo<Job>) -> impl IntoView {
     view! { <div class="run-chart">{loaded(history, chart)}</div> }.into_any()
 }
 
+/// Charts of a history that does not change. They share a cursor.
+pub fn fixed_charts(history: History) -> AnyView {
+    let (count, cursor) = (history.charts.len(), RwSignal::new(None));
+    let history = Memo::new(move |_| history.clone());
+    let charts: Vec<_> = (0..count).map(|index| view! { <LineChart history index cursor /> }.into_any()).collect();
+    view! { <div class="chart-grid">{charts}</div> }.into_any()
+}
+
 /// Asks again while there may be more, and the longer the step, the less often.
 fn use_history(request: impl Fn() -> Call<History> + 'static) -> Remote<History> {
     const FAILED_MILLIS: i64 = 3_000;

@@ -1,22 +1,20 @@
 //! Creating and editing a schedule.
 
 use leptos::prelude::*;
-use millrace_protocol::{
-    ListQuery, MAX_MISSED_TRIGGERS, MissedPolicy, Named, NewSchedule, Schedule, ScheduleAction, Subject,
-};
+use millrace_protocol::{MAX_MISSED_TRIGGERS, MissedPolicy, Named, NewSchedule, Schedule, ScheduleAction, Subject};
 
-use super::Purpose;
 use super::timing::timing_fields;
-use crate::api::{self, Live, Remote, Submission};
-use crate::jobs::JobPicker;
+use super::{Purpose, target_field};
+use crate::api::{self, Live, Submission};
 use crate::kit::*;
 
-const ACTIONS: [(ScheduleAction, &str); 5] = [
+const ACTIONS: [(ScheduleAction, &str); 6] = [
     (ScheduleAction::StartJob, "Start a job"),
     (ScheduleAction::StopJob, "Stop a job"),
     (ScheduleAction::UpgradeJob, "Upgrade a job"),
     (ScheduleAction::StartSequence, "Start a sequence"),
     (ScheduleAction::StopSequence, "Stop a sequence"),
+    (ScheduleAction::GenerateReport, "Generate a report"),
 ];
 const POLICIES: [(MissedPolicy, &str); 3] = [
     (MissedPolicy::Ignore, "Ignore them"),
@@ -32,10 +30,15 @@ pub fn ScheduleDialog(purpose: Purpose, edited: Option<Schedule>, on_close: Call
         choice("Missed triggers", &POLICIES, edited.as_ref().map(|edited| edited.missed).unwrap_or_default());
     let name = RwSignal::new(edited.as_ref().map(|edited| edited.name.clone()).unwrap_or_default());
     let (timing, timing_fields) = timing_fields(edited.as_ref().map(|edited| edited.timing.clone()));
-    let is_for_sequence = Memo::new(move |_| action.get().is_for_sequence());
-    let [job, sequence] =
-        [false, true].map(|kind| RwSignal::new(purpose.1.clone().filter(|_| purpose.0.is_for_sequence() == kind)));
-    let target = move || if is_for_sequence.get() { sequence.get() } else { job.get() };
+    let subject = Memo::new(move |_| action.get().subject());
+    let [job, sequence, report] = [Subject::Job, Subject::Sequence, Subject::Report]
+        .map(|kind| RwSignal::new(purpose.1.clone().filter(|_| purpose.0.subject() == kind)));
+    let chosen = move || match subject.get() {
+        Subject::Sequence => sequence,
+        Subject::Report => report,
+        _ => job,
+    };
+    let target = move || chosen().get();
 
     // The name follows the action and its target until the user writes another.
     Effect::new(move |suggested: Option<String>| {
@@ -73,7 +76,7 @@ pub fn ScheduleDialog(purpose: Purpose, edited: Option<Schedule>, on_close: Call
             <div class="schedule-form">
                 <div class="stack">
                     {action_field}
-                    {move || if is_for_sequence.get() { sequence_field(sequence) } else { job_field(job) }}
+                    {move || target_field(subject.get(), chosen())}
                     <TextField label="Name" value=name required=true error=submission.field_error("name") />
                     <div class="field">{missed_field}<p class="field-note">{move || policy_note(missed.get())}</p></div>
                 </div>
@@ -108,44 +111,4 @@ fn policy_note(policy: MissedPolicy) -> String {
         MissedPolicy::RunAll => format!("fire late, one run after another, up to the last {MAX_MISSED_TRIGGERS}"),
     };
     format!("Triggers that fall while it is paused, or the hub is down, {effect}.")
-}
-
-fn job_field(job: RwSignal<Option<Named>>) -> AnyView {
-    let area = NodeRef::<leptos::html::Div>::new();
-    let set = move |chosen| {
-        job.set(chosen);
-        focus_within(area, "input, button");
-    };
-    let content = move || match job.get() {
-        Some(Named { name, .. }) => view! {
-            <div class="spread chosen-job">
-                <strong class="truncate">{name}</strong>
-                <button type="button" class="btn small" on:click=move |_| set(None)>"Change job"</button>
-            </div>
-        }
-        .into_any(),
-        None => view! { <JobPicker label="Find the job" on_pick=move |picked| set(Some(picked)) /> }.into_any(),
-    };
-    view! { <div node_ref=area role="group" aria-label="Job">{content}</div> }.into_any()
-}
-
-fn sequence_field(sequence: RwSignal<Option<Named>>) -> AnyView {
-    let all = Remote::new(|| api::sequences::list(&ListQuery { limit: Some(u32::MAX), ..ListQuery::default() }));
-    let value = RwSignal::new(sequence.get_untracked().map(|chosen| chosen.id).unwrap_or_default());
-    let options = Signal::derive(move || {
-        let named = all.value.get().into_iter().flat_map(|page| page.items).map(|one| (one.id, one.name));
-        [(String::new(), "Choose one".to_owned())].into_iter().chain(named).collect::<Vec<_>>()
-    });
-    Effect::new(move |_| {
-        let (id, name) = options.get().into_iter().find(|(id, _)| *value.read() == *id)?;
-        sequence.set((!id.is_empty()).then_some(Named { id, name }));
-        Some(())
-    });
-    view! {
-        <SelectField label="Sequence" value options>
-            {move || (all.with(|page| page.total) == Some(0)).then_some("There is none yet. Create one under Sequences.")}
-        </SelectField>
-        <ErrorBanner message=all.message() on_retry=move || all.reload() />
-    }
-    .into_any()
 }

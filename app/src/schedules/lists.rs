@@ -1,4 +1,4 @@
-//! The Schedules page, and the schedules of one job or sequence on its own page.
+//! The Schedules page, and the schedules of one job, sequence or report on its own page.
 
 use icondata_lu::{LuCalendarClock, LuPlus};
 use leptos::prelude::*;
@@ -30,7 +30,7 @@ pub fn SchedulesPage() -> impl IntoView {
         )
     };
     let empty = move || {
-        let text = "A schedule starts, stops or upgrades a job, or runs a sequence, at the times that you choose.";
+        let text = "A schedule starts, stops or upgrades a job, runs a sequence or generates a report, at the times that you choose.";
         view! { <EmptyState icon=LuCalendarClock title="No schedules yet" text>{new_button()}</EmptyState> }.into_any()
     };
     let filter = move || {
@@ -77,7 +77,7 @@ pub fn JobSchedules(job: Signal<Job>) -> impl IntoView {
     .into_any()
 }
 
-/// `start` is the action that starts the `target`, and so says whether that is a job or a sequence.
+/// `start` is the action that starts the `target`, and so says what kind of thing that is.
 #[component]
 pub fn SchedulesOf(target: Named, start: ScheduleAction) -> impl IntoView {
     let (live, tasks) = (Live::expect(), Tasks::new());

@@ -12,6 +12,7 @@ use crate::jobs::job_path;
 use crate::kit::*;
 use crate::page::{Address, ConfirmDialog, rows, table};
 use crate::people::{Sharer, only_for};
+use crate::reports::report_path;
 use crate::sequences::sequence_path;
 
 const COLUMNS: &[(&str, &str)] =
@@ -76,12 +77,12 @@ impl Tasks {
         let open = move |task: fn(Schedule) -> Task| move || self.open.set(Some(task(schedule.get())));
         let deed = move || {
             let Schedule { action, target, .. } = schedule.get();
-            let (noun, path) = if action.is_for_sequence() {
-                (" sequence ", sequence_path(&target.id))
-            } else {
-                (" job ", job_path(&target.id))
+            let path = match action.subject() {
+                Subject::Sequence => sequence_path(&target.id),
+                Subject::Report => report_path(&target.id),
+                _ => job_path(&target.id),
             };
-            view! { {action.verb()} {noun} <a href=path>{target.name}</a> }
+            view! { {format!("{} {} ", action.verb(), action.subject().noun())} <a href=path>{target.name}</a> }
         };
         view! {
             <tr>

@@ -1,10 +1,9 @@
 //! The fields that say when a schedule fires, with what the hub makes of them as they are typed.
 
-use js_sys::{Array, Intl, Object, Reflect};
 use leptos::prelude::*;
 use millrace_protocol::{CronDialect, Firing, Timing};
 
-use super::form::choice;
+use super::{choice, zone_field, zone_of};
 use crate::api::{self, Remote};
 use crate::kit::*;
 
@@ -19,7 +18,6 @@ const EXAMPLES: [(&str, &str); 5] = [
     ("Monthly", "0 6 1 * *"),
 ];
 const DAILY: &str = "0 6 * * *";
-const UTC: &str = "UTC";
 
 /// The fields and their forecast, and what they hold.
 pub fn timing_fields(stored: Option<Timing>) -> (Signal<Timing>, AnyView) {
@@ -36,27 +34,16 @@ struct Form {
     time_zone: RwSignal<String>,
     from: RwSignal<String>,
     until: RwSignal<String>,
-    zones: Remote<Vec<String>>,
+    is_new: bool,
 }
 
 impl Form {
     fn new(stored: Option<Timing>, dialect: Signal<CronDialect>) -> Self {
         let is_new = stored.is_none();
-        let Timing { cron, time_zone, from, until, .. } = stored.unwrap_or_else(|| {
-            let time_zone = browser_zone().unwrap_or_else(|| UTC.to_owned());
-            Timing { cron: DAILY.to_owned(), dialect: CronDialect::Standard, time_zone, from: None, until: None }
-        });
-        let (zones, first_zone) = (Remote::new(api::schedules::time_zones), time_zone.clone());
-        let [cron, time_zone, from, until] =
-            [cron, time_zone, from.unwrap_or_default(), until.unwrap_or_default()].map(RwSignal::new);
-        // A browser may have an old name for its zone, which the hub does not know.
-        Effect::new(move || {
-            let is_unknown = zones.with(|all| !all.contains(&first_zone)) == Some(true);
-            if is_new && is_unknown && time_zone.get_untracked() == first_zone {
-                time_zone.set(UTC.to_owned());
-            }
-        });
-        Self { cron, dialect, time_zone, from, until, zones }
+        let time_zone = zone_of(stored.as_ref().map(|timing| timing.time_zone.clone()));
+        let (cron, from, until) = stored.map_or((DAILY.to_owned(), None, None), |it| (it.cron, it.from, it.until));
+        let [cron, from, until] = [cron, from.unwrap_or_default(), until.unwrap_or_default()].map(RwSignal::new);
+        Self { cron, dialect, time_zone, from, until, is_new }
     }
 
     fn get(self) -> Timing {
@@ -82,16 +69,12 @@ impl Form {
             CronDialect::Standard => "Minute, hour, day of month, month, day of week (1 is Monday).",
             CronDialect::ControlHub => "Minute, hour, day of month, month, day of week (1 is Sunday), [year].",
         };
-        let zones = move || {
-            self.zones.value.get().into_iter().flatten().map(|zone| view! { <option value=zone /> }).collect_view()
-        };
         let firings = move || forecast.value.get().into_iter().flat_map(|all| all.firings).map(firing).collect_view();
         view! {
             <div class="stack">
                 <div class="field-columns">
                     {dialect_field}
-                    <TextField label="Time zone" value=self.time_zone list="time-zones" required=true error=fault("timing.time_zone") />
-                    <datalist id="time-zones">{zones}</datalist>
+                    {zone_field(self.time_zone, self.is_new, fault("timing.time_zone").into())}
                 </div>
                 <div class="field cron-field">
                     <TextField label="Cron expression" value=self.cron required=true error=fault("timing.cron") />
@@ -127,9 +110,4 @@ fn firing(Firing { at, local, note }: Firing) -> AnyView {
         </li>
     }
     .into_any()
-}
-
-fn browser_zone() -> Option<String> {
-    let options = Intl::DateTimeFormat::new(&Array::new(), &Object::new()).resolved_options();
-    Reflect::get(&options, &"timeZone".into()).ok()?.as_string()
 }
