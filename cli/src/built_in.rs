@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use millrace_libraries::{CustomLibrary, Policy};
-use millrace_model::{Catalog, EngineType, Pipeline, Portable};
+use millrace_model::{Catalog, End, EngineType, Pipeline, Portable};
 use millrace_server::{Exported, Opened, SystemEngine};
 use millrace_stage::{Entry, Registry};
 use serde_json::Value;
@@ -98,6 +98,10 @@ impl SystemEngine for BuiltIn {
             (id.to_owned(), sample)
         };
         SAMPLES.map(read).into()
+    }
+
+    fn ends(&self, document: &Pipeline) -> Vec<(String, End)> {
+        self.stages.ends(document)
     }
 
     fn offset_in(&self, checkpoint_body: &Value) -> Value {

@@ -1,6 +1,6 @@
 //! What the hub needs to know about stages, which it is handed so that it depends on none.
 
-use millrace_model::{Catalog, Pipeline, Portable};
+use millrace_model::{Catalog, End, Pipeline, Portable};
 use serde_json::Value;
 
 /// The built-in stages' definitions, import, export, offsets and the samples.
@@ -15,6 +15,10 @@ pub trait SystemEngine: Send + Sync + 'static {
 
     /// The bundled pipelines, each with its id.
     fn samples(&self) -> Vec<(String, Pipeline)>;
+
+    /// What each stage reads and writes, after its id. The document has no boxes, and its parameters' and connections'
+    /// values in place.
+    fn ends(&self, document: &Pipeline) -> Vec<(String, End)>;
 
     /// The origin's offset, as users see it. Null if the checkpoint has none.
     fn offset_in(&self, checkpoint_body: &Value) -> Value;

@@ -1,6 +1,7 @@
 //! What a set-based stage is.
 
 use millrace_model::EngineType;
+use millrace_stage::ends::{End, Given};
 use millrace_stage::streamsets::Translation;
 use millrace_stage::{About, Context, Entry, Form, Role, Settings};
 
@@ -19,6 +20,11 @@ pub trait SqlStage: Form + 'static {
 
     /// Fills in our settings from those of one of the stages in [`About::streamsets`].
     fn translate(_from: &mut Translation) {}
+
+    /// What it reads and writes outside the pipeline, as [`millrace_stage::StageType::ends`] tells it.
+    fn ends(_given: &Given) -> Vec<End> {
+        Vec::new()
+    }
 
     fn plan(&self, inputs: &[Stream], planner: &mut Planner) -> Result<Planned>;
 }
@@ -112,6 +118,7 @@ impl Known {
     pub fn of<S: SqlStage>(engine_type: EngineType) -> Self {
         let library = if engine_type == EngineType::Transformer { "spark" } else { "warehouse" };
         let mut entry = Entry::declared::<S>(About { library, ..S::ABOUT }, S::translate);
+        entry.ends = S::ends;
         if let Inputs::Named(names) = S::INPUTS {
             entry.definition.inputs = names.iter().map(ToString::to_string).collect();
         }

@@ -14,6 +14,7 @@ mod context;
 mod courier;
 mod credentials;
 mod deferred;
+pub mod ends;
 mod error;
 pub mod form;
 mod log;

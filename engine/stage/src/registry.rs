@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use millrace_model::{Catalog, EngineType, Field, Kind, Outputs, Role, Settings, StageDefinition};
+use millrace_model::{Catalog, EngineType, Field, Kind, Outputs, Pipeline, Role, Settings, StageDefinition};
 use millrace_record::expression;
 
+use crate::ends::{End, Given};
 use crate::streamsets::Translation;
 use crate::{ConnectionEntry, Context, Form, Json, Logic, PipelineSettings, SetEngine, SettingError, Upload};
 
@@ -30,6 +31,11 @@ pub trait StageType: Form {
 
     /// Compiles whatever it can, and touches neither disk nor network.
     fn build(self, context: &Context) -> Result<Logic, SettingError>;
+
+    /// What it reads and writes outside the pipeline. The hub calls this, so it touches neither disk nor network.
+    fn ends(_given: &Given) -> Vec<End> {
+        Vec::new()
+    }
 
     /// For an origin: the offset to store for one that a user gives, or why it will not do. The hub calls this, so it
     /// touches neither disk nor network, and a setting may be missing or an expression.
@@ -74,6 +80,7 @@ pub struct Entry {
     pub examples: &'static [Example],
     pub translate: fn(&mut Translation),
     pub build: Build,
+    pub ends: fn(&Given) -> Vec<End>,
     pub accept_offset: fn(&Settings, Upload) -> Result<Json, String>,
 }
 
@@ -87,8 +94,8 @@ impl Entry {
             events: S::EVENTS.iter().map(ToString::to_string).collect(),
             ..declared.definition
         };
-        let (connection, build) = (S::connection(), Arc::new(build));
-        Self { definition, connection, examples: S::EXAMPLES, build, accept_offset: S::accept_offset, ..declared }
+        let (connection, build, ends) = (S::connection(), Arc::new(build), S::ends);
+        Self { definition, connection, examples: S::EXAMPLES, build, ends, accept_offset: S::accept_offset, ..declared }
     }
 
     /// A stage that has no logic for records, since a [`SetEngine`] compiles it.
@@ -112,7 +119,8 @@ impl Entry {
         let build =
             |_: &Settings, _: &Context| Err(SettingError::new("type", "This stage works on sets, not on records."));
         let accept_offset = |_: &Settings, upload: Upload| upload.own().cloned();
-        Self { about, definition, connection: None, examples: &[], translate, build: Arc::new(build), accept_offset }
+        let (build, ends) = (Arc::new(build), |_: &Given| Vec::new());
+        Self { about, definition, connection: None, examples: &[], translate, build, ends, accept_offset }
     }
 }
 
@@ -211,6 +219,18 @@ impl Registry {
 
     pub fn connection(&self, connection_type: &str) -> Option<&ConnectionEntry> {
         self.connections.iter().find(|entry| entry.definition.connection_type == connection_type)
+    }
+
+    /// What each stage reads and writes, after its id. The document has no boxes, and its connections' values in place.
+    pub fn ends(&self, document: &Pipeline) -> Vec<(String, End)> {
+        let own = self.of(document.engine);
+        let mut ends = Vec::new();
+        for stage in document.stages.iter().filter(|stage| stage.foreign.is_none()) {
+            let Some(entry) = own.get(&stage.stage_type) else { continue };
+            let given = Given::new(&entry.definition.fields, &stage.settings, document, &own.catalog);
+            ends.extend((entry.ends)(&given).into_iter().map(|end| (stage.id.clone(), end)));
+        }
+        ends
     }
 
     /// The stage that a StreamSets `stageName` is imported as.

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use millrace_model::{Stage, codes, secrets};
+use millrace_stage::ends::{Address, Given, Namespace, UNKNOWN_SERVER};
 use millrace_stage::streamsets::{Translation, as_text};
 use millrace_stage::{Choice, Connected, ConnectionType, Context, Form, Json, LongText, Secret, SettingError};
 use url::form_urlencoded::byte_serialize;
@@ -104,6 +105,25 @@ impl Database {
                 from.unsupported("JDBC through an SSH tunnel", "useSSHTunneling");
             }
         });
+    }
+
+    /// Where the stage that has these settings finds its tables.
+    pub fn namespace(given: &Given) -> Namespace {
+        let Ok(Login { dialect, host, port, database, search_path, .. }) = Login::of_url(&given.text("url")) else {
+            return Namespace {
+                product: "Database",
+                server: UNKNOWN_SERVER.to_owned(),
+                defaults: Vec::new(),
+                addressed: 0,
+            };
+        };
+        let schema = search_path.as_deref().and_then(|path| path.split(',').next()).unwrap_or("public").to_owned();
+        let (product, server, defaults) = match dialect {
+            Dialect::Postgres => ("PostgreSQL", Address::server(&host, port), vec![database, schema]),
+            Dialect::MySql => ("MySQL", Address::server(&host, port), vec![database]),
+            Dialect::Sqlite => ("SQLite", database, Vec::new()),
+        };
+        Namespace { product, server, defaults, addressed: 1 + usize::from(search_path.is_some()) }
     }
 }
 

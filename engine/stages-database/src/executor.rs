@@ -2,6 +2,7 @@
 
 use millrace_connect::Waiter;
 use millrace_record::{Map, Record, RecordError, Value};
+use millrace_stage::ends::{End, Given};
 use millrace_stage::streamsets::{Translation, as_text};
 use millrace_stage::{
     About, Checkpointed, Choice, Connected, ConnectionEntry, Context, Destination, Example, Form, Json, Logic, Output,
@@ -123,6 +124,11 @@ queries:
             counts_rows: self.count_rows,
             context: context.clone(),
         })))
+    }
+
+    fn ends(given: &Given) -> Vec<End> {
+        let namespace = Database::namespace(given);
+        given.texts("queries").iter().flat_map(|query| namespace.used_by(query)).collect()
     }
 }
 

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use millrace_connect::Waiter;
 use millrace_record::Record;
+use millrace_stage::ends::{End, Given};
 use millrace_stage::streamsets::Translation;
 use millrace_stage::{
     About, Checkpointed, Connected, ConnectionEntry, Context, Destination, Encoded, Encoder, Example, Form, Keeper,
@@ -106,6 +107,10 @@ operation: upsert",
             prefers_large_batches: prefers_large_batches && !self.commit_each_batch,
             context: context.clone(),
         })))
+    }
+
+    fn ends(given: &Given) -> Vec<End> {
+        Writing::ends(given)
     }
 }
 

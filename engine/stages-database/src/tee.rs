@@ -2,6 +2,7 @@
 
 use millrace_connect::Waiter;
 use millrace_record::Record;
+use millrace_stage::ends::{End, Given};
 use millrace_stage::streamsets::Translation;
 use millrace_stage::{
     About, Checkpointed, Connected, ConnectionEntry, Context, Example, Form, Logic, Output, Role, SettingError,
@@ -77,6 +78,10 @@ generated:
             Writer::new(planner, Transaction::new(dialer, context.permit.clone(), None, false), self.generated);
         Users::join(context);
         Ok(Logic::StatefulProcessor(Box::new(Tee { writer, context: context.clone() })))
+    }
+
+    fn ends(given: &Given) -> Vec<End> {
+        Writing::ends(given)
     }
 }
 

@@ -6,6 +6,7 @@ use std::time::Duration;
 use millrace_connect::{ClientTls, Waiter, http};
 use millrace_model::Stage;
 use millrace_record::java::encode_base64;
+use millrace_stage::ends::{Address, Given, Place, PlaceKind};
 use millrace_stage::streamsets::{Translation, as_text};
 use millrace_stage::{Choice, Connected, ConnectionType, Context, Form, Json, Secret, SettingError, StageType};
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderValue};
@@ -136,6 +137,12 @@ impl Cluster {
         let client = self.client()?;
         let answer = Waiter::until_stop(context).wait(client.ask_any_node(&Request::get(path)))?;
         answer.and_then(|body| parse(&body)).map_err(|failure| client.blame(&failure, "url"))
+    }
+
+    /// In the cluster of the stage that has these settings.
+    pub(crate) fn index(given: &Given, name: &str) -> Place {
+        let servers = given.listed("url").into_iter().map(|url| Address::of(&url, (80, 443)).server);
+        Place::new(PlaceKind::Index, "Elasticsearch", servers).named(name)
     }
 }
 

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use millrace_connect::{ClientTls, Waiter};
 use millrace_model::{Stage, secrets};
+use millrace_stage::ends::{ANY, Given, Namespace, UNKNOWN_SERVER};
 use millrace_stage::streamsets::{Names, Translation};
 use millrace_stage::{Choice, Connected, ConnectionType, Context, Form, LongText, Secret, SettingError, StageType};
 use url::Url;
@@ -134,6 +135,20 @@ impl Snowflake {
                 translate_properties(from);
             });
         });
+    }
+
+    /// Where the stage or the pipeline that has these settings, with a database and a schema, finds its tables.
+    pub fn namespace(given: &Given) -> Namespace {
+        let or =
+            |name, default: &str| Some(given.text(name)).filter(|text| !text.is_empty()).unwrap_or(default.to_owned());
+        let account = or("account", ANY).to_lowercase();
+        let server = if account.contains(ANY) { UNKNOWN_SERVER.to_owned() } else { account };
+        Namespace {
+            product: "Snowflake",
+            server,
+            defaults: vec![or("database", ANY), or("schema", "PUBLIC")],
+            addressed: 0,
+        }
     }
 }
 

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use millrace_connect::Waiter;
 use millrace_record::{Header, Map, Record, RecordError, Source, Value};
+use millrace_stage::ends::{End, Given};
 use millrace_stage::streamsets::{Translation, as_text};
 use millrace_stage::{
     About, Connected, ConnectionEntry, Context, Example, Form, Json, Logic, Origin, Output, Role, SettingError,
@@ -92,6 +93,10 @@ impl StageType for SnowflakeTable {
             due: Instant::now(),
             count: 0,
         })))
+    }
+
+    fn ends(given: &Given) -> Vec<End> {
+        vec![Snowflake::namespace(given).table(&[given.text("table")]).read()]
     }
 }
 

@@ -6,7 +6,9 @@ mod streamsets;
 
 use std::time::Duration;
 
+use millrace_model::EngineType;
 use millrace_model::connection::ConnectionValues;
+use millrace_stage::ends::{self, Given, Namespace};
 use millrace_stage::form::{FormBuilder, FormReader};
 use millrace_stage::{Choice, Connected, ConnectionType, Context, Form, Retrying, SettingError, Settings};
 use millrace_stages_database::{self as database, Database};
@@ -196,4 +198,28 @@ pub fn of_connection(ConnectionValues { connection_type, settings }: &Connection
     }
     let prefixed = settings.iter().map(|(name, value)| (format!("{POSTGRES}{name}"), value.clone()));
     prefixed.chain([("back_end".to_owned(), "postgresql".into())]).collect()
+}
+
+/// Where the pipeline of the stage that has these settings finds its tables.
+pub fn namespace(given: &Given) -> Namespace {
+    let pipeline = given.pipeline();
+    if given.engine_type() == EngineType::Transformer {
+        let server = ends::Address::of(&pipeline.text("url"), (15002, 15002)).server;
+        return Namespace {
+            product: "Spark",
+            server,
+            defaults: ["spark_catalog", "default"].map(str::to_owned).into(),
+            addressed: 1,
+        };
+    }
+    if pipeline.text("back_end") == "snowflake" {
+        return Snowflake::namespace(&pipeline);
+    }
+    let (mut namespace, schema) = (Database::namespace(&pipeline.prefixed(POSTGRES)), pipeline.text("schema"));
+    if let [_, default] = namespace.defaults.as_mut_slice()
+        && !schema.is_empty()
+    {
+        *default = schema;
+    }
+    namespace
 }

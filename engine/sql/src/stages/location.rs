@@ -1,5 +1,6 @@
 //! Where a stage's files are, and in what format.
 
+use millrace_stage::ends::{ANY, Address, Given, Place, PlaceKind};
 use millrace_stage::streamsets::Translation;
 use millrace_stage::{About, Choice, Context, Form, Role, Secret};
 
@@ -14,6 +15,8 @@ pub trait Location: Form + 'static {
     fn files(&self, context: &Context) -> Result<Files>;
 
     fn translate(from: &mut Translation);
+
+    fn place(given: &Given) -> Place;
 }
 
 #[derive(Form)]
@@ -85,6 +88,19 @@ impl Location for Folder {
             from.unsupported("Hadoop properties of a stage's own", "hdfsProperties");
         }
     }
+
+    fn place(given: &Given) -> Place {
+        let path = given.text("path");
+        match path.split_once("://") {
+            None => Place::folder(path.strip_prefix("file:").unwrap_or(&path)),
+            Some(("file", local)) => Place::folder(local),
+            Some(("s3" | "s3a" | "s3n", _)) => in_bucket(&path, ""),
+            Some(_) => {
+                let Address { server, path } = Address::of(&path, (8020, 8020));
+                Place::new(PlaceKind::Folder, "File system", [server]).within(&path)
+            }
+        }
+    }
 }
 
 impl Location for Bucket {
@@ -130,6 +146,18 @@ impl Location for Bucket {
             from.unsupported("A proxy of a stage's own for Amazon S3", "advancedConfig.useProxy");
         }
     }
+
+    fn place(given: &Given) -> Place {
+        in_bucket(&given.text("path"), &given.text("endpoint"))
+    }
+}
+
+/// With no endpoint it is the cluster's store, which may be any.
+fn in_bucket(url: &str, endpoint: &str) -> Place {
+    let server = if endpoint.is_empty() { ANY.to_owned() } else { Address::of(endpoint, (80, 443)).server };
+    let path = url.split_once("://").map_or(url, |(_, path)| path);
+    // Hadoop takes a login before the bucket.
+    Place::new(PlaceKind::Bucket, "S3", [server]).within(path.rsplit('@').next().unwrap_or_default())
 }
 
 fn in_store(scheme: &str, rest: &str) -> Files {

@@ -1,5 +1,6 @@
 //! The SQL Query processor.
 
+use millrace_stage::ends::{End, Given};
 use millrace_stage::streamsets::Translation;
 use millrace_stage::{About, Form, Role};
 
@@ -63,5 +64,9 @@ impl SqlStage for SqlQuery {
         }
         let described = planner.describe(query)?;
         planner.keep(&described.relation).map(Planned::from)
+    }
+
+    fn ends(given: &Given) -> Vec<End> {
+        crate::settings::namespace(given).used_by(&given.text("query"))
     }
 }

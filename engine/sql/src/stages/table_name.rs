@@ -1,10 +1,12 @@
 //! The name of a table or a view.
 
 use millrace_stage::Form;
+use millrace_stage::ends::{Given, Place};
 use millrace_stage::streamsets::Translation;
 
 use crate::dialect::{Dialect, unquoted};
 use crate::fault::{Fault, Result};
+use crate::settings::namespace;
 
 #[derive(Form)]
 pub struct TableName {
@@ -51,5 +53,9 @@ impl TableName {
         } else if from.get_flag("conf.specifySchema", false) {
             from.text("schema", "conf.schema", "");
         }
+    }
+
+    pub fn place(given: &Given) -> Place {
+        namespace(given).table(&["database", "schema", "table"].map(|name| given.text(name)))
     }
 }

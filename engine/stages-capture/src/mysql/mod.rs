@@ -22,6 +22,7 @@ mod values;
 use std::sync::Arc;
 
 use millrace_connect::Waiter;
+use millrace_stage::ends::{End, Given, Place, like};
 use millrace_stage::streamsets::Translation;
 use millrace_stage::{
     About, Choice, ConnectionEntry, Context, Example, Form, Json, Logic, Role, SettingError, Settings, StageError,
@@ -172,6 +173,15 @@ contents: row",
             values,
         };
         Ok(origin::logic(Arc::new(plan), self.batch_size, context))
+    }
+
+    fn ends(given: &Given) -> Vec<End> {
+        let namespace = millrace_stages_database::Database::namespace(given);
+        let tables = |item: &String| namespace.table(&item.splitn(2, '.').map(like).collect::<Vec<_>>());
+        let except: Vec<_> = given.listed("ignore").iter().map(|item| tables(item).path).collect();
+        let mut included = given.listed("include");
+        included.extend(included.is_empty().then(|| "%.%".to_owned()));
+        included.iter().map(|item| Place { except: except.clone(), ..tables(item) }.read()).collect()
     }
 }
 

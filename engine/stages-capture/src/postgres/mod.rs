@@ -20,6 +20,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use millrace_connect::Waiter;
+use millrace_stage::ends::{ANY, End, Given, like};
 use millrace_stage::streamsets::Translation;
 use millrace_stage::{
     About, Choice, ConnectionEntry, Context, Example, Form, Json, Logic, Role, SettingError, Settings, StageError,
@@ -186,6 +187,17 @@ start: snapshot",
             values: self.values,
         };
         Ok(origin::logic(Arc::new(plan), self.batch_size, context))
+    }
+
+    fn ends(given: &Given) -> Vec<End> {
+        let (namespace, rows) = (millrace_stages_database::Database::namespace(given), given.rows("tables"));
+        let chosen = |row: &Given| {
+            let names = ["schema", "table"].map(|name| row.text(name));
+            let names = names.map(|pattern| if pattern.is_empty() { ANY.to_owned() } else { like(&pattern) });
+            namespace.table(&names).without(&row.text("exclude"), 0).read()
+        };
+        let all = rows.is_empty().then(|| namespace.table(&[ANY, ANY].map(str::to_owned)).read());
+        rows.iter().map(chosen).chain(all).collect()
     }
 }
 

@@ -4,6 +4,7 @@ mod cache;
 mod mapping;
 mod processor;
 
+use millrace_stage::ends::{End, Given};
 use millrace_stage::streamsets::Translation;
 use millrace_stage::{
     About, Choice, Connected, ConnectionEntry, Context, Example, Form, Logic, Role, SettingError, StageType,
@@ -116,5 +117,9 @@ cache: true",
 
     fn build(self, context: &Context) -> Result<Logic, SettingError> {
         Ok(Logic::StatefulProcessor(Box::new(Lookup::new(self, context)?)))
+    }
+
+    fn ends(given: &Given) -> Vec<End> {
+        Database::namespace(given).used_by(&given.text("query"))
     }
 }

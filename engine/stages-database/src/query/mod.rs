@@ -3,6 +3,7 @@
 mod origin;
 mod text;
 
+use millrace_stage::ends::{End, Given};
 use millrace_stage::streamsets::Translation;
 use millrace_stage::{
     About, Connected, ConnectionEntry, Context, Example, Form, Json, Logic, Role, SettingError, Settings, StageType,
@@ -122,5 +123,9 @@ initial_offset: 1",
         let query = self.query.for_dialect(login.dialect, !self.offset_column.is_empty());
         let query = query.map_err(|error| error.within("query"))?;
         Ok(Logic::Origin(Box::new(QueryOrigin::new(login, query, self, context))))
+    }
+
+    fn ends(given: &Given) -> Vec<End> {
+        Database::namespace(given).used_by(&given.text("query"))
     }
 }

@@ -7,6 +7,7 @@ mod origin;
 mod source;
 
 use millrace_model::Stage;
+use millrace_stage::ends::{End, Given, like};
 use millrace_stage::streamsets::Translation;
 use millrace_stage::{
     About, Choice, Connected, ConnectionEntry, Context, Example, Form, Json, Logic, Role, SettingError, Settings,
@@ -131,5 +132,14 @@ tables:
             choice.check(login.dialect).map_err(|error| error.within(&format!("tables[{at}]")))?;
         }
         Ok(Logic::Origin(Box::new(TablesOrigin::new(login, self, context))))
+    }
+
+    fn ends(given: &Given) -> Vec<End> {
+        let namespace = Database::namespace(given);
+        let chosen = |row: &Given| {
+            let tables = namespace.table(&[like(&row.text("schema")), like(&row.text("table"))]);
+            tables.without(&row.text("except_tables"), 0).without(&row.text("except_schemas"), 1).read()
+        };
+        given.rows("tables").iter().map(chosen).collect()
     }
 }

@@ -16,6 +16,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use millrace_record::expression::{self, Expression};
 use millrace_record::{CompactString, FieldPath, Record, RecordError};
+use millrace_stage::ends::{End, Given};
 use millrace_stage::streamsets::{Names, Translation};
 use millrace_stage::{Choice, Context, Form, SettingError};
 
@@ -192,6 +193,10 @@ impl Writing {
     fn key_names(&self, context: expression::Context) -> Result<Vec<String>, RecordError> {
         let names = text_of(self.key_columns.as_ref(), context)?;
         Ok(names.split(',').map(str::trim).filter(|name| !name.is_empty()).map(str::to_owned).collect())
+    }
+
+    pub fn ends(given: &Given) -> Vec<End> {
+        vec![crate::Database::namespace(given).table(&[given.text("schema"), given.text("table")]).written()]
     }
 }
 

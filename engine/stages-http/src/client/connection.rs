@@ -4,6 +4,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use millrace_connect::{ClientTls, Waiter};
 use millrace_model::Stage;
+use millrace_stage::ends::{ANY, Address, Given, Place, PlaceKind};
 use millrace_stage::{Choice, ConnectionType, Context, Form, Json, Secret, SettingError, StageType, json};
 use percent_encoding::percent_decode_str;
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderValue, SERVER};
@@ -157,6 +158,25 @@ impl Http {
             Failure::Record(error) => SettingError::new("url", error.message).with_code(error.code),
             Failure::Run(error) => SettingError::new("url", error.message).with_code(error.code),
         })
+    }
+
+    /// What the stage that has these settings calls. A webhook's path is its key, so only plain words of it are kept.
+    pub(crate) fn endpoint(given: &Given) -> Place {
+        let is_word = |word: &str| {
+            let letters = word.trim_end_matches(|last: char| last.is_ascii_digit());
+            word.len() <= 16 && word.len() - letters.len() <= 2 && letters.chars().all(|it| it.is_ascii_lowercase())
+        };
+        let plain = |path: &str| {
+            let names = path.split(['?', '#']).next().unwrap_or_default().split('/');
+            names
+                .map(|name| if name.split(['-', '_', '.']).all(is_word) { name } else { ANY })
+                .collect::<Vec<_>>()
+                .join("/")
+        };
+        let (url, rest) = (given.text("url"), given.text("path"));
+        let (url, rest) = if url.is_empty() { (rest, url) } else { (url, rest) };
+        let Address { server, path } = Address::of(&url, (80, 443));
+        Place::new(PlaceKind::Endpoint, "HTTP", [server]).within(&plain(&path)).addressed().within(&plain(&rest))
     }
 }
 

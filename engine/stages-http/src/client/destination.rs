@@ -6,6 +6,7 @@ use futures_util::{StreamExt, stream};
 use millrace_connect::Waiter;
 use millrace_record::format::{Charset, JsonLayout, ReadLayout, ReadOptions, Reader};
 use millrace_record::{Record, RecordError, Value};
+use millrace_stage::ends::{End, Given};
 use millrace_stage::streamsets::Translation;
 use millrace_stage::{
     About, Checkpointed, Choice, Connected, ConnectionEntry, Context, Destination, Example, Form, Logic, Output, Role,
@@ -159,6 +160,10 @@ records_per_request: 100",
             replies: context.shared.get(),
             waiter: Waiter::until_halt(context),
         })))
+    }
+
+    fn ends(given: &Given) -> Vec<End> {
+        vec![Http::endpoint(given).written()]
     }
 }
 

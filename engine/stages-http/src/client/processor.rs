@@ -6,6 +6,7 @@ use futures_util::{StreamExt, stream};
 use millrace_connect::Waiter;
 use millrace_record::format::ReadLayout;
 use millrace_record::{Map, Record, RecordError, Source, Value};
+use millrace_stage::ends::{End, Flow, Given};
 use millrace_stage::streamsets::Translation;
 use millrace_stage::{
     About, Checkpointed, Connected, ConnectionEntry, Context, Example, Form, Logic, Output, Role, SettingError,
@@ -139,6 +140,11 @@ output_field: /customer",
             needs_body: self.needs_body,
             waiter: Waiter::until_halt(context),
         })))
+    }
+
+    fn ends(given: &Given) -> Vec<End> {
+        let is_reading = matches!(given.text("method").as_str(), "get" | "head");
+        vec![End { flow: if is_reading { Flow::Reads } else { Flow::Writes }, place: Http::endpoint(given) }]
     }
 }
 

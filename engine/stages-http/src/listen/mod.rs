@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use millrace_connect::{ServerTls, Waiter, reactor};
 use millrace_model::secrets::LEFT_OUT;
+use millrace_stage::ends::{ANY, Address, End, Given, Place, PlaceKind, UNKNOWN_SERVER};
 use millrace_stage::streamsets::Translation;
 use millrace_stage::{Bell, Context, Form, Json, Origin, Output, SettingError, StageError, Supply};
 use tokio::io::{AsyncRead, AsyncWrite};
@@ -134,6 +135,16 @@ impl Listen {
             // The authority was in a truststore. Left blank, it would let anyone in.
             from.set("client_ca_certificate", LEFT_OUT);
         }
+    }
+
+    /// What is sent to this port of the stage that has these settings.
+    pub(crate) fn end(given: &Given, product: &'static str, port: &str) -> End {
+        let server = match (given.text("listen_address").as_str(), port.parse()) {
+            (_, Err(_)) => UNKNOWN_SERVER.to_owned(),
+            ("0.0.0.0" | "::", Ok(port)) => format!("{ANY}:{port}"),
+            (host, Ok(port)) => Address::server(host, port),
+        };
+        Place::new(PlaceKind::Endpoint, product, [server]).deep(true).read()
     }
 }
 

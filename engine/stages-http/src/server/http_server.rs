@@ -6,12 +6,13 @@ use axum::http::{Method, StatusCode};
 use axum::response::{IntoResponse, Response};
 use bytes::Bytes;
 use millrace_record::Source;
+use millrace_stage::ends::{End, Given};
 use millrace_stage::streamsets::Translation;
 use millrace_stage::{About, Context, Example, Form, Logic, Output, Role, SettingError, StageType, json};
 use millrace_stages_basic::formats::{Opener, ReadFormat, Records};
 
 use super::endpoint::{EndpointForm, Handler, Waiting};
-use crate::listen::Delivery;
+use crate::listen::{Delivery, Listen};
 use crate::message::{self, translate_read_format};
 
 /// Takes records that are sent to it with POST or PUT.
@@ -66,6 +67,10 @@ impl StageType for HttpServer {
 
     fn build(self, context: &Context) -> Result<Logic, SettingError> {
         self.endpoint.origin(Receiver(self.format.opener(context)?), context)
+    }
+
+    fn ends(given: &Given) -> Vec<End> {
+        vec![Listen::end(given, "HTTP", &given.text("port"))]
     }
 }
 

@@ -8,13 +8,14 @@ use axum::http::{HeaderMap, HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use bytes::Bytes;
 use millrace_record::{Header, Map, Record, RecordError, Source, Value};
+use millrace_stage::ends::{End, Given};
 use millrace_stage::streamsets::Translation;
 use millrace_stage::{About, Choice, Context, Example, Form, Logic, Output, Role, SettingError, StageType, json};
 use millrace_stages_basic::formats::{Maker, Opener, ReadFormat, WriteFormat};
 
 use super::endpoint::{EndpointForm, Handler, Waiting};
 use super::replies::{HEADER_PREFIX, Replies, STATUS};
-use crate::listen::Delivery;
+use crate::listen::{Delivery, Listen};
 use crate::message::{self, header_name, header_value, translate_read_format};
 
 /// Makes a service of a pipeline: each request becomes records, and is answered with those that reach Send Response.
@@ -124,6 +125,10 @@ raw_response: true",
             replies: context.shared.get(),
         };
         self.endpoint.origin(Arc::new(desk), context)
+    }
+
+    fn ends(given: &Given) -> Vec<End> {
+        vec![Listen::end(given, "HTTP", &given.text("port"))]
     }
 }
 

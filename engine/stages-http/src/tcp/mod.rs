@@ -7,6 +7,7 @@ mod syslog;
 use std::time::Duration;
 
 use millrace_record::java::Charset;
+use millrace_stage::ends::{End, Given};
 use millrace_stage::form::{Kind, Setting};
 use millrace_stage::streamsets::Translation;
 use millrace_stage::{About, Choice, Context, Example, Form, Json, Logic, Role, SettingError, StageType, json};
@@ -161,5 +162,9 @@ record_ack: ok ${record:value('/id')};",
             context: context.clone(),
         };
         Ok(Logic::Origin(Box::new(self.listen.origin((self.ports, "ports"), protocol, context)?)))
+    }
+
+    fn ends(given: &Given) -> Vec<End> {
+        given.texts("ports").iter().map(|port| Listen::end(given, "TCP", port)).collect()
     }
 }

@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use millrace_connect::{ClientTls, Waiter, pem_with_line_breaks};
 use millrace_model::{Stage, codes};
+use millrace_stage::ends::{Address, Given, Place, PlaceKind, PlaceName};
 use millrace_stage::{Choice, ConnectionType, Context, Form, Secret, SettingError, StageType, json};
 use rdkafka::ClientConfig;
 
@@ -117,6 +118,12 @@ impl Kafka {
             return Err(SettingError::new("brokers", message).with_code("KAFKA_07"));
         }
         Ok(brokers.join(","))
+    }
+
+    /// On the cluster of the stage that has these settings.
+    pub(crate) fn topic(given: &Given, name: impl Into<PlaceName>) -> Place {
+        let brokers = given.listed("brokers").into_iter().map(|broker| Address::of(&broker, (9092, 9092)).server);
+        Place::new(PlaceKind::Topic, "Kafka", brokers).named(name)
     }
 }
 

@@ -10,6 +10,7 @@ mod starts;
 mod topics;
 
 use millrace_record::java::Regex;
+use millrace_stage::ends::{End, Given, PlaceName};
 use millrace_stage::streamsets::Translation;
 use millrace_stage::{
     About, Choice, Connected, ConnectionEntry, Context, Example, Form, Json, Logic, Role, SettingError, Settings,
@@ -107,6 +108,10 @@ impl StageType for KafkaConsumer {
         let topics = Topics::named([("topic".to_owned(), self.topic)])?;
         Ok(Logic::Origin(Box::new(KafkaOrigin::new(self.kafka.0, topics, self.reading, context)?)))
     }
+
+    fn ends(given: &Given) -> Vec<End> {
+        vec![Kafka::topic(given, given.text("topic")).read()]
+    }
 }
 
 impl StageType for KafkaMultitopicConsumer {
@@ -163,5 +168,11 @@ header: none",
             }
         };
         Ok(Logic::Origin(Box::new(KafkaOrigin::new(self.kafka.0, topics, self.reading, context)?)))
+    }
+
+    fn ends(given: &Given) -> Vec<End> {
+        let pattern = Some(given.text("topic_pattern")).filter(|pattern| !pattern.is_empty()).map(PlaceName::Regex);
+        let names = given.texts("topics").into_iter().map(PlaceName::Text).chain(pattern);
+        names.map(|name| Kafka::topic(given, name).read()).collect()
     }
 }

@@ -7,6 +7,7 @@ mod sender;
 mod streamsets;
 
 use millrace_record::expression::Expression;
+use millrace_stage::ends::{End, Given};
 use millrace_stage::form::{FormBuilder, FormReader};
 use millrace_stage::streamsets::Translation;
 use millrace_stage::{
@@ -185,5 +186,9 @@ impl StageType for KafkaProducer {
 
     fn build(self, context: &Context) -> Result<Logic, SettingError> {
         Ok(Logic::Destination(Box::new(KafkaDestination::new(self, context)?)))
+    }
+
+    fn ends(given: &Given) -> Vec<End> {
+        given.one_of("topic", "allowed_topics").iter().map(|topic| Kafka::topic(given, topic).written()).collect()
     }
 }

@@ -5,6 +5,7 @@ mod bulk;
 
 use millrace_record::expression::Expression;
 use millrace_record::java::time_zone;
+use millrace_stage::ends::{End, Given};
 use millrace_stage::streamsets::Translation;
 use millrace_stage::{
     About, Connected, ConnectionEntry, Context, Example, Form, Logic, PathTemplate, Role, SettingError, StageType,
@@ -123,5 +124,9 @@ id: ${record:value('/id')}",
         let actions = Actions { index: index.0, id, routing, operation, unknown_operation, time_basis, zone };
         let (client, parameters) = (cluster.0.client()?, Parameter::pairs(parameters));
         Ok(Logic::Destination(Box::new(BulkWriter { client, actions, parameters, context: context.clone() })))
+    }
+
+    fn ends(given: &Given) -> Vec<End> {
+        vec![Cluster::index(given, &given.text("index")).written()]
     }
 }

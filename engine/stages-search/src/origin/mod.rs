@@ -9,6 +9,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use millrace_record::format::{Charset, JsonLayout, ReadLayout, ReadOptions};
+use millrace_stage::ends::{ANY, End, Given, Place};
 use millrace_stage::streamsets::Translation;
 use millrace_stage::{
     About, Connected, ConnectionEntry, Context, Example, Form, Json, Logic, Role, SettingError, Settings, StageType,
@@ -138,5 +139,13 @@ initial_offset: 2",
         let layout = ReadLayout::Json(JsonLayout::Sequence);
         let options = Arc::new(ReadOptions { layout, charset: Charset::Utf8, max_record_length, lenient });
         Ok(Logic::Origin(Box::new(SearchReader::new(index, query, options, context))))
+    }
+
+    fn ends(given: &Given) -> Vec<End> {
+        let (left_out, mut names): (Vec<_>, Vec<_>) =
+            given.listed("index").into_iter().partition(|name| name.starts_with('-'));
+        names.extend(names.is_empty().then(|| ANY.to_owned()));
+        let except: Vec<_> = left_out.iter().map(|name| vec![name[1..].into()]).collect();
+        names.iter().map(|name| Place { except: except.clone(), ..Cluster::index(given, name) }.read()).collect()
     }
 }

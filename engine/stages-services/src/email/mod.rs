@@ -5,6 +5,7 @@ mod letter;
 mod mailer;
 mod session;
 
+use millrace_stage::ends::{End, Given, Place, PlaceKind};
 use millrace_stage::streamsets::Translation;
 use millrace_stage::{
     About, Connected, ConnectionEntry, Context, Example, Form, Logic, Role, SettingError, StageType, json,
@@ -75,5 +76,9 @@ messages:
             letter.check().map_err(|error| error.within(&format!("messages[{at}]")))?;
         }
         Ok(Logic::Destination(Box::new(Mailer::new(self.server.0.server(context)?, self.messages, context))))
+    }
+
+    fn ends(given: &Given) -> Vec<End> {
+        vec![Place::new(PlaceKind::Mail, "E-mail", [given.text("host").to_lowercase()]).written()]
     }
 }

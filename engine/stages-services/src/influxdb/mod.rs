@@ -7,6 +7,7 @@ mod shape;
 mod writer;
 
 use millrace_model::expression::contains_expression;
+use millrace_stage::ends::{Address, End, Given, Place, PlaceKind};
 use millrace_stage::streamsets::Translation;
 use millrace_stage::{
     About, Choice, Connected, ConnectionEntry, Context, Example, Form, Logic, Role, SettingError, StageType,
@@ -124,5 +125,10 @@ time: /at",
             return Err(SettingError::new("retention_policy", "With the 2.x API, a bucket has its own retention."));
         }
         Ok(Logic::Destination(Box::new(Writer::new(influx, target, shape, context))))
+    }
+
+    fn ends(given: &Given) -> Vec<End> {
+        let server = Address::of(&given.text("url"), (80, 443)).server;
+        vec![Place::new(PlaceKind::Table, "InfluxDB", [server]).named(given.text("database")).written()]
     }
 }

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use millrace_connect::{ClientTls, Waiter};
 use millrace_model::{Stage, secrets};
+use millrace_stage::ends::{ANY, Address, Given, Place, PlaceKind};
 use millrace_stage::streamsets::Translation;
 use millrace_stage::{Connected, ConnectionType, Context, Form, Secret, SettingError, StageType, json};
 use rumqttc::{Login, Packet, QoS, Subscribe};
@@ -78,6 +79,14 @@ impl Mqtt {
                 from.under(&["commonConf.connection.tlsConfig.", "commonConf.tlsConfig."], ClientTls::translate);
             });
         });
+    }
+
+    /// A topic or a filter, at the broker of the stage that has these settings.
+    pub(crate) fn topic(given: &Given, name: &str) -> Place {
+        let server = Address::of(&given.text("url"), (1883, 8883)).server;
+        let name =
+            name.strip_prefix("$share/").and_then(|shared| shared.split_once('/')).map_or(name, |(_, name)| name);
+        Place::new(PlaceKind::Topic, "MQTT", [server]).within(&name.replace('+', ANY).replace('#', "**"))
     }
 }
 

@@ -2,6 +2,7 @@
 
 use millrace_record::expression::{self, Expression};
 use millrace_record::{Record, RecordError};
+use millrace_stage::ends::{End, Given};
 use millrace_stage::streamsets::Translation;
 use millrace_stage::{About, Connected, ConnectionEntry, Context, Example, Form, Logic, Role, SettingError, StageType};
 use millrace_stages_basic::formats::{Maker, WriteFormat};
@@ -103,6 +104,10 @@ retain: true",
         }
         let (broker, maker, context) = (broker.0.broker()?, format.maker(context)?, context.clone());
         Ok(Logic::Destination(Box::new(Sender { broker, client_id, messages, maker, context, open: None })))
+    }
+
+    fn ends(given: &Given) -> Vec<End> {
+        given.one_of("topic", "allowed_topics").iter().map(|topic| Mqtt::topic(given, topic).written()).collect()
     }
 }
 

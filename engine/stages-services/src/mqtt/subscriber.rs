@@ -1,5 +1,6 @@
 //! MQTT Subscriber: its settings, and their StreamSets mapping.
 
+use millrace_stage::ends::{End, Given};
 use millrace_stage::streamsets::Translation;
 use millrace_stage::{
     About, Connected, ConnectionEntry, Context, Example, Form, Json, Logic, Role, SettingError, Settings, StageType,
@@ -96,5 +97,9 @@ topics: [sensors/+/climate]",
         let (broker, opener) = (self.broker.0.broker()?, self.format.opener(context)?);
         let listener = Listener::new(broker, subscription, self.keep_session, self.max_message_bytes, opener, context);
         Ok(Logic::Origin(Box::new(listener)))
+    }
+
+    fn ends(given: &Given) -> Vec<End> {
+        given.texts("topics").iter().map(|topic| Mqtt::topic(given, topic).read()).collect()
     }
 }

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use millrace_connect::{ClientTls, Waiter};
 use millrace_model::Stage;
+use millrace_stage::ends::{Address, Given, Place, PlaceKind};
 use millrace_stage::streamsets::Translation;
 use millrace_stage::{Connected, ConnectionType, Context, Form, Secret, SettingError};
 use percent_encoding::percent_decode_str;
@@ -85,6 +86,13 @@ impl Redis {
 
     fn session(&self, context: &Context) -> Result<Session, SettingError> {
         Ok(Session::new(self.login(CODE)?, Waiter::until_stop(context)))
+    }
+
+    /// Keys or a channel, in the database of the stage that has these settings.
+    pub(crate) fn place(given: &Given, kind: PlaceKind, name: &str) -> Place {
+        let Address { server, path } = Address::of(&given.text("url"), (6379, 6379));
+        let database = path.trim_matches('/').parse::<u32>().unwrap_or(0);
+        Place::new(kind, "Redis", [server]).named(database.to_string()).addressed().named(name)
     }
 }
 

@@ -3,6 +3,7 @@
 use millrace_connect::Waiter;
 use millrace_record::FieldPath;
 use millrace_record::expression::Expression;
+use millrace_stage::ends::{ANY, End, Given, PlaceKind};
 use millrace_stage::streamsets::Translation;
 use millrace_stage::{
     About, Choice, Connected, ConnectionEntry, Context, Example, Form, Logic, Role, SettingError, StageType, json,
@@ -127,5 +128,11 @@ keys:
             Mode::Publish => Plan::Publish { channels: self.channels, maker: self.format.maker(context)? },
         };
         Ok(Logic::Destination(Box::new(Writer { plan, session, checker: Waiter::until_stop(context) })))
+    }
+
+    fn ends(given: &Given) -> Vec<End> {
+        let keys = given.rows("keys").into_iter().map(|row| (PlaceKind::Keys, row.text("prefix") + ANY));
+        let channels = given.texts("channels").into_iter().map(|channel| (PlaceKind::Topic, channel));
+        keys.chain(channels).map(|(kind, name)| Redis::place(given, kind, &name).written()).collect()
     }
 }

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use millrace_connect::Waiter;
 use millrace_record::FieldPath;
 use millrace_record::expression::Expression;
+use millrace_stage::ends::{End, Given, PlaceKind};
 use millrace_stage::streamsets::Translation;
 use millrace_stage::{
     About, Connected, ConnectionEntry, Context, Example, Form, Json, Logic, Role, SettingError, StageType, json,
@@ -105,5 +106,9 @@ cache: true",
             per_round: if self.chained { 1 } else { self.lookups.len() },
             lookups: self.lookups,
         })))
+    }
+
+    fn ends(given: &Given) -> Vec<End> {
+        given.rows("lookups").iter().map(|row| Redis::place(given, PlaceKind::Keys, &row.text("key")).read()).collect()
     }
 }

@@ -10,6 +10,7 @@ mod writer;
 
 use millrace_record::FieldPath;
 use millrace_record::expression::Expression;
+use millrace_stage::ends::{End, Given};
 use millrace_stage::streamsets::Translation;
 use millrace_stage::{
     About, Choice, Connected, ConnectionEntry, Context, Example, Form, Logic, Role, SettingError, StageType,
@@ -174,5 +175,9 @@ new_fields: add_columns",
 
     fn build(self, context: &Context) -> Result<Logic, SettingError> {
         Ok(Logic::Destination(Box::new(Writer::new(self, context)?)))
+    }
+
+    fn ends(given: &Given) -> Vec<End> {
+        vec![Snowflake::namespace(given).table(&[given.text("table")]).written()]
     }
 }

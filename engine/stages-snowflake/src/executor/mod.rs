@@ -5,6 +5,7 @@ mod statement;
 use millrace_connect::Waiter;
 use millrace_model::expression::{Part, Template};
 use millrace_record::{Map, Record, RecordError, Value};
+use millrace_stage::ends::{End, Given};
 use millrace_stage::streamsets::Translation;
 use millrace_stage::{
     About, Checkpointed, Connected, ConnectionEntry, Context, Destination, Example, Form, Json, Logic, Output, Role,
@@ -110,6 +111,11 @@ statements:
         let login = Login { warehouse, database, schema, ..snowflake.0.login()? };
         let executor = Executor { login, statements, transaction, count_rows, context: context.clone(), session: None };
         Ok(Logic::Destination(Box::new(executor)))
+    }
+
+    fn ends(given: &Given) -> Vec<End> {
+        let namespace = Snowflake::namespace(given);
+        given.texts("statements").iter().flat_map(|statement| namespace.used_by(statement)).collect()
     }
 }
 

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use millrace_connect::{ClientTls, Waiter, http};
 use millrace_model::Stage;
+use millrace_stage::ends::{Address, Given, Place, PlaceKind};
 use millrace_stage::streamsets::Translation;
 use millrace_stage::{Choice, Connected, ConnectionType, Context, Form, SettingError, StageType};
 use url::Url;
@@ -107,6 +108,14 @@ impl AmazonS3 {
         if from.get_text("delimiter", "/") != "/" {
             from.unsupported("An S3 delimiter other than a slash", "delimiter");
         }
+    }
+
+    /// The bucket and the folder of the stage that has these settings.
+    pub(crate) fn folder(given: &Given) -> Place {
+        let server = Address::of(&given.text("endpoint"), (80, 443)).server;
+        let is_amazon = given.text("endpoint").is_empty() || server.contains(".amazonaws.com:");
+        let store = Place::new(PlaceKind::Bucket, "S3", (!is_amazon).then_some(server));
+        store.within(given.text("bucket").trim_start_matches("s3://")).within(&given.text("folder"))
     }
 }
 

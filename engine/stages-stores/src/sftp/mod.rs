@@ -7,6 +7,7 @@ mod session;
 mod store;
 
 use millrace_record::java::Regex;
+use millrace_stage::ends::{Address, End, Given, Place, PlaceKind};
 use millrace_stage::streamsets::Translation;
 use millrace_stage::{
     About, Choice, Connected, ConnectionEntry, Context, Example, Form, Json, Logic, Role, SettingError, Settings,
@@ -161,6 +162,12 @@ after_reading: delete",
             first_file: self.first_file.trim_start_matches('/').to_owned(),
         };
         self.reading.origin(folder, self.format.opener(context)?, context)
+    }
+
+    fn ends(given: &Given) -> Vec<End> {
+        let Address { server, path } = Address::of(&given.text("url"), (22, 22));
+        let start = Place::new(PlaceKind::Folder, "SFTP", [server]).within(&path).addressed();
+        vec![start.within(&given.text("folder")).deep(given.flag("subfolders")).read()]
     }
 }
 

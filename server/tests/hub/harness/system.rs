@@ -1,6 +1,6 @@
 //! A system engine with a few stages and a type of connection, and pipelines made of them.
 
-use millrace_model::{Catalog, EngineType, Pipeline, Portable, secrets};
+use millrace_model::{Catalog, End, EngineType, Pipeline, Place, PlaceKind, Portable, Stage, secrets};
 use millrace_server::{Exported, Opened, SystemEngine};
 use serde_json::{Value, from_value, json};
 
@@ -36,6 +36,7 @@ impl FakeSystem {
         let stages = vec![
             stage("source", "origin", "basic", json!([field("folder", "text")])),
             stage("sink", "destination", "basic", json!([])),
+            stage("drop", "destination", "basic", json!([field("folder", "text")])),
             stage("upload", "destination", "remote", json!([field("host", "text"), field("login", "secret")])),
             stage("table", "destination", "basic", json!([connection])),
         ];
@@ -88,6 +89,23 @@ impl SystemEngine for FakeSystem {
         vec![("upload".to_owned(), sample)]
     }
 
+    fn ends(&self, document: &Pipeline) -> Vec<(String, End)> {
+        let end = |stage: &Stage| {
+            let text = |name: &str| {
+                let text = stage.settings.get(name)?.as_str()?.to_owned();
+                let fill = |text: String, (name, value): (_, &String)| text.replace(&format!("${{{name}}}"), value);
+                Some(document.parameters.iter().fold(text, fill))
+            };
+            let end = match stage.stage_type.as_str() {
+                "source" => Place::folder(&text("folder")?).read(),
+                "drop" => Place::folder(&text("folder")?).written(),
+                _ => Place::new(PlaceKind::Table, "Server", [text("host")?]).named("rows").written(),
+            };
+            Some((stage.id.clone(), end))
+        };
+        document.stages.iter().filter_map(end).collect()
+    }
+
     fn offset_in(&self, checkpoint_body: &Value) -> Value {
         checkpoint_body["offset"].clone()
     }
@@ -105,6 +123,15 @@ pub fn copying(name: &str) -> Pipeline {
         {"id": "write", "type": "sink", "inputs": ["read"]},
     ]);
     from_value(json!({"format": 1, "name": name, "parameters": {"FOLDER": "/in"}, "stages": stages})).unwrap()
+}
+
+/// A valid pipeline from the folder `FOLDER` to the folder `TO`.
+pub fn moving(name: &str) -> Pipeline {
+    let mut pipeline = copying(name);
+    pipeline.parameters.insert("TO".to_owned(), "/out".to_owned());
+    pipeline.stages[1].stage_type = "drop".to_owned();
+    pipeline.stages[1].settings.insert("folder".to_owned(), "${TO}".into());
+    pipeline
 }
 
 /// A valid pipeline that needs the library `remote`. Its second stage logs in to the parameter `HOST`.

@@ -1,5 +1,6 @@
 //! The File and Amazon S3 destinations.
 
+use millrace_stage::ends::{End, Given};
 use millrace_stage::streamsets::Translation;
 use millrace_stage::{About, Form};
 
@@ -76,6 +77,10 @@ impl<L: Location> SqlStage for FilesDestination<L> {
         check_columns(&inputs[0], &save)?;
         planner.spark().check(&save)?;
         Ok(Write::new(inputs[0].relation.clone(), Action::Save(save)).into())
+    }
+
+    fn ends(given: &Given) -> Vec<End> {
+        vec![L::place(given).written()]
     }
 }
 

@@ -1,5 +1,6 @@
 //! The Table destination.
 
+use millrace_stage::ends::{End, Given};
 use millrace_stage::streamsets::Translation;
 use millrace_stage::{About, Choice, Form, Role};
 
@@ -99,6 +100,10 @@ impl SqlStage for TableDestination {
             None => self.create(input, name, planner.dialect)?,
         };
         Ok(Write { table: Some(self.name.stored(planner.dialect)), priority: self.priority, ..write }.into())
+    }
+
+    fn ends(given: &Given) -> Vec<End> {
+        vec![TableName::place(given).written()]
     }
 }
 

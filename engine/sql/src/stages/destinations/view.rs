@@ -1,5 +1,6 @@
 //! The View destination.
 
+use millrace_stage::ends::{End, Given};
 use millrace_stage::{About, Form, Role};
 
 use crate::dialect::Dialect;
@@ -33,5 +34,9 @@ impl SqlStage for View {
         let define = Action::Define(format!("CREATE OR REPLACE VIEW {name}{grants} AS\n{query}"));
         // After the tables, which it may read.
         Ok(Write { priority: i32::MAX, ..Write::new(rows, define) }.into())
+    }
+
+    fn ends(given: &Given) -> Vec<End> {
+        vec![TableName::place(given).written()]
     }
 }

@@ -1,5 +1,6 @@
 //! The File and Amazon S3 origins.
 
+use millrace_stage::ends::{End, Given};
 use millrace_stage::streamsets::Translation;
 use millrace_stage::{About, Choice, Form, json};
 use serde::{Deserialize, Serialize};
@@ -109,6 +110,10 @@ impl<L: Location> SqlStage for FilesOrigin<L> {
         // Sail takes a path that leads nowhere for one with no columns.
         let rows = planner.describe(rows.ok_or_else(none)?)?;
         if rows.columns.is_empty() { Err(none()) } else { Ok(rows.relation.into()) }
+    }
+
+    fn ends(given: &Given) -> Vec<End> {
+        vec![L::place(given).deep(true).read()]
     }
 }
 

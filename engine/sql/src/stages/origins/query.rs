@@ -1,5 +1,6 @@
 //! The Query origin.
 
+use millrace_stage::ends::{End, Given};
 use millrace_stage::streamsets::Translation;
 use millrace_stage::{About, Form, Role};
 
@@ -41,5 +42,9 @@ impl SqlStage for QueryOrigin {
         let sql = planner.sql(&self.query.0, Use::Query, &[], "query")?;
         let all = Relation::new(planner.dialect, Operation::Query { parts: vec![QueryPart::Sql(sql.clone())] });
         self.incremental.read(all, &format!("(\n{sql}\n) AS q"), planner).map(Planned::from)
+    }
+
+    fn ends(given: &Given) -> Vec<End> {
+        crate::settings::namespace(given).used_by(&given.text("query"))
     }
 }

@@ -1,6 +1,7 @@
 //! The Table origin.
 
 use millrace_model::Stage;
+use millrace_stage::ends::{End, Given};
 use millrace_stage::streamsets::Translation;
 use millrace_stage::{About, Form, Role};
 
@@ -65,6 +66,10 @@ impl SqlStage for TableOrigin {
             all.relation.only(&all.names(&self.columns, "columns")?)
         }
         .into())
+    }
+
+    fn ends(given: &Given) -> Vec<End> {
+        vec![TableName::place(given).read()]
     }
 }
 

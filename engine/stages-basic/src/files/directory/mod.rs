@@ -14,6 +14,7 @@ mod tidy;
 use std::time::Duration;
 
 use millrace_record::java::Regex;
+use millrace_stage::ends::{End, Given, Place};
 use millrace_stage::streamsets::Translation;
 use millrace_stage::{
     About, Choice, Context, Example, Form, Json, Logic, Role, SettingError, Settings, StageType, Upload, json,
@@ -217,6 +218,10 @@ impl StageType for Directory {
         let poll = Duration::from_secs(self.poll_seconds.into());
         let reading = Reading { opener, unpacking, batch_size: self.batch_size, poll };
         Ok(Logic::Origin(Box::new(DirectoryOrigin::new(folder, tidy, reading, context))))
+    }
+
+    fn ends(given: &Given) -> Vec<End> {
+        vec![Place::folder(&given.text("directory")).deep(given.flag("subfolders")).read()]
     }
 }
 

@@ -9,6 +9,7 @@ mod track;
 use std::time::Duration;
 
 use millrace_record::java::Regex;
+use millrace_stage::ends::{ANY, End, Given, Place};
 use millrace_stage::streamsets::Translation;
 use millrace_stage::{
     About, Choice, Context, Example, Form, Json, Logic, Role, SettingError, Settings, StageType, Upload,
@@ -180,5 +181,13 @@ impl StageType for FileTail {
             context: context.clone(),
         };
         Ok(Logic::Origin(Box::new(FileTailOrigin::new(watches, following))))
+    }
+
+    fn ends(given: &Given) -> Vec<End> {
+        let folder = |file: &Given| {
+            let path = file.text("path").replace("{PATTERN}", ANY);
+            Place::folder(&path[..path.rfind('/').map_or(0, |slash| slash + 1)]).read()
+        };
+        given.rows("files").iter().map(folder).collect()
     }
 }

@@ -17,6 +17,7 @@ use std::time::Duration;
 use millrace_formats_binary::WriteLayout;
 use millrace_record::expression::Expression;
 use millrace_record::java::time_zone;
+use millrace_stage::ends::{ANY, End, Given, Place};
 use millrace_stage::streamsets::Translation;
 use millrace_stage::{About, Context, Example, Form, Logic, PathTemplate, Role, SettingError, StageError, StageType};
 
@@ -195,6 +196,12 @@ impl StageType for LocalFs {
             max_open_files: self.max_open_files,
         };
         Ok(Logic::Destination(Box::new(LocalFsDestination::new(router, naming, rolling, content, context))))
+    }
+
+    fn ends(given: &Given) -> Vec<End> {
+        let folder = if given.flag("directory_in_header") { ANY.to_owned() } else { given.text("directory") };
+        let folders = [folder, given.text("late_directory")].into_iter().filter(|folder| !folder.is_empty());
+        folders.map(|folder| Place::folder(&folder).written()).collect()
     }
 }
 

@@ -7,6 +7,7 @@ mod response;
 
 use std::time::Duration;
 
+use millrace_stage::ends::{End, Given};
 use millrace_stage::streamsets::Translation;
 use millrace_stage::{
     About, Choice, Connected, ConnectionEntry, Context, Example, Form, Json, Logic, Role, SettingError, Settings,
@@ -157,5 +158,9 @@ results_field: /orders",
             error_field: self.error_field,
             context: context.clone(),
         }))))
+    }
+
+    fn ends(given: &Given) -> Vec<End> {
+        vec![Http::endpoint(given).read()]
     }
 }

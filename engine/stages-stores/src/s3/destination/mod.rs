@@ -13,6 +13,7 @@ use std::time::Duration;
 
 use millrace_formats_binary::WriteLayout;
 use millrace_record::expression::Expression;
+use millrace_stage::ends::{End, Given};
 use millrace_stage::streamsets::Translation;
 use millrace_stage::{
     About, Connected, ConnectionEntry, Context, Example, Form, Logic, PathTemplate, Role, SettingError, StageType,
@@ -183,5 +184,9 @@ partition: city=${record:value('/city')}",
             max_records: if self.max_records == 0 { u64::MAX } else { self.max_records },
         };
         Ok(Logic::Destination(Box::new(Gatherer::new(router, target, shape, staging))))
+    }
+
+    fn ends(given: &Given) -> Vec<End> {
+        vec![AmazonS3::folder(given).within(&given.text("partition")).written()]
     }
 }

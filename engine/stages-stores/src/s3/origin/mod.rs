@@ -3,6 +3,7 @@
 mod metadata;
 mod store;
 
+use millrace_stage::ends::{End, Given};
 use millrace_stage::streamsets::Translation;
 use millrace_stage::{
     About, Choice, Connected, ConnectionEntry, Context, Example, Form, Json, Logic, Role, Secret, SettingError,
@@ -172,6 +173,12 @@ after_reading: move",
             has_info: reading::is_whole_file(&opener),
         };
         self.reading.origin(bucket, opener, context)
+    }
+
+    fn ends(given: &Given) -> Vec<End> {
+        let pattern = given.text("pattern");
+        let folders = pattern.rsplit_once('/').map_or("", |(folders, _)| folders);
+        vec![AmazonS3::folder(given).within(folders).deep(pattern.contains("**")).read()]
     }
 }
 
