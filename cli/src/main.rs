@@ -41,6 +41,8 @@ enum Command {
     Hub(serve::HubArgs),
     /// Start an engine that registers with a hub
     Engine(serve::EngineArgs),
+    /// Start an agent that runs a hub's deployments of engines on Kubernetes
+    Agent(serve::AgentArgs),
     /// Run a pipeline or a StreamSets export, with no hub
     Run(local::Run),
     /// Show what each stage does to the first records, writing nothing
@@ -102,6 +104,7 @@ async fn main() -> ExitCode {
         Command::Up(up) => up.run().await,
         Command::Hub(hub) => hub.run().await,
         Command::Engine(engine) => engine.run(logbook).await,
+        Command::Agent(agent) => agent.run().await,
         Command::Run(run) => run.run().await,
         Command::Preview(preview) => preview.run(),
         Command::Check(check) => check.run(),
@@ -130,7 +133,8 @@ async fn main() -> ExitCode {
 }
 
 fn start_logging(command: &Command, logbook: &Logbook) {
-    let default = if matches!(command, Command::Hub(_) | Command::Engine(_)) { "warn,millrace=info" } else { "warn" };
+    let is_server = matches!(command, Command::Hub(_) | Command::Engine(_) | Command::Agent(_));
+    let default = if is_server { "warn,millrace=info" } else { "warn" };
     let filter = EnvFilter::try_from_env(LOG_VARIABLE).unwrap_or_else(|_| EnvFilter::new(default));
     let in_colour = std::io::stderr().is_terminal();
     let printed =

@@ -17,7 +17,7 @@ use super::{LOOPBACK, http_url, listen, origin, public_url, sail};
 use crate::output::BadUsage;
 use crate::{Exit, built_in, signals};
 
-pub const TOKEN_VARIABLE: &str = "MILLRACE_ENGINE_TOKEN";
+pub const TOKEN_VARIABLE: &str = millrace_agent::ENGINE_TOKEN_VARIABLE;
 const SHORTEST_STATE_KEY: usize = 32;
 
 #[derive(Args)]
@@ -28,9 +28,12 @@ pub struct EngineArgs {
     /// From `millrace token create --engine`, or from Add engine in the browser
     #[arg(long, env = TOKEN_VARIABLE, hide_env_values = true)]
     token: String,
+    /// The token is a deployment's, for which the hub gives this engine one of its own; an agent sets this
+    #[arg(long)]
+    enrol: bool,
     /// The type of pipeline that it runs
-    #[arg(long = "type", value_name = "TYPE", value_enum, default_value_t = Type::Collector)]
-    engine_type: Type,
+    #[arg(long = "type", value_name = "TYPE", value_enum, default_value_t = TypeArg::Collector)]
+    engine_type: TypeArg,
     /// Start Sail beside a Transformer engine, on this port of the loopback address
     #[arg(long, value_name = "PORT", num_args = 0..=1, default_missing_value = "15002")]
     with_sail: Option<u16>,
@@ -74,13 +77,23 @@ pub struct EngineArgs {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Type {
+pub enum TypeArg {
     /// Data Collector: records pass through the engine
     Collector,
     /// Transformer: SQL on Spark
     Transformer,
     /// Transformer for Snowflake: SQL in Snowflake or PostgreSQL
     Snowflake,
+}
+
+impl From<TypeArg> for EngineType {
+    fn from(given: TypeArg) -> Self {
+        match given {
+            TypeArg::Collector => Self::Collector,
+            TypeArg::Transformer => Self::Transformer,
+            TypeArg::Snowflake => Self::Snowflake,
+        }
+    }
 }
 
 impl EngineArgs {
@@ -93,11 +106,7 @@ impl EngineArgs {
             ))
             .into());
         }
-        let engine_type = match self.engine_type {
-            Type::Collector => EngineType::Collector,
-            Type::Transformer => EngineType::Transformer,
-            Type::Snowflake => EngineType::Snowflake,
-        };
+        let engine_type = EngineType::from(self.engine_type);
         if self.with_sail.is_some() && engine_type != EngineType::Transformer {
             return Err(BadUsage("only a Transformer engine uses Sail; add --type transformer".to_owned()).into());
         }
@@ -117,12 +126,19 @@ impl EngineArgs {
             Some(port) => Some(sail::start(port, &self.data_dir).await?),
             None => None,
         };
+        let name = self.name.unwrap_or_else(|| gethostname::gethostname().to_string_lossy().into_owned());
+        let mut token = self.token.trim().to_owned();
+        if self.enrol {
+            let enrolment = millrace_agent::enrol(self.hubs.clone(), token, name.clone());
+            let Some(own) = shutdown.run_until_cancelled(enrolment).await else { return Ok(Exit::Done) };
+            token = own?;
+        }
         let config = EngineConfig {
             hubs: self.hubs,
             state_key: self.state_key,
             metrics_token: self.metrics_token.map(|token| token.trim().to_owned()).filter(|token| !token.is_empty()),
-            token: self.token.trim().to_owned(),
-            name: self.name.unwrap_or_else(|| gethostname::gethostname().to_string_lossy().into_owned()),
+            token,
+            name,
             labels: self.labels,
             public_url: origin(self.public_url.as_ref(), &listener)?,
             resources_dir: std::path::absolute(self.resources_dir.unwrap_or_else(|| self.data_dir.join("resources")))?,

@@ -1,5 +1,6 @@
 //! The commands that start servers.
 
+mod agent;
 mod engine;
 mod history;
 mod hub;
@@ -18,7 +19,8 @@ use url::Url;
 
 use self::tls::Door;
 
-pub use engine::EngineArgs;
+pub use agent::AgentArgs;
+pub use engine::{EngineArgs, TypeArg};
 pub use hub::HubArgs;
 pub use reach::CredentialArgs;
 pub use up::Up;

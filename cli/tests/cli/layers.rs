@@ -34,7 +34,7 @@ const LAYERS: &[(&str, &[&str], &[&str])] = &[
     ("engine/import", &["model", "stage"], &[]),
     ("engine/runtime", &["model", "protocol", "record", "stage"], &["axum", "reqwest"]),
     ("engine/node", &["libraries", "model", "protocol", "runtime", "telemetry"], &["sea-orm"]),
-    ("agent", &["model", "protocol"], &["sea-orm", "sqlx"]),
+    ("agent", &["protocol"], &["sea-orm", "sqlx"]),
     (
         "cli",
         &[

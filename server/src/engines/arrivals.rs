@@ -15,7 +15,7 @@ use super::registry;
 use crate::error::{Error, Result};
 use crate::security::{EngineCaller, tokens};
 use crate::store::{Actor, Tx, new_id};
-use crate::{Hub, access, keys, text};
+use crate::{Hub, access, keys, provisioning, text};
 
 pub struct Arrival {
     caller: EngineCaller,
@@ -102,7 +102,11 @@ impl Arrival {
         let values = row.clone().into_active_model().reset_all();
         let Some(known) = known else {
             tx.insert(values).await?;
-            access::enrol(tx, Subject::Engine, &row.id, &self.caller.sponsor).await?;
+            match provisioning::deployment_of_token(tx, &row.token_id).await? {
+                // It has the deployment's owner and shares, but using it takes the roles that any engine does.
+                Some(governor) => access::enrol_under(tx, Subject::Engine, &row.id, Subject::Engine, &governor).await?,
+                None => access::enrol(tx, Subject::Engine, &row.id, &self.caller.sponsor).await?,
+            }
             changes.add(&row.id, "registered");
             return Ok(lease);
         };

@@ -15,7 +15,9 @@ mod watch;
 
 pub use intake::Intake;
 pub use link::routes as link_routes;
-pub use registry::{add_load, fleet, get, get_many, id_for_token, just_back, list, origins};
+pub use registry::{
+    add_load, configure_all, fleet, get, get_many, holders_of, id_for_token, just_back, list, origins, remove,
+};
 pub use routes::routes;
 pub use watch::{AWAY_MILLIS, keep_watch};
 

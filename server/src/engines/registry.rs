@@ -1,6 +1,6 @@
 //! Listing, configuring and removing engines.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use millrace_protocol::{Engine, EngineSettings, Subject};
 use sea_orm::ActiveValue::Set;
@@ -42,6 +42,12 @@ pub async fn get_many(tx: &Tx, ids: BTreeSet<String>) -> Result<Vec<Engine>> {
     tx.get_many(engine::Entity, ids).await?.into_iter().map(describe).collect()
 }
 
+/// The engines that have registered with these tokens, by token.
+pub async fn holders_of(tx: &Tx, tokens: Vec<String>) -> Result<HashMap<String, Engine>> {
+    let rows = tx.find(engine::Entity).filter(engine::Column::TokenId.is_in(tokens)).all(tx).await?;
+    rows.into_iter().map(|row| Ok((row.token_id.clone(), describe(row)?))).collect()
+}
+
 /// Notes that the engine, unless it was removed, holds this many instances more.
 pub async fn add_load(tx: &Tx, id: &str, instances: i64) -> Result<()> {
     let update = tx.update(id, <engine::ActiveModel as Default>::default());
@@ -61,15 +67,25 @@ pub async fn origins(store: &Store) -> Result<Vec<String>> {
 }
 
 pub async fn configure(tx: &Tx, hub: &Hub, id: &str, settings: &EngineSettings) -> Result<Engine> {
-    let settings = tx.encode(&checked(settings)?)?;
-    tx.take_turn().await?;
-    let row = find(tx, id).await?;
-    if row.settings != settings {
-        events::append_detailed(tx, Subject::Engine, id, &describe(row)?.profile.name, "configured", &settings).await?;
-        tx.swap(tx.update(id, engine::ActiveModel { settings: Set(settings), ..Default::default() })).await?;
-        jobs::steer_held_by(tx, hub, &[id]).await?;
-    }
+    configure_all(tx, hub, &[(id.to_owned(), settings.clone())]).await?;
     get(tx, id).await
+}
+
+/// Jobs respond once all have their settings, so that none moves to an engine that is about to be drained too.
+pub async fn configure_all(tx: &Tx, hub: &Hub, engines: &[(String, EngineSettings)]) -> Result<()> {
+    let mut changed = Vec::new();
+    for (id, settings) in engines {
+        let settings = tx.encode(&checked(settings)?)?;
+        tx.take_turn().await?;
+        let row = find(tx, id).await?;
+        if row.settings != settings {
+            let name = describe(row)?.profile.name;
+            events::append_detailed(tx, Subject::Engine, id, &name, "configured", &settings).await?;
+            tx.swap(tx.update(id, engine::ActiveModel { settings: Set(settings), ..Default::default() })).await?;
+            changed.push(id.as_str());
+        }
+    }
+    if changed.is_empty() { Ok(()) } else { jobs::steer_held_by(tx, hub, &changed).await }
 }
 
 /// Removes the engine with its token, and gives up any runs that it held.

@@ -70,9 +70,13 @@ pub fn router(hub: &Hub) -> Router {
 
     let mut guard = Guard::new(hub.clone());
     let mut api = Routes::with_openapi(openapi::preamble());
-    for (audience, mut routes) in
-        [(Audience::Anyone, public), (Audience::Engines, for_engines), (Audience::Users, for_users)]
-    {
+    for (audience, mut routes) in [
+        (Audience::Anyone, public),
+        (Audience::Engines, for_engines),
+        (Audience::Agents, versioned(provisioning::agent_routes())),
+        (Audience::Pods, versioned(provisioning::pod_routes())),
+        (Audience::Users, for_users),
+    ] {
         for (method, path, operation) in openapi::operations(routes.get_openapi_mut()) {
             openapi::complete(operation, audience);
             guard.admit(method, path, audience);

@@ -11,6 +11,8 @@ use crate::security::Audience;
 
 const API_TOKEN: &str = "api_token";
 const ENGINE_TOKEN: &str = "engine_token";
+const AGENT_TOKEN: &str = "agent_token";
+const DEPLOYMENT_TOKEN: &str = "deployment_token";
 
 #[derive(utoipa::OpenApi)]
 #[openapi(
@@ -28,6 +30,8 @@ pub fn preamble() -> OpenApi {
     let schemes = [
         (API_TOKEN, "An API token. A browser sends its session's cookie instead."),
         (ENGINE_TOKEN, "An engine token."),
+        (AGENT_TOKEN, "A provisioning agent's token."),
+        (DEPLOYMENT_TOKEN, "A deployment's token, from its Kubernetes Secret."),
     ];
     for (name, description) in schemes {
         let scheme = HttpBuilder::new().scheme(HttpAuthScheme::Bearer).description(Some(description)).build();
@@ -54,6 +58,8 @@ pub fn complete(operation: &mut Operation, audience: Audience) {
     let scheme = match audience {
         Audience::Anyone => None,
         Audience::Engines => Some(ENGINE_TOKEN),
+        Audience::Agents => Some(AGENT_TOKEN),
+        Audience::Pods => Some(DEPLOYMENT_TOKEN),
         Audience::Users => Some(API_TOKEN),
     };
     operation.security = Some(scheme.into_iter().map(|name| SecurityRequirement::new(name, [""; 0])).collect());

@@ -12,16 +12,31 @@ use tower_sessions::Session;
 
 use super::caller::{Credential, EngineCaller, Pass, stranger};
 use super::{Rights, sessions, tokens};
-use crate::Hub;
 use crate::error::{Error, Result};
 use crate::http::origin_of;
 use crate::store::{Actor, Origin};
+use crate::{Hub, provisioning};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Audience {
     Anyone,
     Engines,
+    Agents,
+    /// The Pods of a deployment, before they have engine tokens.
+    Pods,
     Users,
+}
+
+impl Audience {
+    /// The refusal of a caller who is known, but of another audience.
+    fn only(self) -> Error {
+        Error::forbidden(match self {
+            Self::Engines => "This route is for engines. Create an engine token, and use that.",
+            Self::Agents => "This route is for provisioning agents. Add an agent, and use its token.",
+            Self::Pods => "This route is for the Pods of a deployment, with the token from its Secret.",
+            Self::Anyone | Self::Users => "This token is for provisioning alone. Use an API token.",
+        })
+    }
 }
 
 pub struct Guard {
@@ -52,6 +67,9 @@ impl Guard {
                 parts.extensions.insert(origin);
             }
             audience => match bearer(&parts.headers) {
+                Some(token) if provisioning::is_provisioning_token(&token) => {
+                    guard.admit_from_cluster(&token, audience, &mut parts).await?;
+                }
                 Some(token) => guard.admit_token(&token, audience, &mut parts).await?,
                 None => guard.admit_session(audience, &mut parts).await?,
             },
@@ -61,20 +79,33 @@ impl Guard {
 
     async fn admit_token(&self, secret: &str, audience: Audience, parts: &mut Parts) -> Result<()> {
         let token = tokens::identify(&self.hub.store, secret).await?.ok_or_else(tokens::unknown)?;
-        match (audience == Audience::Engines, token.for_engine) {
-            (true, true) => {
+        match (audience, token.for_engine) {
+            (Audience::Engines, true) => {
                 let actor = Actor::system(&token.organization_id);
                 parts.extensions.insert(EngineCaller { actor, token_id: token.id, sponsor: token.user_id });
                 Ok(())
             }
-            (false, false) => {
+            (Audience::Users, false) => {
                 let origin = Origin { token: Some(token.name), ..origin_of(parts, &self.hub.proxies) };
                 let actor = Actor { origin, ..Actor::user(&token.organization_id, &token.user_id) };
                 self.admit_user(actor, Credential::Token { id: token.id }, parts).await
             }
-            (true, false) => Err(only_for_engines()),
-            (false, true) => Err(Error::forbidden("An engine token only connects an engine. Use an API token.")),
+            (Audience::Users, true) => {
+                Err(Error::forbidden("An engine token only connects an engine. Use an API token."))
+            }
+            _ => Err(audience.only()),
         }
+    }
+
+    async fn admit_from_cluster(&self, secret: &str, audience: Audience, parts: &mut Parts) -> Result<()> {
+        let holder = if let Some(agent) = provisioning::identify_agent(&self.hub, secret).await? {
+            parts.extensions.insert(agent);
+            Audience::Agents
+        } else {
+            parts.extensions.insert(provisioning::identify_pod(&self.hub, secret).await?.ok_or_else(tokens::unknown)?);
+            Audience::Pods
+        };
+        if holder == audience { Ok(()) } else { Err(audience.only()) }
     }
 
     async fn admit_session(&self, audience: Audience, parts: &mut Parts) -> Result<()> {
@@ -83,8 +114,8 @@ impl Guard {
         let (Some(actor), Some(id)) = (sessions::actor(session).await?, session.id()) else {
             return Err(stranger());
         };
-        if audience == Audience::Engines {
-            return Err(only_for_engines());
+        if audience != Audience::Users {
+            return Err(audience.only());
         }
         self.check_origin(parts)?;
         let actor = Actor { origin: origin_of(parts, &self.hub.proxies), ..actor };
@@ -123,8 +154,4 @@ impl Guard {
 fn bearer(headers: &HeaderMap) -> Option<String> {
     let (scheme, token) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
     scheme.eq_ignore_ascii_case("bearer").then(|| token.trim().to_owned())
-}
-
-fn only_for_engines() -> Error {
-    Error::forbidden("This route is for engines. Create an engine token, and use that.")
 }

@@ -25,6 +25,15 @@ pub(super) async fn create_for(tx: &Tx, caller: &Pass, new: &NewToken) -> Result
 }
 
 pub(super) async fn create(tx: &Tx, new: &NewToken, latest: Option<i64>) -> Result<CreatedToken> {
+    issue(tx, &tx.user()?, new, latest).await
+}
+
+/// An engine token that the hub gives out in this user's name.
+pub async fn create_for_pod(tx: &Tx, user: &str, pod: &str) -> Result<CreatedToken> {
+    issue(tx, user, &NewToken { name: pod.to_owned(), kind: TokenKind::Engine, days: None }, None).await
+}
+
+async fn issue(tx: &Tx, user: &str, new: &NewToken, latest: Option<i64>) -> Result<CreatedToken> {
     let for_engine = new.kind == TokenKind::Engine;
     if for_engine && new.days.is_some() {
         return Err(Error::bad_request("An engine's token does not expire. Rotate or revoke it instead.").at("days"));
@@ -35,7 +44,7 @@ pub(super) async fn create(tx: &Tx, new: &NewToken, latest: Option<i64>) -> Resu
     let row = token::Model {
         id: new_id(),
         organization_id: tx.organization(),
-        user_id: tx.user()?,
+        user_id: user.to_owned(),
         hash: keys::hash(&secret),
         name: text::name("name", &new.name)?,
         for_engine,
