@@ -8,7 +8,8 @@ mod hubs;
 mod offsets;
 mod postgres;
 mod proxy;
-mod site;
+
+use crate::site;
 
 /// Runs each on a thread of its name, and fails once all have ended if any did.
 macro_rules! side_by_side {

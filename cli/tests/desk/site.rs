@@ -9,7 +9,7 @@ use reqwest::Method;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::{Desk, Process, free_port, wait_until};
+use super::{Desk, Process, free_port, wait_until};
 
 /// Rows a second.
 pub const RATE: u64 = 200;

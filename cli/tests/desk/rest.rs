@@ -7,7 +7,7 @@ use std::time::Duration;
 use reqwest::{Client, Method};
 use serde_json::Value;
 
-use crate::Desk;
+use super::Desk;
 
 pub fn install_tls() {
     #[expect(deprecated, reason = "it is the provider that the binary is built with")]
