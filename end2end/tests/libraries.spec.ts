@@ -82,7 +82,7 @@ test("versions of a custom library stand side by side, and stages move between t
     await expect(row(page, `text-tools@${version}`)).toContainText("Initials");
   }
   await upload(textTools("1.9.0", "-"));
-  await expect(page.getByRole("alert")).toContainText("text-tools@1.9.0 is installed already");
+  await expect(page.getByRole("alert").filter({ hasText: "text-tools@1.9.0 is installed already" })).toBeVisible();
   await review(page, "library-list");
 
   const document = names({ type: "text-tools@1.9.0/initials", settings: { field: "name" } });

@@ -113,6 +113,37 @@
 //! | `GET /sequences/{id}`, `DELETE /sequences/{id}` | | [`Sequence`], nothing |
 //! | `POST /sequences/{id}/start`, `POST /sequences/{id}/stop` | | [`Sequence`] |
 //! | `GET /sequences/{id}/runs` | [`ListQuery`] | [`Page`] of [`SequenceRun`] |
+//! | `GET /topologies`, `POST /topologies` | [`ListQuery`], [`NewTopology`] | [`Page`] of [`TopologySummary`], [`Topology`] |
+//! | `GET /topologies/{id}`, `PUT` and `DELETE` the same | [`TopologyTitle`] | [`Topology`] |
+//! | `POST /topologies/{id}/draft`, `DELETE` the same | [`EditMap`] | [`Topology`] |
+//! | `GET /topologies/{id}/versions`, `POST` the same | [`PublishTopology`] | [`Page`] of [`TopologyVersion`], [`Topology`] |
+//! | `GET /topologies/{id}/health` | | [`JobHealth`]s |
+//! | `POST /topologies/{id}/start`, `POST /topologies/{id}/stop` | | [`BulkResult`]s |
+//! | `GET /lineage`, `GET /topologies/{id}/lineage` | | [`Lineage`] |
+//! | `GET /topology-proposals`, `POST` the same | [`ChosenJobs`] | [`Page`] of [`TopologyProposal`], [`TopologyMap`] |
+//! | `GET /topologies/{id}/slas`, `POST` the same | [`NewSla`] | [`Sla`]s, one |
+//! | `GET /slas/{id}`, `PUT` and `DELETE` the same | [`NewSla`] | [`Sla`] |
+//! | `GET /alerts` | [`AlertQuery`] | [`Page`] of [`AlertEntry`] |
+//! | `POST /alerts/{id}/acknowledge`, `POST /alerts/acknowledge` | [`AcknowledgeAlerts`] | [`AlertEntry`], [`AcknowledgedAlerts`] |
+//! | `GET /alerts/settings`, `PUT` the same | [`AlertSettings`] | [`AlertSettings`] |
+//! | `GET /subscriptions`, `POST /subscriptions` | [`ListQuery`], [`NewSubscription`] | [`Page`] of [`Subscription`], one |
+//! | `GET /subscriptions/{id}`, `PUT` and `DELETE` the same | [`NewSubscription`] | [`Subscription`] |
+//! | `POST /subscriptions/{id}/enable`, and `disable` | | [`Subscription`] |
+//! | `POST /subscriptions/{id}/test`, `POST /deliveries/{id}/retry` | | [`Delivery`] |
+//! | `GET /deliveries` | [`DeliveryQuery`] | [`Page`] of [`Delivery`] |
+//! | `GET /reports`, `POST /reports` | [`ListQuery`], [`NewReportDefinition`] | [`Page`] of [`ReportDefinition`], one |
+//! | `GET /reports/{id}`, `PUT` and `DELETE` the same | [`NewReportDefinition`] | [`ReportDefinition`] |
+//! | `POST /reports/{id}/generate` | [`GenerateReport`] | [`DeliveryReport`] |
+//! | `GET /reports/{id}/stored` | [`ListQuery`] | [`Page`] of [`ReportHeading`] |
+//! | `GET /reports/{id}/stored/{number}`, and its `/csv` | | [`DeliveryReport`], a CSV file |
+//! | `POST /reports/{id}/stored/{number}/mail` | [`MailReport`] | nothing |
+//! | `GET /agents`, `POST /agents` | [`NewAgent`] | [`Agent`]s, [`AgentToken`] |
+//! | `POST /agents/{id}/token`, `DELETE /agents/{id}` | | [`AgentToken`], nothing |
+//! | `GET /deployments`, `POST /deployments` | [`ListQuery`], [`NewDeployment`] | [`Page`] of [`Deployment`], one |
+//! | `GET /deployments/{id}`, `PUT` and `DELETE` the same | [`NewDeployment`] | [`Deployment`] |
+//! | `POST /deployments/{id}/start`, and `stop`, `force` and `scale` | [`DeploymentScale`] | [`Deployment`] |
+//! | `POST /agent-sync` (agent token) | [`AgentReport`] | [`AgentOrders`] |
+//! | `POST /enrolment` (a deployment's token) | [`Enrolment`] | [`CreatedToken`] |
 //! | `GET /link` (WebSocket; engine token) | [`link::FromEngine`] | [`link::FromHub`] |
 //! | `POST /secrets/redeem` (engine token) | [`link::Redeem`] | [`link::Redeemed`] |
 //! | `POST /connection-values` (engine token) | [`link::FetchConnection`] | [`millrace_model::connection::ConnectionValues`] |

@@ -11,8 +11,8 @@
 //! to another engine [`HUB_LEASE_MILLIS`] after it *stored* that message, and from then on refuses the old link. It
 //! never sends a `Renewed` ahead of a `Wanted` that was due when the report was stored.
 
-use millrace_model::Pipeline;
 use millrace_model::secrets::Address;
+use millrace_model::{Pipeline, RuleKind};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
@@ -42,6 +42,34 @@ pub enum FromEngine {
     Logs { lines: Vec<LogLine> },
     /// What its set-based runs have given to their back ends. They are sent again as lines are.
     Queries { queries: Vec<RunQuery> },
+    /// Sent once on each link, and then ahead of any report since which they have changed.
+    Troubles(Troubles),
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Troubles {
+    /// All that stand on the engine, in runs that are going or over.
+    pub alerts: Vec<RuleAlert>,
+    pub stalls: Vec<Stall>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RuleAlert {
+    pub job: String,
+    pub rule: String,
+    pub label: String,
+    pub kind: RuleKind,
+    /// By the engine's clock. It tells one of a rule's alerts from the next.
+    pub raised_at: i64,
+    /// It quotes no record.
+    pub summary: String,
+}
+
+/// A run that has batches under way, and has finished none for so long.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stall {
+    pub job: String,
+    pub seconds: u64,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -67,6 +95,8 @@ pub enum FromHub {
     Renewed { renewal: u64 },
     /// These jobs were deleted, so what is kept of them can be.
     Forget { jobs: Vec<String> },
+    /// Users have acknowledged these on the hub, so their rules can raise new ones.
+    Acknowledged { alerts: Vec<RuleAlert> },
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -81,4 +81,6 @@ pub struct RuleStatus {
 pub struct Alert {
     pub raised_at: i64,
     pub text: String,
+    /// The text without what could quote a record. The hub gets only this.
+    pub summary: String,
 }

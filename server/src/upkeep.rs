@@ -12,27 +12,34 @@ use crate::{
 };
 
 const STEERING: Duration = Duration::from_secs(1);
+/// A look for trouble reads the whole fleet.
+const WATCHING: Duration = Duration::from_secs(3);
 const PRUNING: Duration = Duration::from_secs(3600);
 
-/// Does for the jobs what no request or report prompts: deadlines, the queue, schedules and sequences.
+/// Does what no request or report prompts.
 pub async fn reconcile(hub: &Hub, shutdown: &CancellationToken) {
     tokio::join!(
-        repeat("steer the jobs", shutdown, || jobs::steer_all(hub)),
-        repeat("fire the schedules", shutdown, || schedules::fire_due(hub)),
-        repeat("advance the sequences", shutdown, || sequences::advance_all(hub)),
-        repeat("measure the data SLAs", shutdown, || slas::round(hub)),
-        repeat("watch for trouble", shutdown, || alerts::round(hub)),
-        repeat("generate the reports", shutdown, || reports::round(hub)),
-        repeat("tend the deployments", shutdown, || provisioning::round(hub)),
+        repeat("steer the jobs", STEERING, shutdown, || jobs::steer_all(hub)),
+        repeat("fire the schedules", STEERING, shutdown, || schedules::fire_due(hub)),
+        repeat("advance the sequences", STEERING, shutdown, || sequences::advance_all(hub)),
+        repeat("measure the data SLAs", STEERING, shutdown, || slas::round(hub)),
+        repeat("watch for trouble", WATCHING, shutdown, || alerts::round(hub)),
+        repeat("generate the reports", STEERING, shutdown, || reports::round(hub)),
+        repeat("tend the deployments", STEERING, shutdown, || provisioning::round(hub)),
     );
 }
 
-async fn repeat<F: Future<Output = Result<()>>>(work: &str, shutdown: &CancellationToken, round: impl Fn() -> F) {
+async fn repeat<F: Future<Output = Result<()>>>(
+    work: &str,
+    pause: Duration,
+    shutdown: &CancellationToken,
+    round: impl Fn() -> F,
+) {
     while let Some(outcome) = shutdown.run_until_cancelled(round()).await {
         if let Err(error) = outcome {
             tracing::error!(%error, "cannot {work}");
         }
-        shutdown.run_until_cancelled(sleep(STEERING)).await;
+        shutdown.run_until_cancelled(sleep(pause)).await;
     }
 }
 

@@ -89,6 +89,7 @@ fn form(stored: &Sharing, draft: Draft) -> AnyView {
         move |party: Party| party.id != owner.read().id && shares.read().iter().all(|it| it.with.id != party.id);
     let add = move |with| shares.write().push(Share { with, allowed: Allowed::default() });
     let note = match (&stored.follows, stored.subject) {
+        (Some(_), Subject::Engine) => "This engine is shared as its deployment is. Share that to change it.",
         (Some(_), _) => "This job is shared as its template or its pipeline is. Share that to change it.",
         _ if is_locked => "Only its owner or an administrator can change this.",
         (_, Subject::Pipeline) => "Write is for editing and publishing, and execute for test runs.",
@@ -97,6 +98,19 @@ fn form(stored: &Sharing, draft: Draft) -> AnyView {
             "Write is for configuring and removing it, and execute for running and previewing on it."
         }
         (_, Subject::Schedule) => "Write is for editing and deleting it, and execute for pausing and resuming.",
+        (_, Subject::Topology) => {
+            "Write is for editing it and its SLAs, and execute for acknowledging alerts and starting the jobs that one may run."
+        }
+        (_, Subject::Subscription) => {
+            "Write is for editing and deleting it, and execute for testing it and retrying its deliveries."
+        }
+        (_, Subject::Report) => "Write is for editing and deleting it, and execute for generating and mailing it.",
+        (_, Subject::Agent) => {
+            "Write is for replacing its token and removing it, and execute for deploying through it."
+        }
+        (_, Subject::Deployment) => {
+            "Write is for editing and deleting it, and execute for starting and scaling it and running jobs on its engines."
+        }
         _ => {
             "Write is for editing and deleting it, and execute for running it, which also takes read on its pipeline and connections."
         }

@@ -55,10 +55,13 @@ fn Workspace(user: User) -> impl IntoView {
     view! {
         <div class="shell" class:collapsed=collapsed>
             <aside class="sidebar">
-                <a class="brand" href="/" aria-label="Millrace">
-                    <img src="/logo.svg" alt="" width="24" height="24" />
-                    <span class="nav-label">"Millrace"</span>
-                </a>
+                <div class="masthead">
+                    <a class="brand" href="/" aria-label="Millrace">
+                        <img src="/logo.svg" alt="" width="24" height="24" />
+                        <span class="nav-label">"Millrace"</span>
+                    </a>
+                    {crate::alerts::bell()}
+                </div>
                 {navigation(me)}
                 <Show when=move || live.is_interrupted()>
                     <p class="reconnecting" role="status" title="Reconnecting to the hub">

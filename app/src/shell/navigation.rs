@@ -1,7 +1,7 @@
 //! The links in the sidebar. Each shows only to those who can use its page.
 
 use icondata_lu::{
-    LuActivity, LuBookOpen, LuBoxes, LuBuilding2, LuCalendarClock, LuFileChartColumn, LuFlaskConical, LuGauge,
+    LuActivity, LuBell, LuBookOpen, LuBoxes, LuBuilding2, LuCalendarClock, LuFileChartColumn, LuFlaskConical, LuGauge,
     LuLayoutDashboard, LuLayoutTemplate, LuListChecks, LuListOrdered, LuNetwork, LuPlug, LuPuzzle, LuScrollText,
     LuServer, LuTrash2, LuUser, LuUsers, LuWaypoints, LuWebhook, LuWorkflow,
 };
@@ -45,6 +45,7 @@ const SECTIONS: [(&str, &[Destination]); 4] = [
         "Monitor",
         &[
             ("/topologies", "Topologies", LuWaypoints, Some(Role::TopologyUser)),
+            ("/alerts", "Alerts", LuBell, Some(Role::EngineUser)),
             ("/subscriptions", "Subscriptions", LuWebhook, Some(Role::NotificationUser)),
             ("/reports", "Reports", LuFileChartColumn, Some(Role::ReportingOperator)),
         ],

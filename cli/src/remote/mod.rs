@@ -1,6 +1,7 @@
 //! The commands that call a hub. They use the same routes as the browser.
 
 mod alert;
+mod choice;
 mod client;
 mod connection;
 mod deployment;

@@ -8,6 +8,7 @@ mod logbook;
 mod replays;
 mod secrets;
 mod supervisor;
+mod troubles;
 mod trust;
 
 use std::net::SocketAddr;
@@ -31,6 +32,7 @@ use crate::data_dir::DataDir;
 use crate::link::Hubs;
 use crate::replays::Replays;
 use crate::supervisor::HeldRuns;
+use crate::troubles::Watches;
 use crate::trust::Trust;
 
 pub struct EngineConfig {
@@ -91,6 +93,7 @@ struct Engine {
     driver: Mutex<Arc<dyn Driver>>,
     trust: Trust,
     runs: HeldRuns,
+    watches: Watches,
     replays: Replays,
     logbook: Logbook,
     courier: Courier,
@@ -162,6 +165,7 @@ pub async fn serve(
         driver: Mutex::new(driver),
         trust: Trust::default(),
         runs: HeldRuns::default(),
+        watches: Watches::default(),
         replays: Replays::default(),
         logbook,
         courier: state_key.as_deref().map(Courier::with_key).unwrap_or_default(),
@@ -170,6 +174,7 @@ pub async fn serve(
         // The link takes no proxy either, and a token must not reach one by accident.
         http: reqwest::Client::builder().no_proxy().build().map_err(EngineError::Client)?,
     });
+    engine.data_dir.jobs().iter().for_each(|job| engine.keep_watch_on(job));
     replays::resume_all(&engine);
     let server = axum::serve(listener, api::router(engine.clone()));
     let ended = tokio::select! {

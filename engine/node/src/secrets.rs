@@ -81,7 +81,10 @@ pub async fn redeem_secrets(
 ) -> Result<(), Verdict> {
     let driver = engine.driver();
     let catalog = driver.catalog();
-    let is_read = |slot: &Slot| !slot.field.starts_with("unsupported[") && !slot.field.starts_with("rules[");
+    // The hub sends a pipeline's notifications, and keeps their secrets to itself.
+    let is_read = |Slot { field, .. }: &Slot| {
+        !field.starts_with("unsupported[") && !field.starts_with("rules[") && !field.contains("notifications.")
+    };
     let wanted: HashSet<_> = secrets::slots(used, catalog).into_iter().filter(is_read).map(|slot| slot.value).collect();
     let (mut values, mut issues) = (Vec::new(), Vec::new());
     for slot in secrets::slots(pipeline, catalog) {

@@ -111,7 +111,8 @@ pub async fn executable(tx: &Tx, rights: &Rights) -> Result<Option<HashSet<Strin
     let permitted = held(tx, rights).filter(permission::Column::CanExecute.eq(true));
     let permitted = permitted.select_only().column(permission::Column::ThingId).into_query();
     let engines = tx.find(thing::Entity).filter(thing::Column::Subject.eq(tx.encode(&Subject::Engine)?));
-    let engines = engines.filter(thing::Column::Id.in_subquery(permitted)).select_only().column(thing::Column::Id);
+    let engines =
+        engines.filter(thing::Column::GovernorId.in_subquery(permitted)).select_only().column(thing::Column::Id);
     Ok(Some(engines.into_tuple::<String>().all(tx).await?.into_iter().collect()))
 }
 

@@ -64,6 +64,7 @@ rules! {
     ReadTopology: Need::Permission(Subject::Topology, Read),
     WriteTopology: Need::Permission(Subject::Topology, Write),
     ExecuteTopology: Need::Permission(Subject::Topology, Execute),
+    ReadSla: Need::Permission(Subject::Sla, Read),
     WriteSla: Need::Permission(Subject::Sla, Write),
 
     Subscribe: Need::Role(Role::NotificationUser),
@@ -77,7 +78,6 @@ rules! {
     ExecuteReport: Need::Permission(Subject::Report, Execute),
 
     Provision: Need::Role(Role::ProvisioningOperator),
-    ReadAgent: Need::Permission(Subject::Agent, Read),
     WriteAgent: Need::Permission(Subject::Agent, Write),
     ReadDeployment: Need::Permission(Subject::Deployment, Read),
     WriteDeployment: Need::Permission(Subject::Deployment, Write),

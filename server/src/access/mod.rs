@@ -13,5 +13,5 @@ mod sharing;
 
 pub use checks::{executable, quoted_names, readable, require, require_of, standings, visible};
 pub use may::{Need, Rule};
-pub use register::{enrol, enrol_under, forget, forget_party, make_independent, prune};
+pub use register::{enrol, enrol_under, forget, forget_party, make_independent, owner, prune};
 pub use routes::routes;

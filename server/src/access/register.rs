@@ -37,6 +37,11 @@ pub async fn make_independent(tx: &Tx, id: &str) -> Result<()> {
     tx.swap(tx.update(id, thing::ActiveModel { governor_id, governor_subject, ..Default::default() })).await
 }
 
+/// The id of the user who owns a thing that governs itself.
+pub async fn owner(tx: &Tx, id: &str) -> Result<Option<String>> {
+    Ok(permissions_on(tx, id).await?.into_iter().find(|row| row.is_owner).map(|row| row.party_id))
+}
+
 pub async fn forget(tx: &Tx, id: &str) -> Result<()> {
     tx.update(id, thing::ActiveModel { deleted_at: Set(Some(tx.now)), ..Default::default() }).exec(tx).await?;
     Ok(())

@@ -73,7 +73,15 @@ async fn describe(tx: &Tx, id: &str) -> Result<(Sharing, bool)> {
 
 fn check_may_share(sharing: &Sharing) -> Result<()> {
     if sharing.follows.is_some() {
-        return Err(Error::conflict("This job is shared as its template or its pipeline is. Share that."));
+        let governor = match sharing.subject {
+            Subject::Engine => "its deployment",
+            Subject::Sla => "its topology",
+            _ => "its template or its pipeline",
+        };
+        return Err(Error::conflict(format!(
+            "This {} is shared as {governor} is. Share that.",
+            sharing.subject.noun()
+        )));
     }
     if !sharing.can_share {
         let (noun, role) = (sharing.subject.noun(), Role::needed(sharing.subject, Permission::Write).label());

@@ -1,19 +1,18 @@
-//! PLACEHOLDER
+//! Alerts: those of pipelines' rules, of data SLAs, and the built-in ones, in one list.
+//!
+//! Each has a [cause](Cause), and a cause has one alert at a time, however often it comes back. Alerts change only in
+//! the organization's turn, so that no two hubs raise the same one.
 
-#[allow(unused_imports)]
-use crate::error::{Error, Result};
-use crate::http::Routes;
-#[allow(unused_imports)]
-use crate::store::Tx;
+mod acknowledging;
+mod built_in;
+mod entities;
+mod ledger;
+mod reported;
+mod routes;
+mod settings;
+mod views;
 
-pub fn routes() -> Routes {
-    Routes::new()
-}
-
-pub async fn round(_hub: &crate::Hub) -> Result<()> {
-    Ok(())
-}
-
-pub async fn prune(_hub: &crate::Hub, _now: i64) -> Result<()> {
-    Ok(())
-}
+pub use built_in::round;
+pub use ledger::{Cause, prune, raise, resolve};
+pub use reported::Informant;
+pub use routes::routes;

@@ -10,6 +10,7 @@ use std::collections::HashSet;
 
 use millrace_protocol::{JobSelection, MAX_BULK_JOBS};
 
+pub use bulk::apply;
 pub use routes::routes;
 
 use crate::error::{Error, Result};

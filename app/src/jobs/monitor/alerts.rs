@@ -3,7 +3,7 @@
 use icondata_lu::{LuBellOff, LuBellRing, LuChevronRight};
 use leptos::prelude::*;
 use millrace_model::{Pipeline, Port};
-use millrace_protocol::{Job, Named, RecordView, RuleStatus};
+use millrace_protocol::{AcknowledgeAlerts, AlertQuery, Job, Named, RecordView, RuleStatus};
 
 use super::keeper::Keeper;
 use super::{is_live, title_of};
@@ -114,8 +114,16 @@ fn rule(status: Memo<RuleStatus>, rules: Rules, document: Memo<Pipeline>) -> Any
     let (id, submission) = (StoredValue::new(status.read().rule.clone()), Submission::default());
     let acknowledge = move |_| {
         let Some((engine, job)) = rules.source.get() else { return };
-        submission
-            .run(api::engine::acknowledge_alert(&engine, &job, &id.read_value()), move |()| rules.statuses.reload());
+        let on_engine = api::engine::acknowledge_alert(&engine, &job, &id.read_value());
+        let (about, engine, rule) = (Some(job), Some(engine), Some(id.get_value()));
+        let on_hub = api::alerts::acknowledge(&AcknowledgeAlerts::Matching(AlertQuery {
+            about,
+            engine,
+            rule,
+            ..AlertQuery::default()
+        }));
+        // The hub goes first, or it might take the rule's next alert for this one.
+        submission.run(async move { on_hub.await.and(on_engine.await) }, move |()| rules.statuses.reload());
     };
     let label = Memo::new(move |_| status.read().label.clone());
     let alert = Memo::new(move |_| status.read().alert.clone());

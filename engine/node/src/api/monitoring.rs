@@ -72,7 +72,7 @@ fn without_records(status: RuleStatus) -> RuleStatus {
     if status.kind == RuleKind::Metric {
         return status;
     }
-    let alert = status.alert.map(|alert| Alert { text: status.label.clone(), ..alert });
+    let alert = status.alert.map(|alert| Alert { text: alert.summary.clone(), ..alert });
     RuleStatus { samples: Vec::new(), failure: None, alert, ..status }
 }
 

@@ -5,7 +5,9 @@ use std::convert::Infallible;
 use std::time::{Duration, Instant};
 
 use millrace_protocol::EngineProfile;
-use millrace_protocol::link::{Checkpoint, CheckpointPosition, FromEngine, FromHub, PROTOCOL, REPORT_MILLIS, Report};
+use millrace_protocol::link::{
+    Checkpoint, CheckpointPosition, FromEngine, FromHub, PROTOCOL, REPORT_MILLIS, Report, Troubles,
+};
 use tokio::sync::watch;
 use tokio::time::{Interval, MissedTickBehavior, interval, sleep_until};
 
@@ -21,23 +23,28 @@ type Carried = Vec<(String, Checkpoint)>;
 
 pub struct Link {
     socket: Socket,
+    /// The link that this one replaces. It stays open until the hub has admitted this one, so the engine is never away.
+    predecessor: Option<Socket>,
     lease: Lease<Carried>,
     told: watch::Receiver<EngineProfile>,
     /// Reports wait for the first wanted state, so that none leaves out a run that is about to be resumed.
     pub knows_wishes: bool,
     /// By job, the checkpoint that the hub has acknowledged on this link.
     stored: HashMap<String, CheckpointPosition>,
+    /// As they were last sent on this link.
+    troubles: Option<Troubles>,
 }
 
 impl Link {
-    pub async fn open(engine: &Engine, patience: Duration) -> Result<Self, Broken> {
+    pub async fn open(engine: &Engine, patience: Duration, predecessor: Option<Self>) -> Result<Self, Broken> {
         let mut socket = Socket::open(engine, patience).await?;
         engine.logbook.rewind();
         let (lease, instance) = (Lease::new(Instant::now()), engine.data_dir.instance().to_owned());
         let mut told = engine.profile.subscribe();
         let profile = told.borrow_and_update().clone();
         socket.send(&FromEngine::Hello { protocol: PROTOCOL, instance, profile }).await?;
-        Ok(Self { socket, lease, told, knows_wishes: false, stored: HashMap::new() })
+        let predecessor = predecessor.map(|link| link.socket);
+        Ok(Self { socket, predecessor, lease, told, knows_wishes: false, stored: HashMap::new(), troubles: None })
     }
 
     pub fn lease_ends(&self) -> Option<Instant> {
@@ -83,6 +90,7 @@ impl Link {
         match message {
             FromHub::Welcome(welcome) => {
                 tracing::info!(hub = %engine.hubs.current(), id = welcome.engine, "registered");
+                self.predecessor = None;
                 engine.trust.accept(welcome, trust::now());
             }
             FromHub::Refused { reason } => return Err(Broken::Refused(reason)),
@@ -102,6 +110,7 @@ impl Link {
                 }
             }
             FromHub::Forget { jobs } => jobs.into_iter().for_each(|job| supervisor.forget(job)),
+            FromHub::Acknowledged { alerts } => engine.acknowledge(alerts),
         }
         Ok(())
     }
@@ -119,6 +128,11 @@ impl Link {
         let queries = engine.logbook.queries_before(renewal);
         if !queries.is_empty() {
             self.socket.send(&FromEngine::Queries { queries }).await?;
+        }
+        // Read after the runs, so that the hub has a run's last alerts before it learns of its end.
+        let troubles = engine.troubles();
+        if self.troubles.replace(troubles.clone()).as_ref() != Some(&troubles) {
+            self.socket.send(&FromEngine::Troubles(troubles)).await?;
         }
         self.socket
             .send(&FromEngine::Report(Report { renewal, runs, vitals: Some(engine.vitals.read()), is_last }))

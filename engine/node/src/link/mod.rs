@@ -54,20 +54,26 @@ pub async fn follow(engine: Arc<Engine>, shutdown: CancellationToken) -> Result<
 async fn stay_linked(engine: &Engine, supervisor: &Supervisor, current: &mut Option<Link>) -> String {
     let (mut eager_until, mut silences, mut has_warned) = (Instant::now() + lease::TERM, 0, false);
     let least = if engine.hubs.count() == 1 { PATIENCE_WITH_ONLY_HUB } else { PATIENCE };
+    let mut outdated = None;
     loop {
         let patience = (least + Duration::from_secs((silences / engine.hubs.count()) as u64)).min(lease::TERM);
-        let Err(broken) =
-            async { current.insert(Link::open(engine, patience).await?).converse(engine, supervisor).await }.await;
-        if let Some(lease_ends) = current.take().and_then(|link| link.lease_ends()) {
+        let opening = Link::open(engine, patience, outdated.take());
+        let Err(broken) = async { current.insert(opening.await?).converse(engine, supervisor).await }.await;
+        let ended = current.take();
+        if let Some(lease_ends) = ended.as_ref().and_then(Link::lease_ends) {
             (eager_until, silences, has_warned) = (lease_ends, 0, false);
         }
         let hub = engine.hubs.current();
         match broken {
             Broken::Refused(reason) => return reason,
-            Broken::Outdated => continue,
+            Broken::Outdated => {
+                outdated = ended;
+                continue;
+            }
             _ if has_warned => tracing::debug!(%hub, reason = %broken, "still cannot reach a hub"),
             _ => tracing::warn!(%hub, reason = %broken, "cannot reach the hub; the engine keeps trying"),
         }
+        drop(ended);
         (silences, has_warned) = (silences + usize::from(matches!(broken, Broken::Silent)), true);
         engine.hubs.move_on();
         let pause = if Instant::now() < eager_until { EAGER_PAUSE } else { CALM_PAUSE };

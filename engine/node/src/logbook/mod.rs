@@ -117,7 +117,7 @@ impl Logbook {
     }
 
     /// It is cut off only then, or the start of a secret could be left.
-    fn masked(&self, text: &str, max_chars: usize) -> String {
+    pub(crate) fn masked(&self, text: &str, max_chars: usize) -> String {
         lock(&self.0.mask).apply(text).chars().take(max_chars).collect()
     }
 }

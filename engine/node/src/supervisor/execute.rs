@@ -19,6 +19,8 @@ pub async fn carry_out(engine: Arc<Engine>, assignment: Assignment, held: Arc<He
     settle_leftover(&engine, job, &held.permit, is_unlike).await;
     let noted = assignment.clone();
     on_disk(&engine, move |data_dir| data_dir.note_unsettled(&noted)).await;
+    let (watcher, watched) = (engine.clone(), job.clone());
+    tokio::task::spawn_blocking(move || watcher.keep_watch_on(&watched)).await.ok();
 
     let log = engine.logbook.of_run(&assignment);
     match assignment.wish {
@@ -68,6 +70,7 @@ pub async fn settle_leftover(engine: &Arc<Engine>, job: &str, permit: &Permit, i
 
 pub async fn forget(engine: Arc<Engine>, job: String, permit: Permit) {
     engine.replays.stop(&job).await;
+    engine.watches.forget(&job);
     settle_leftover(&engine, &job, &permit, |_| true).await;
     if permit.holds() {
         tracing::info!(job, "removing the folder of a deleted job");

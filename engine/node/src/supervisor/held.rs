@@ -21,7 +21,7 @@ impl HeldRuns {
         lock(&self.0).values().cloned().collect()
     }
 
-    pub(super) fn get(&self, job: &str) -> Option<Arc<HeldRun>> {
+    pub fn get(&self, job: &str) -> Option<Arc<HeldRun>> {
         lock(&self.0).get(job).cloned()
     }
 

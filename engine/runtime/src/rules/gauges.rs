@@ -12,7 +12,7 @@ use millrace_stage::SettingError;
 use super::meters::{Figures, Meters, Series};
 use super::{Common, shortened};
 use crate::now;
-use crate::watch::Board;
+use crate::watch::{Board, Watch};
 
 /// A run's metric rules.
 pub struct Gauges {
@@ -54,11 +54,11 @@ impl Gauges {
         Self { meters, gauges, began_at: now(), last_look: Instant::now() }
     }
 
-    pub fn look(&mut self, counts: &Counts, board: &Board) {
+    pub fn look(&mut self, counts: &Counts, watch: &Watch) {
         let seconds = std::mem::replace(&mut self.last_look, Instant::now()).elapsed().as_secs_f64();
         for gauge in &mut self.gauges {
-            if let Some(value) = gauge.measure(counts, &self.meters, self.began_at, seconds) {
-                gauge.judge(value, board);
+            if let Some(value) = gauge.measure(counts, &self.meters, watch, self.began_at, seconds) {
+                gauge.judge(value, &watch.rules);
             }
         }
     }
@@ -79,12 +79,12 @@ impl Gauge {
     }
 
     /// Nothing, for a figure of batches before the first.
-    fn measure(&mut self, counts: &Counts, meters: &Meters, began_at: i64, seconds: f64) -> Option<f64> {
+    fn measure(&mut self, counts: &Counts, meters: &Meters, watch: &Watch, began_at: i64, seconds: f64) -> Option<f64> {
         let last_record_at = || meters.read(&self.stage, |series| series.last_record_at.unwrap_or(began_at));
         match self.metric {
             Metric::IdleTime => Some((now() - last_record_at()).max(0) as f64),
             Metric::LastRecordTime => Some(last_record_at() as f64),
-            Metric::BatchAge => Some(meters.oldest_underway().map_or(0, |at| at.elapsed().as_millis()) as f64),
+            Metric::BatchAge => Some(watch.batches.age_of_oldest().as_millis() as f64),
             Metric::RunTime => Some((now() - self.run_started_at).max(0) as f64),
             metric if metric.is_total() => {
                 let total = meters.read(&self.stage, |series| self.total(counts, series));

@@ -1,8 +1,7 @@
 //! What metric rules need to know of batches, beyond the counts. A run with no such rule has none of it.
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
-use std::sync::{Arc, Mutex};
-use std::time::Instant;
+use std::collections::{HashMap, VecDeque};
+use std::sync::Mutex;
 
 use millrace_protocol::Counts;
 
@@ -15,8 +14,6 @@ const BATCHES_KEPT: usize = 1_000;
 pub struct Meters {
     /// By the stage that is measured, or none for the pipeline.
     series: Mutex<HashMap<Option<String>, Series>>,
-    /// When each batch that is under way was read, by its number.
-    underway: Mutex<BTreeMap<u64, Instant>>,
 }
 
 /// Of the batches that brought records.
@@ -37,9 +34,6 @@ pub(super) struct Figures {
     pub busy_nanos: u64,
 }
 
-/// Stands for a batch until it is dropped.
-pub struct Underway(Arc<Meters>, u64);
-
 impl Figures {
     pub fn of(counts: &Counts, stage: Option<&str>) -> Self {
         let mut sum = Self::default();
@@ -55,17 +49,7 @@ impl Figures {
 
 impl Meters {
     pub(super) fn new(stages: impl Iterator<Item = Option<String>>) -> Self {
-        Self {
-            series: Mutex::new(stages.map(|stage| (stage, Series::default())).collect()),
-            underway: Mutex::default(),
-        }
-    }
-
-    pub fn begin_batch(self: &Arc<Self>) -> Underway {
-        let mut underway = lock(&self.underway);
-        let number = underway.last_key_value().map_or(0, |(last, _)| last + 1);
-        underway.insert(number, Instant::now());
-        Underway(self.clone(), number)
+        Self { series: Mutex::new(stages.map(|stage| (stage, Series::default())).collect()) }
     }
 
     /// Takes note of a batch that every stage has finished.
@@ -86,16 +70,5 @@ impl Meters {
 
     pub(super) fn read<R>(&self, stage: &Option<String>, read: impl FnOnce(&Series) -> R) -> R {
         read(&lock(&self.series)[stage])
-    }
-
-    /// When the oldest batch that is not finished was read.
-    pub(super) fn oldest_underway(&self) -> Option<Instant> {
-        lock(&self.underway).values().next().copied()
-    }
-}
-
-impl Drop for Underway {
-    fn drop(&mut self) {
-        lock(&self.0.underway).remove(&self.1);
     }
 }

@@ -5,13 +5,14 @@ mod links;
 mod meters;
 mod tally;
 
+use millrace_model::expression::{Part, Template};
 use millrace_model::{Pipeline, Rule, RuleKind, Scope};
 use millrace_record::expression::{Context, Environment, Expression};
 use millrace_stage::SettingError;
 
 pub use self::gauges::{Gauge, Gauges};
 pub use self::links::{LinkRule, Sighting};
-pub use self::meters::{Meters, Underway};
+pub use self::meters::Meters;
 pub use self::tally::Tallies;
 
 /// An alert's text may be made of a record's values, which can be of any size.
@@ -28,6 +29,8 @@ struct Common {
     kind: RuleKind,
     condition: Expression,
     alert: Option<Expression>,
+    /// The alert's own words, with a gap for each expression.
+    outline: String,
 }
 
 impl Common {
@@ -38,6 +41,7 @@ impl Common {
         let alert = Some(&rule.alert).filter(|text| !text.trim().is_empty());
         Ok(Self {
             id: rule.id.clone(),
+            outline: outline(&rule.alert),
             kind: rule.kind,
             condition: compile("condition", &rule.condition, rule.kind.condition_scope())?,
             alert: alert.map(|text| compile("alert", text, rule.kind.alert_scope())).transpose()?,
@@ -52,6 +56,17 @@ impl Common {
             _ => finding.to_owned(),
         })
     }
+
+    /// What the hub is told of a data or drift alert. `finding` must quote no record.
+    fn summary(&self, finding: &str) -> String {
+        shortened(format!("{} {finding}", self.outline).trim())
+    }
+}
+
+fn outline(alert: &str) -> String {
+    let words = |part| if let Part::Text(text) = part { text } else { "…".to_owned() };
+    let outline: String = Template::parse(alert).into_iter().flat_map(|template| template.parts).map(words).collect();
+    if outline.contains(char::is_alphanumeric) { outline.trim().to_owned() } else { String::new() }
 }
 
 fn shortened(text: &str) -> String {

@@ -78,9 +78,9 @@ impl Tally {
         self.total.matched += matches.len() as u64;
         self.keep_samples(&rule, &matches);
         if let Some(threshold) = rule.threshold.filter(|_| !board.is_raised(&rule.common.id))
-            && let Some(text) = self.count_towards(threshold, &rule, sampled, &matches)
+            && let Some((text, summary)) = self.count_towards(threshold, &rule, sampled, &matches)
         {
-            board.raise(&rule.common.id, text);
+            board.raise(&rule.common.id, text, summary);
             self.armed = Share::default();
         }
         self.last_match = matches.pop().map(|(record, _)| record).or(self.last_match.take());
@@ -108,14 +108,14 @@ impl Tally {
         self.samples.truncate(rule.samples_kept);
     }
 
-    /// The alert's text, if this batch takes the rule over its threshold.
+    /// The alert's text and its summary, if this batch takes the rule over its threshold.
     fn count_towards(
         &mut self,
         threshold: Threshold,
         rule: &LinkRule,
         sampled: u64,
         matches: &[Match],
-    ) -> Option<String> {
+    ) -> Option<(String, String)> {
         let before = self.armed.matched;
         self.armed = Share { sampled: self.armed.sampled + sampled, matched: before + matches.len() as u64 };
         let Share { sampled, matched } = self.armed;
@@ -137,7 +137,11 @@ impl Tally {
                 )
             }
         };
-        Some(rule.common.alert_text(Context::alert(record, &finding.as_str().into()), &finding))
+        // A map's field names can be data too.
+        let told =
+            if rule.common.kind == RuleKind::Drift { "A record differed from the one before it." } else { &finding };
+        let text = rule.common.alert_text(Context::alert(record, &finding.as_str().into()), &finding);
+        Some((text, rule.common.summary(told)))
     }
 }
 

@@ -33,7 +33,7 @@ impl Run {
     async fn look(&self, gauges: &Blocking<Gauges>, is_last: bool) {
         let (counts, watch) = (self.progress.borrow().counts.clone(), self.watch.clone());
         let look = move |gauges: &mut Gauges| {
-            gauges.look(&counts, &watch.rules);
+            gauges.look(&counts, &watch);
             if is_last {
                 watch.rules.settle();
             }

@@ -156,6 +156,7 @@ impl Run {
         let Run { runtime, launch, options, watch, .. } = self.clone();
         blocking(move || {
             let expanded = launch.pipeline.expanded(runtime.registry.catalog());
+            watch.batches.forget_all();
             watch.rules.begin(&options.run, &expanded);
             Ok(plan::gauges(&launch, &expanded))
         })

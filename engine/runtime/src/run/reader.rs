@@ -17,9 +17,8 @@ use crate::batch::{Batch, ORIGIN};
 use crate::cores::Pending;
 use crate::fault::Fault;
 use crate::plan::Node;
-use crate::rules::{Meters, Underway};
 use crate::store::Offset;
-use crate::watch::Capture;
+use crate::watch::{Capture, Underway};
 
 const BATCH_RECORDS: usize = 1_000;
 const LARGE_BATCH_RECORDS: usize = 8_000;
@@ -42,7 +41,7 @@ pub struct Processed {
     pub has_events: bool,
     /// Its share of the engine's budget, which is given back when it is dropped.
     pub memory: Option<OwnedSemaphorePermit>,
-    pub underway: Option<Underway>,
+    pub underway: Underway,
     pub place: Place,
 }
 
@@ -129,7 +128,7 @@ impl Reader {
         memory: Option<OwnedSemaphorePermit>,
         capture: Option<Capture>,
     ) -> Pending<Processed> {
-        let underway = self.run.meters.as_ref().map(Meters::begin_batch);
+        let underway = self.run.watch.batches.begin();
         let (nodes, work) = (self.nodes.clone(), self.unordered.clone());
         self.run.runtime.cores.spawn(move || {
             let is_awaited = reading.output.is_awaited;

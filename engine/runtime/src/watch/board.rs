@@ -16,6 +16,8 @@ const FILE: &str = "rules.json";
 pub struct Board {
     state_dir: PathBuf,
     content: Mutex<Content>,
+    /// The entries that have an alert, once more. The content's lock is held while it is stored.
+    raised: Mutex<Vec<RuleStatus>>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -35,7 +37,13 @@ struct Entry {
 
 impl Board {
     pub(super) fn load(state_dir: &Path) -> Self {
-        Self { state_dir: state_dir.to_owned(), content: Mutex::new(store::read_or_default(&state_dir.join(FILE))) }
+        let content: Content = store::read_or_default(&state_dir.join(FILE));
+        Self { state_dir: state_dir.to_owned(), raised: content.raised().into(), content: content.into() }
+    }
+
+    /// The rules whose alerts stand, without their counts and samples. It never blocks for long.
+    pub fn raised(&self) -> Vec<RuleStatus> {
+        lock(&self.raised).clone()
     }
 
     pub fn statuses(&self) -> Result<Vec<RuleStatus>, WatchError> {
@@ -62,6 +70,15 @@ impl Board {
         Ok(())
     }
 
+    /// The same, unless the rule has raised another alert since the one of this time.
+    pub fn acknowledge_raised_at(&self, rule: &str, raised_at: i64) {
+        let mut content = lock(&self.content);
+        let is_meant = |alert: &mut Alert| alert.raised_at == raised_at;
+        if content.entry(rule).and_then(|entry| entry.status.alert.take_if(is_meant)).is_some() {
+            self.save_or_warn(&content);
+        }
+    }
+
     /// Starts afresh, unless this run was here before.
     pub(crate) fn begin(&self, run: &str, expanded: &Pipeline) {
         let mut content = lock(&self.content);
@@ -82,11 +99,11 @@ impl Board {
         lock(&self.content).entry(rule).is_some_and(|entry| entry.status.alert.is_some())
     }
 
-    pub(crate) fn raise(&self, rule: &str, text: String) {
+    pub(crate) fn raise(&self, rule: &str, text: String, summary: String) {
         let mut content = lock(&self.content);
         let pipeline = content.pipeline.clone();
         let Some(entry) = content.entry(rule) else { return };
-        entry.raise(&pipeline, text);
+        entry.raise(&pipeline, text, summary);
         self.save_or_warn(&content);
     }
 
@@ -108,7 +125,8 @@ impl Board {
             Err(failure) => (status.failed, status.failure) = (status.failed + 1, Some(failure)),
         }
         if entry.holds && !held && entry.status.alert.is_none() {
-            entry.raise(&pipeline, text());
+            let text = text();
+            entry.raise(&pipeline, text.clone(), text);
         }
         if entry.holds != held {
             self.save_or_warn(&content);
@@ -121,6 +139,7 @@ impl Board {
     }
 
     fn save(&self, content: &Content) -> Result<(), StageError> {
+        *lock(&self.raised) = content.raised();
         store::write_json(&self.state_dir.join(FILE), content)
     }
 
@@ -132,6 +151,10 @@ impl Board {
 }
 
 impl Content {
+    fn raised(&self) -> Vec<RuleStatus> {
+        self.entries.iter().map(|entry| &entry.status).filter(|status| status.alert.is_some()).cloned().collect()
+    }
+
     fn entry(&mut self, rule: &str) -> Option<&mut Entry> {
         self.entries.iter_mut().find(|entry| entry.status.rule == rule)
     }
@@ -155,8 +178,8 @@ impl Entry {
         Self { status, holds: false }
     }
 
-    fn raise(&mut self, pipeline: &str, text: String) {
+    fn raise(&mut self, pipeline: &str, text: String, summary: String) {
         tracing::warn!(pipeline, rule = self.status.label, text, "alert");
-        self.status.alert = Some(Alert { raised_at: now(), text });
+        self.status.alert = Some(Alert { raised_at: now(), text, summary });
     }
 }

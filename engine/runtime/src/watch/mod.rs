@@ -1,5 +1,6 @@
-//! What can be seen of a state folder's runs from outside, during and after them: rules and snapshots.
+//! What can be seen of a state folder's runs from outside, during and after them: rules, snapshots and stalls.
 
+mod batches;
 mod board;
 mod snapshots;
 
@@ -7,14 +8,16 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, Weak};
 
+pub use self::batches::{Batches, Underway};
 pub use self::board::Board;
 pub use self::snapshots::{Capture, Snapshots};
 use crate::{Runtime, lock};
 
-/// Every method may block.
+/// Every method may block, unless it says otherwise.
 pub struct Watch {
     pub rules: Board,
     pub snapshots: Arc<Snapshots>,
+    pub batches: Arc<Batches>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -38,7 +41,8 @@ impl Runtime {
     pub fn watch(&self, state_dir: &Path) -> Arc<Watch> {
         let mut watches = lock(&self.watches);
         watches.get(state_dir).and_then(Weak::upgrade).unwrap_or_else(|| {
-            let watch = Arc::new(Watch { rules: Board::load(state_dir), snapshots: Snapshots::load(state_dir).into() });
+            let (rules, snapshots) = (Board::load(state_dir), Snapshots::load(state_dir).into());
+            let watch = Arc::new(Watch { rules, snapshots, batches: Arc::default() });
             watches.retain(|_, watch| watch.strong_count() > 0);
             watches.insert(state_dir.to_owned(), Arc::downgrade(&watch));
             watch

@@ -9,6 +9,7 @@ use tokio::sync::watch;
 use tokio::time::{Instant, timeout_at};
 
 use super::SILENCE;
+use crate::alerts::Informant;
 use crate::engines::leases::{Denial, Lease};
 use crate::engines::renewals::Renewal;
 use crate::error::{Error, Result};
@@ -46,6 +47,7 @@ pub struct Conversation<'a> {
     states: Vec<(String, i64, Discriminant<RunState>)>,
     /// Jobs of which it keeps something, and which may have been deleted.
     doubtful: BTreeSet<String>,
+    informant: Informant,
     is_set_back: bool,
 }
 
@@ -65,6 +67,7 @@ impl<'a> Conversation<'a> {
             sent: None,
             states: Vec::new(),
             doubtful: BTreeSet::new(),
+            informant: Informant::new(&lease.engine),
             is_set_back: false,
         };
         match conversation.converse().await {
@@ -116,18 +119,24 @@ impl<'a> Conversation<'a> {
             }
             FromEngine::Logs { lines } => self.hub.logs.accept(&self.actor.organization, &self.lease.engine, lines),
             FromEngine::Queries { queries } => self.hub.logs.queries.accept(&self.actor.organization, queries),
+            FromEngine::Troubles(troubles) => self.informant.hear(troubles),
             FromEngine::Hello { .. } => return Err(Break::Closed),
         }
+        self.settle_alerts().await?;
         self.send_forget().await
     }
 
     async fn notice(&mut self, changes: Vec<Change>) -> Result<(), Break> {
-        let is_concerned = changes.iter().any(|change| change.subject != Subject::Job);
+        let is_concerned = changes.iter().any(|change| !matches!(change.subject, Subject::Job | Subject::Alert));
+        if changes.iter().any(|change| change.subject == Subject::Alert) {
+            self.informant.look_again();
+        }
         let is_deletion = |change: &Change| change.subject == Subject::Job && change.action == "deleted";
         self.doubtful.extend(changes.into_iter().filter(is_deletion).map(|change| change.id));
         if is_concerned {
             self.send_wanted().await?;
         }
+        self.settle_alerts().await?;
         self.send_forget().await
     }
 
@@ -170,6 +179,11 @@ impl<'a> Conversation<'a> {
             self.events.follow(Topic::Thing(assignment.job.clone()));
         }
         self.send(FromHub::Wanted { assignments }).await
+    }
+
+    async fn settle_alerts(&mut self) -> Result<(), Break> {
+        let alerts = self.informant.settle(self.hub, self.actor).await?;
+        if alerts.is_empty() { Ok(()) } else { self.send(FromHub::Acknowledged { alerts }).await }
     }
 
     async fn send_forget(&mut self) -> Result<(), Break> {
