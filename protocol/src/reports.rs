@@ -179,8 +179,8 @@ pub struct ReportedJob {
 pub struct ReportedDestination {
     /// The topic, table, bucket or folder, or else the stage's title.
     pub name: String,
-    /// Such as `Kafka topic`.
-    pub kind: String,
+    /// Such as `PostgreSQL · db:5432 · sales`, or else the type of stage.
+    pub location: String,
     /// The names of the jobs that write to it.
     pub jobs: Vec<String>,
     /// What it was given, what it accepted and what it sent to error.

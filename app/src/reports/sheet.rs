@@ -32,7 +32,7 @@ pub fn sheet(DeliveryReport { heading, jobs, destinations, history, .. }: Delive
     let jobs = jobs.into_iter().map(|it| row(it.job.name, String::new(), it.records, records.output)).collect();
     let destinations = destinations
         .into_iter()
-        .map(|it| row(it.name, format!("{}, from {}", it.kind, it.jobs.join(", ")), it.records, records.output));
+        .map(|it| row(it.name, format!("{}, from {}", it.location, it.jobs.join(", ")), it.records, records.output));
     view! {
         <article class="card report-sheet" aria-label="Report">
             <header class="card-header">

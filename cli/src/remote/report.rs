@@ -181,7 +181,7 @@ fn show(report: &DeliveryReport, json: bool) -> Result<()> {
     output::line("")?;
     output::table(["JOB", "INPUT", "OUTPUT", "ERROR"], jobs.chain([cells("Total", *records)]))?;
     let destinations =
-        report.destinations.iter().map(|row| cells(&format!("{} ({})", row.name, row.kind), row.records));
+        report.destinations.iter().map(|row| cells(&format!("{} ({})", row.name, row.location), row.records));
     output::line("")?;
     Ok(output::table(["DESTINATION", "INPUT", "OUTPUT", "ERROR"], destinations)?)
 }

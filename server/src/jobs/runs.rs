@@ -26,14 +26,7 @@ const MAX_EVENT_CHARS: usize = 1000;
 pub async fn open(tx: &Tx, hub: &Hub, job: &mut Loaded, plan: &Plan, user: String) -> Result<Rules> {
     connections::check_readable(tx, &plan.document).await?;
     let (filled, catalog) = (plan.filled(), hub.system.catalog());
-    let expanded = filled.expanded(catalog);
-    if job.row.draft_of.is_none() {
-        let previous = instances::first(tx, &job.row.id, u32::MAX).await?;
-        let previous = previous.iter().map(|row| row.read_counts()).collect::<Result<_>>()?;
-        let destinations = ledger::destinations(&expanded, catalog);
-        ledger::begin_run(tx, &job.row.id, previous, job.settings.instance_count, destinations).await?;
-    }
-    let stages = expanded.stages.into_iter();
+    let stages = filled.expanded(catalog).stages.into_iter();
     let stages: Vec<_> = stages.map(|stage| Named { name: stage.title().to_owned(), id: stage.id }).collect();
     let run = run::Model {
         id: new_id(),
@@ -51,6 +44,9 @@ pub async fn open(tx: &Tx, hub: &Hub, job: &mut Loaded, plan: &Plan, user: Strin
     };
     let copy =
         document::Model { id: run.id.clone(), organization_id: tx.organization(), body: tx.encode(&plan.document)? };
+    if job.row.draft_of.is_none() {
+        begin_in_ledger(tx, hub, job, &filled).await?;
+    }
     job.row.run_count = run.number;
     if let Some(previous) = job.row.run_id.replace(run.id.clone()) {
         delete_document(tx, &hub.vault, &previous).await?;
@@ -129,6 +125,14 @@ pub async fn delete_all(tx: &Tx, vault: &Vault, job: &job::Model) -> Result<()> 
         delete_document(tx, vault, run).await?;
     }
     delete_through(tx, job, job.run_count).await
+}
+
+/// The last run's counts must still be there.
+async fn begin_in_ledger(tx: &Tx, hub: &Hub, job: &Loaded, document: &Pipeline) -> Result<()> {
+    let previous = instances::first(tx, &job.row.id, u32::MAX).await?;
+    let previous = previous.iter().map(|row| row.read_counts()).collect::<Result<_>>()?;
+    let destinations = ledger::destinations(tx, hub, document).await?;
+    ledger::begin_run(tx, &job.row.id, previous, job.settings.instance_count, destinations).await
 }
 
 fn closing_note(outcome: &Outcome) -> Note {

@@ -26,7 +26,7 @@ pub fn write(report: &DeliveryReport, to: Vec<String>, link: &str) -> Result<Let
         paragraphs.push(format!("These are the {MAX_ROWS} largest of each kind. The attachment has them all."));
     }
     let jobs = report.jobs.iter().map(|row| (row.job.name.clone(), row.records));
-    let destinations = report.destinations.iter().map(|row| (format!("{} ({})", row.name, row.kind), row.records));
+    let destinations = report.destinations.iter().map(|row| (format!("{} ({})", row.name, row.location), row.records));
     let sections = [
         Section { title: "Total", rows: vec![(name.clone(), heading.records)] },
         Section { title: "By job", rows: jobs.take(MAX_ROWS).collect() },

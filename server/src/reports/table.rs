@@ -26,7 +26,7 @@ pub fn csv(report: &DeliveryReport) -> Result<String> {
         add("job", &row.job.name, "", whole, row.records)?;
     }
     for row in &report.destinations {
-        add("destination", &row.name, &row.kind, whole, row.records)?;
+        add("destination", &row.name, &row.location, whole, row.records)?;
     }
     let step = report.history.step;
     let starts = (0..).map(|index| heading.from + index * step).take_while(|from| *from <= heading.generated_at);

@@ -75,7 +75,7 @@ impl Tally {
 
         let destination = |(into, (writers, series)): (Destination, (BTreeSet<String>, Series))| ReportedDestination {
             name: into.name,
-            kind: into.kind,
+            location: into.location,
             jobs: writers.into_iter().collect(),
             records: total(&series),
         };

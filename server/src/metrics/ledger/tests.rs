@@ -41,7 +41,7 @@ impl World {
         for instance in &mut self.instances {
             self.pages.push(instance.mark.advance(&instance.counts, instance.reported_at));
             self.ended_runs += totals(&instance.counts);
-            let into = |stage: &str| Destination { kind: "Sink".into(), name: stage.into(), ..Destination::default() };
+            let into = |stage: &str| Destination { name: stage.into(), location: "Here".into() };
             let mark = Mark::at_start(STAGES.map(|stage| (stage.to_owned(), into(stage))).into());
             *instance = Instance { mark, ..Instance::default() };
         }
