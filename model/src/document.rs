@@ -46,6 +46,10 @@ pub struct Pipeline {
     pub test_origin: Option<Stage>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub rules: Vec<Rule>,
+    /// Their form is [`crate::notifications::fields`].
+    #[serde(default, skip_serializing_if = "Settings::is_empty")]
+    #[schema(value_type = Object)]
+    pub notifications: Settings,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unsupported: Vec<Unsupported>,
     /// Positions by stage id, kept apart so that moving a stage changes none of its lines.
@@ -66,6 +70,7 @@ impl Pipeline {
             stages: Vec::new(),
             test_origin: None,
             rules: Vec::new(),
+            notifications: Settings::new(),
             unsupported: Vec::new(),
             layout: IndexMap::new(),
         }

@@ -22,6 +22,8 @@ pub struct OrganizationSettings {
     /// For how many days a run is kept after it ends. A job's latest is always kept.
     pub run_days_kept: u32,
     pub audit_days_kept: u32,
+    /// Whether events trigger subscriptions.
+    pub events: bool,
 }
 
 impl Default for OrganizationSettings {
@@ -34,6 +36,7 @@ impl Default for OrganizationSettings {
             runs_kept: 200,
             run_days_kept: 365,
             audit_days_kept: 90,
+            events: true,
         }
     }
 }

@@ -40,15 +40,27 @@ class Sink:
 
     async def handle_DATA(self, server, session, envelope):
         message = email.message_from_bytes(envelope.content)
+        parts = [part for part in message.walk() if not part.is_multipart()]
+        bodies = {part.get_content_type(): text(part) for part in parts if not part.get_filename()}
         line = {
             "from": envelope.mail_from,
             "to": envelope.rcpt_tos,
             "headers": {name: decoded(value) for name, value in message.items()},
-            "body": message.get_payload(decode=True).decode(),
+            "body": bodies.get("text/plain", text(parts[0])),
+            "html": bodies.get("text/html"),
+            "attachments": [
+                {"name": part.get_filename(), "media_type": part.get_content_type(), "text": text(part)}
+                for part in parts
+                if part.get_filename()
+            ],
         }
         with open(f"{folder}/{envelope.rcpt_tos[0].split('@')[1]}", "a") as file:
             file.write(json.dumps(line) + "\n")
         return "250 OK"
+
+
+def text(part):
+    return part.get_payload(decode=True).decode()
 
 
 def decoded(header):

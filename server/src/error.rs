@@ -155,6 +155,10 @@ pub enum StartError {
     BadName { max_chars: usize },
     #[error("cannot set up the client for InfluxDB: {0}; check that this machine has its certificate authorities")]
     Influx(String),
+    #[error("cannot use the mail server: {0}")]
+    Mail(String),
+    #[error("webhooks cannot be allowed to `{0}`; name a network such as 10.1.0.0/16, an address or a host")]
+    BadWebhookAllow(String),
     #[error("the database failed: {0}; check that it is running and has room")]
     Database(String),
 }

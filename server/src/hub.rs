@@ -16,6 +16,7 @@ use crate::peers::Peers;
 use crate::secrets::Vault;
 use crate::security::{Throttle, installation};
 use crate::store::{Actor, Store};
+use crate::subscriptions::{self, Outbound, OutboundConfig};
 use crate::{StartError, SystemEngine, engines, http, logs, secrets, text, upkeep};
 
 #[derive(Clone)]
@@ -34,6 +35,7 @@ pub struct HubConfig {
     pub influx: Option<InfluxConfig>,
     /// Replaces the keys as the hub opens, and seals every secret anew. No other hub may be running.
     pub rotate_key: bool,
+    pub outbound: OutboundConfig,
 }
 
 /// A handle on an open hub. Serve its [`router`](Self::router) while [`run`](Self::run) is running.
@@ -53,6 +55,7 @@ pub struct Hub {
     pub(crate) history: Arc<Recorder>,
     pub(crate) sockets: Sockets,
     pub(crate) throttle: Arc<Throttle>,
+    pub(crate) outbound: Arc<Outbound>,
     /// The first administrator, for whom the hosting process acts.
     pub(crate) founder: Actor,
     data_dir: DataDir,
@@ -62,6 +65,7 @@ impl Hub {
     /// Creates or upgrades the data folder and the database. On return, `admin.token` is in the folder.
     pub async fn open(config: HubConfig, system: Arc<dyn SystemEngine>) -> Result<Self, StartError> {
         let origins = parse_origins(&config.origins)?;
+        let outbound = Arc::new(Outbound::new(&config.outbound)?);
         let data_dir = DataDir::create(config.data_dir)?;
         data_dir.touch(millrace_model::PRIVATE_MARK)?;
         let store = Store::open(config.database.as_deref(), &data_dir).await?;
@@ -78,6 +82,7 @@ impl Hub {
             logs: Arc::default(),
             sockets: Sockets::default(),
             throttle: Arc::default(),
+            outbound,
             history,
             store,
             keys,
@@ -98,7 +103,7 @@ impl Hub {
         http::router(self)
     }
 
-    /// Places jobs, delivers live updates and prunes old rows until `shutdown`, and then closes the WebSockets.
+    /// Places jobs, delivers updates, webhooks and mail, and prunes until `shutdown`. Then it closes the WebSockets.
     pub async fn run(&self, shutdown: CancellationToken) {
         tokio::join!(
             self.feed.deliver(self, &shutdown),
@@ -109,6 +114,7 @@ impl Hub {
             upkeep::prune(self, &shutdown),
             metrics::run(self, &shutdown),
             crate::templates::tend(self, &shutdown),
+            subscriptions::deliver(self, &shutdown),
         );
         self.sockets.close_all().await;
         self.peers.leave(&self.store).await;

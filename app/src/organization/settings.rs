@@ -40,8 +40,8 @@ fn SettingsCard(stored: Memo<OrganizationSettings>) -> impl IntoView {
     });
     let permitted = move || organization.with(|own| own.previews_permitted).unwrap_or(Previews::ALL);
     let first = stored.get_untracked();
-    let [system_engine, snowflake, others] =
-        [first.system_engine, first.preview.snowflake, first.preview.other_engines].map(RwSignal::new);
+    let [system_engine, snowflake, others, events] =
+        [first.system_engine, first.preview.snowflake, first.preview.other_engines, first.events].map(RwSignal::new);
     let [runs, days, audit_days, hours, idle] =
         [first.runs_kept, first.run_days_kept, first.audit_days_kept, first.session_hours, first.session_idle_minutes]
             .map(|number| RwSignal::new(number.to_string()));
@@ -54,6 +54,7 @@ fn SettingsCard(stored: Memo<OrganizationSettings>) -> impl IntoView {
         runs_kept: number(runs),
         run_days_kept: number(days),
         audit_days_kept: number(audit_days),
+        events: events.get(),
     };
     let save = move |event: web_sys::SubmitEvent| {
         event.prevent_default();
@@ -96,6 +97,7 @@ fn SettingsCard(stored: Memo<OrganizationSettings>) -> impl IntoView {
                 system_engine,
                 Signal::stored(false),
             )}
+            {switch("Enable events", "Events trigger subscriptions, which send webhooks and e-mail.", events, Signal::stored(false))}
             <ErrorBanner message=submission.message() />
             <SubmitButton busy=submission.busy disabled=Signal::derive(move || edited() == stored.get())>"Save"</SubmitButton>
         </form>

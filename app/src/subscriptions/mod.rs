@@ -1,9 +1,18 @@
-//! PLACEHOLDER
+//! Subscriptions to events, and the deliveries of webhooks and mail.
 
-use leptos::prelude::*;
+mod condition;
+mod controls;
+mod deliveries;
+mod form;
+mod inputs;
+mod list;
+mod page;
+mod webhook;
 
-#[component]
-pub fn SubscriptionsPage() -> impl IntoView {}
+pub use deliveries::Deliveries;
+pub use list::SubscriptionsPage;
+pub use page::SubscriptionPage;
 
-#[component]
-pub fn SubscriptionPage() -> impl IntoView {}
+fn subscription_path(id: &str) -> String {
+    format!("/subscriptions/{id}")
+}

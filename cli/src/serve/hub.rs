@@ -1,5 +1,7 @@
 //! `millrace hub`.
 
+mod outbound;
+
 use std::fs::{File, TryLockError};
 use std::net::{IpAddr, SocketAddr};
 use std::path::{Path, PathBuf};
@@ -15,6 +17,7 @@ use millrace_server::{Hub, HubConfig};
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
+use self::outbound::OutboundArgs;
 use super::history::HistoryArgs;
 use super::tls::{Door, TlsArgs};
 use super::{DEFAULT_DATA_DIR, DEFAULT_HUB_PORT, LOOPBACK, listen, origin, public_url};
@@ -43,6 +46,8 @@ pub struct Common {
     rotate_key: bool,
     #[command(flatten)]
     history: HistoryArgs,
+    #[command(flatten)]
+    outbound: OutboundArgs,
 }
 
 #[derive(Args)]
@@ -99,8 +104,8 @@ impl Site {
         let lock_folder = || if is_exclusive { lock(&common.data_dir) } else { Ok(None) };
         let lock = lock_folder()?;
         let (name, influx) = (common.history.hub_name(listener.local_addr()?), common.history.influx());
-        let (data_dir, rotate_key) = (common.data_dir.clone(), common.rotate_key);
-        let config = HubConfig { data_dir, database, origins, proxies, name, influx, rotate_key };
+        let (data_dir, rotate_key, outbound) = (common.data_dir.clone(), common.rotate_key, common.outbound.config());
+        let config = HubConfig { data_dir, database, origins, proxies, name, influx, rotate_key, outbound };
         let hub = Hub::open(config, Arc::new(BuiltIn::new())).await?;
         let lock = if lock.is_some() { lock } else { lock_folder()? };
         if common.reset_admin_password {

@@ -100,6 +100,7 @@ impl Up {
             .args(self.reach.arguments())
             // Arguments can be read by every user of the machine.
             .env(TOKEN_VARIABLE, site.hub.local_engine_token().await?)
+            .env_remove("MILLRACE_SMTP_URL")
             .env(LOG_VARIABLE, std::env::var_os(LOG_VARIABLE).unwrap_or_else(|| "warn".into()))
             .stdin(Stdio::piped())
             .spawn()

@@ -34,6 +34,7 @@ impl Pipeline {
         let mut search = Search { pipeline: self, stage: None, uses: Vec::new() };
         self.parameters.iter().for_each(|(name, default)| search.text(&format!("parameters.{name}"), default));
         search.settings("", &self.settings);
+        search.settings("notifications.", &self.notifications);
         for (at, rule) in self.rules.iter().enumerate() {
             search.text(&format!("rules[{at}].condition"), &rule.condition);
             search.text(&format!("rules[{at}].alert"), &rule.alert);

@@ -10,7 +10,9 @@ use indexmap::{IndexMap, IndexSet};
 pub use lines::Line;
 use lines::Lines;
 
-use crate::{Catalog, FragmentUse, MAIN_OUTPUT, OnError, Pipeline, Port, Position, Rule, Stage, secrets};
+use crate::{
+    Catalog, FragmentUse, MAIN_OUTPUT, OnError, Pipeline, Port, Position, Rule, Stage, notifications, secrets,
+};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Diff {
@@ -129,6 +131,7 @@ fn general(old: &Pipeline, new: &Pipeline, catalog: &Catalog) -> Lines {
     lines.text("Description", [old, new], |document| document.description.clone());
     lines.text("Engine type", [old, new], |document| document.engine.label().to_owned());
     lines.settings("", &catalog.pipeline_settings, &old.settings, &new.settings);
+    lines.settings("Notifications › ", &notifications::fields(), &old.notifications, &new.notifications);
     lines.unsupported(&old.unsupported, &new.unsupported);
     lines
 }

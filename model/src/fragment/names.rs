@@ -88,6 +88,7 @@ impl Texts for Pipeline {
         self.stages.each_text(visit);
         self.test_origin.iter_mut().for_each(|origin| origin.each_text(visit));
         self.rules.each_text(visit);
+        self.notifications.each_text(visit);
         self.unsupported.iter_mut().for_each(|kept| kept.settings.each_text(visit));
     }
 }

@@ -9,7 +9,7 @@ mod stages;
 use indexmap::{IndexMap, IndexSet};
 
 use crate::diff::{self, Diff, Status};
-use crate::{Catalog, Pipeline, Rule, Stage};
+use crate::{Catalog, Pipeline, Rule, Stage, notifications};
 
 #[derive(Clone, Copy)]
 pub struct Merge<'a> {
@@ -146,6 +146,11 @@ impl Merger<'_> {
             stages,
             test_origin: self.optional("test_origin", test_origins, Self::stage),
             rules: self.by_id("rules", sides.map(|side| &side.rules), |rule| &rule.id, Self::rule),
+            notifications: self.settings(
+                "notifications",
+                &notifications::fields(),
+                sides.map(|side| &side.notifications),
+            ),
             unsupported: members(sides.map(|side| &side.unsupported)),
             layout: present.into_iter().filter_map(position).collect(),
         }

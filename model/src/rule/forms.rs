@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::RuleKind;
+use crate::notifications::SENDS_MAIL;
 use crate::{ChoiceOption, Condition, Field, Kind, Pipeline};
 
 /// The most matching records that a rule keeps.
@@ -102,10 +103,13 @@ impl Metric {
 impl RuleKind {
     /// The form of [`crate::Rule::settings`].
     pub fn fields(self) -> Vec<Field> {
+        let help = "Mails a job's alert to the recipients on the Notifications tab.";
+        let mail = field(SENDS_MAIL, "Send e-mail", help, Kind::Boolean, false);
+        let mail_if_alerting = vec![Field { when: when("raises_alert", vec![true.into()]), ..mail.clone() }];
         match self {
-            Self::Metric => metric_fields(),
-            Self::Data => [sampling_fields(), threshold_fields()].concat(),
-            Self::Drift => sampling_fields(),
+            Self::Metric => [metric_fields(), vec![mail]].concat(),
+            Self::Data => [sampling_fields(), threshold_fields(), mail_if_alerting].concat(),
+            Self::Drift => [sampling_fields(), mail_if_alerting].concat(),
         }
     }
 
@@ -210,7 +214,7 @@ fn threshold_fields() -> Vec<Field> {
     ]
 }
 
-fn field(name: &str, label: &str, help: &str, kind: Kind, default: impl Into<Value>) -> Field {
+pub(crate) fn field(name: &str, label: &str, help: &str, kind: Kind, default: impl Into<Value>) -> Field {
     Field {
         name: name.to_owned(),
         label: label.to_owned(),
@@ -226,11 +230,11 @@ fn field(name: &str, label: &str, help: &str, kind: Kind, default: impl Into<Val
     }
 }
 
-fn choice<'a>(options: impl IntoIterator<Item = (&'a str, &'a str)>) -> Kind {
+pub(crate) fn choice<'a>(options: impl IntoIterator<Item = (&'a str, &'a str)>) -> Kind {
     let option = |(value, label): (&str, &str)| ChoiceOption { value: value.to_owned(), label: label.to_owned() };
     Kind::Choice { options: options.into_iter().map(option).collect() }
 }
 
-fn when(field: &str, any_of: Vec<Value>) -> Vec<Condition> {
+pub(crate) fn when(field: &str, any_of: Vec<Value>) -> Vec<Condition> {
     vec![Condition { field: field.to_owned(), any_of }]
 }

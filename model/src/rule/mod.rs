@@ -1,6 +1,6 @@
 //! Alerting rules: what they watch, and the forms of their settings.
 
-mod forms;
+pub(crate) mod forms;
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;

@@ -14,6 +14,7 @@ pub fn left_out(pipeline: &Pipeline) -> Vec<Issue> {
     let parameters = pipeline.parameters.iter().filter(|(_, value)| value.contains(LEFT_OUT));
     let mut own: Vec<_> = parameters.map(|(name, _)| format!("parameters.{name}")).collect();
     find_in_settings("", &pipeline.settings, &mut own);
+    find_in_settings("notifications.", &pipeline.notifications, &mut own);
     let issue = |place| {
         let message = format!("A secret was left out of the export here. Type it in place of {LEFT_OUT}.");
         Issue::new(codes::REQUIRED, message).at_field(place)

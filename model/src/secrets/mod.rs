@@ -17,6 +17,7 @@ pub use self::missing::{LEFT_OUT, left_out, needed};
 pub use self::signs::{is_indirect, is_secret_name};
 use self::signs::{password_spans, without_passwords};
 use crate::connection::AS_STAGE;
+use crate::notifications::{FOR_THE_HUB, Occasion};
 use crate::{Catalog, CustomType, Feed, Field, Kind, Parameters, Pipeline, Settings, Stage, Unsupported, scalar_text};
 
 pub const REFERENCE_PREFIX: &str = "millrace-secret:";
@@ -92,8 +93,28 @@ impl Walker<'_> {
         for (at, rule) in pipeline.rules.iter_mut().enumerate() {
             self.settings(&format!("rules[{at}]."), &mut rule.settings, &[]);
         }
+        self.notifications(&mut pipeline.notifications, values);
         for stage in pipeline.stages.iter_mut().chain(&mut pipeline.test_origin) {
             self.stage(stage, values);
+        }
+    }
+
+    /// A webhook's URL is a secret, and also the address of its other secrets.
+    fn notifications(&mut self, notifications: &mut Settings, parameters: &Parameters) {
+        let of_url = Address::from([(FOR_THE_HUB.to_owned(), String::new())]);
+        for occasion in Occasion::ALL {
+            let webhooks = notifications.get_mut(occasion.webhooks()).and_then(Value::as_array_mut);
+            for (at, webhook) in webhooks.into_iter().flatten().enumerate() {
+                let Some(webhook) = webhook.as_object_mut() else { continue };
+                let (fields, mut of_others) = (occasion.webhook_fields(), of_url.clone());
+                collect_address("", webhook, &fields, parameters, &mut of_others);
+                for (name, value) in webhook {
+                    self.address = if name == "url" { &of_url } else { &of_others }.clone();
+                    let kind = fields.iter().find(|field| field.name == *name).map(|field| &field.kind);
+                    let place = format!("notifications.{}[{at}].{name}", occasion.webhooks());
+                    self.value(&place, value, kind, kind.map_or_else(|| is_secret_name(name), holds_secrets));
+                }
+            }
         }
     }
 

@@ -5,6 +5,7 @@ mod connection;
 mod expressions;
 mod index;
 mod links;
+mod notifications;
 mod rules;
 mod sets;
 mod settings;
@@ -62,6 +63,7 @@ impl<'a> Validator<'a> {
         if self.kind == PipelineKind::Pipeline || !pipeline.settings.is_empty() {
             self.check_fields("", &self.catalog.pipeline_settings, &pipeline.settings);
         }
+        self.check_notifications();
     }
 
     /// What a fragment brings along.

@@ -1,6 +1,6 @@
 //! Changing an engine's presence, together with what follows from that for its jobs.
 
-use millrace_protocol::Subject;
+use millrace_protocol::{EventKind, Subject};
 use sea_orm::ActiveValue::Set;
 use sea_orm::{ColumnTrait, Condition, QueryFilter};
 
@@ -9,6 +9,7 @@ use super::intake::Entry;
 use super::leases::Lease;
 use crate::error::{Error, Result};
 use crate::store::{Actor, Tx};
+use crate::subscriptions::{self, Happening};
 use crate::{Hub, events, jobs};
 
 /// An engine's link has closed.
@@ -60,6 +61,9 @@ impl Changes {
         };
         if update.exec(tx).await?.rows_affected > 0 {
             self.add(id, action);
+            if presence == Presence::Lost {
+                Box::pin(tell_of_silence(tx, id)).await?;
+            }
         }
         Ok(())
     }
@@ -79,4 +83,15 @@ impl Changes {
             other => other,
         })
     }
+}
+
+/// An engine that shuts down in good order is lost too, but it has only just said so.
+async fn tell_of_silence(tx: &Tx, id: &str) -> Result<()> {
+    let engine = super::get(tx, id).await?;
+    if tx.now - engine.last_seen_at < super::AWAY_MILLIS {
+        return Ok(());
+    }
+    let (name, labels) = (engine.profile.name, engine.profile.labels.join(", "));
+    let values = vec![("ENGINE_ID", engine.id), ("ENGINE_NAME", name), ("ENGINE_LABELS", labels)];
+    subscriptions::publish(tx, Happening { kind: EventKind::EngineNotResponding, about: &[id], values }).await
 }

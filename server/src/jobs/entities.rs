@@ -34,6 +34,13 @@ pub mod job {
         pub next_deadline: Option<i64>,
     }
 
+    impl Model {
+        /// Whether it has run, and is no draft run.
+        pub fn has_published_run(&self) -> bool {
+            self.draft_of.is_none() && self.run_id.is_some()
+        }
+    }
+
     crate::store::without_relations!();
 }
 

@@ -1,5 +1,7 @@
 //! A job in memory, and writing back what has changed of it.
 
+mod news;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use millrace_protocol::{JobSettings, Subject};
@@ -95,6 +97,7 @@ impl Loaded {
             assignments::repost(tx, &self.row.id, &self.postings, &postings).await?;
             self.postings = postings;
             let (notes, ending) = (std::mem::take(&mut self.course.notes), self.course.ending.take());
+            Box::pin(news::tell_of_notes(tx, self, &notes)).await?;
             runs::chronicle(tx, hub, self, notes, ending.as_ref().map(|ending| &ending.outcome)).await?;
             if !ending.is_some_and(|ending| ending.is_restart) {
                 break;
@@ -107,6 +110,7 @@ impl Loaded {
         if self.row != self.stored {
             let values = job::ActiveModel { id: NotSet, ..self.row.clone().into_active_model().reset_all() };
             tx.swap(tx.update(&self.row.id, values)).await?;
+            Box::pin(news::tell_of_status(tx, self, &self.stored)).await?;
             self.stored = self.row.clone();
         }
         Ok(())

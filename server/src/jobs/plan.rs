@@ -4,6 +4,7 @@ use millrace_model::{Parameters, Pipeline};
 use millrace_protocol::{Named, VersionDetail};
 
 use super::entities::job;
+use super::runs;
 use crate::Hub;
 use crate::error::{Error, Result};
 use crate::pipelines::versions;
@@ -27,6 +28,19 @@ impl Plan {
     pub(super) async fn of_job(tx: &Tx, job: &job::Model) -> Result<Self> {
         let plan = Self::of_version(tx, &job.pipeline_id, job.version_id.as_deref()).await?;
         Ok(Self { overrides: decode(&job.parameters)?, ..plan })
+    }
+
+    /// What the job runs now, or ran last. There is none of a draft run, or of a job that has never run.
+    pub async fn of_latest_run(tx: &Tx, job: &str) -> Result<Option<Self>> {
+        match tx.get(job::Entity, job).await?.filter(job::Model::has_published_run) {
+            Some(job) => Self::of_run(tx, &job).await.map(Some),
+            None => Ok(None),
+        }
+    }
+
+    pub(super) async fn of_run(tx: &Tx, job: &job::Model) -> Result<Self> {
+        let (run, document) = (runs::latest(tx, job).await?, runs::document(tx, job).await?);
+        Ok(Self { version: decode(&run.version)?, document, overrides: decode(&run.parameters)? })
     }
 
     /// Seals the secrets among the values, and refuses values with which the pipeline is not valid.

@@ -1,7 +1,7 @@
 //! Turning a draft into a version.
 
 use millrace_model::{Pipeline, Verdict};
-use millrace_protocol::{Publish, Validation, Version};
+use millrace_protocol::{EventKind, Publish, Validation, Version};
 use sea_orm::IntoActiveModel;
 
 use super::entities::{pipeline, version};
@@ -9,6 +9,7 @@ use super::{documents, find, fragments, numbering, versions};
 use crate::error::{Error, Result};
 use crate::secrets::Vault;
 use crate::store::{Tx, new_id};
+use crate::subscriptions::{self, Happening};
 use crate::text;
 
 const MAX_FINDINGS: usize = 100;
@@ -70,7 +71,20 @@ pub async fn record(
     tx.insert(version.clone().into_active_model()).await?;
     documents::put(tx, vault, &row.id, &version.id, document).await?;
     documents::delete(tx, vault, &row.id).await?;
+    tell_subscribers(tx, &document.name, &version).await?;
     Ok(version)
+}
+
+async fn tell_subscribers(tx: &Tx, name: &str, version: &version::Model) -> Result<()> {
+    let values = vec![
+        ("PIPELINE_ID", version.pipeline_id.clone()),
+        ("PIPELINE_NAME", name.to_owned()),
+        ("PIPELINE_VERSION", version.number.clone()),
+        ("COMMIT_MESSAGE", version.message.clone()),
+        ("COMMITTER", tx.rights().await?.name.clone()),
+    ];
+    let about = &[version.pipeline_id.as_str()];
+    subscriptions::publish(tx, Happening { kind: EventKind::PipelineCommitted, about, values }).await
 }
 
 /// Findings are an engine's words and not the author's, so they are cut to size instead of being refused.

@@ -17,6 +17,9 @@ use crate::error::Result;
 use crate::store::{DAY_MILLIS, Store};
 use entities::{hold, secret};
 
+/// In the address of a secret that the hub keeps for its own use, and gives to no engine.
+pub const NEVER_LENT: &str = "never lent";
+
 /// How long a secret that nothing refers to is kept, so that undo and the clipboard can bring its reference back.
 const GRACE_MILLIS: i64 = 7 * DAY_MILLIS;
 

@@ -3,6 +3,7 @@
 use axum::extract::State;
 use millrace_model::Pipeline;
 use millrace_model::connection::{ConnectionValues, referenced_ids};
+use millrace_model::notifications::is_for_the_hub;
 use millrace_protocol::link::{FetchConnection, Principal, Redeem, Redeemed};
 use millrace_protocol::ticket::{Claims, Grant};
 use utoipa_axum::routes;
@@ -35,6 +36,9 @@ async fn redeem_secret(
 ) -> Result<Json<Redeemed>> {
     let tx = hub.store.read(&caller.actor).await?;
     let refusal = match errand(&hub, &tx, &caller, &on_behalf_of).await? {
+        _ if is_for_the_hub(&address) || address.contains_key(super::NEVER_LENT) => {
+            Some("Only the hub uses that secret.")
+        }
         Errand::Running { document, .. } => (!hub.vault.is_referred_to(&secret, &address, &document))
             .then_some("That run's pipeline does not use this secret at this address."),
         Errand::Trying { may_bring_own: false, .. } => Some("That ticket is not for authoring."),

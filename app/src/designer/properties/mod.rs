@@ -3,6 +3,7 @@
 mod general;
 mod inputs;
 mod link;
+mod notifications;
 mod parameters;
 mod pipeline;
 mod sheet;

@@ -5,6 +5,7 @@ use leptos::prelude::*;
 use millrace_model::{Field, Kind, Pipeline, PipelineKind};
 use serde_json::Value;
 
+use super::notifications::{NOTIFICATIONS, Notifications};
 use super::parameters::Parameters;
 use super::test_origin::{TEST_ORIGIN, TestOrigin};
 use super::{GENERAL, Page, Sheet, afresh};
@@ -40,6 +41,7 @@ pub fn PipelineProperties() -> impl IntoView {
         // The rules that a file brought into a set-based pipeline show, so that they can be removed.
         let has_rules = !editor.is_set_based() || !editor.logic.read().rules.is_empty();
         trailing.extend(has_rules.then(|| Page::new("Rules", PipelineRules).about("rules")));
+        trailing.extend(runs.then(|| Page::new("Notifications", Notifications).about(NOTIFICATIONS)));
         trailing.extend(runs.then(|| Page::new("Test Run History", TestRunHistory)));
         view! {
             <Sheet stage=None leading fields settings trailing>

@@ -6,6 +6,7 @@ mod fragments;
 mod graph;
 mod json;
 mod labels;
+mod notifications;
 mod rules;
 mod settings;
 mod stage;
@@ -59,7 +60,6 @@ impl<'a> Export<'a> {
         let lanes = graph::translate(&instances, registry, &mut pipeline);
         let has_records = !pipeline.engine.is_set_based();
         pipeline.rules = rules::translate(self.rules, &lanes);
-        pipeline.unsupported.extend(rules::recipients(self.rules));
         // Every export of Transformer has the stock ones, disabled.
         pipeline.rules.retain(|rule| has_records || rule.enabled);
 
@@ -74,6 +74,7 @@ impl<'a> Export<'a> {
             feeds::translate(config, registry, &mut pipeline);
             pipeline.test_origin = test_origin::translate(config, registry, &pipeline);
         }
+        notifications::translate(config, self.rules, registry.catalog(), &mut pipeline);
         rules::disable_faulty(&mut pipeline, registry.catalog());
         Ok(pipeline)
     }

@@ -1,11 +1,11 @@
 //! An export's alerting rules.
 
-use millrace_model::{Catalog, MAX_RULE_SAMPLES, Metric, Pipeline, Rule, RuleKind, Settings, Unsupported, validate};
-use millrace_stage::streamsets::Translation;
+use millrace_model::notifications::SENDS_MAIL;
+use millrace_model::{Catalog, MAX_RULE_SAMPLES, Metric, Pipeline, Rule, RuleKind, Settings, validate};
 use serde_json::Value;
 
 use super::graph::Lanes;
-use super::{json, settings};
+use super::json;
 
 const LISTS: [(&str, RuleKind); 3] = [
     ("metricsRuleDefinitions", RuleKind::Metric),
@@ -57,7 +57,7 @@ fn rule(original: &Value, kind: RuleKind, lanes: &Lanes) -> Option<Rule> {
         condition: text("condition"),
         alert: text("alertText"),
         on: lanes.get(&text("lane")).filter(|_| kind != RuleKind::Metric).cloned(),
-        settings: Settings::new(),
+        settings: Settings::from_iter([(SENDS_MAIL.to_owned(), (text("sendEmail") == "true").into())]),
     };
     match kind {
         RuleKind::Metric
@@ -171,18 +171,4 @@ fn metric(original: &Value) -> Option<Watched> {
         },
     };
     Some(Watched { metric, reading, stage: stage.to_owned() })
-}
-
-/// Whom the rules would alert.
-pub fn recipients(rules: &Value) -> Vec<Unsupported> {
-    let mut original: Settings = json::pick(rules, &["emailIds"]);
-    original.extend(json::configuration(rules));
-    let mut from = Translation::new(0, original, Vec::new());
-    if from.has("emailIDs") || from.has("emailIds") {
-        from.harmless("E-mail on an alert", ["emailIDs", "emailIds"]);
-    }
-    if settings::has_webhook(&from) {
-        from.harmless("Webhooks on an alert", "webhookConfigs");
-    }
-    from.finish().unsupported
 }

@@ -1,8 +1,8 @@
-//! What an export says of the pipeline as a whole: its engine, parameters, error handling and notifications.
+//! What an export says of the pipeline as a whole: its engine, parameters and error handling.
 
 use millrace_model::{EngineType, Parameters, Pipeline, PipelineKind};
 use millrace_stage::Registry;
-use millrace_stage::streamsets::{Translation, as_text, is_blank};
+use millrace_stage::streamsets::{Translation, as_text};
 use serde_json::Value;
 
 use super::{defaults, json, labels};
@@ -23,12 +23,6 @@ pub fn translate(config: &Value, instances: &[&Value], registry: &Registry, pipe
     if from.get_flag("shouldRetry", !is_fragment) {
         from.number("retry_attempts", "retryAttempts", -1);
     }
-    if from.has("notifyOnStates") && from.has("emailIDs") {
-        from.harmless("E-mail on a change of state", ["notifyOnStates", "emailIDs"]);
-    }
-    if from.has("notifyOnStates") && has_webhook(&from) {
-        from.harmless("Webhooks on a change of state", ["notifyOnStates", "webhookConfigs"]);
-    }
     let translated = from.finish();
     pipeline.settings = defaults::leave_out(&registry.catalog().pipeline_settings, translated.settings);
     pipeline.unsupported.extend(translated.unsupported);
@@ -44,11 +38,6 @@ fn translate_for_records(from: &mut Translation, mode: &str) {
     from.same_choice("delivery", "deliveryGuarantee", "AT_LEAST_ONCE");
     let policies = [("ORIGINAL_RECORD", "original"), ("STAGE_RECORD", "stage")];
     from.choice("error_records", "errorRecordPolicy", "ORIGINAL_RECORD", &policies);
-}
-
-/// The editor leaves rows that have a payload but no address.
-pub fn has_webhook(from: &Translation) -> bool {
-    from.get("webhookConfigs").is_some_and(|rows| json::items(rows).iter().any(|row| !is_blank(&row["webhookUrl"])))
 }
 
 fn engine(mode: &str, instances: &[&Value]) -> EngineType {

@@ -132,12 +132,7 @@ fn only_active_pipeline_settings_are_reported() {
         "webhookConfigs": [{"webhookUrl": "https://example.com/hook"}],
     });
     let (pipeline, _) = import(&export_around(&[], busy));
-    let expected = [
-        ("Cluster execution modes", false),
-        ("E-mail on a change of state", true),
-        ("Webhooks on a change of state", true),
-    ];
-    assert_eq!(features(&pipeline.unsupported), expected);
+    assert_eq!(features(&pipeline.unsupported), [("Cluster execution modes", false)]);
 }
 
 #[test]

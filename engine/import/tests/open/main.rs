@@ -4,6 +4,7 @@ mod bundles;
 mod exports;
 mod files;
 mod fragments;
+mod notifications;
 mod rules;
 
 use std::sync::LazyLock;

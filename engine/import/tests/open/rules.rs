@@ -3,7 +3,7 @@
 use millrace_model::{Pipeline, Verdict};
 use millrace_stage::{Json, json};
 
-use crate::{export_around, import, pairs};
+use crate::{export_around, import};
 
 fn with_rules(rules: Json) -> (Pipeline, Verdict) {
     let mut export = export_around(&[], json!({}));
@@ -108,17 +108,13 @@ fn a_rule_that_cannot_work_is_disabled_with_a_warning_and_blocks_nothing() {
             data("vault", "in", "${vault:read('a', 'b') == 1}"),
             data("sound", "in", "${true}"),
         ],
-        "configuration": pairs(json!({"emailIDs": ["ops@example.com"]})),
     }));
     let enabled: Vec<_> = pipeline.rules.iter().map(|rule| (&*rule.id, rule.enabled)).collect();
     assert_eq!(enabled, [("m", false), ("lost", false), ("plain", false), ("vault", false), ("sound", true)]);
     let warned: Vec<_> = verdict.warnings.iter().flat_map(|warning| warning.field.as_deref()).collect();
-    assert_eq!(
-        warned,
-        ["unsupported[0]", "rules[0].metric", "rules[1].on", "rules[2].condition", "rules[3].condition"]
-    );
+    assert_eq!(warned, ["rules[0].metric", "rules[1].on", "rules[2].condition", "rules[3].condition"]);
     assert!(
-        verdict.is_valid() && verdict.warnings[1].message.contains("pipeline.memoryConsumed.counter"),
+        verdict.is_valid() && verdict.warnings[0].message.contains("pipeline.memoryConsumed.counter"),
         "{verdict:?}"
     );
 }

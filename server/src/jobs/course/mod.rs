@@ -44,6 +44,8 @@ pub struct Course {
     /// Why the whole run is ending badly, or has.
     verdict: Option<Verdict>,
     pub past_engines: Vec<Named>,
+    /// By instance, the state of its pipeline that was last announced. The caller keeps this.
+    pub states: BTreeMap<u32, String>,
     /// What has happened since it was read, for the caller to record.
     #[serde(skip)]
     pub notes: Vec<Note>,

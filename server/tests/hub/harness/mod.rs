@@ -24,7 +24,7 @@ pub use client::{Client, Reply, Socket};
 pub use database::{Backend, Database};
 pub use engine::{ScriptedEngine, checkpoint, counts, profile};
 pub use people::{Person, choice};
-pub use system::{computing, connecting, copying, sending, server, uploading, using};
+pub use system::{computing, connecting, copying, moving, sending, server, uploading, using};
 
 pub const EMAIL: &str = "admin@example.test";
 pub const PASSWORD: &str = "correct horse battery";
@@ -84,6 +84,7 @@ impl World {
             proxies: Vec::new(),
             name: "one".into(),
             influx: None,
+            outbound: Default::default(),
         };
         Self::serve(config, database, folder).await
     }
@@ -92,6 +93,15 @@ impl World {
     pub async fn restart(self) -> Self {
         self.served.stop().await;
         Self::serve(self.config, self.database, self.folder).await
+    }
+
+    /// Restarts the hub with the mail server of `scripts/services`, and with leave to call webhooks on 127.0.0.1.
+    pub async fn with_outbound(mut self) -> Self {
+        let port = std::env::var("MILLRACE_TEST_SMTP").expect("run this with scripts/services, for its mail server");
+        self.config.outbound.smtp_url = Some(format!("smtp://127.0.0.1:{port}"));
+        self.config.outbound.mail_from = Some("hub@millrace.test".into());
+        self.config.outbound.webhook_allow = vec!["127.0.0.1".into()];
+        self.restart().await
     }
 
     /// Restarts the hub, and runs the statement while it is stopped.
