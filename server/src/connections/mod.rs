@@ -4,6 +4,8 @@ mod editing;
 mod references;
 mod routes;
 
+use std::collections::{BTreeSet, HashMap};
+
 use millrace_model::connection::ConnectionValues;
 use millrace_protocol::{Connection, ConnectionQuery, ListQuery, Page, Permission, Subject};
 use sea_orm::{ColumnTrait, QueryFilter, QueryTrait};
@@ -61,6 +63,23 @@ pub async fn get(tx: &Tx, id: &str) -> Result<Connection> {
 pub async fn open(tx: &Tx, vault: &Vault, rights: &Rights, id: &str) -> Result<ConnectionValues> {
     access::require_of(tx, rights, Subject::Connection, id, Permission::Read).await?;
     vault.open(tx, find(tx, id).await?.values()?.as_document()).await.map(ConnectionValues::from_document)
+}
+
+/// A connection for the hub's own use. Its secrets are sealed, and its other values are not to be shown.
+pub struct Outline {
+    /// As the acting user may know it.
+    pub name: String,
+    pub values: ConnectionValues,
+}
+
+/// By id, for those that exist.
+pub async fn outlines(tx: &Tx, ids: BTreeSet<String>) -> Result<HashMap<String, Outline>> {
+    let visible = access::visible(tx, ids.clone()).await?;
+    let outline = |row: connection::Model| {
+        let name = if visible.contains(&row.id) { &row.name } else { references::UNNAMED }.to_owned();
+        Ok((row.id.clone(), Outline { name, values: row.values()? }))
+    };
+    tx.get_many(connection::Entity, ids).await?.into_iter().map(outline).collect()
 }
 
 async fn find(tx: &Tx, id: &str) -> Result<connection::Model> {

@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::store::Tx;
 
 /// What an export calls a connection whose name its user may not learn.
-const UNNAMED: &str = "A connection that was not shared";
+pub(super) const UNNAMED: &str = "A connection that was not shared";
 
 /// An issue for each reference to a connection that is gone, or of another type than its stage takes.
 pub async fn unusable(tx: &Tx, document: &Pipeline, catalog: &Catalog) -> Result<Vec<Issue>> {
