@@ -46,12 +46,18 @@ pub struct Highlights {
     pub splice_target: Signal<Option<Link>>,
     pub carried: Signal<HashSet<String>>,
     pub carried_by: Signal<Point>,
+    /// If there are any, all other cards and their links fade.
+    pub traced: Signal<Option<HashSet<String>>>,
 }
 
 impl Highlights {
     /// Only what is carried comes to depend on the pointer.
     pub(super) fn shift_of(self, id: &str) -> Point {
         if self.carried.read().contains(id) { self.carried_by.get() } else { Point::default() }
+    }
+
+    pub(super) fn is_faded(self, id: &str) -> bool {
+        self.traced.read().as_ref().is_some_and(|traced| !traced.contains(id))
     }
 
     pub(super) fn classes_of(self, id: &str) -> &'static str {
@@ -61,6 +67,7 @@ impl Highlights {
             Some((target, false)) if target == id => " refuses",
             _ if carried.contains(id) && carried.len() <= MAX_LIFTED => " selected lifted",
             _ if self.selected.read().contains(id) => " selected",
+            _ if self.is_faded(id) => " faded",
             _ => "",
         }
     }

@@ -63,6 +63,8 @@ pub struct Wire {
     pub is_watched: bool,
     /// Which of its stage's named inputs it feeds.
     pub input_name: Option<String>,
+    /// Records pass along it, whatever the other links of its output do.
+    pub is_flowing: bool,
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -111,6 +113,7 @@ impl Scene {
                 own: scene.own_port(port).map(|from| Link { from, to: scene.own_stage(&stage.id).to_owned() }),
                 is_watched: watched.contains(port),
                 input_name: scene.is_set_based.then(|| catalog.input_names(stage).get(at).cloned()).flatten(),
+                is_flowing: false,
             };
             scene.links.insert(Link { from: port.clone(), to: stage.id.clone() }, wire);
         }

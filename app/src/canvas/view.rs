@@ -109,9 +109,13 @@ fn viewport_of(mut pipeline: Pipeline, catalog: Arc<Catalog>, open: Vec<String>)
     Viewport::new(Memo::new(move |_| Scene::of(&pipeline, &catalog, &open)))
 }
 
-/// The frame of a diagram that can only be panned and zoomed.
+/// The frame of a diagram, which pans and zooms it.
 #[component]
-fn Window(viewport: Viewport, children: Children) -> impl IntoView {
+pub fn Window(
+    viewport: Viewport,
+    #[prop(default = "Pipeline")] label: &'static str,
+    children: Children,
+) -> impl IntoView {
     let held_at = StoredValue::new(None::<Point>);
     let hold = move |event: PointerEvent| {
         held_at.set_value(Some(pointer_of(&event)));
@@ -134,7 +138,7 @@ fn Window(viewport: Viewport, children: Children) -> impl IntoView {
             node_ref=viewport.frame
             class="canvas"
             role="group"
-            aria-label="Pipeline"
+            aria-label=label
             tabindex="0"
             on:pointerdown=hold
             on:pointermove=drag

@@ -89,6 +89,11 @@ impl Viewport {
         }
     }
 
+    /// Leaves the camera where it is, whatever becomes of the scene.
+    pub fn hold_still(self) {
+        self.keeps_fitting.set_value(false);
+    }
+
     /// Brings a part of the scene into view, if it is not.
     pub fn show(self, area: Rect) {
         let size = self.area().size;

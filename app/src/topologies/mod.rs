@@ -1,9 +1,23 @@
-//! PLACEHOLDER
+//! Topologies: maps of jobs and the systems between them, on the designer's canvas.
 
-use leptos::prelude::*;
+mod board;
+mod create;
+mod dialogs;
+mod edit_dialogs;
+mod header;
+mod health;
+mod inspector;
+mod lineage;
+mod list;
+mod page;
+mod scene;
+mod sheet;
+mod tables;
 
-#[component]
-pub fn TopologiesPage() -> impl IntoView {}
+pub use lineage::JobLineage;
+pub use list::TopologiesPage;
+pub use page::TopologyPage;
 
-#[component]
-pub fn TopologyPage() -> impl IntoView {}
+pub fn topology_path(id: &str) -> String {
+    format!("/topologies/{id}")
+}

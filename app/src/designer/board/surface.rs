@@ -129,6 +129,7 @@ fn highlights(board: Board) -> Highlights {
         splice_target: hand.splice_target.into(),
         carried: hand.carried.into(),
         carried_by: hand.carried_by.into(),
+        ..Highlights::default()
     }
 }
 

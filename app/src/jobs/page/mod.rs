@@ -15,7 +15,7 @@ use leptos::prelude::*;
 use leptos_router::components::Redirect;
 use leptos_router::hooks::use_params_map;
 use millrace_model::Catalog;
-use millrace_protocol::{Job, Snapshot, Subject};
+use millrace_protocol::{Job, Role, Snapshot, Subject};
 use offsets::Offsets;
 use settings::Settings;
 
@@ -29,10 +29,13 @@ use crate::engines::admit_new_engines;
 use crate::kit::*;
 use crate::logs::JobLogs;
 use crate::page::{Address, loaded, use_go};
+use crate::people::Me;
 use crate::schedules::JobSchedules;
+use crate::subscriptions::Deliveries;
+use crate::topologies::JobLineage;
 
 /// Each tab's name in the address, and its label.
-const TABS: [(&str, &str); 11] = [
+const TABS: [(&str, &str); 13] = [
     ("", "Monitor"),
     ("instances", "Instances"),
     ("charts", "Charts"),
@@ -40,6 +43,8 @@ const TABS: [(&str, &str); 11] = [
     ("logs", "Logs"),
     ("snapshots", "Snapshots"),
     ("alerts", "Alerts"),
+    ("notifications", "Notifications"),
+    ("lineage", "Lineage"),
     ("history", "History"),
     ("offsets", "Offsets"),
     ("schedules", "Schedules"),
@@ -118,8 +123,10 @@ fn JobTabs(job: Memo<Job>, actions: Actions) -> impl IntoView {
     let drawing = Remote::new(move || try_join(api::jobs::version(&ids.read().0), api::system_catalog()));
     let [selected, stage] = ["tab", "stage"].map(|key| Address::new().bind(key));
     let engine_type = job.read_untracked().engine_type;
+    let sees_lineage = untrack(|| Me::expect().has(Role::TopologyUser));
     let offered = move || {
-        TABS.into_iter().filter(move |(name, _)| !engine_type.is_set_based() || !ONLY_FOR_RECORDS.contains(name))
+        let permitted = TABS.into_iter().filter(move |(name, _)| sees_lineage || *name != "lineage");
+        permitted.filter(move |(name, _)| !engine_type.is_set_based() || !ONLY_FOR_RECORDS.contains(name))
     };
     let tab = Memo::new(move |_| offered().find(|(name, _)| *selected.read() == *name));
     // The address may name a tab that there is not.
@@ -143,6 +150,8 @@ fn JobTabs(job: Memo<Job>, actions: Actions) -> impl IntoView {
             "logs" => view! { <JobLogs job=id() stages=Signal::derive(move || titles(&expanded.read())) /> }.into_any(),
             "snapshots" => snapshots(job, catalog),
             "alerts" => view! { <Alerts rules document=expanded /> }.into_any(),
+            "notifications" => view! { <Deliveries about=id() /> }.into_any(),
+            "lineage" => view! { <JobLineage job=id() /> }.into_any(),
             "history" => view! { <RunHistory job /> }.into_any(),
             "offsets" => view! { <Offsets job /> }.into_any(),
             "schedules" => view! { <JobSchedules job=Signal::from(job) /> }.into_any(),
