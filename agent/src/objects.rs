@@ -21,7 +21,7 @@ const TOKEN_KEY: &str = "token";
 const PORT: u16 = 7401;
 const HOME: &str = "/var/lib/millrace";
 
-pub fn deployment(agent: &str, hubs: &[Url], workload: &Workload, replicas: u32) -> Result<Deployment, String> {
+pub fn deployment(agent: &str, hubs: &[Url], workload: &Workload) -> Result<Deployment, String> {
     let labels = BTreeMap::from([
         (AGENT_LABEL.to_owned(), agent.to_owned()),
         (DEPLOYMENT_LABEL.to_owned(), workload.deployment.clone()),
@@ -33,7 +33,7 @@ pub fn deployment(agent: &str, hubs: &[Url], workload: &Workload, replicas: u32)
     }
     template.metadata.get_or_insert_default().labels.get_or_insert_default().extend(labels.clone());
     let spec: DeploymentSpec = typed(&json!({
-        "replicas": replicas,
+        "replicas": workload.replicas,
         "selector": {"matchLabels": labels},
         // Only an edit by somebody else starts a rollout. It is undone before that costs an engine.
         "strategy": {"type": "RollingUpdate", "rollingUpdate": {"maxSurge": 1, "maxUnavailable": 0}},
@@ -163,7 +163,7 @@ mod tests {
 
     fn template(spec: EngineSpec, pod_override: Value) -> Result<Value, String> {
         let workload = Workload { spec, pod_override, revision: 3, ..Workload::default() };
-        deployment("agent", &[], &workload, 1).map(|made| json!(made)["spec"]["template"].take())
+        deployment("agent", &[], &workload).map(|made| json!(made)["spec"]["template"].take())
     }
 
     #[test]

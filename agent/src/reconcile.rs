@@ -46,9 +46,7 @@ impl Reconciler {
         for workload in &orders.workloads {
             let dismissed = inventory.pods.iter().filter(|pod| workload.dismissed.contains(&pod.name_any()));
             let dismissed: Vec<_> = dismissed.filter(|pod| pod.metadata.deletion_timestamp.is_none()).collect();
-            // Each is marked a round before the count drops, so that the ReplicaSet knows of the mark by then.
-            let replicas = workload.replicas + dismissed.iter().filter(|pod| !is_marked(pod)).count() as u32;
-            let outcome = match objects::deployment(&orders.agent, &self.hubs, workload, replicas) {
+            let outcome = match objects::deployment(&orders.agent, &self.hubs, workload) {
                 Ok(wanted) => refusal(self.tend(cluster, workload, wanted, inventory, &dismissed).await),
                 Err(fault) => Some(fault),
             };
@@ -69,7 +67,7 @@ impl Reconciler {
         &mut self,
         cluster: &Cluster,
         workload: &Workload,
-        wanted: Deployment,
+        mut wanted: Deployment,
         inventory: &Inventory,
         dismissed: &[&Pod],
     ) -> kube::Result<()> {
@@ -78,6 +76,11 @@ impl Reconciler {
             // It may only have lost its labels.
             None => cluster.deployments.get_opt(&workload.name).await?,
         };
+        // Pods are marked a round before the count drops, so that their ReplicaSet knows of the marks by then.
+        if !dismissed.iter().all(|pod| is_marked(pod)) {
+            let replicas = &mut wanted.spec.get_or_insert_default().replicas;
+            *replicas = found.as_ref().and_then(|found| found.spec.as_ref()?.replicas).max(*replicas);
+        }
         let deployment = self.keep_deployment(cluster, wanted, found).await?;
         keep_secret(cluster, objects::secret(workload, &deployment)).await?;
         for pod in dismissed {

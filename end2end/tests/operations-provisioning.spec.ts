@@ -82,7 +82,7 @@ test("a deployment is created, started, scaled, upgraded, stopped and deleted", 
     await workUntil(pods, [/pod1.*Running/, /ImagePullBackOff.*Cannot start/]);
     await review(page, "deployment-trouble");
     await page.getByRole("main").getByRole("link", { name: "Deployments" }).click();
-    await expect(rowsOf(page, "Deployments")).toHaveText([/Orders.*Upgrading.*ImagePullBackOff.*Frankfurt/]);
+    await expect(rowsOf(page, "Deployments")).toHaveText([/Orders.*ImagePullBackOff.*Upgrading.*Frankfurt/]);
     await review(page, "deployments");
     await chooseFromMenu(page, "Agent actions", "Remove agent");
     await confirm(page, "Remove");

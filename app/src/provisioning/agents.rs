@@ -65,17 +65,17 @@ fn row(agent: Memo<Agent>, task: RwSignal<Option<Task>>) -> AnyView {
     let open = move |which: fn(Agent) -> Task| move || task.set(Some(which(agent.get())));
     let cells = move || {
         let Agent { name, is_online, last_seen_at, profile, .. } = agent.get();
-        let (tone, label, detail) = match (last_seen_at, profile.trouble) {
-            (None, _) => (Tone::Neutral, "Never connected", ().into_any()),
-            (Some(ms), _) if !is_online => {
-                (Tone::Danger, "Offline", view! { "Last seen " <RelativeTime ms /> }.into_any())
-            }
-            (_, Some(trouble)) => (Tone::Warning, "Not working", trouble.into_any()),
-            (_, None) => (Tone::Success, "Online", ().into_any()),
+        let (trouble, silent_since) = (profile.trouble.filter(|_| is_online), last_seen_at.filter(|_| !is_online));
+        let (tone, label) = match (is_online, silent_since) {
+            (true, _) if trouble.is_some() => (Tone::Warning, "Not working"),
+            (true, _) => (Tone::Success, "Online"),
+            (false, Some(_)) => (Tone::Danger, "Offline"),
+            (false, None) => (Tone::Neutral, "Never connected"),
         };
+        let last_seen = silent_since.map(|ms| view! { <div class="detail">"Last seen " <RelativeTime ms /></div> });
         view! {
-            <td class="name wide">{name}</td>
-            <td class="prose"><StatusPill tone>{label}</StatusPill><div class="detail">{detail}</div></td>
+            <td class="name wide">{name}<div class="cluster-trouble">{trouble}</div></td>
+            <td><StatusPill tone>{label}</StatusPill>{last_seen}</td>
             <td class="mono">{profile.namespace}</td>
             <td class="muted">{profile.version}</td>
         }

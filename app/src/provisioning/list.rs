@@ -27,7 +27,8 @@ pub fn DeploymentsPage() -> impl IntoView {
         has_agent.get().then(|| view! { <Button icon=LuPlus label="New deployment" primary=true on_click=create /> })
     };
     let empty = move || {
-        let text = "A deployment is a number of like engines, which an agent keeps running in its Kubernetes cluster.";
+        let text =
+            "A deployment is a number of identical engines, which an agent keeps running in its Kubernetes cluster.";
         view! { <EmptyState icon=LuBoxes title="No deployments yet" text>{new_button}</EmptyState> }.into_any()
     };
     let list = listing.view("Search deployments", empty, move |items| {
@@ -48,7 +49,7 @@ fn row(deployment: Memo<Deployment>, task: RwSignal<Option<Task>>) -> AnyView {
     let state = move || {
         let it = deployment.get();
         view! {
-            <td class="prose">{status_pill(&it)}<div class="detail">{it.first_trouble().cloned()}</div></td>
+            <td>{status_pill(&it)}</td>
             <td>{readiness(&it)}</td>
             <td>{badges(&it.spec.labels)}</td>
             <td class="muted dash-if-empty">{it.agent.map(|agent| agent.name)}</td>
@@ -59,6 +60,7 @@ fn row(deployment: Memo<Deployment>, task: RwSignal<Option<Task>>) -> AnyView {
             <td class="name wide">
                 <a class="row-link" href=deployment_path(&deployment.read().id)>{move || deployment.get().name}</a>
                 <div class="detail truncate">{move || deployment.get().spec.image}</div>
+                <div class="cluster-trouble">{move || deployment.read().first_trouble().cloned()}</div>
             </td>
             {state}
             <td class="actions"><Controls deployment task small=true /></td>

@@ -110,7 +110,7 @@ fn pod_row(pod: Memo<DeploymentPod>) -> AnyView {
             None => name.into_any(),
         };
         view! {
-            <td class="name wide">{name}<div class="pod-trouble">{trouble}</div></td>
+            <td class="name wide">{name}<div class="cluster-trouble">{trouble}</div></td>
             <td><StatusPill tone>{label}</StatusPill></td>
             <td>{revision}</td>
             <td class="dash-if-empty">{engine.map(|engine| engine.active_jobs)}</td>

@@ -144,7 +144,12 @@ impl Node {
     fn report(&self, name: &str, state: Value, last_state: Value) {
         let is_ready = !state["running"].is_null();
         let container = json!({"name": "engine", "ready": is_ready, "state": state, "lastState": last_state});
-        let ready = json!({"type": "Ready", "status": if is_ready { "True" } else { "False" }});
+        let ready = match is_ready {
+            true => {
+                json!({"type": "Ready", "status": "True", "lastTransitionTime": format!("{:.0}", jiff::Timestamp::now())})
+            }
+            false => json!({"type": "Ready", "status": "False"}),
+        };
         let phase = if self.running.contains_key(name) { "Running" } else { "Pending" };
         self.set_status(name, json!({"phase": phase, "conditions": [ready], "containerStatuses": [container]}));
     }
