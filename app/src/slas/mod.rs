@@ -123,13 +123,14 @@ fn row(sla: Memo<Sla>, task: RwSignal<Option<Task>>) -> AnyView {
 fn job(watched: Memo<SlaJob>, sla: Memo<Sla>) -> AnyView {
     let state = Memo::new(move |_| watched.read().state);
     let pill = move || {
-        let tone = match state.get() {
+        let state = state.get();
+        let tone = match state {
             SlaState::Unwatched | SlaState::Measuring => Tone::Neutral,
             SlaState::Met => Tone::Success,
             SlaState::Breached => Tone::Danger,
             SlaState::Recovering => Tone::Warning,
         };
-        view! { <StatusPill tone>{state.get().label()}</StatusPill> }
+        view! { <StatusPill tone>{state.label()}</StatusPill> }
     };
     let value = move || watched.read().value.map(|value| SlaMeasure::in_words(sla.read().objective.measure, value));
     view! {

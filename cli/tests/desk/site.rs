@@ -21,6 +21,8 @@ pub const ENDLESS: Range<u64> = 0..100_000;
 pub struct Recipe<'a> {
     /// Further settings of Directory, each after a comma.
     pub reading: &'a str,
+    /// The same for Local FS.
+    pub writing: &'a str,
     /// A stage to go between, without its id and inputs.
     pub between: Option<&'a str>,
     pub target: Option<&'a str>,
@@ -80,7 +82,7 @@ impl Desk {
     pub fn publish(&self, name: &str, recipe: &Recipe) -> String {
         let (source, target) = (self.path(name).join("in"), self.path(name).join("out"));
         let target = recipe.target.map_or(target, PathBuf::from);
-        let (reading, between) = (recipe.reading, recipe.between.unwrap_or("type: dev_identity"));
+        let (reading, writing, between) = (recipe.reading, recipe.writing, recipe.between.unwrap_or("type: dev_identity"));
         let pipeline = format!(
             "
 format: 1
@@ -90,7 +92,7 @@ settings: {{rate_limit: {RATE}}}
 stages:
   - {{id: read, type: directory, settings: {{directory: {source:?}, pattern: '*.csv'{reading}}}}}
   - {{id: between, inputs: [read], {between}}}
-  - {{id: write, type: local_fs, inputs: [between], settings: {{directory: {target:?}, idle_seconds: -1}}}}
+  - {{id: write, type: local_fs, inputs: [between], settings: {{directory: {target:?}, idle_seconds: -1{writing}}}}}
 "
         );
         self.write("next.yaml", &pipeline);

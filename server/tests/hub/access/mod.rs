@@ -1,12 +1,14 @@
 //! Users, roles, sharing and the audit trail.
 
 mod audit;
+mod needs;
 mod operations;
 mod people;
 mod running;
 mod sessions;
 mod sharing;
 mod sso;
+mod things;
 
 use millrace_protocol::Page;
 use serde_json::Value;
