@@ -52,7 +52,7 @@ pub fn Controls(
     view! {
         <button
             type="button"
-            class=if small { "btn small" } else { "btn primary" }
+            class=if small { "btn small generate" } else { "btn primary" }
             disabled=move || has_no_target() || submission.busy.get()
             on:click=move |_| generate(false)
         >

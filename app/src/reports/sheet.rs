@@ -7,11 +7,12 @@ use super::signed;
 use crate::charts::fixed_charts;
 use crate::kit::*;
 use crate::page::table;
+use crate::schedules::browser_zone;
 
 type Columns = [(&'static str, &'static str); 5];
 
 const fn columns(first: &'static str) -> Columns {
-    [(first, ""), ("Share of output", "share"), ("Input", "number"), ("Output", "number"), ("Error", "number")]
+    [(first, ""), ("Share of output", "report-share"), ("Input", "number"), ("Output", "number"), ("Error", "number")]
 }
 
 static BY_JOB: Columns = columns("Job");
@@ -21,6 +22,7 @@ pub fn sheet(DeliveryReport { heading, jobs, destinations, history, .. }: Delive
     let caveats = heading.caveats();
     let ReportHeading { definition, number, scope, target, period, time_zone, records, mail_problem, .. } = heading;
     let (generated, person) = (format::date_time(heading.generated_at), heading.generated_for.name);
+    let own_zone = browser_zone().unwrap_or_else(|| "this browser".to_owned());
     let about = format!("“{}”, on the {} “{}”", definition.name, scope.subject().noun(), target.name);
     let note = |tone, text: String| view! { <Banner tone><p>{text}</p></Banner> }.into_any();
     let notes = caveats.into_iter().map(|text| note(Tone::Neutral, text));
@@ -28,7 +30,8 @@ pub fn sheet(DeliveryReport { heading, jobs, destinations, history, .. }: Delive
         notes.chain(mail_problem.map(|why| note(Tone::Warning, format!("It was not mailed. {why}")))).collect();
     let figure = |(label, count): (&'static str, i64)| view! { <div><dt>{label}</dt><dd>{signed(count)}</dd></div> };
     let figures = ["Input records", "Output records", "Error records"].into_iter().zip(records.to_array()).map(figure);
-    let steps = format!("Records in each step of {}, on this browser’s clock.", format::age(history.step));
+    let steps =
+        format!("Records in each step of {}. Charts go by the clocks of {own_zone}.", format::age(history.step));
     let jobs = jobs.into_iter().map(|it| row(it.job.name, String::new(), it.records, records.output)).collect();
     let destinations = destinations
         .into_iter()
@@ -38,7 +41,7 @@ pub fn sheet(DeliveryReport { heading, jobs, destinations, history, .. }: Delive
             <header class="card-header">
                 <div>
                     <h2>{format!("Report {number}: {period} ({time_zone})")}</h2>
-                    <p class="facts"><span>{about}</span><span>{format!("Generated {generated} for {person}")}</span></p>
+                    <p class="facts"><span>{about}</span><span>{format!("Generated {generated} ({own_zone}) for {person}")}</span></p>
                 </div>
                 {actions}
             </header>
@@ -70,7 +73,7 @@ fn row(name: String, detail: String, records: RecordCounts, all_output: i64) -> 
     view! {
         <tr>
             <td class="prose"><strong>{name}</strong><div class="detail">{detail}</div></td>
-            <td class="share"><span class="report-bar" style=format!("--share: {share:.1}%")></span>{format!("{share:.0}%")}</td>
+            <td class="report-share"><span class="report-bar" style=format!("--share: {share:.1}%")></span>{format!("{share:.0}%")}</td>
             {count_cells(records)}
         </tr>
     }

@@ -14,6 +14,9 @@ pub fn target_field(subject: Subject, chosen: RwSignal<Option<Named>>) -> AnyVie
         Subject::Sequence => list_field("Sequence", "Sequences", chosen, |all| {
             named(api::sequences::list(all), |one| (one.id, one.name))
         }),
+        Subject::Topology => list_field("Topology", "Topologies", chosen, |all| {
+            named(api::topologies::list(all), |one| (one.id, one.name))
+        }),
         Subject::Report => {
             list_field("Report", "Reports", chosen, |all| named(api::reports::list(all), |one| (one.id, one.name)))
         }
