@@ -42,7 +42,7 @@ impl Map {
 
     fn place_new_nodes(&mut self) {
         let layout = self.as_pipeline().layout;
-        let bottom = self.nodes.iter().filter_map(|node| Some(node.at?.y + STAGE_HEIGHT + STAGE_GAP)).max();
+        let bottom = self.nodes.iter().filter_map(|node| Some(node.at?.y + STAGE_HEIGHT + 2 * STAGE_GAP)).max();
         let new = self.nodes.iter().filter(|node| node.at.is_none());
         let shift = bottom.unwrap_or(0) - new.map(|node| layout[&node.id].y).min().unwrap_or(0);
         for node in &mut self.nodes {
@@ -62,6 +62,8 @@ impl Map {
         }
         let mut pipeline = Pipeline { stages, ..Pipeline::new("") };
         pipeline.arrange();
+        // A job has its status above it as well as its counts below, so rows are a third further apart.
+        pipeline.layout.values_mut().for_each(|at| at.y += at.y / 3);
         pipeline
     }
 }

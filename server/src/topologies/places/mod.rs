@@ -136,7 +136,7 @@ pub fn words_for(place: &Place, connection: Option<&str>) -> (String, String) {
     parts.retain(|part| !part.is_empty());
     let name = match joined(own) {
         _ if is_vague(place) => "A folder that a run decides".to_owned(),
-        name if name.is_empty() => parts.last().cloned().unwrap_or_default(),
+        name if name.is_empty() => parts.get(1).or(parts.first()).cloned().unwrap_or_default(),
         name => name,
     };
     (tamed_within(&name, MAX_NAME_CHARS), tamed_within(&parts.join(" · "), MAX_NAME_CHARS))
