@@ -1,14 +1,19 @@
 // Subscriptions, their deliveries, and a pipeline's own notifications.
 
 import { randomUUID } from "node:crypto";
-import { expect, refusedWith } from "../support";
+import { expect, type Millrace, refusedWith } from "../support";
 import { Designer } from "../support/designer";
-import { addJob, createJob, rowsOf, runJob, toasts } from "../support/jobs";
+import { addJob, createJob, openTab, rowsOf, toasts, untilJob } from "../support/jobs";
 import { button, chooseFromMenu, confirm, row } from "../support/pages";
 import { numbers } from "../support/pipelines";
 import { Dock } from "../support/properties";
 import { review } from "../support/review";
 import { subjectsAt, test } from "../support/subscriptions";
+
+async function runToEnd(millrace: Millrace, job: string): Promise<void> {
+  await millrace.api("POST", `/jobs/${job}/start`);
+  await untilJob(millrace, job, { status: "INACTIVE", problem: null });
+}
 
 test("a subscription is created, tested, triggered, retried, edited and deleted", async ({ page, millrace, endpoint, allowErrors }) => {
   allowErrors(refusedWith(400), refusedWith(404));
@@ -43,7 +48,7 @@ test("a subscription is created, tested, triggered, retried, edited and deleted"
     await button(page, "Send test").click();
     await expect(toasts(page)).toContainText("The test was delivered. The endpoint answered 200 OK.");
     endpoint.status = 403;
-    await runJob(millrace, await createJob(millrace, numbers("Orders", 10)));
+    await runToEnd(millrace, await createJob(millrace, numbers("Orders", 10)));
     await expect(deliveries).toHaveText([/“Orders” went from \w+ to INACTIVE.*Failed.*403 Forbidden/, /Test: .*Delivered/]);
     await review(page, "subscription");
     endpoint.status = 200;
@@ -114,7 +119,12 @@ test("a pipeline's own notifications are edited in the designer and sent for its
   await review(page, "pipeline-notifications");
 
   await millrace.api("POST", `/pipelines/${id}/versions`, { message: "Notifies" });
-  await runJob(millrace, await addJob(millrace, id, "Nightly"));
+  const job = await addJob(millrace, id, "Nightly");
+  await runToEnd(millrace, job);
   await expect.poll(() => subjectsAt(domain)).toEqual(["The pipeline of the job “Nightly” is now FINISHED."]);
-  await expect.poll(() => endpoint.received).toMatchObject([{ path: "/s3cret", body: expect.stringContaining("Orders is now FINISHED.") as string }]);
+  await expect.poll(() => endpoint.received).toMatchObject([{ path: "/s3cret" }]);
+  expect(endpoint.received[0]?.body).toContain("Orders is now FINISHED.");
+  await page.goto(`/jobs/${job}`);
+  await openTab(page, "Notifications");
+  await expect(rowsOf(page, "Deliveries")).toHaveText([/To ops@.*Delivered/, /To Chat.*Delivered/]);
 });

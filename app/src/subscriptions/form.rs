@@ -74,7 +74,7 @@ pub fn SubscriptionDialog(edited: Option<Subscription>, on_close: Callback<()>) 
     let events: Vec<_> = EventKind::ALL.iter().map(|kind| (word(kind), kind.label().to_owned())).collect();
     view! {
         <Dialog title description="You are told only of what you may read." wide=true on_close on_submit=submit>
-            <div class="field-columns">
+            <div class="field-pairs">
                 <TextField label="Name" value=name required=true error=error("name") />
                 <SelectField label="Event" value=event_word options=events />
                 {select("Action", way, &WAYS)}

@@ -49,14 +49,15 @@ fn row(subscription: Memo<Subscription>, task: RwSignal<Option<Task>>) -> AnyVie
             view! { <span class="row">{delivery_pill(delivery)}<RelativeTime ms=delivery.created_at /></span> }
         });
         view! {
-            <td class="name wide">
+            <td class="name">
                 <a class="row-link" href=subscription_path(&it.id)>{it.name.clone()}</a>
-                <div class="detail truncate">{it.event.label()}" "<span class="mono">{it.condition.clone()}</span></div>
+                <div class="detail">{it.event.label()}" "<span class="mono">{it.condition.clone()}</span></div>
             </td>
             <td>{status_pill(it.enabled)}</td>
             <td class="prose">{destination(&it)}</td>
             <td class="muted dash-if-empty">{latest}</td>
         }
     };
-    view! { <tr>{cells}<td class="actions"><Controls subscription task small=true /></td></tr> }.into_any()
+    view! { <tr class="subscription">{cells}<td class="actions"><Controls subscription task small=true /></td></tr> }
+        .into_any()
 }

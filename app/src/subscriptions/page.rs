@@ -47,7 +47,7 @@ fn details(subscription: Memo<Subscription>) -> AnyView {
             <span>{it.event.label()}{condition.map(|condition| view! { ", if "<code>{condition}</code> })}</span>
             <span>{destination(&it)}</span>
             <span>{format!("Triggered {}", format::plural(it.triggered_count as usize, "time"))}</span>
-            <span>{format!("Last saved by {}", it.saved_by.name)}</span>
+            <span>{format!("Saved by {}", it.saved_by.name)}</span>
         }
     };
     view! {

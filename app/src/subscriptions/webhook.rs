@@ -93,22 +93,22 @@ impl WebhookForm {
         }
         view! {
             {url}
-            <label class="tick"><input type="checkbox" bind:checked=self.secret_url />"Keep the URL as a secret"</label>
-            <div class="field-columns">
+            <label class="tick secret-url"><input type="checkbox" bind:checked=self.secret_url />"Keep the URL as a secret"</label>
+            <div class="field-pairs">
                 {select("Method", self.method, &METHODS)}
                 <TextField label="Content type" value=self.content_type placeholder="application/json" error=error("action.content_type") />
                 {lines("Headers", self.headers, "X-Team: data", error("action.headers"))}
                 {body}
                 {select("Authentication", self.login, &LOGINS)}
+                {move || self.login_fields(chosen(self.login), submission)}
                 <TextField
                     label="Signing secret"
                     value=self.signing_secret
                     kind="password"
                     autocomplete="new-password"
-                    hint="With one, each request has an X-Millrace-Signature."
+                    hint="With one, each request is signed."
                     error=error("action.signing_secret")
                 />
-                {move || self.login_fields(chosen(self.login), submission)}
             </div>
         }
         .into_any()

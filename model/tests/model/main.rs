@@ -4,6 +4,7 @@ mod assist;
 mod comparing;
 mod editing;
 mod fragments;
+mod notifications;
 mod rules;
 mod secrets;
 mod text;

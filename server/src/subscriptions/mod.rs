@@ -19,7 +19,7 @@ mod webhooks;
 
 pub use notices::{Running, notify, notify_rule};
 pub use outbox::{deliver, mail, prune};
-pub use publishing::{Happening, publish};
+pub use publishing::{Happening, is_wanted, publish};
 pub use routes::routes;
 pub use sending::{Attachment, Letter, Outbound, OutboundConfig, recipients};
 

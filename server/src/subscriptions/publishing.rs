@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use millrace_protocol::{EventKind, Permission, Role};
 use sea_orm::ActiveValue::Set;
 use sea_orm::sea_query::{Expr, ExprTrait};
-use sea_orm::{ColumnTrait, QueryFilter, QueryOrder};
+use sea_orm::{ColumnTrait, QueryFilter, QueryOrder, Select};
 
 use super::condition;
 use super::entities::delivery;
@@ -30,9 +30,17 @@ pub async fn publish(tx: &Tx, happening: Happening<'_>) -> Result<()> {
     Box::pin(trigger_all(tx, happening)).await
 }
 
+/// For a caller to whom an event's values are costly.
+pub async fn is_wanted(tx: &Tx, kind: EventKind) -> Result<bool> {
+    Ok(enabled(tx, kind)?.one(tx).await?.is_some())
+}
+
+fn enabled(tx: &Tx, kind: EventKind) -> Result<Select<subscription::Entity>> {
+    Ok(tx.find(subscription::Entity).filter(Column::Event.eq(tx.encode(&kind)?)).filter(Column::Enabled.eq(true)))
+}
+
 async fn trigger_all(tx: &Tx, Happening { kind, about, values }: Happening<'_>) -> Result<()> {
-    let rows = tx.find(subscription::Entity).filter(Column::Event.eq(tx.encode(&kind)?));
-    let rows = rows.filter(Column::Enabled.eq(true)).order_by_asc(Column::Id).all(tx).await?;
+    let rows = enabled(tx, kind)?.order_by_asc(Column::Id).all(tx).await?;
     if rows.is_empty() || !organization::settings(tx).await?.events {
         return Ok(());
     }

@@ -5,9 +5,9 @@ use serde_json::json;
 
 use super::Loaded;
 use crate::error::Result;
-use crate::jobs::Plan;
 use crate::jobs::course::Note;
 use crate::jobs::entities::job;
+use crate::jobs::{Plan, runs};
 use crate::store::{Tx, decode};
 use crate::subscriptions::{self, Happening, Running};
 
@@ -19,7 +19,7 @@ pub(super) async fn tell_of_notes(tx: &Tx, job: &mut Loaded, notes: &[Note]) -> 
     for note in notes {
         if note.action == "failovers_exhausted" {
             let own = vec![("ERROR_MESSAGE", note.message.clone())];
-            publish(tx, &job.row, &read(tx, &job.row).await?, EventKind::FailoverExhausted, own).await?;
+            publish(tx, &job.row, EventKind::FailoverExhausted, own).await?;
         }
         let Some(instance) = note.instance else { continue };
         let from = job.course.states.get(&instance).cloned().unwrap_or_default();
@@ -33,9 +33,8 @@ pub(super) async fn tell_of_notes(tx: &Tx, job: &mut Loaded, notes: &[Note]) -> 
             ("ENGINE_NAME", engine.map(|engine| engine.name.clone()).unwrap_or_default()),
             ("MESSAGE", note.message.clone()),
         ];
-        let running = read(tx, &job.row).await?;
-        publish(tx, &job.row, &running, EventKind::PipelineStatusChanged, own).await?;
-        subscriptions::notify(tx, &running, to, &note.message).await?;
+        publish(tx, &job.row, EventKind::PipelineStatusChanged, own).await?;
+        notify(tx, &job.row, to, &note.message).await?;
     }
     Ok(())
 }
@@ -57,7 +56,7 @@ pub(super) async fn tell_of_status(tx: &Tx, job: &Loaded, before: &job::Model) -
         ("TO_COLOR", colour(to, job.row.has_problem)),
         ("ERROR_MESSAGE", job.course.problem().map(|problem| problem.message).unwrap_or_default()),
     ];
-    publish(tx, &job.row, &read(tx, &job.row).await?, EventKind::JobStatusChanged, own).await
+    publish(tx, &job.row, EventKind::JobStatusChanged, own).await
 }
 
 fn state_after(action: &str, from: &str) -> Option<&'static str> {
@@ -73,22 +72,23 @@ fn state_after(action: &str, from: &str) -> Option<&'static str> {
     })
 }
 
-async fn read(tx: &Tx, row: &job::Model) -> Result<Running> {
-    Ok(Running { id: row.id.clone(), name: row.name.clone(), document: Plan::of_run(tx, row).await?.filled() })
+async fn notify(tx: &Tx, row: &job::Model, state: &str, message: &str) -> Result<()> {
+    if runs::document(tx, row).await?.notifications.is_empty() {
+        return Ok(());
+    }
+    let document = Plan::of_run(tx, row).await?.filled();
+    subscriptions::notify(tx, &Running { id: row.id.clone(), name: row.name.clone(), document }, state, message).await
 }
 
-async fn publish(
-    tx: &Tx,
-    row: &job::Model,
-    running: &Running,
-    kind: EventKind,
-    mut values: Vec<(&'static str, String)>,
-) -> Result<()> {
+async fn publish(tx: &Tx, row: &job::Model, kind: EventKind, mut values: Vec<(&'static str, String)>) -> Result<()> {
+    if !subscriptions::is_wanted(tx, kind).await? {
+        return Ok(());
+    }
     values.extend([
         ("JOB_ID", row.id.clone()),
         ("JOB_NAME", row.name.clone()),
         ("PIPELINE_ID", row.pipeline_id.clone()),
-        ("PIPELINE_NAME", running.document.name.clone()),
+        ("PIPELINE_NAME", runs::document(tx, row).await?.name),
     ]);
     subscriptions::publish(tx, Happening { kind, about: &[&row.id], values }).await
 }

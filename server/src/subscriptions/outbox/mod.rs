@@ -121,8 +121,9 @@ pub async fn forget(tx: &Tx, about: &str) -> Result<()> {
     Ok(())
 }
 
+/// By their age, so that the backlog of an endpoint that always hangs is bounded too.
 pub async fn prune(hub: &Hub, now: i64) -> Result<()> {
-    let old = delivery::Entity::delete_many().filter(Column::EndedAt.lt(now - KEPT_MILLIS));
+    let old = delivery::Entity::delete_many().filter(Column::CreatedAt.lt(now - KEPT_MILLIS));
     old.exec(hub.store.write_unscoped()).await?;
     Ok(())
 }

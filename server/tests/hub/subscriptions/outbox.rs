@@ -48,7 +48,7 @@ async fn what_may_pass_is_retried_and_what_will_not_is_given_up(world: World) {
     assert_eq!(endpoint.await_count("/mended", 1).await[0].json()["PIPELINE_NAME"], "Copy");
     assert_eq!(settled(admin, &gone).await[0].status, Delivered);
 
-    let world = world.restart_after(&format!("UPDATE deliveries SET ended_at = 1 WHERE about = '{gone}'")).await;
+    let world = world.restart_after(&format!("UPDATE deliveries SET created_at = 1 WHERE about = '{gone}'")).await;
     eventually("the old one to be pruned", async || deliveries(&world.admin, &gone).await.is_empty()).await;
     assert_eq!(deliveries(&world.admin, &flaky).await.len(), 1);
 }

@@ -23,6 +23,6 @@ pub fn tables<'a>(manager: &'a SchemaManager<'a>) -> Vec<NewTable<'a>> {
             .optional(Key, &["claim"])
             .index(&["about", "created_at"])
             .index(&["due_at"])
-            .index(&["ended_at"]),
+            .index(&["created_at"]),
     ]
 }
