@@ -80,8 +80,7 @@ test("a topology's report is defined, generated, downloaded, mailed and printed"
     await expect(row(page, `team@${domain}`)).toContainText("Delivered");
     expect(await mail()).toContain("Shop-deliveries-report-2.csv");
     await expect(report.getByRole("heading", { name: /^Report 2:/ })).toBeVisible();
-    await rowsOf(page, "Stored reports").last().scrollIntoViewIfNeeded();
-    await review(page, "report-lists");
+    await expect(rowsOf(page, "Stored reports")).toHaveText([/^Report 2.*60054060/, /^Report 1.*60054060/]);
     await page.getByRole("link", { name: "Report 1" }).click();
     await expect(report.getByRole("heading", { name: /^Report 1:/ })).toBeInViewport();
   });

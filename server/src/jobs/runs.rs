@@ -45,7 +45,8 @@ pub async fn open(tx: &Tx, hub: &Hub, job: &mut Loaded, plan: &Plan, user: Strin
     let copy =
         document::Model { id: run.id.clone(), organization_id: tx.organization(), body: tx.encode(&plan.document)? };
     if job.row.draft_of.is_none() {
-        begin_in_ledger(tx, hub, job, &filled).await?;
+        // Boxed, so that the futures of all who save a job stay small.
+        Box::pin(begin_in_ledger(tx, hub, job, &filled)).await?;
     }
     job.row.run_count = run.number;
     if let Some(previous) = job.row.run_id.replace(run.id.clone()) {

@@ -33,7 +33,7 @@ pub async fn order(tx: &Tx, definition: &str, schedule: &str, due_at: i64) -> Re
 pub async fn round(hub: &Hub) -> Result<()> {
     let orders = order::Entity::find().order_by_asc(Column::DueAt).order_by_asc(Column::Id);
     for order in orders.all(hub.store.read_unscoped()).await? {
-        if let Err(error) = fill(hub, &order).await {
+        if let Err(error) = Box::pin(fill(hub, &order)).await {
             tracing::error!(%error, report = order.definition_id, "cannot generate a scheduled report");
         }
     }

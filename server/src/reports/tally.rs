@@ -124,3 +124,20 @@ fn chart(title: &str, lines: Vec<ChartLine>) -> Chart {
 fn total(series: &Series) -> RecordCounts {
     series.iter().copied().sum()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_smallest_parts_share_a_line_that_ends_at_the_present() {
+        let tally = Tally::new(Span { from: 0, to: 3 * REPORT_RESOLUTION_MILLIS });
+        let outputs = [60, 50, 40, 30, 20, 10].map(|output| vec![RecordCounts::from([0, output, 0]); 3]);
+        let parts = |count| ["a", "b", "c", "d", "e", "f"].into_iter().zip(&outputs).take(count).collect();
+        let last_line = |count| tally.output_chart("", parts(count), REPORT_RESOLUTION_MILLIS)?.lines.pop();
+        let line = |name: &str, output| {
+            Some(ChartLine { name: name.to_owned(), values: vec![Some(output), Some(output), None], total: None })
+        };
+        assert_eq!([1, 5, 6].map(last_line), [None, line("e", 20.0), line("Others", 30.0)]);
+    }
+}

@@ -1,6 +1,6 @@
 //! The job, sequence or report that a schedule acts on.
 
-use millrace_protocol::{JobAction, JobStatus, Outcome, Permission, ScheduleAction, Subject, TriggerOutcome};
+use millrace_protocol::{Job, JobAction, JobStatus, Outcome, Permission, ScheduleAction, Subject, TriggerOutcome};
 
 use super::entities::schedule;
 use super::history::Entry;
@@ -62,11 +62,13 @@ pub async fn perform(tx: &Tx, hub: &Hub, row: &schedule::Model, due: i64) -> Res
             ScheduleAction::StartJob => start_job(tx, hub, id).await,
             ScheduleAction::StopJob => stop_job(tx, hub, id).await,
             ScheduleAction::UpgradeJob => upgrade_job(tx, hub, id).await,
-            ScheduleAction::StartSequence => Ok(match sequences::start(tx, hub, id, Some(&row.name)).await? {
-                Some(run) => done(format!("Started run {run}.")),
-                None => skipped("The sequence was already running."),
-            }),
-            ScheduleAction::StopSequence => Ok(match sequences::stop(tx, hub, id, Some(&row.name)).await? {
+            ScheduleAction::StartSequence => {
+                Ok(match Box::pin(sequences::start(tx, hub, id, Some(&row.name))).await? {
+                    Some(run) => done(format!("Started run {run}.")),
+                    None => skipped("The sequence was already running."),
+                })
+            }
+            ScheduleAction::StopSequence => Ok(match Box::pin(sequences::stop(tx, hub, id, Some(&row.name))).await? {
                 Some(run) => done(format!("Asked run {run} to stop.")),
                 None => skipped("The sequence was not running."),
             }),
@@ -83,7 +85,7 @@ async fn start_job(tx: &Tx, hub: &Hub, id: &str) -> Result<Entry> {
         JobStatus::Activating | JobStatus::Active => skipped("The job was already active."),
         JobStatus::Deactivating => skipped("The job was still stopping."),
         JobStatus::Inactive | JobStatus::InactiveError => {
-            done(format!("Started run {}.", jobs::act(tx, hub, id, JobAction::Start).await?.run_count))
+            done(format!("Started run {}.", act(tx, hub, id, JobAction::Start).await?.run_count))
         }
     })
 }
@@ -93,7 +95,7 @@ async fn stop_job(tx: &Tx, hub: &Hub, id: &str) -> Result<Entry> {
     if !job.offers(JobAction::Stop) {
         return Ok(skipped(if job.status.is_inactive() { "The job was not active." } else { "The job was stopping." }));
     }
-    jobs::act(tx, hub, id, JobAction::Stop).await?;
+    act(tx, hub, id, JobAction::Stop).await?;
     Ok(done(format!("Asked run {} to stop.", job.run_count)))
 }
 
@@ -102,8 +104,13 @@ async fn upgrade_job(tx: &Tx, hub: &Hub, id: &str) -> Result<Entry> {
     if job.newer_version.is_none() {
         return Ok(skipped(&format!("The job was already on the current version, v{}.", job.version.name)));
     }
-    let upgraded = jobs::act(tx, hub, id, JobAction::Upgrade).await?;
+    let upgraded = act(tx, hub, id, JobAction::Upgrade).await?;
     Ok(done(format!("Upgraded from v{} to v{}.", job.version.name, upgraded.version.name)))
+}
+
+/// Boxed, because its future is large and would be on the stack once for each caller above it.
+fn act(tx: &Tx, hub: &Hub, id: &str, action: JobAction) -> impl Future<Output = Result<Job>> {
+    Box::pin(jobs::act(tx, hub, id, action))
 }
 
 fn done(message: String) -> Entry {

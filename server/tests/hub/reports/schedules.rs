@@ -1,6 +1,6 @@
 //! Reports that the scheduler asks for.
 
-use millrace_protocol::{Schedule, TriggerOutcome};
+use millrace_protocol::{Delivery, DeliveryStatus, Schedule, TriggerOutcome};
 
 use super::*;
 use crate::harness::{eventually, on_every_database, profile};
@@ -46,17 +46,23 @@ async fn each_missed_day_gets_its_own_report_once_among_several_hubs(world: Worl
 }
 
 #[tokio::test]
-async fn a_trigger_fails_once_its_user_may_not_read_the_job() {
-    let world = World::new().await;
+async fn a_schedule_mails_its_reports_until_its_user_may_not_read_the_job() {
+    let world = World::new().await.with_outbound().await;
     let (admin, job) = (&world.admin, world.admin.new_job(&[]).await);
     let ann = world.person("Ann", &["reporting_operator", "scheduler_operator"]).await;
     admin.share(&job, &[(&ann.id, "read")]).await;
-    let id = define(&ann, definition("job", &job, last_hour())).await;
+    let mut body = definition("job", &job, last_hour());
+    body["recipients"] = json!(["team@reports.test"]);
+    let id = define(&ann, body).await;
     let route = format!("/schedules/{}", schedule(&ann, &id).await);
-    admin.share(&job, &[]).await;
-    world.database.execute(&format!("UPDATE schedules SET next_at = next_at - {DAY}")).await;
+    let fall_behind = format!("UPDATE schedules SET next_at = next_at - {DAY}");
+    world.database.execute(&fall_behind).await;
+    let mail = async || ann.get(&format!("/deliveries?about={id}")).await.ok::<Page<Delivery>>().items;
+    eventually("the mail", async || mail().await.iter().any(|one| one.status == DeliveryStatus::Delivered)).await;
 
+    admin.share(&job, &[]).await;
+    world.database.execute(&fall_behind).await;
     let outcome = async || ann.get(&route).await.ok::<Schedule>().last.map(|last| last.outcome);
     eventually("the trigger to fail", async || outcome().await == Some(TriggerOutcome::Failed)).await;
-    assert_eq!(stored(admin, &id).await, []);
+    assert_eq!((stored(admin, &id).await.len(), mail().await.len()), (1, 1));
 }
