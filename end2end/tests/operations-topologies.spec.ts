@@ -73,7 +73,7 @@ test("a proposal becomes a topology, whose jobs are started, watched, traced and
 
   await test.step("stop", async () => {
     await openTab(page, "Jobs");
-    await expect(rowsOf(page, "Jobs")).toHaveText([/Collect.*Running/, /Running/, /Running/]);
+    await expect(rowsOf(page, "Jobs")).toHaveText([/Collect.*Running.*\d\/s/, /Running/, /Running/]);
     await review(page, "topology-jobs");
     await button(page, "Stop all").click();
     await confirm(page, "Stop all");

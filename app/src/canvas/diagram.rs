@@ -56,7 +56,11 @@ impl Highlights {
         if self.carried.read().contains(id) { self.carried_by.get() } else { Point::default() }
     }
 
-    pub(super) fn is_faded(self, id: &str) -> bool {
+    pub fn is_link_faded(self, link: &Link) -> bool {
+        self.is_faded(&link.from.stage) || self.is_faded(&link.to)
+    }
+
+    fn is_faded(self, id: &str) -> bool {
         self.traced.read().as_ref().is_some_and(|traced| !traced.contains(id))
     }
 

@@ -45,7 +45,7 @@ pub(super) fn LinkLine(link: Link, drawing: Drawing) -> impl IntoView {
             (matches!(carried_ends.get(), (true, false) | (false, true)), " stretched"),
             (wire.is_watched, " watched"),
             (wire.is_flowing || flowing.read().contains(&link.from), " flowing"),
-            (highlights.is_faded(&link.from.stage) || highlights.is_faded(&link.to), " faded"),
+            (highlights.is_link_faded(&link), " faded"),
             (selected.contains(&link.to) || selected.contains(&link.from.stage), " attached"),
             (is(highlights.selected_link), " selected"),
             (is(highlights.splice_target), " splicing"),

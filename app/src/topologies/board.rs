@@ -88,7 +88,7 @@ pub fn Board(sheet: Sheet) -> impl IntoView {
         <div class="map-canvas board" class:read-only=move || !is_editable.get() on:keydown=on_key>
             <Window viewport label="Map">
                 <Diagram viewport counts highlights handlers badge errors_at>
-                    <For each=links key=Clone::clone children=move |link| rate_label(sheet, viewport, link) />
+                    <For each=links key=Clone::clone children=move |link| rate_label(sheet, viewport, highlights, link) />
                     {loose_link}
                 </Diagram>
                 {invitation}
@@ -99,8 +99,9 @@ pub fn Board(sheet: Sheet) -> impl IntoView {
 }
 
 /// A stage that has several systems is counted as a whole, so none of its links has a rate of its own.
-fn rate_label(sheet: Sheet, viewport: Viewport, link: Link) -> AnyView {
+fn rate_label(sheet: Sheet, viewport: Viewport, highlights: Highlights, link: Link) -> AnyView {
     let link = StoredValue::new(link);
+    let is_faded = move || highlights.is_link_faded(&link.read_value());
     let own = Memo::new(move |_| {
         let map = &sheet.topology.read().map;
         let own = map.links.iter().find(|other| link_of(other) == *link.read_value())?;
@@ -109,7 +110,7 @@ fn rate_label(sheet: Sheet, viewport: Viewport, link: Link) -> AnyView {
         of_job.flat_map(|other| &other.stages).all(|stage| !own.stages.contains(stage)).then(|| own.clone())
     });
     let place = move || Some(viewport.scene.read().links.get(&*link.read_value())?.curve.middle().0.translation());
-    let text = move || sheet.health.traffic(own.read().as_ref()?)?.1.map(per_second);
+    let text = move || sheet.health.traffic(own.read().as_ref()?)?.1.filter(|_| !is_faded()).map(per_second);
     view! { <span class="link-label" style:transform=place>{text}</span> }.into_any()
 }
 
