@@ -30,7 +30,7 @@ test("an invited user has the roles of their own and of their groups, until deac
   await confirm(page, "Done");
   await expect(row(page, "ann@example.com")).toContainText("Active");
   await review(page, "organization-users");
-  await expect(links(ann)).toHaveText(["Dashboard", "Jobs", "Job Templates", "Schedules", "Sequences", "Queue", "Engines"]);
+  await expect(links(ann)).toHaveText(["Dashboard", "Jobs", "Job Templates", "Schedules", "Sequences", "Queue", "Alerts", "Engines"]);
   await ann.goto("/jobs");
   await expect(ann.getByRole("heading", { name: "No jobs yet" })).toBeVisible();
   await expect(button(ann, "New job")).toHaveCount(0);

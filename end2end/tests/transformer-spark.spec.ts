@@ -145,7 +145,7 @@ test("a Spark pipeline goes from a blank canvas to its job's summary", async ({ 
     await expect(form.getByLabel("Instances")).toHaveCount(0);
     await confirm(page, "Create and start");
     await untilRows(page, 6, 2);
-    await expect(page.getByRole("tab")).toHaveText(["Monitor", "Logs", "History", "Offsets", "Schedules", "Settings"]);
+    await expect(page.getByRole("tab")).toHaveText(["Monitor", "Logs", "Notifications", "Lineage", "History", "Offsets", "Schedules", "Settings"]);
     await expect(page.locator("[data-count]")).toHaveText(["3 read", "3 read", "2 written"]);
     await expect(logLines(page).filter({ hasText: "Reading 3 rows" })).toHaveCount(2);
     await page.getByRole("group", { name: "File", exact: true }).click();

@@ -71,7 +71,7 @@ async fn the_openapi_document_is_complete() {
             operation["parameters"].as_array().into_iter().flatten().filter(|parameter| parameter["in"] == "path");
         assert_eq!(in_path.count(), path.matches('{').count(), "{method} {path}");
         let commands = "start stop force-stop reset-origin acknowledge synchronize balance upgrade detach pause resume \
-            archive restore activate deactivate reset-password";
+            archive restore activate deactivate reset-password token force enable disable test retry";
         let is_command = commands.split(' ').any(|verb| path.ends_with(&format!("{{id}}/{verb}")));
         let takes_body = (method == Method::POST || method == Method::PUT) && !is_command;
         assert_eq!(operation["requestBody"].is_object(), takes_body, "{method} {path}");

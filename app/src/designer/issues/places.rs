@@ -94,6 +94,9 @@ fn steps_in(fields: &[Field], place: &str) -> Vec<String> {
     if let Some(name) = place.strip_prefix("parameters.") {
         return vec![format!("Parameter {name}")];
     }
+    if let Some(rest) = place.strip_prefix("notifications.") {
+        return within("Notifications", steps_in(&millrace_model::notifications::fields(), rest));
+    }
     let (name, rest) = place.split_at(place.find(['.', '[']).unwrap_or(place.len()));
     let field = fields.iter().find(|field| lies_within(place, &field.name));
     let Some(label) = field.map(|field| field.label.as_str()).or_else(|| own_label(name)) else { return Vec::new() };
