@@ -14,7 +14,7 @@ use serde_json::Value;
 
 use self::address::{Readers, address_of, collect_address, values_in};
 pub use self::missing::{LEFT_OUT, left_out, needed};
-pub use self::signs::{is_indirect, is_secret_name};
+pub use self::signs::{is_indirect, is_indirect_among, is_secret_name};
 use self::signs::{password_spans, without_passwords};
 use crate::connection::AS_STAGE;
 use crate::notifications::{FOR_THE_HUB, Occasion};
@@ -63,13 +63,16 @@ pub fn slots(pipeline: &Pipeline, catalog: &Catalog) -> Vec<Slot> {
 /// Offers each slot, in the order of [`slots`], and stores any value that is returned in its place.
 pub fn replace(pipeline: &mut Pipeline, catalog: &Catalog, mut visit: impl FnMut(Slot) -> Option<String>) {
     let (values, catalog) = (pipeline.parameters.clone(), catalog.of(pipeline.engine));
-    let mut walker = Walker { visit: &mut visit, catalog, within: None, stage: None, address: Address::new() };
+    let (parameters, address) = Default::default();
+    let mut walker = Walker { visit: &mut visit, catalog, parameters, within: None, stage: None, address };
     walker.pipeline(pipeline, &values, &|_| true);
 }
 
 struct Walker<'a> {
     visit: &'a mut dyn FnMut(Slot) -> Option<String>,
     catalog: &'a Catalog,
+    /// Those that the text being walked can name.
+    parameters: Parameters,
     /// The box whose fragment is being walked.
     within: Option<String>,
     stage: Option<String>,
@@ -80,6 +83,8 @@ impl Walker<'_> {
     /// `values` are the parameters in force, and `applies` tells whether a default of the document is among them.
     fn pipeline(&mut self, pipeline: &mut Pipeline, values: &Parameters, applies: &dyn Fn(&str) -> bool) {
         let (before, catalog) = (pipeline.clone(), self.catalog);
+        let outer = self.parameters.clone();
+        self.parameters.extend(values.clone());
         self.stage = None;
         for (name, value) in &mut pipeline.parameters {
             let readers = Readers::of(name, &before, if applies(name) { values } else { &before.parameters }, catalog);
@@ -97,6 +102,7 @@ impl Walker<'_> {
         for stage in pipeline.stages.iter_mut().chain(&mut pipeline.test_origin) {
             self.stage(stage, values);
         }
+        self.parameters = outer;
     }
 
     /// A webhook's URL is a secret, and also the address of its other secrets.
@@ -182,7 +188,7 @@ impl Walker<'_> {
 
     fn text(&mut self, place: &str, text: &mut String, is_secret: bool) {
         let mut address = self.address.clone();
-        let is_plain_secret = is_secret && !text.is_empty() && !is_indirect(text);
+        let is_plain_secret = is_secret && !text.is_empty() && !is_indirect_among(text, &self.parameters);
         let mut spans = if is_plain_secret || referenced_id(text).is_some() {
             std::iter::once(0..text.len()).collect()
         } else {

@@ -2,12 +2,21 @@
 
 use std::ops::Range;
 
+use crate::Parameters;
 use crate::expression::{Template, contains_expression};
 
 /// Whether the text only says where the secret is to be found, as `${PASSWORD}` does.
 pub fn is_indirect(text: &str) -> bool {
     let looks_up = |template: Template| !template.names().is_empty() || !template.calls().is_empty();
     contains_expression(text) && Template::parse(text).is_ok_and(looks_up)
+}
+
+/// The same for a secret setting. Amid other text, as in `pa${x}ss`, only a parameter's name makes an expression.
+pub fn is_indirect_among(text: &str, parameters: &Parameters) -> bool {
+    let is_meant = |template: Template| {
+        template.parts.len() == 1 || template.names().iter().all(|name| parameters.contains_key(name.name))
+    };
+    is_indirect(text) && Template::parse(text).is_ok_and(is_meant)
 }
 
 /// Whether a setting or parameter of this name is likely to hold a credential.

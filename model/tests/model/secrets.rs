@@ -42,6 +42,14 @@ fn every_secret_is_found_and_nothing_else() {
 }
 
 #[test]
+fn a_password_that_only_looks_like_an_expression_is_sealed() {
+    for (key, is_secret) in [("pa${x}ss", true), ("${x}1", true), ("Bearer ${LOGIN}", false), ("${UNDEFINED}", false)] {
+        let document = pipeline(&DOCUMENT.replace("s3cret-${3", key));
+        assert_eq!(secrets::slots(&document, &catalog()).iter().any(|slot| slot.value == key), is_secret, "{key}");
+    }
+}
+
+#[test]
 fn sealing_and_a_trip_through_yaml_change_no_address() {
     let addresses = |document: &Pipeline| -> Vec<_> {
         secrets::slots(document, &catalog()).into_iter().map(|slot| (slot.field, slot.address)).collect()

@@ -147,7 +147,8 @@ impl Setting for Secret {
 
     fn read(value: &Json, _: &Kind, context: &Context) -> Result<Self, SettingError> {
         let text = literal(value)?;
-        let text = if secrets::is_indirect(&text) { evaluated_as_is(value, context)? } else { text };
+        let is_indirect = secrets::is_indirect_among(&text, &context.environment.parameters);
+        let text = if is_indirect { evaluated_as_is(value, context)? } else { text };
         if let Some(name) = text.strip_prefix(secrets::CREDENTIAL_PREFIX) {
             return context.credentials.get(name).map(Self).map_err(fault);
         }
