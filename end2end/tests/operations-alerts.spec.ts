@@ -28,6 +28,9 @@ test("rules' alerts are counted, looked into, filtered, and acknowledged singly 
   await runJob(millrace, orders);
   await runJob(millrace, refunds);
   await expect(bell(page)).toHaveText("6");
+  await page.getByRole("link", { name: "Dashboard" }).click();
+  await expect(page.getByRole("group", { name: "Open alerts" }).getByRole("listitem")).toHaveCount(5);
+  await review(page, "alerts-dashboard");
   await bell(page).click();
   await expect(page.getByLabel("State")).toHaveValue("open");
   await review(page, "alerts");

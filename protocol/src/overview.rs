@@ -21,6 +21,8 @@ pub struct Dashboard {
     pub schedule_concerns: Page<Concern>,
     /// Sequences whose latest run failed or ran out of time.
     pub sequence_concerns: Page<Concern>,
+    /// Open alerts, latest first, but for the kinds that the lists above cover.
+    pub alert_concerns: Page<Concern>,
     pub jobs: JobTally,
     pub engines: EngineTally,
     /// The schedules that fire next.

@@ -25,7 +25,16 @@ struct Kind {
 const AGO: (&str, &str) = ("", " ago");
 const FOR: (&str, &str) = ("For ", "");
 
-const KINDS: [Kind; 4] = [
+const OPEN_ALERTS: &str = "/alerts?state=open";
+
+const KINDS: [Kind; 5] = [
+    Kind {
+        title: "Open alerts",
+        list: OPEN_ALERTS,
+        concerns: |all| &all.alert_concerns,
+        path: |_| OPEN_ALERTS.to_owned(),
+        age: AGO,
+    },
     Kind {
         title: "Engines that take no jobs",
         list: "/engines?show=attention",

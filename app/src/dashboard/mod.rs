@@ -16,7 +16,7 @@ use crate::people::only_for;
 #[component]
 pub fn DashboardPage() -> impl IntoView {
     let dashboard = Remote::new(api::dashboard);
-    let subjects = &[Subject::Job, Subject::Engine, Subject::Schedule, Subject::Sequence];
+    let subjects = &[Subject::Job, Subject::Engine, Subject::Schedule, Subject::Sequence, Subject::Alert];
     // No event says that an engine has reached its limit of CPU or memory.
     dashboard.poll_while(Live::expect().staleness(subjects, 5_000));
     let actions = Actions::new(Callback::new(drop));

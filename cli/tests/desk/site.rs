@@ -82,7 +82,8 @@ impl Desk {
     pub fn publish(&self, name: &str, recipe: &Recipe) -> String {
         let (source, target) = (self.path(name).join("in"), self.path(name).join("out"));
         let target = recipe.target.map_or(target, PathBuf::from);
-        let (reading, writing, between) = (recipe.reading, recipe.writing, recipe.between.unwrap_or("type: dev_identity"));
+        let (reading, writing, between) =
+            (recipe.reading, recipe.writing, recipe.between.unwrap_or("type: dev_identity"));
         let pipeline = format!(
             "
 format: 1

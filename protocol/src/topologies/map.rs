@@ -109,24 +109,13 @@ impl TopologyMap {
     }
 
     /// The ids of all that the links lead to from these nodes, each with the fewest links that it takes.
-    pub fn reach<'a>(
-        &'a self,
-        starts: &[&'a str],
-        direction: FlowDirection,
-    ) -> BTreeMap<&'a str, usize> {
+    pub fn reach<'a>(&'a self, starts: &[&'a str], direction: FlowDirection) -> BTreeMap<&'a str, usize> {
         let mut onward = BTreeMap::<&str, Vec<&str>>::new();
         for MapLink { from, to, .. } in &self.links {
-            let (near, far) = if direction == FlowDirection::Downstream {
-                (from, to)
-            } else {
-                (to, from)
-            };
+            let (near, far) = if direction == FlowDirection::Downstream { (from, to) } else { (to, from) };
             onward.entry(near).or_default().push(far);
         }
-        let (mut reached, mut pending) = (
-            BTreeMap::new(),
-            VecDeque::from_iter(starts.iter().map(|id| (*id, 0))),
-        );
+        let (mut reached, mut pending) = (BTreeMap::new(), VecDeque::from_iter(starts.iter().map(|id| (*id, 0))));
         while let Some((id, steps)) = pending.pop_front() {
             for next in onward.remove(id).unwrap_or_default() {
                 reached.entry(next).or_insert(steps + 1);

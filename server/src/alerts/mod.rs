@@ -16,3 +16,4 @@ pub use built_in::round;
 pub use ledger::{Cause, prune, raise, resolve};
 pub use reported::Informant;
 pub use routes::routes;
+pub use views::open_but_for;

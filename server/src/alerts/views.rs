@@ -13,9 +13,23 @@ use crate::store::{Tx, decode, holding, page_of, sorted};
 use crate::{access, text};
 
 pub async fn list(tx: &Tx, query: &AlertQuery) -> Result<Page<AlertEntry>> {
-    let rows = sorted(matching(tx, query).await?, Column::RaisedAt, true);
-    let page = ListQuery { search: None, offset: query.offset, limit: query.limit };
-    let Page { items, total } = page_of(tx, rows, Column::Folded, &page).await?;
+    latest_of(tx, matching(tx, query).await?, query.offset, query.limit).await
+}
+
+pub async fn open_but_for(tx: &Tx, kinds: &[AlertKind], limit: u32) -> Result<Page<AlertEntry>> {
+    let others = one_of(Column::Kind, AlertKind::ALL.into_iter().filter(|kind| !kinds.contains(kind)));
+    let rows = readable(tx).await?.filter(one_of(Column::State, [AlertState::Open])).filter(others);
+    latest_of(tx, rows, None, Some(limit)).await
+}
+
+async fn latest_of(
+    tx: &Tx,
+    rows: Select<alert::Entity>,
+    offset: Option<u32>,
+    limit: Option<u32>,
+) -> Result<Page<AlertEntry>> {
+    let page = ListQuery { search: None, offset, limit };
+    let Page { items, total } = page_of(tx, sorted(rows, Column::RaisedAt, true), Column::Folded, &page).await?;
     Ok(Page { items: describe(tx, items).await?, total })
 }
 

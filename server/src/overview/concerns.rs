@@ -3,13 +3,13 @@
 use std::collections::HashSet;
 
 use millrace_protocol::{
-    Concern, Engine, ListQuery, Named, Page, QueueEntry, ScheduleTrigger, SequenceStatus, Standing,
-    TRIGGER_CONCERN_DAYS, TriggerOutcome, TriggerQuery,
+    AlertEntry, AlertKind, Concern, Engine, ListQuery, Named, Page, QueueEntry, ScheduleTrigger, SequenceStatus,
+    Standing, TRIGGER_CONCERN_DAYS, TriggerOutcome, TriggerQuery,
 };
 
 use crate::error::Result;
 use crate::store::{DAY_MILLIS, Tx};
-use crate::{jobs, schedules, sequences};
+use crate::{alerts, jobs, schedules, sequences};
 
 /// Of each kind.
 const SHOWN: usize = 5;
@@ -86,6 +86,19 @@ pub async fn of_sequences(tx: &Tx) -> Result<Page<Concern>> {
         since: Some(at),
     };
     Ok(first_of(sequences::failures(tx).await?.into_iter().map(concern).collect()))
+}
+
+pub async fn of_alerts(tx: &Tx) -> Result<Page<Concern>> {
+    let shown_elsewhere = [AlertKind::SilentEngine, AlertKind::MissedSchedule];
+    let Page { items, total } = alerts::open_but_for(tx, &shown_elsewhere, SHOWN as u32).await?;
+    let concern = |AlertEntry { id, kind, about, text, raised_at, .. }| Concern {
+        about: Named { id, name: about.name },
+        state: kind.label().into(),
+        is_fault: true,
+        message: text,
+        since: Some(raised_at),
+    };
+    Ok(Page { items: items.into_iter().map(concern).collect(), total })
 }
 
 fn first_of(mut items: Vec<Concern>) -> Page<Concern> {

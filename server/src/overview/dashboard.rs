@@ -29,6 +29,7 @@ pub async fn get_dashboard(caller: Caller<may::Enter>, State(hub): State<Hub>) -
         queue: concerns::of_queue(tx).await?,
         schedule_concerns: concerns::of_schedules(tx).await?,
         sequence_concerns: concerns::of_sequences(tx).await?,
+        alert_concerns: concerns::of_alerts(tx).await?,
         jobs: jobs::tally(tx).await?,
         engines: tally(&fleet),
         upcoming: upcoming(tx).await?,

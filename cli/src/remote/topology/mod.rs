@@ -5,8 +5,8 @@ mod show;
 use anyhow::{Result, bail};
 use clap::{Args, Subcommand};
 use millrace_protocol::{
-    BulkResult, ChosenJobs, EditMap, Effect, FlowDirection, LineageQuery, MapEdit, NewTopology,
-    PublishTopology, Topology, TopologyMap, WhichMap,
+    BulkResult, ChosenJobs, EditMap, Effect, FlowDirection, LineageQuery, MapEdit, NewTopology, PublishTopology,
+    Topology, TopologyMap, WhichMap,
 };
 use reqwest::{Method, RequestBuilder};
 use serde_json::json;
@@ -105,20 +105,9 @@ impl Verb for TopologyVerb {
         let topology = match self {
             Self::List => return show::list(&hub.list(&["topologies"]).await?, json),
             Self::Propose { jobs } => return propose(hub, jobs, json).await,
-            Self::Create {
-                name,
-                description,
-                jobs,
-                message,
-            } => {
-                let new = NewTopology {
-                    name,
-                    description,
-                    jobs,
-                };
-                let draft: Topology = hub
-                    .send(hub.request(Method::POST, &["topologies"]).json(&new))
-                    .await?;
+            Self::Create { name, description, jobs, message } => {
+                let new = NewTopology { name, description, jobs };
+                let draft: Topology = hub.send(hub.request(Method::POST, &["topologies"]).json(&new)).await?;
                 match message {
                     Some(message) => publish(hub, &draft.summary.id, message).await?,
                     None => draft,
@@ -126,11 +115,7 @@ impl Verb for TopologyVerb {
             }
             Self::Show(which) => hub.send(which.request(hub, Method::GET, None)).await?,
             Self::Status(which) => {
-                return show::health(
-                    hub.send(which.request(hub, Method::GET, Some("health")))
-                        .await?,
-                    json,
-                );
+                return show::health(hub.send(which.request(hub, Method::GET, Some("health"))).await?, json);
             }
             Self::AddJobs { id, jobs } => edit(hub, &id, MapEdit::AddJobs { jobs }).await?,
             Self::Remove { id, nodes } => edit(hub, &id, MapEdit::Remove { nodes }).await?,
@@ -140,10 +125,7 @@ impl Verb for TopologyVerb {
                 edit(hub, &id, serde_json::from_str(&text).map_err(unreadable)?).await?
             }
             Self::Publish { id, message } => publish(hub, &id, message).await?,
-            Self::Discard { id } => {
-                hub.send(hub.request(Method::DELETE, &["topologies", &id, "draft"]))
-                    .await?
-            }
+            Self::Discard { id } => hub.send(hub.request(Method::DELETE, &["topologies", &id, "draft"])).await?,
             Self::History { id } => {
                 return show::history(&hub.list(&["topologies", &id, "versions"]).await?, json);
             }
@@ -157,13 +139,8 @@ impl Verb for TopologyVerb {
                 return question.ask(hub, FlowDirection::Upstream, json).await;
             }
             Self::Delete { id } => {
-                hub.succeed(hub.request(Method::DELETE, &["topologies", &id]))
-                    .await?;
-                return Ok(output::either(
-                    json,
-                    &json!({"deleted": id}),
-                    format_args!("deleted {id}"),
-                )?);
+                hub.succeed(hub.request(Method::DELETE, &["topologies", &id])).await?;
+                return Ok(output::either(json, &json!({"deleted": id}), format_args!("deleted {id}"))?);
             }
         };
         show::topology(&topology, json)
@@ -173,29 +150,15 @@ impl Verb for TopologyVerb {
 impl Which {
     fn request(self, hub: &Client, method: Method, last: Option<&str>) -> RequestBuilder {
         let path: Vec<_> = ["topologies", &self.id].into_iter().chain(last).collect();
-        hub.request(method, &path).query(&WhichMap {
-            version: self.version,
-        })
+        hub.request(method, &path).query(&WhichMap { version: self.version })
     }
 }
 
 impl Question {
     async fn ask(self, hub: &Client, direction: FlowDirection, json: bool) -> Result<()> {
-        let path: Vec<_> = self
-            .topology
-            .iter()
-            .flat_map(|id| ["topologies", id])
-            .chain(["lineage"])
-            .collect();
-        let query = LineageQuery {
-            of: self.of,
-            direction: Some(direction),
-        };
-        show::lineage(
-            &hub.send(hub.request(Method::GET, &path).query(&query))
-                .await?,
-            json,
-        )
+        let path: Vec<_> = self.topology.iter().flat_map(|id| ["topologies", id]).chain(["lineage"]).collect();
+        let query = LineageQuery { of: self.of, direction: Some(direction) };
+        show::lineage(&hub.send(hub.request(Method::GET, &path).query(&query)).await?, json)
     }
 }
 
@@ -203,56 +166,25 @@ async fn propose(hub: &Client, jobs: Vec<String>, json: bool) -> Result<()> {
     if jobs.is_empty() {
         return show::proposals(&hub.list(&["topology-proposals"]).await?, json);
     }
-    let map: TopologyMap = hub
-        .send(
-            hub.request(Method::POST, &["topology-proposals"])
-                .json(&ChosenJobs { jobs }),
-        )
-        .await?;
-    if json {
-        Ok(output::json(&map)?)
-    } else {
-        show::map(&map)
-    }
+    let map: TopologyMap =
+        hub.send(hub.request(Method::POST, &["topology-proposals"]).json(&ChosenJobs { jobs })).await?;
+    if json { Ok(output::json(&map)?) } else { show::map(&map) }
 }
 
 async fn edit(hub: &Client, id: &str, edit: MapEdit) -> Result<Topology> {
-    hub.send(
-        hub.request(Method::POST, &["topologies", id, "draft"])
-            .json(&EditMap {
-                edit,
-                revision: None,
-            }),
-    )
-    .await
+    hub.send(hub.request(Method::POST, &["topologies", id, "draft"]).json(&EditMap { edit, revision: None })).await
 }
 
 async fn publish(hub: &Client, id: &str, message: String) -> Result<Topology> {
-    let request = PublishTopology {
-        message,
-        revision: None,
-    };
-    hub.send(
-        hub.request(Method::POST, &["topologies", id, "versions"])
-            .json(&request),
-    )
-    .await
+    let request = PublishTopology { message, revision: None };
+    hub.send(hub.request(Method::POST, &["topologies", id, "versions"]).json(&request)).await
 }
 
 async fn act(hub: &Client, which: Which, verb: &str, json: bool) -> Result<()> {
-    let results: Vec<BulkResult> = hub
-        .send(which.request(hub, Method::POST, Some(verb)))
-        .await?;
+    let results: Vec<BulkResult> = hub.send(which.request(hub, Method::POST, Some(verb))).await?;
     show::results(&results, json)?;
-    match results
-        .iter()
-        .filter(|result| result.effect == Effect::Refused)
-        .count()
-    {
+    match results.iter().filter(|result| result.effect == Effect::Refused).count() {
         0 => Ok(()),
-        refused => bail!(
-            "{refused} of {} jobs could not be told to {verb}",
-            results.len()
-        ),
+        refused => bail!("{refused} of {} jobs could not be told to {verb}", results.len()),
     }
 }
