@@ -35,7 +35,8 @@ async fn repeat<F: Future<Output = Result<()>>>(
     shutdown: &CancellationToken,
     round: impl Fn() -> F,
 ) {
-    while let Some(outcome) = shutdown.run_until_cancelled(round()).await {
+    // Boxed, or the joined rounds would take most of a thread's stack.
+    while let Some(outcome) = shutdown.run_until_cancelled(Box::pin(round())).await {
         if let Err(error) = outcome {
             tracing::error!(%error, "cannot {work}");
         }
@@ -46,7 +47,7 @@ async fn repeat<F: Future<Output = Result<()>>>(
 /// Deletes what has outlived its use.
 pub async fn prune(hub: &Hub, shutdown: &CancellationToken) {
     loop {
-        if let Err(error) = prune_once(hub).await {
+        if let Err(error) = Box::pin(prune_once(hub)).await {
             tracing::error!(%error, "cannot delete old rows");
         }
         if shutdown.run_until_cancelled(sleep(PRUNING)).await.is_none() {

@@ -166,7 +166,7 @@ impl Engine {
                         self.renew(sent);
                     }
                     FromHub::Refused { reason } => bail!(reason),
-                    FromHub::Welcome(_) | FromHub::Forget { .. } => {}
+                    FromHub::Welcome(_) | FromHub::Forget { .. } | FromHub::Acknowledged { .. } => {}
                 },
             }
         }

@@ -77,8 +77,7 @@ impl Things {
         admin.post(&self.fill("/reports/{id}/generate"), json!({})).await.ok::<Value>();
         self.ids.push(("number", "1".to_owned()));
 
-        let assignment = self.engine.given(&self.id("jobs").to_owned()).await;
-        let alert = RuleAlert { label: MARK.to_owned(), ..rule_alert(&assignment.job, "rule", 1) };
+        let alert = RuleAlert { label: MARK.to_owned(), ..rule_alert(self.id("jobs"), "rule", 1) };
         tell(&mut self.engine, &[alert], &[]).await;
         self.ids.push(("alerts", alerts(admin, "").await.remove(0).id));
     }
