@@ -64,7 +64,10 @@ impl Cluster {
 
 pub fn explain(error: kube::Error) -> String {
     match error {
-        kube::Error::Api(status) => format!("Kubernetes refuses the agent: {}", status.message),
+        kube::Error::Api(status) if matches!(status.code, 401 | 403) => {
+            format!("Kubernetes refuses the agent: {}", status.message)
+        }
+        kube::Error::Api(status) => format!("Kubernetes refuses this: {}", status.message),
         other => format!("The agent cannot reach Kubernetes: {}", root_cause(&other)),
     }
 }

@@ -133,6 +133,9 @@ test("a job's report is edited, scheduled and deleted", async ({ page, millrace,
   await chooseFromMenu(page, "Report actions", "Generate and mail");
   const report = page.getByRole("article", { name: "Report" });
   await expect(report.getByRole("definition")).toHaveText(["50", "45", "5"]);
+  const times = report.getByRole("slider", { name: "Records over time" });
+  await times.press("Home");
+  await expect(times).toHaveAttribute("aria-valuetext", new RegExp(`^${day(-2)} 10:15`));
   await expect(report).toContainText(/It was not mailed\..*mail server/);
   await review(page, "report-unmailed");
 

@@ -62,11 +62,15 @@ test("a subscription is created, tested, triggered, retried, edited and deleted"
     await expect(field("Compared with")).toHaveValue("INACTIVE");
     await field("Send").selectOption("If an expression is true");
     await expect(field("Condition")).toHaveValue("${TO_STATUS == 'INACTIVE'}");
+    await field("Send").selectOption("If the job has failed");
     await field("Action").selectOption("Post to Slack");
     await field("Body").fill("");
     await confirm(page, "Save");
     await expect(page.getByText("Slack at 127.0.0.1")).toBeVisible();
-    expect(await stored()).toMatchObject({ action: { preset: "slack", url: "(kept)" } });
+    expect(await stored()).toMatchObject({
+      condition: "${TO_COLOR == 'RED' && str:startsWith(TO_STATUS, 'INACTIVE')}",
+      action: { preset: "slack", url: "(kept)" },
+    });
 
     await menu("Edit subscription");
     await field("Event").selectOption("Pipeline committed");

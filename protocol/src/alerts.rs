@@ -130,7 +130,7 @@ pub struct AlertQuery {
     pub state: Option<AlertState>,
     #[param(inline)]
     pub kind: Option<AlertKind>,
-    /// The id of a job, a topology, an engine or a schedule.
+    /// The id of a job, a topology, an engine or a schedule. A job's alerts include those of its SLAs.
     pub about: Option<String>,
     pub engine: Option<String>,
     pub rule: Option<String>,

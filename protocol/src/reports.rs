@@ -148,6 +148,8 @@ pub struct ReportHeading {
     pub records: RecordCounts,
     /// How many of the topology's jobs it lacks, because that user could not read them.
     pub jobs_left_out: u32,
+    /// How many more it lacks, because they were deleted, and their counts with them.
+    pub jobs_deleted: u32,
     /// Why it was not mailed to the definition's recipients, if it was meant to be.
     pub mail_problem: Option<String>,
 }
@@ -165,7 +167,10 @@ impl ReportHeading {
             let (count, name) = (self.jobs_left_out, &self.generated_for.name);
             format!("It leaves out {count} of the topology’s jobs, which {name} may not read.")
         });
-        self.is_partial.then(|| partial.to_owned()).into_iter().chain(left_out).collect()
+        let deleted = (self.jobs_deleted > 0).then(|| {
+            format!("It lacks {} of the jobs on the topology’s map, deleted with their counts.", self.jobs_deleted)
+        });
+        self.is_partial.then(|| partial.to_owned()).into_iter().chain(left_out).chain(deleted).collect()
     }
 }
 

@@ -1,8 +1,8 @@
 //! Round numbers and round times for a chart's axes, and how each unit is written.
 
 use millrace_protocol::ChartUnit;
-use wasm_bindgen::JsValue;
 
+use super::Clock;
 use crate::kit::format;
 
 pub const DIVISIONS: u32 = 4;
@@ -46,16 +46,16 @@ pub fn ceiling(unit: ChartUnit, peak: f64) -> f64 {
     division.unwrap_or(10.0 * power) * f64::from(DIVISIONS) * scale
 }
 
-/// A few round times of the browser's zone within the range, and their labels.
-pub fn times(from: i64, to: i64) -> Vec<(i64, String)> {
+/// A few round times within the range, and their labels.
+pub fn times(clock: &Clock, from: i64, to: i64) -> Vec<(i64, String)> {
     let seconds = [1, 2, 5, 10, 15, 30].map(|seconds| seconds * 1000);
     let minutes = [1, 2, 3, 5, 10, 15, 30, 60, 120, 180, 360, 720].map(|minutes| minutes * MINUTE);
     let least = (to - from) / MAX_TIMES;
     let gap = seconds.into_iter().chain(minutes).find(|gap| *gap >= least).unwrap_or((least / DAY + 1) * DAY);
-    let offset = |at: i64| -MINUTE * js_sys::Date::new(&JsValue::from_f64(at as f64)).get_timezone_offset() as i64;
+    let offset = |at: i64| clock.offset(at);
     let label = |local: i64| {
         let at = local - offset(local - offset(local));
-        let text = format::date_time(at);
+        let text = clock.date_time(at);
         let (date, time) = text.split_once(' ')?;
         let label = match gap {
             ..MINUTE => time,
@@ -68,8 +68,8 @@ pub fn times(from: i64, to: i64) -> Vec<(i64, String)> {
 }
 
 /// The start of a step, as exactly as its length calls for.
-pub fn moment(at: i64, step: i64) -> String {
-    let mut text = format::date_time(at);
+pub fn moment(clock: &Clock, at: i64, step: i64) -> String {
+    let mut text = clock.date_time(at);
     text.truncate(text.len() - if step < MINUTE { 0 } else { ":00".len() });
     text
 }

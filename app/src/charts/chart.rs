@@ -7,6 +7,7 @@ use leptos::prelude::*;
 use millrace_protocol::History;
 use web_sys::{KeyboardEvent, PointerEvent};
 
+use super::Clock;
 use super::axes::{self, DIVISIONS};
 use super::plot::Plot;
 use crate::kit::format;
@@ -20,8 +21,9 @@ pub fn LineChart(
     index: usize,
     cursor: RwSignal<Option<i64>>,
     #[prop(optional)] on_zoom: Option<Callback<(i64, i64)>>,
+    #[prop(optional)] clock: Clock,
 ) -> impl IntoView {
-    let plot = Memo::new(move |_| Plot::new(&history.read(), index));
+    let plot = Memo::new(move |_| Plot::new(&history.read(), index, clock.clone()));
     let chart = plot.read_untracked().chart.clone();
     let pointed = move || plot.with(|plot| plot.index_of(cursor.get()?));
     // Where a drag began.
@@ -94,7 +96,7 @@ pub fn LineChart(
     let times = move || {
         let plot = plot.read();
         let time = |(at, label)| view! { <span style=format!("left: {:.2}%", plot.x(at))>{label}</span> };
-        axes::times(plot.from, plot.to).into_iter().map(time).collect_view()
+        axes::times(&plot.clock, plot.from, plot.to).into_iter().map(time).collect_view()
     };
     let marks = move || {
         let plot = plot.read();
@@ -104,7 +106,8 @@ pub fn LineChart(
         });
         let line = pointed().map(|index| {
             let (style, time) = (format!("--x: {:.2}%", plot.middle_of(index)), plot.start_of(index));
-            view! { <div class="chart-cursor" style=style><span>{axes::moment(time, plot.step)}</span></div> }
+            let moment = axes::moment(&plot.clock, time, plot.step);
+            view! { <div class="chart-cursor" style=style><span>{moment}</span></div> }
         });
         let note = plot.latest().is_none().then(|| view! { <p class="chart-note">"No data in this range"</p> });
         (band, line, note).into_any()

@@ -3,9 +3,11 @@
 mod axes;
 mod board;
 mod chart;
+mod clock;
 mod plot;
 mod range;
 
+pub use clock::Clock;
 use leptos::prelude::*;
 use millrace_protocol::{History, HistoryQuery, Job};
 
@@ -97,10 +99,11 @@ pub fn ThroughputChart(job: Memo<Job>) -> impl IntoView {
 }
 
 /// Charts of a history that does not change. They share a cursor.
-pub fn fixed_charts(history: History) -> AnyView {
+pub fn fixed_charts(history: History, clock: &Clock) -> AnyView {
     let (count, cursor) = (history.charts.len(), RwSignal::new(None));
     let history = Memo::new(move |_| history.clone());
-    let charts: Vec<_> = (0..count).map(|index| view! { <LineChart history index cursor /> }.into_any()).collect();
+    let charts: Vec<_> =
+        (0..count).map(|index| view! { <LineChart history index cursor clock=clock.clone() /> }.into_any()).collect();
     view! { <div class="chart-grid">{charts}</div> }.into_any()
 }
 

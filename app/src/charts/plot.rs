@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use millrace_protocol::{Chart, History};
 
-use super::axes;
+use super::{Clock, axes};
 
 /// The last steps of a live chart may not have been stored yet.
 const LATE_STEPS: usize = 3;
@@ -16,15 +16,16 @@ pub struct Plot {
     pub to: i64,
     pub step: i64,
     pub is_live: bool,
+    pub clock: Clock,
     /// The value at the top.
     pub ceiling: f64,
 }
 
 impl Plot {
-    pub fn new(history: &History, index: usize) -> Self {
+    pub fn new(history: &History, index: usize, clock: Clock) -> Self {
         let (chart, &History { from, to, step, is_live, .. }) = (history.charts[index].clone(), history);
         let peak = chart.lines.iter().flat_map(|line| line.values.iter().flatten().copied()).fold(0.0, f64::max);
-        Self { ceiling: axes::ceiling(chart.unit, peak), chart, from, to, step, is_live }
+        Self { ceiling: axes::ceiling(chart.unit, peak), chart, from, to, step, is_live, clock }
     }
 
     pub fn steps(&self) -> usize {
@@ -90,7 +91,7 @@ impl Plot {
 
     /// A step in words, for those who cannot see the legend change.
     pub fn describe(&self, index: usize) -> String {
-        let mut text = axes::moment(self.start_of(index), self.step);
+        let mut text = axes::moment(&self.clock, self.start_of(index), self.step);
         for (number, line) in self.chart.lines.iter().enumerate() {
             let _ = write!(text, ", {} {}", line.name, self.reading(number, index));
         }

@@ -35,7 +35,10 @@ pub fn status_pill(deployment: &Deployment) -> AnyView {
 }
 
 pub fn readiness(deployment: &Deployment) -> String {
-    format!("{} of {} ready", deployment.ready(), deployment.count)
+    match deployment.status {
+        DeploymentStatus::Stopped => format!("{} when started", format::plural(deployment.count as usize, "engine")),
+        _ => format!("{} of {} ready", deployment.ready(), deployment.count),
+    }
 }
 
 /// Start or Stop, Scale, and a menu of the rest.

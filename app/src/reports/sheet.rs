@@ -4,10 +4,9 @@ use leptos::prelude::*;
 use millrace_protocol::{DeliveryReport, RecordCounts, ReportHeading};
 
 use super::signed;
-use crate::charts::fixed_charts;
+use crate::charts::{Clock, fixed_charts};
 use crate::kit::*;
 use crate::page::table;
-use crate::schedules::browser_zone;
 
 type Columns = [(&'static str, &'static str); 5];
 
@@ -21,8 +20,9 @@ static BY_DESTINATION: Columns = columns("Destination");
 pub fn sheet(DeliveryReport { heading, jobs, destinations, history, .. }: DeliveryReport, actions: AnyView) -> AnyView {
     let caveats = heading.caveats();
     let ReportHeading { definition, number, scope, target, period, time_zone, records, mail_problem, .. } = heading;
-    let (generated, person) = (format::date_time(heading.generated_at), heading.generated_for.name);
-    let own_zone = browser_zone().unwrap_or_else(|| "this browser".to_owned());
+    let fallback = || (Clock::default(), "this browser".to_owned());
+    let (clock, own_zone) = Clock::of(&time_zone).map_or_else(fallback, |clock| (clock, time_zone.clone()));
+    let (generated, person) = (clock.date_time(heading.generated_at), heading.generated_for.name);
     let about = format!("“{}”, on the {} “{}”", definition.name, scope.subject().noun(), target.name);
     let note = |tone, text: String| view! { <Banner tone><p>{text}</p></Banner> }.into_any();
     let notes = caveats.into_iter().map(|text| note(Tone::Neutral, text));
@@ -47,7 +47,7 @@ pub fn sheet(DeliveryReport { heading, jobs, destinations, history, .. }: Delive
             </header>
             {notes}
             <dl class="report-figures">{figures.collect_view()}</dl>
-            {fixed_charts(history)}
+            {fixed_charts(history, &clock)}
             <p class="detail report-steps">{steps}</p>
             {breakdown("By job", &BY_JOB, jobs, "It has no jobs.")}
             {breakdown("By destination", &BY_DESTINATION, destinations.collect(), "Nothing reached a destination.")}

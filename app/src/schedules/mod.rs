@@ -13,7 +13,7 @@ pub use history::trigger_pill;
 pub use lists::{JobSchedules, SchedulesOf, SchedulesPage};
 use millrace_protocol::{Named, ScheduleAction};
 pub use target::target_field;
-pub use zone::{browser_zone, zone_field, zone_of};
+pub use zone::{zone_field, zone_of};
 
 /// The parameter of the address that names the schedule whose history is open.
 const HISTORY: &str = "history";

@@ -31,7 +31,7 @@ pub fn zone_field(value: RwSignal<String>, is_new: bool, error: FieldError) -> A
     .into_any()
 }
 
-pub fn browser_zone() -> Option<String> {
+fn browser_zone() -> Option<String> {
     let options = Intl::DateTimeFormat::new(&Array::new(), &Object::new()).resolved_options();
     Reflect::get(&options, &"timeZone".into()).ok()?.as_string()
 }

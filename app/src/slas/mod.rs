@@ -87,6 +87,10 @@ fn row(sla: Memo<Sla>, task: RwSignal<Option<Task>>) -> AnyView {
         format!("Expects {objective}{}", if objective.only_while_active { ", while active" } else { "" })
     };
     let jobs = Signal::derive(move || sla.get().jobs);
+    let orphaned = move || {
+        sla.with(|sla| sla.jobs.is_empty() && sla.hidden_jobs == 0)
+            .then_some("Its jobs were deleted, so it watches nothing.")
+    };
     let hidden = move || {
         Some(sla.read().hidden_jobs)
             .filter(|count| *count > 0)
@@ -101,7 +105,7 @@ fn row(sla: Memo<Sla>, task: RwSignal<Option<Task>>) -> AnyView {
             </td>
             <td class="wide">
                 <ul class="sla-jobs">{rows(jobs, |watched| &watched.job.id, move |watched| job(watched, sla))}</ul>
-                <div class="detail">{hidden}</div>
+                <div class="detail">{hidden}{orphaned}</div>
             </td>
             <td class="actions">
                 {only_for(Role::TopologyEditor, move || view! {

@@ -1,14 +1,19 @@
 //! A subscription's condition: none, one comparison that is put together from choices, or any expression.
 
 use leptos::prelude::*;
-use millrace_protocol::EventKind;
+use millrace_protocol::{EventKind, JOB_FAILED};
 
 use super::inputs::select;
 use crate::api::Submission;
 use crate::kit::*;
 
-const MODES: [(&str, &str); 3] =
-    [("always", "For every event"), ("simple", "If a value matches"), ("expression", "If an expression is true")];
+/// The last is for changes of a job's status alone.
+const MODES: [(&str, &str); 4] = [
+    ("always", "For every event"),
+    ("simple", "If a value matches"),
+    ("expression", "If an expression is true"),
+    ("failed", "If the job has failed"),
+];
 /// Each is the shape of its expression, in which `#` is the name and `@` the value.
 const TESTS: [(&str, &str); 5] = [
     ("${# == '@'}", "is"),
@@ -32,6 +37,7 @@ impl ConditionForm {
     pub fn new(condition: &str, event: Memo<EventKind>) -> Self {
         let (mode, (name, test, value)) = match comparison(condition, event.get_untracked()) {
             Some(parts) => ("simple", parts),
+            None if condition == JOB_FAILED => ("failed", ("", TESTS[0].0, "")),
             None => (if condition.is_empty() { "always" } else { "expression" }, ("", TESTS[0].0, "")),
         };
         let [mode, name, test, value, expression] =
@@ -43,12 +49,19 @@ impl ConditionForm {
         match self.mode.read().as_str() {
             "always" => String::new(),
             "simple" => self.assembled(),
+            "failed" => JOB_FAILED.to_owned(),
             _ => self.expression.get(),
         }
     }
 
     pub fn mode_field(self) -> AnyView {
-        select("Send", self.mode, &MODES)
+        let field = move || {
+            let modes =
+                if self.event.get() == EventKind::JobStatusChanged { &MODES[..] } else { &MODES[..MODES.len() - 1] };
+            keep_among(self.mode, &modes.iter().map(|(mode, _)| *mode).collect::<Vec<_>>());
+            select("Send", self.mode, modes)
+        };
+        field.into_any()
     }
 
     pub fn fields(self, submission: Submission) -> AnyView {
@@ -68,7 +81,7 @@ impl ConditionForm {
             choices => select("Compared with", value, &paired(choices)),
         };
         let fields = move || match mode.get().as_str() {
-            "always" => ().into_any(),
+            "always" | "failed" => ().into_any(),
             "simple" => view! {
                 <div class="comparison">
                     {move || select("Value", name, &paired(&event.get().names()))}

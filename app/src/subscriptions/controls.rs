@@ -17,8 +17,12 @@ pub enum Task {
     Delete(Subscription),
 }
 
-pub fn status_pill(enabled: bool) -> AnyView {
-    let (tone, label) = if enabled { (Tone::Success, "Enabled") } else { (Tone::Neutral, "Disabled") };
+pub fn status_pill(subscription: &Subscription) -> AnyView {
+    let (tone, label) = match (subscription.enabled, &subscription.problem) {
+        (false, _) => (Tone::Neutral, "Disabled"),
+        (true, Some(_)) => (Tone::Warning, "Blocked"),
+        (true, None) => (Tone::Success, "Enabled"),
+    };
     view! { <StatusPill tone>{label}</StatusPill> }.into_any()
 }
 

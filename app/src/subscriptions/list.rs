@@ -53,7 +53,7 @@ fn row(subscription: Memo<Subscription>, task: RwSignal<Option<Task>>) -> AnyVie
                 <a class="row-link" href=subscription_path(&it.id)>{it.name.clone()}</a>
                 <div class="detail">{it.event.label()}" "<span class="mono">{it.condition.clone()}</span></div>
             </td>
-            <td>{status_pill(it.enabled)}</td>
+            <td>{status_pill(&it)}</td>
             <td class="prose">{destination(&it)}</td>
             <td class="muted dash-if-empty">{latest}</td>
         }

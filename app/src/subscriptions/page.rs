@@ -57,13 +57,14 @@ fn details(subscription: Memo<Subscription>) -> AnyView {
                     <a class="crumb" href="/subscriptions">"Subscriptions"</a>
                     <Icon icon=LuChevronRight />
                     <h1 class="truncate">{move || subscription.read().name.clone()}</h1>
-                    <span role="status" aria-label="Subscription status">{move || status_pill(subscription.read().enabled)}</span>
+                    <span role="status" aria-label="Subscription status">{move || status_pill(&subscription.read())}</span>
                 </div>
                 <p class="facts">{facts}</p>
             </div>
             <div class="row"><Controls subscription task /></div>
         </header>
         {events_off()}
+        {move || subscription.get().problem.map(|problem| view! { <Banner tone=Tone::Warning><p>{problem}</p></Banner> })}
         <Deliveries about />
         {dialogs(task)}
     }

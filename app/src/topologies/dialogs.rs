@@ -120,7 +120,7 @@ fn delete(sheet: Sheet) -> AnyView {
     view! {
         <ConfirmDialog
             title=format!("Delete “{}”?", sheet.topology.read().summary.name)
-            consequence="Its versions, its data SLAs and its reports are deleted with it. Its jobs stay."
+            consequence="Its versions, its data SLAs and the schedules of its reports are deleted with it. Its jobs and stored reports stay."
             action="Delete"
             request=move || api::topologies::delete(&sheet.id())
             on_done=move || go.run("/topologies".to_owned())
@@ -135,6 +135,12 @@ fn act(sheet: Sheet, action: JobAction) -> AnyView {
         JobAction::Start => ("Start all", "Downstream jobs start first. Each takes your own permission on it."),
         _ => ("Stop all", "Upstream jobs are told to stop first. Each takes your own permission on it."),
     };
+    let map = sheet
+        .topology
+        .read_untracked()
+        .version
+        .map_or_else(|| "the draft".to_owned(), |number| format!("version {number}"));
+    let description = format!("Those of {map}. {description}");
     let (submission, results) = (Submission::default(), RwSignal::new(None::<Vec<BulkResult>>));
     let on_close = Callback::new(move |()| sheet.task.set(None));
     let on_submit = move || {

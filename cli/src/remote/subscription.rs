@@ -123,6 +123,7 @@ fn show(subscription: &Subscription, json: bool) -> Result<()> {
     let Subscription { id, name, event, condition, target, triggered_count, .. } = subscription;
     let mut text = format!("{id}  {name}\n  {}; {} {condition}", standing(subscription), output::word(event));
     text += &format!("\n  to {target}\n  times triggered: {triggered_count}");
+    text.extend(subscription.problem.iter().map(|problem| format!("\n  {problem}")));
     if let Some(latest) = &subscription.last_delivery {
         text += &format!("\n  latest: {}. {}", latest.status.label(), latest.outcome);
     }
@@ -141,5 +142,9 @@ fn deliveries(deliveries: &[Delivery], json: bool) -> Result<()> {
 }
 
 fn standing(subscription: &Subscription) -> &'static str {
-    if subscription.enabled { "enabled" } else { "disabled" }
+    match (subscription.enabled, &subscription.problem) {
+        (false, _) => "disabled",
+        (true, Some(_)) => "blocked",
+        (true, None) => "enabled",
+    }
 }

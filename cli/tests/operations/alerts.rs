@@ -38,7 +38,7 @@ fn rules_alert_the_hub_without_a_record_s_values_and_again_once_acknowledged() {
         ],
         "rules": [
             {"id": "cards", "kind": "data", "enabled": true, "on": "read", "condition": "${record:value('/id') != 'x'}",
-             "alert": "Card ${record:value('/id')} was seen."},
+             "alert": "Card ${record:value('/id')} was seen. ${alert:info()}"},
             {"id": "columns", "kind": "drift", "enabled": true, "on": "read", "condition": "${drift:names('/', true)}"},
             {"id": "many", "kind": "metric", "enabled": true, "condition": "${value() > 1}", "alert": "${value()} were read.",
              "settings": {"metric": "input_records"}},

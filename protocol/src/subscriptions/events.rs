@@ -4,7 +4,12 @@ use millrace_model::notifications::STATES;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-const JOB_STATUSES: [&str; 5] = ["INACTIVE_ERROR", "INACTIVE", "ACTIVATING", "ACTIVE", "DEACTIVATING"];
+use crate::Role;
+
+/// The condition that keeps, of a job's changes of status, those with which it fails.
+pub const JOB_FAILED: &str = "${TO_COLOR == 'RED' && str:startsWith(TO_STATUS, 'INACTIVE')}";
+
+const JOB_STATUSES: [&str; 5] = ["INACTIVE", "ACTIVE", "ACTIVATING", "DEACTIVATING", "INACTIVE_ERROR"];
 const COLOURS: [&str; 3] = ["RED", "GREEN", "GRAY"];
 const OF_EVERY_EVENT: &str =
     "EVENT SUMMARY LINK ORGANIZATION SUBSCRIPTION_ID SUBSCRIPTION_NAME TRIGGERED_COUNT TRIGGERED_ON TRIGGERED_AT";
@@ -48,6 +53,17 @@ impl EventKind {
             Self::EngineNotResponding => "Engine not responding",
             Self::FailoverExhausted => "Failover retries exhausted",
             Self::ReportGenerated => "Report generated",
+        }
+    }
+
+    /// Without it, a subscriber may read nothing that such an event is about.
+    pub fn role(self) -> Role {
+        match self {
+            Self::JobStatusChanged | Self::PipelineStatusChanged | Self::FailoverExhausted => Role::JobViewer,
+            Self::PipelineCommitted => Role::PipelineUser,
+            Self::SlaTriggered | Self::SlaResolved => Role::TopologyUser,
+            Self::AlertRaised | Self::EngineNotResponding => Role::EngineUser,
+            Self::ReportGenerated => Role::ReportingOperator,
         }
     }
 

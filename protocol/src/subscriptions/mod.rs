@@ -15,7 +15,7 @@ use crate::Named;
 pub struct NewSubscription {
     pub name: String,
     pub event: EventKind,
-    /// Such as `${TO_STATUS == 'INACTIVE_ERROR'}`. If it is blank, every event is sent.
+    /// Such as [`JOB_FAILED`]. If it is blank, every event is sent.
     #[serde(default)]
     pub condition: String,
     pub action: SubscriptionAction,
@@ -50,6 +50,8 @@ pub struct Subscription {
     pub enabled: bool,
     /// It is told only of what both its owner and this user may read.
     pub saved_by: Named,
+    /// Why no event can trigger it, even while it is enabled.
+    pub problem: Option<String>,
     pub triggered_count: i64,
     pub last_delivery: Option<Delivery>,
 }

@@ -9,7 +9,7 @@ use super::entities::alert::{self, Column};
 use super::ledger::one_of;
 use crate::error::{Error, Result};
 use crate::security::users;
-use crate::store::{Tx, decode, holding, page_of, sorted};
+use crate::store::{Tx, decode, holding, is_id, page_of, sorted};
 use crate::{access, text};
 
 pub async fn list(tx: &Tx, query: &AlertQuery) -> Result<Page<AlertEntry>> {
@@ -40,11 +40,17 @@ pub async fn get(tx: &Tx, id: &str) -> Result<AlertEntry> {
 
 pub(super) async fn matching(tx: &Tx, query: &AlertQuery) -> Result<Select<alert::Entity>> {
     let is = |column: Column, given: &Option<String>| given.as_deref().map(|given| column.eq(text::tamed(given)));
+    let about = query.about.as_deref();
+    if about.is_some_and(|given| !is_id(given)) {
+        return Err(
+            Error::bad_request("Give the id of a job, a topology, an engine or a schedule, not its name.").at("about")
+        );
+    }
     let filters = Condition::all()
         .add_option(query.search.as_deref().map(|search| holding(Column::Folded, search)).transpose()?)
         .add_option(query.state.map(|state| one_of(Column::State, [state])))
         .add_option(query.kind.map(|kind| one_of(Column::Kind, [kind])))
-        .add_option(is(Column::AboutId, &query.about))
+        .add_option(about.map(|id| Condition::any().add(Column::AboutId.eq(id)).add(Column::JobId.eq(id))))
         .add_option(is(Column::EngineId, &query.engine))
         .add_option(is(Column::Rule, &query.rule));
     Ok(readable(tx).await?.filter(filters))

@@ -48,6 +48,9 @@ pub async fn create(tx: &Tx, new: &NewDeployment) -> Result<Deployment> {
 
 pub async fn edit(tx: &Tx, id: &str, new: &NewDeployment) -> Result<Deployment> {
     let (row, mut rollout) = find_in_turn(tx, id).await?;
+    if access::visible(tx, [row.agent_id.clone()].into()).await?.is_empty() {
+        return Err(Error::forbidden("This takes execute permission on the deployment's agent too. Ask its owner."));
+    }
     if new.agent != row.agent_id {
         return Err(Error::bad_request("A deployment stays with its agent. Create another on that one.").at("agent"));
     }

@@ -48,6 +48,11 @@ pub fn parse_override(yaml: &str) -> Result<Value> {
             Some(ENGINE_CONTAINER) if !container["command"].is_null() => {
                 return refused("The agent sets the engine's `command`. Add options with `args`.".to_owned());
             }
+            Some(ENGINE_CONTAINER) if !container["image"].is_null() => {
+                return refused(
+                    "The engine's image is the deployment's own setting. Take it out of the override.".to_owned(),
+                );
+            }
             Some(_) => {}
         }
     }

@@ -45,12 +45,11 @@ pub async fn frame(tx: &Tx, row: &definition::Model, anchor: Anchor) -> Result<(
 pub async fn compose(tx: &Tx, id: &str, occasion: Occasion) -> Result<DeliveryReport> {
     let row = find(tx, id).await?;
     let ((target, span, period), scope) = (frame(tx, &row, occasion.anchor).await?, decode(&row.scope)?);
-    let all = match scope {
+    let named = match scope {
         ReportScope::Job => BTreeSet::from([target.id.clone()]),
-        ReportScope::Topology => {
-            jobs::existing(tx, BTreeSet::from_iter(topologies::jobs_of(tx, &target.id).await?)).await?
-        }
+        ReportScope::Topology => BTreeSet::from_iter(topologies::jobs_of(tx, &target.id).await?),
     };
+    let all = jobs::existing(tx, named.clone()).await?;
     let readable = access::visible(tx, all.clone()).await?;
     let jobs_left_out = (all.len() - readable.len()) as u32;
     let mut tally = Tally::new(span);
@@ -74,6 +73,7 @@ pub async fn compose(tx: &Tx, id: &str, occasion: Occasion) -> Result<DeliveryRe
         schedule: occasion.schedule,
         records: RecordCounts::default(),
         jobs_left_out,
+        jobs_deleted: (named.len() - all.len()) as u32,
         mail_problem: None,
     }))
 }

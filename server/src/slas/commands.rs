@@ -77,7 +77,10 @@ async fn checked(tx: &Tx, topology: &str, new: &NewSla, before: &[String]) -> Re
     let on_map = topologies::jobs_of(tx, topology).await?;
     let existing = jobs::existing(tx, new.jobs.iter().chain(before).cloned().collect()).await?;
     let visible = access::visible(tx, existing.clone()).await?;
-    if !new.jobs.iter().all(|job| visible.contains(job) && (on_map.contains(job) || before.contains(job))) {
+    if !new.jobs.iter().all(|job| visible.contains(job)) {
+        return refuse("One of these jobs does not exist, or is not shared with you.");
+    }
+    if !new.jobs.iter().all(|job| on_map.contains(job) || before.contains(job)) {
         return refuse("One of these jobs is not on the topology's map. Add it there, and publish the topology.");
     }
     let hidden = before.iter().filter(|job| existing.contains(*job) && !visible.contains(*job));

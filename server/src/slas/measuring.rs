@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use millrace_protocol::{AlertKind, EventKind, Job, Named, Subject, Totals};
+use millrace_protocol::{AlertKind, EventKind, Job, Named, NewSla, Subject, Totals};
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QuerySelect};
 
 use super::gauge::{self, Gauge, Turn};
@@ -81,29 +81,33 @@ impl Loaded {
     pub(super) async fn keep_gauges(&mut self, tx: &Tx, is_kept: impl Fn(&str) -> bool) -> Result<()> {
         let dropped: Vec<_> = self.gauges.extract_if(.., |job, _| !is_kept(job)).collect();
         for (id, _) in dropped.into_iter().filter(|(_, gauge)| gauge.has_alert()) {
-            let name = jobs::get_many(tx, [id.clone()].into()).await?.pop().map(|job| job.name).unwrap_or_default();
-            self.tell(tx, &Named { id, name }, Turn::Recovery, "is no longer watched".to_owned(), None).await?;
+            let name = jobs::get_many(tx, [id.clone()].into()).await?.pop().map(|job| job.name);
+            let text = name.as_ref().map_or_else(
+                || "Its job was deleted.".to_owned(),
+                |name| format!("The job “{name}” is no longer watched."),
+            );
+            self.tell(tx, &Named { id, name: name.unwrap_or_default() }, Turn::Recovery, text, None).await?;
         }
         Ok(())
     }
 
     async fn announce(&self, tx: &Tx, job: &Named, turn: Turn, value: Option<f64>) -> Result<()> {
-        let objective = self.definition.objective;
-        let finding = match (turn, value) {
+        let (NewSla { objective, alert_text, .. }, name) = (&self.definition, &job.name);
+        let text = match (turn, value) {
             (Turn::Breach, Some(value)) => {
-                format!("had {}, and is to have {objective}", objective.measure.in_words(value))
+                let stop = if alert_text.ends_with(char::is_alphanumeric) { "." } else { "" };
+                let measured = objective.measure.in_words(value);
+                format!("{alert_text}{stop} The job “{name}” had {measured}, and is to have {objective}.")
             }
-            _ => format!("has {objective} again"),
+            (_, Some(_)) => format!("The job “{name}” has {objective} again."),
+            (_, None) => format!("The job “{name}” has read nothing lately, and so has no error rate."),
         };
-        self.tell(tx, job, turn, finding, value).await
+        self.tell(tx, job, turn, text.trim().to_owned(), value).await
     }
 
-    /// `finding` goes on from the job's name.
-    async fn tell(&self, tx: &Tx, job: &Named, turn: Turn, finding: String, value: Option<f64>) -> Result<()> {
+    async fn tell(&self, tx: &Tx, job: &Named, turn: Turn, text: String, value: Option<f64>) -> Result<()> {
         tx.take_turn().await?;
         let (id, topology, label) = (&self.row.id, &self.row.topology_id, &self.definition.label);
-        let own_words = if turn == Turn::Breach { self.definition.alert_text.as_str() } else { "" };
-        let text = format!("{own_words} The job “{}” {finding}.", job.name).trim().to_owned();
         let about = Named { id: topology.clone(), name: topologies::name(tx, topology).await? };
         let values = vec![
             ("SLA_ID", id.clone()),

@@ -50,6 +50,8 @@ pub mod delivery {
         /// A [`millrace_protocol::DeliveryStatus`], as JSON.
         pub status: String,
         pub outcome: String,
+        /// The recipients who have got it although others have not, one to a line.
+        pub reached: String,
         pub attempts: i64,
         pub max_attempts: i64,
         /// When any hub may next claim it. None once it has ended.

@@ -14,7 +14,7 @@ use super::outbox::{self, Parcel, Payload};
 use super::values::{self, Values};
 use crate::error::Result;
 use crate::security::{Rights, organizations};
-use crate::store::{Tx, new_id};
+use crate::store::{Tx, decode, new_id};
 use crate::{access, organization};
 
 pub struct Happening<'a> {
@@ -70,6 +70,23 @@ pub(super) async fn may_hear(tx: &Tx, row: &subscription::Model, things: &[&str]
         }
     }
     Ok(true)
+}
+
+/// Why [`may_hear`] would say no, whatever the event were about.
+pub(super) async fn obstacle(tx: &Tx, row: &subscription::Model) -> Result<Option<String>> {
+    let roles = [Role::NotificationUser, decode::<EventKind>(&row.event)?.role()];
+    for user in access::owner(tx, &row.id).await?.iter().chain([&row.saved_by]) {
+        let rights = Rights::of(tx, &tx.actor.organization, user).await?;
+        if let Some(role) = roles.into_iter().find(|role| !rights.has(*role)) {
+            let fault =
+                if rights.is_active { format!("lacks the role {}", role.label()) } else { "is deactivated".to_owned() };
+            return Ok(Some(format!(
+                "No event triggers it, because {}, who owns it or saved it last, {fault}.",
+                rights.name
+            )));
+        }
+    }
+    Ok(None)
 }
 
 async fn trigger(tx: &Tx, id: &str, things: &[&str], values: Values) -> Result<()> {

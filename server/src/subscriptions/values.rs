@@ -24,6 +24,10 @@ pub fn completed(kind: EventKind, mut values: Values, organization: &str, now: i
         values.entry(name.to_owned()).or_default();
     }
     let (summary, link) = wording(kind);
+    let has_failed = kind == EventKind::JobStatusChanged
+        && values["TO_COLOR"] == "RED"
+        && values["TO_STATUS"].starts_with("INACTIVE");
+    let summary = if has_failed { "The job “{{JOB_NAME}}” has failed: {{ERROR_MESSAGE}}" } else { summary };
     let common = tamed([
         ("EVENT", json!(kind).as_str().unwrap_or_default().to_owned()),
         ("SUMMARY", fill(summary, &values, Escape::Line)),
@@ -79,7 +83,7 @@ fn wording(kind: EventKind) -> (&'static str, &'static str) {
             ("{{COMMITTER}} published v{{PIPELINE_VERSION}} of “{{PIPELINE_NAME}}”.", "/pipelines/{{PIPELINE_ID}}")
         }
         EventKind::SlaTriggered => ("The data SLA “{{SLA_LABEL}}” is breached: {{ALERT_TEXT}}", SLAS),
-        EventKind::SlaResolved => ("The data SLA “{{SLA_LABEL}}” is met again.", SLAS),
+        EventKind::SlaResolved => ("The alert of the data SLA “{{SLA_LABEL}}” is resolved: {{ALERT_TEXT}}", SLAS),
         EventKind::AlertRaised => ("Alert on “{{ABOUT_NAME}}”: {{ALERT_TITLE}}", "/alerts"),
         EventKind::EngineNotResponding => ("The engine “{{ENGINE_NAME}}” is not responding.", "/engines/{{ENGINE_ID}}"),
         EventKind::FailoverExhausted => ("The job “{{JOB_NAME}}” has used up its failovers, and was stopped.", JOB),
@@ -92,6 +96,24 @@ mod tests {
     use millrace_model::notifications::check_placeholders;
 
     use super::*;
+
+    #[test]
+    fn a_job_that_ends_red_is_said_to_have_failed() {
+        let summary = |colour: &str| {
+            let own = [
+                ("JOB_NAME", "A"),
+                ("FROM_STATUS", "ACTIVE"),
+                ("TO_STATUS", "INACTIVE"),
+                ("TO_COLOR", colour),
+                ("ERROR_MESSAGE", "No disk."),
+            ];
+            completed(EventKind::JobStatusChanged, tamed(own.map(|(name, value)| (name, value.to_owned()))), "", 0)["SUMMARY"].clone()
+        };
+        assert_eq!(
+            [summary("RED"), summary("GRAY")],
+            ["The job “A” has failed: No disk.", "The job “A” went from ACTIVE to INACTIVE."]
+        );
+    }
 
     #[test]
     fn each_event_is_worded_with_its_own_values() {

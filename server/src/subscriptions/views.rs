@@ -7,7 +7,7 @@ use sea_orm::sea_query::Expr;
 use sea_orm::{ColumnTrait, Iterable, QueryFilter, QuerySelect, QueryTrait, Select};
 
 use super::entities::{delivery, subscription};
-use super::find;
+use super::{find, publishing};
 use crate::access;
 use crate::error::{Error, Result};
 use crate::security::users;
@@ -63,8 +63,13 @@ async fn describe(tx: &Tx, rows: Vec<subscription::Model>) -> Result<Vec<Subscri
     let latest = tx.get_many(delivery::Entity, rows.iter().filter_map(|row| row.last_delivery_id.clone()).collect());
     let latest = describe_deliveries(tx, latest.await?).await?;
     let mut latest: HashMap<_, _> = latest.into_iter().map(|delivery| (delivery.about.clone(), delivery)).collect();
+    let mut problems = HashMap::new();
+    for row in &rows {
+        problems.extend(publishing::obstacle(tx, row).await?.map(|problem| (row.id.clone(), problem)));
+    }
     let describe = |row: subscription::Model| {
         Ok(Subscription {
+            problem: problems.remove(&row.id),
             last_delivery: latest.remove(&row.id),
             saved_by: Named { name: names.get(&row.saved_by).cloned().unwrap_or_default(), id: row.saved_by },
             event: decode(&row.event)?,

@@ -14,7 +14,7 @@ async fn topology(admin: &Client, jobs: &[&String]) -> String {
 }
 
 fn fresh(jobs: &[&String]) -> Value {
-    json!({"label": "Fresh", "jobs": jobs, "measure": "freshness", "window_seconds": 5, "alert_text": "Call the shop."})
+    json!({"label": "Fresh", "jobs": jobs, "measure": "freshness", "window_seconds": 5, "alert_text": "Call the shop"})
 }
 
 fn with(mut body: Value, changes: Value) -> Value {
@@ -42,6 +42,9 @@ async fn a_breach_raises_one_alert_on_two_hubs_and_recovery_resolves_it(world: W
     assert_eq!((&*alert.title, &alert.about.id, alert.rule.as_ref()), ("Fresh", &topology, Some(&sla.id)));
     assert!(alert.text.starts_with("Call the shop. The job “Nightly” had "), "{}", alert.text);
     assert!(alert.text.ends_with("without a record, and is to have a record at least every 5 s."), "{}", alert.text);
+
+    assert_eq!(alerts(admin, &format!("about={job}")).await, [alert]);
+    assert_eq!(admin.get("/alerts?about=Nightly").await.bad_field(), "about");
 
     admin.start(&job).await;
     let assignment = engine.given(&job).await;

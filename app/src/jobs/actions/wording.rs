@@ -82,7 +82,7 @@ pub fn wording(action: BulkAction) -> Wording {
         BulkAction::Delete => (
             "Delete",
             LuTrash2,
-            "A job’s history, logs, schedules and place in the origin are deleted. The pipeline stays.",
+            "A job’s history, logs, schedules and place in the origin are deleted. Data SLAs stop watching it, and new reports lack its counts. The pipeline stays.",
         ),
     };
     let danger = matches!(action, BulkAction::ForceStop | BulkAction::ResetOrigin | BulkAction::Delete);

@@ -140,7 +140,8 @@ fn JobTabs(job: Memo<Job>, actions: Actions) -> impl IntoView {
         let tabs = offered().map(|(name, label)| (name.to_owned(), Signal::stored(label.to_owned()))).collect();
         let mark = Callback::new(move |name: String| (name == "alerts").then(|| rules.mark()).into_any());
         let id = move || job.read_untracked().id.clone();
-        let panel = move || match tab.get().map_or("", |(name, _)| name) {
+        let panel = move || {
+            match tab.get().map_or("", |(name, _)| name) {
             "instances" => view! { <Instances job /> }.into_any(),
             "charts" => {
                 let instances = Signal::from(Memo::new(move |_| job.read().settings.instance_count));
@@ -149,7 +150,11 @@ fn JobTabs(job: Memo<Job>, actions: Actions) -> impl IntoView {
             "errors" => view! { <ErrorRecords job document=expanded stage /> }.into_any(),
             "logs" => view! { <JobLogs job=id() stages=Signal::derive(move || titles(&expanded.read())) /> }.into_any(),
             "snapshots" => snapshots(job, catalog),
-            "alerts" => view! { <Alerts rules document=expanded /> }.into_any(),
+            "alerts" => view! {
+                <p class="all-alerts"><a href=format!("/alerts?about={}", id())>"All its alerts, with those of SLAs and stalls"</a></p>
+                <Alerts rules document=expanded />
+            }
+            .into_any(),
             "notifications" => view! { <Deliveries about=id() /> }.into_any(),
             "lineage" => view! { <JobLineage job=id() /> }.into_any(),
             "history" => view! { <RunHistory job /> }.into_any(),
@@ -158,6 +163,7 @@ fn JobTabs(job: Memo<Job>, actions: Actions) -> impl IntoView {
             "settings" => view! { <Settings job document actions /> }.into_any(),
             _ if engine_type.is_set_based() => untrack(|| set_monitor(job, document, catalog.get_value())),
             _ => view! { <JobMonitor job document catalog=catalog.get_value() /> }.into_any(),
+        }
         };
         view! {
             <section class="card">

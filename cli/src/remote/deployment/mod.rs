@@ -131,6 +131,8 @@ fn show(deployment: &Deployment, json: bool) -> Result<()> {
     let Deployment { id, name, spec, revision, trouble, pods, .. } = deployment;
     let mut text = format!("{id}  {name}\n  {}\n  revision {revision}: {}", standing(deployment), spec.image);
     text.extend(trouble.iter().map(|trouble| format!("\n  {trouble}")));
+    let awaited = Some(deployment.awaited_jobs()).filter(|jobs| *jobs > 0);
+    text.extend(awaited.map(|jobs| format!("\n  Jobs that have yet to move: {jobs}. `force` does not wait for them.")));
     for DeploymentPod { name, state, trouble, engine, .. } in pods {
         let jobs = engine.as_ref().map(|engine| format!("jobs: {}", engine.active_jobs));
         text +=

@@ -20,7 +20,7 @@ pub struct Options {
     /// Such as job_status_changed; `millrace subscription events` lists them
     #[arg(long, value_parser = word::<EventKind>)]
     pub event: Option<EventKind>,
-    /// Such as "${TO_STATUS == 'INACTIVE_ERROR'}". An empty one lets every event through
+    /// Such as "${TO_COLOR == 'RED'}". An empty one lets every event through
     #[arg(long, value_name = "EXPRESSION")]
     condition: Option<String>,
     /// Call this webhook

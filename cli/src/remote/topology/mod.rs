@@ -79,7 +79,7 @@ pub enum TopologyVerb {
     Downstream(Question),
     /// List all that feeds a job or a system
     Upstream(Question),
-    /// Delete a topology with its versions, data SLAs and reports; its jobs stay
+    /// Delete a topology with its versions and data SLAs; its jobs and stored reports stay
     Delete { id: String },
 }
 

@@ -66,6 +66,8 @@ impl Common {
 fn outline(alert: &str) -> String {
     let words = |part| if let Part::Text(text) = part { text } else { "…".to_owned() };
     let outline: String = Template::parse(alert).into_iter().flat_map(|template| template.parts).map(words).collect();
+    // A last sentence that is an expression, as `alert:info()` often is, leaves no gap.
+    let outline = outline.trim_end().strip_suffix(" …").filter(|rest| rest.ends_with('.')).unwrap_or(&outline);
     if outline.contains(char::is_alphanumeric) { outline.trim().to_owned() } else { String::new() }
 }
 

@@ -120,7 +120,11 @@ impl Course {
         if can_move && self.intent != Intent::Stop {
             let next = if self.intent == Intent::Run { Step::Queued } else { Step::Done(Outcome::Stopped) };
             self.slots[index].enter(next, now);
-            return self.note(Some(index), "failed_over", format!("Taken from “{name}”, which does not answer."));
+            return self.note(
+                Some(index),
+                "failed_over",
+                format!("Taken from “{name}”, which has shut down or does not answer."),
+            );
         }
         let failure = if was_removed {
             let advice = "Files that it had open were not closed, and may hold records that will not be read again. \

@@ -86,7 +86,7 @@ async fn send(hub: &Hub, actor: &Actor, row: &delivery::Model) -> Result<String,
     let composed = async { compose(&hub.store.read(actor).await?, hub, row).await };
     match composed.await {
         Ok(Message::Call(call)) => hub.outbound.call(&row.id, *call).await,
-        Ok(Message::Letter(letter)) => hub.outbound.post(&row.id, letter).await,
+        Ok(Message::Letter(letter)) => hub.outbound.post(&row.id, letter, &Vec::from_iter(row.reached.lines())).await,
         Err(Error::Refused(_, refusal)) => Err(Setback::lasting(refusal.message)),
         Err(error) => {
             tracing::error!(%error, delivery = row.id, "cannot compose a delivery");
@@ -103,7 +103,9 @@ fn concluded(tx: &Tx, row: &delivery::Model, outcome: &Result<String, Setback>) 
         }
         Err(setback) => (DeliveryStatus::Pending, &setback.message, Some(back_off(row.attempts, setback.retry_after))),
     };
+    let newly_reached = outcome.as_ref().err().into_iter().flat_map(|setback| &setback.reached).map(String::as_str);
     Ok(delivery::ActiveModel {
+        reached: Set(Vec::from_iter(row.reached.lines().chain(newly_reached)).join("\n")),
         status: Set(tx.encode(&status)?),
         outcome: Set(crate::text::tamed(message)),
         due_at: Set(wait.map(|wait| tx.now + wait.as_millis() as i64)),

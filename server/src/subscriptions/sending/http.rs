@@ -123,7 +123,8 @@ impl Caller {
             if next.origin() != url.origin() {
                 headers.clear();
             }
-            if matches!(response.status(), StatusCode::FOUND | StatusCode::SEE_OTHER) {
+            // Browsers turn a 302 into a GET too, which would lose the event.
+            if response.status() == StatusCode::SEE_OTHER {
                 (method, body) = (Method::GET, None);
             }
             url = next;
@@ -171,14 +172,29 @@ fn judge(response: &Response, who: &str) -> Result<String, Setback> {
         let until = || httpdate::parse_http_date(asked).ok()?.duration_since(SystemTime::now()).ok();
         asked.parse().map(Duration::from_secs).ok().or_else(until)
     });
-    if status.is_success() { Ok(message) } else { Err(Setback { message, is_lasting: !may_pass, retry_after }) }
+    if status.is_success() {
+        Ok(message)
+    } else {
+        Err(Setback { is_lasting: !may_pass, retry_after, ..Setback::passing(message) })
+    }
 }
 
 fn setback(error: reqwest::Error) -> Setback {
     let error = error.without_url();
     match root_cause(&error) {
         cause if cause.is::<NotPublic>() => Setback::lasting(cause.to_string()),
-        cause => Setback::passing(format!("The request failed: {cause}.")),
+        cause => Setback::passing(format!("The request failed: {}.", in_plain_words(&cause.to_string()))),
+    }
+}
+
+/// rustls names the variants of its errors.
+fn in_plain_words(cause: &str) -> &str {
+    match cause {
+        _ if cause.contains("UnknownIssuer") || cause.contains("CaUsedAsEndEntity") => {
+            "the hub does not trust the endpoint's certificate. Its administrator can name the authority in SSL_CERT_FILE"
+        }
+        _ if cause.contains("InvalidContentType") => "the endpoint does not speak HTTPS on that port",
+        _ => cause,
     }
 }
 

@@ -46,9 +46,9 @@ impl Outbound {
         self.caller.call(delivery, call).await
     }
 
-    pub(super) async fn post(&self, delivery: &str, letter: Letter) -> Result<String, Setback> {
+    pub(super) async fn post(&self, delivery: &str, letter: Letter, reached: &[&str]) -> Result<String, Setback> {
         // It may pass, as another hub may have one, or this one after a restart.
-        self.mailer.as_ref().ok_or_else(|| Setback::passing(NO_MAIL_SERVER))?.post(delivery, letter).await
+        self.mailer.as_ref().ok_or_else(|| Setback::passing(NO_MAIL_SERVER))?.post(delivery, letter, reached).await
     }
 }
 
@@ -59,11 +59,13 @@ pub struct Setback {
     /// Whether trying again would be of no use.
     pub is_lasting: bool,
     pub retry_after: Option<Duration>,
+    /// The recipients who got the mail all the same.
+    pub reached: Vec<String>,
 }
 
 impl Setback {
     pub fn passing(message: impl Into<String>) -> Self {
-        Self { message: message.into(), is_lasting: false, retry_after: None }
+        Self { message: message.into(), is_lasting: false, retry_after: None, reached: Vec::new() }
     }
 
     pub fn lasting(message: impl Into<String>) -> Self {

@@ -51,6 +51,12 @@ fn not_an_address(what: &str) -> String {
     format!("{what} is not an e-mail address. Write one such as ops@example.com.")
 }
 
+enum Refusal {
+    /// It may be about one recipient alone.
+    ByServer(Setback),
+    OnTheWay(Setback),
+}
+
 pub struct Mailer {
     transport: AsyncSmtpTransport<Tokio1Executor>,
     from: Mailbox,
@@ -82,37 +88,45 @@ impl Mailer {
         Ok(Some(Self { transport: builder.build(), from }))
     }
 
-    pub async fn post(&self, delivery: &str, letter: Letter) -> Result<String, Setback> {
+    /// Passes over the recipients whom earlier attempts have `reached`.
+    pub async fn post(&self, delivery: &str, letter: Letter, reached: &[&str]) -> Result<String, Setback> {
         let message = self.message(delivery, letter).map_err(|error| Setback::lasting(format!("{error}.")))?;
-        let (to, bytes) = (message.envelope().to(), message.formatted());
-        match self.send(to, &bytes).await {
-            Err(setback) if setback.is_lasting && to.len() > 1 => self.send_to_each(to, &bytes).await?,
-            sent => sent?,
+        let (all, bytes) = (message.envelope().to(), message.formatted());
+        let to: Vec<_> = all.iter().filter(|address| !reached.contains(&address.as_ref())).cloned().collect();
+        match self.send(to.clone(), &bytes).await {
+            Err(Refusal::ByServer(_)) if all.len() > 1 => self.send_to_each(&to, all.len(), &bytes).await?,
+            Err(Refusal::ByServer(setback) | Refusal::OnTheWay(setback)) => return Err(setback),
+            Ok(()) => {}
         }
         Ok("The mail server took it.".to_owned())
     }
 
-    /// One mailbox that has been closed must not keep the mail from the others.
-    async fn send_to_each(&self, to: &[Address], bytes: &[u8]) -> Result<(), Setback> {
-        let (mut refused, mut last) = (Vec::new(), None);
+    /// One mailbox that is closed or full must not keep the mail from the others.
+    async fn send_to_each(&self, to: &[Address], of: usize, bytes: &[u8]) -> Result<(), Setback> {
+        let (mut reached, mut missed, mut setbacks) = (Vec::new(), Vec::new(), Vec::new());
         for address in to {
-            if let Err(setback) = self.send(std::slice::from_ref(address), bytes).await {
-                refused.push(address.to_string());
-                last = Some(setback.message);
+            match self.send(vec![address.clone()], bytes).await {
+                Ok(()) => reached.push(address.to_string()),
+                Err(Refusal::ByServer(setback) | Refusal::OnTheWay(setback)) => {
+                    missed.push(address.to_string());
+                    setbacks.push(setback);
+                }
             }
         }
-        let (reached, refused) = (to.len() - refused.len(), text::some_of(&refused));
-        let partly =
-            |reason| Setback::lasting(format!("It went to {reached} of {}, but not {refused}. {reason}", to.len()));
-        last.map(partly).map_or(Ok(()), Err)
+        // One that may pass makes it worth another attempt.
+        let Some(cause) = setbacks.into_iter().min_by_key(|setback| setback.is_lasting) else { return Ok(()) };
+        let message =
+            format!("It went to {} of {of}, but not {}. {}", of - missed.len(), text::some_of(&missed), cause.message);
+        Err(Setback { message, reached, ..cause })
     }
 
-    async fn send(&self, to: &[Address], bytes: &[u8]) -> Result<(), Setback> {
-        let envelope = Envelope::new(Some(self.from.email.clone()), to.to_vec());
-        let envelope = envelope.map_err(|error| Setback::lasting(error.to_string()))?;
-        self.transport.send_raw(&envelope, bytes).await.map(drop).map_err(|error| Setback {
-            is_lasting: error.is_permanent(),
-            ..Setback::passing(format!("The mail server did not take it: {error}."))
+    async fn send(&self, to: Vec<Address>, bytes: &[u8]) -> Result<(), Refusal> {
+        // Nobody is left if a subscription has since lost the recipients who were missed.
+        let Ok(envelope) = Envelope::new(Some(self.from.email.clone()), to) else { return Ok(()) };
+        self.transport.send_raw(&envelope, bytes).await.map(drop).map_err(|error| {
+            let message = format!("The mail server did not take it: {error}.");
+            let setback = Setback { is_lasting: error.is_permanent(), ..Setback::passing(message) };
+            if error.status().is_some() { Refusal::ByServer(setback) } else { Refusal::OnTheWay(setback) }
         })
     }
 

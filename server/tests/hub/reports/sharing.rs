@@ -55,6 +55,17 @@ async fn a_report_holds_and_is_shown_to_only_what_may_be_read(world: World) {
 }
 
 #[tokio::test]
+async fn a_report_says_that_it_lacks_a_deleted_job() {
+    let world = World::new().await;
+    let (admin, gone) = (&world.admin, world.admin.new_job(&[]).await);
+    let topology: Value = admin.post("/topologies", json!({"name": "Estate", "jobs": [gone]})).await.ok();
+    let id = define(admin, definition("topology", topology["id"].as_str().unwrap(), last_hour())).await;
+    admin.delete(&format!("/jobs/{gone}")).await.done();
+    let heading = generate(admin, &id).await.heading;
+    assert!(heading.jobs_deleted == 1 && heading.caveats().last().unwrap().contains("deleted"), "{heading:?}");
+}
+
+#[tokio::test]
 async fn an_editor_gets_neither_mail_nor_event_of_jobs_that_they_may_not_read() {
     let world = World::new().await.with_outbound().await;
     let (admin, (topology, [open, _])) = (&world.admin, estate(&world).await);

@@ -72,7 +72,7 @@ async fn answer(uri: Uri, is_first: bool) -> Response {
         "flaky" if is_first => StatusCode::SERVICE_UNAVAILABLE.into_response(),
         "busy" if is_first => (StatusCode::TOO_MANY_REQUESTS, [("retry-after", "900")]).into_response(),
         "hang" if is_first => std::future::pending().await,
-        "redirect" => (StatusCode::TEMPORARY_REDIRECT, [("location", query)]).into_response(),
+        "redirect" => (StatusCode::FOUND, [("location", query)]).into_response(),
         "token" => axum::Json(json!({"access_token": "granted", "token_type": "Bearer"})).into_response(),
         _ => StatusCode::OK.into_response(),
     }

@@ -48,6 +48,35 @@ async fn a_closed_mailbox_ends_it_for_itself_alone_and_a_busy_one_is_retried() {
 }
 
 #[tokio::test]
+async fn a_busy_mailbox_holds_up_no_other_and_its_retries_repeat_nothing() {
+    let (world, domain) = (World::new().await.with_outbound().await, fresh_domain());
+    let to = ["later", "ann"].map(|name| format!("{name}@{domain}"));
+    let id = subscribe(&world.admin, COMMITTED, json!({"type": "email", "to": to})).await;
+    commit(&world.admin, "Copy").await;
+    let latest = async || deliveries(&world.admin, &id).await.remove(0);
+    eventually("the second attempt to end", async || {
+        let delivery = latest().await;
+        delivery.attempts >= 2 && delivery.next_attempt_at.is_some()
+    })
+    .await;
+    assert!(latest().await.outcome.starts_with("It went to 1 of 2, but not later@"));
+    assert_eq!(mailbox(&domain).len(), 1);
+}
+
+#[tokio::test]
+async fn a_subscription_says_why_nothing_can_trigger_it() {
+    let world = World::new().await.with_outbound().await;
+    let ann = world.person("Ann", &["notification_user"]).await;
+    let id = subscribe(&ann, COMMITTED, json!({"type": "email", "to": ["ann@example.test"]})).await;
+    let problem = async || {
+        world.admin.get(&format!("/subscriptions/{id}")).await.ok::<serde_json::Value>()["problem"].to_string()
+    };
+    assert!(problem().await.contains("Ann, who owns it or saved it last, lacks the role Pipeline User"));
+    world.admin.post(&format!("/users/{}/deactivate", ann.id), json!(null)).await.ok::<serde_json::Value>();
+    assert!(problem().await.contains("is deactivated"));
+}
+
+#[tokio::test]
 async fn the_hub_logs_in_over_tls_to_a_server_that_it_trusts() {
     let (mut world, domain) = (World::new().await.with_outbound().await, fresh_domain());
     let id = subscribe(&world.admin, COMMITTED, json!({"type": "email", "to": [format!("ann@{domain}")]})).await;

@@ -17,7 +17,7 @@ pub fn tables<'a>(manager: &'a SchemaManager<'a>) -> Vec<NewTable<'a>> {
             .index(&["organization_id", "event"]),
         NewTable::owned(manager, "deliveries")
             .columns(Key, &["about", "lane", "status"])
-            .columns(Text, &["things", "summary", "target", "payload", "outcome"])
+            .columns(Text, &["things", "summary", "target", "payload", "outcome", "reached"])
             .columns(Number, &["attempts", "max_attempts", "created_at"])
             .optional(Number, &["due_at", "ended_at"])
             .optional(Key, &["claim"])
