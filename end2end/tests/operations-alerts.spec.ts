@@ -110,7 +110,7 @@ test("an SLA is set, breached, eased, disabled and deleted", async ({ page, mill
   await review(page, "slas");
   await page.getByRole("link", { name: "Alerts of this topology" }).click();
   await expect(rowsOf(page, "Alerts")).toContainText([/Call the shop\. The job “Idle” had 0 records\/s/]);
-  await page.getByRole("link", { name: "Shop", exact: true }).click();
+  await page.getByRole("link", { name: "Shop", exact: true }).first().click();
 
   const choose = async (item: string) => {
     await button(sla, "More actions").click();
