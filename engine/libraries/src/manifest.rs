@@ -77,7 +77,7 @@ enum SettingKind {
 
 impl Manifest {
     pub fn from_text(text: &str) -> Result<Self, String> {
-        let manifest: Self = millrace_model::read_text(text)?;
+        let manifest: Self = millrace_model::read_yaml(text).map_err(|error| error.to_string())?;
         if manifest.format != FORMAT {
             return Err(format!("it is in format {}, and this Millrace reads format {FORMAT}", manifest.format));
         }

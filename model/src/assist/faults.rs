@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{Assistant, Syntax};
 use crate::expression::{Call, Name, Template, contains_expression};
-use crate::{Scope, codes, path};
+use crate::{Scope, codes, did_you_mean, path};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Fault {
@@ -58,7 +58,11 @@ impl Assistant<'_> {
             _ if self.parameters.contains_key(name) => return None,
             Some(Some(needed)) if needed != scope => misplaced(name, needed),
             Some(_) => return None,
-            None => format!("`{name}` is not a parameter of this pipeline. Declare it, or quote it if it is text."),
+            None => {
+                let suggestion = did_you_mean(name, self.parameters.keys().map(String::as_str));
+                let remedy = suggestion.as_deref().unwrap_or("Declare it, or quote it if it is text.");
+                format!("`{name}` is not a parameter of this pipeline. {remedy}")
+            }
         };
         Some(Fault::in_expression(span, message))
     }
@@ -68,7 +72,13 @@ impl Assistant<'_> {
             None if self.catalog.unsupported_functions.iter().any(|known| known == name) => {
                 return Some(Fault { span, code: codes::UNSUPPORTED, message: format!("Function {name}") });
             }
-            None => format!("There is no function named `{name}`. Check its spelling."),
+            None => {
+                let suggestion = did_you_mean(name, self.catalog.functions.iter().map(|known| known.name.as_str()));
+                format!(
+                    "There is no function named `{name}`. {}",
+                    suggestion.as_deref().unwrap_or("Check its spelling.")
+                )
+            }
             Some(function) if !scope.provides(function.scope) => misplaced(name, function.scope),
             Some(function) if function.parameters.len() != arguments => {
                 let (wanted, names) = (function.parameters.len(), function.parameters.join(", "));

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::Validator;
-use crate::{Feed, Graph, Issue, MAIN_OUTPUT, PipelineKind, Port, Role, Stage, codes};
+use crate::{Feed, Graph, Issue, MAIN_OUTPUT, PipelineKind, Port, Role, Stage, codes, did_you_mean};
 
 impl Validator<'_> {
     pub(super) fn check_graph(&mut self) {
@@ -92,10 +92,11 @@ impl Validator<'_> {
             return port.feed().is_none().then(|| format!("The input `{port}` does not exist. Use one of {feeds}."));
         }
         let Some(indexed) = self.index.get(&port.stage) else {
-            return Some(format!(
-                "The input `{port}` names no stage of this {}. Correct or remove it.",
-                self.kind.noun()
-            ));
+            let others =
+                self.pipeline.stages.iter().map(|stage| stage.id.as_str()).filter(|id| Some(*id) != self.stage);
+            let suggestion = did_you_mean(&port.stage, others.chain([Feed::SOURCE]));
+            let remedy = suggestion.as_deref().unwrap_or("Correct or remove it.");
+            return Some(format!("The input `{port}` names no stage of this {}. {remedy}", self.kind.noun()));
         };
         // What an import lacks may be an output, such as that for events, and it is reported already.
         let source = indexed.stage;

@@ -5,16 +5,17 @@ use serde_json::Value;
 use super::Validator;
 use crate::assist::Syntax;
 use crate::expression::{Template, contains_expression};
-use crate::{Field, Kind, Settings, codes, connection, scalar_text};
+use crate::{Field, Kind, Settings, codes, connection, did_you_mean, scalar_text};
 
 impl Validator<'_> {
     /// `prefix` is empty for a form, and like `routes[0].` for a row of a table.
     pub(super) fn check_fields(&mut self, prefix: &str, fields: &[Field], settings: &Settings) {
         for name in settings.keys().filter(|name| !fields.iter().any(|field| field.name == **name)) {
             let known: Vec<_> = fields.iter().map(|field| field.name.as_str()).collect();
-            let message = match known.as_slice() {
-                [] => format!("`{name}` is not a setting; there are none here. Remove it."),
-                _ => format!("`{name}` is not a setting. Remove it, or use one of: {}.", known.join(", ")),
+            let message = match did_you_mean(name, known.iter().copied()) {
+                Some(suggestion) => format!("`{name}` is not a setting. {suggestion}"),
+                None if known.is_empty() => format!("`{name}` is not a setting; there are none here. Remove it."),
+                None => format!("`{name}` is not a setting. Remove it, or use one of: {}.", known.join(", ")),
             };
             self.issue(Some(&format!("{prefix}{name}")), codes::UNKNOWN_SETTING, message);
         }
@@ -77,7 +78,9 @@ impl Validator<'_> {
         match kind {
             Kind::Choice { options } if !options.iter().any(|option| option.value == text) => {
                 let values: Vec<_> = options.iter().map(|option| option.value.as_str()).collect();
-                self.bad_value(place, format!("`{text}` is not a choice here. Use one of: {}.", values.join(", ")));
+                let remedy = did_you_mean(text, values.iter().copied())
+                    .unwrap_or_else(|| format!("Use one of: {}.", values.join(", ")));
+                self.bad_value(place, format!("`{text}` is not a choice here. {remedy}"));
             }
             Kind::Connection { .. } if connection::referenced_id(text).is_none() => {
                 let message =

@@ -1,6 +1,6 @@
 //! The document as YAML and JSON.
 
-use millrace_model::{DocumentError, Pipeline, Stage};
+use millrace_model::{DocumentError, Pipeline, Stage, closest, read_yaml};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::json;
@@ -53,10 +53,35 @@ fn what_is_no_pipeline_is_refused_with_the_reason() {
         let message = refusal(&format!("format: 1\nname: a\n{slip}")).to_string();
         assert!(message.contains(remedy), "{message}");
     }
-    let misspelt = refusal("format: 1\nname: a\nstages: [{id: a, type: b, input: [c]}]").to_string();
-    assert!(misspelt.contains("stages[0]") && misspelt.contains("unknown field `input`"), "{misspelt}");
-    let conflict = refusal("format: 1\nname: a\n<<<<<<< HEAD\nstages: []\n=======\n").to_string();
-    assert!(conflict.contains("line "), "{conflict}");
+}
+
+#[test]
+fn a_fault_is_placed_by_line_and_column_and_a_misspelt_name_gets_the_one_meant() {
+    for (slip, place, cause) in [
+        ("stages: [{id: é, type: b, input: [c]}]", "3:27", "unknown field `input`; did you mean `inputs`?"),
+        ("stages:\n- id: a\n  type: b\n  on_error: Discrad", "6:13", "variant `Discrad`; did you mean `discard`?"),
+        ("stags: []", "3:1", "did you mean `stages`?"),
+        ("colour: red", "3:1", "unknown field `colour`, expected one of `format`, `kind`"),
+        ("stages:\n- id: a\n- id: b\n  type: c", "4:3", "missing field `type`"),
+        ("layout:\n  a.b: {left: far, top: 1}", "4:15", "expected i32"),
+        ("description: a: b", "3:15", "in quotes"),
+        ("name: b", "3:1", "duplicate mapping key `name`"),
+        ("description: |\n  one\n<<<<<<< HEAD\n  two\n=======\n  three\n>>>>>>> topic", "5:1", "conflict markers"),
+    ] {
+        let unix = format!("format: 1\nname: a\n{slip}\n");
+        for text in [format!("\u{feff}{unix}").replace('\n', "\r\n"), unix] {
+            let message = Pipeline::from_text(&text).unwrap_err().in_file("a.yaml");
+            assert!(message.starts_with(&format!("a.yaml:{place}: ")) && message.contains(cause), "{message}");
+            assert_eq!(read_yaml::<Pipeline>(&text).unwrap_err().in_file("a.yaml"), message);
+        }
+    }
+}
+
+#[test]
+fn only_a_near_name_is_suggested() {
+    let known = ["id", "directory", "pattern", "batch_size"];
+    let meant = ["directroy", "Pattern", "batchsize", "ID", "if", "folder"].map(|name| closest(name, known));
+    assert_eq!(meant, [Some("directory"), Some("pattern"), Some("batch_size"), Some("id"), None, None]);
 }
 
 proptest! {

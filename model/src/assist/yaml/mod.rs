@@ -1,18 +1,15 @@
 //! Editing an open document as YAML.
 
 mod colours;
-mod lines;
 mod placing;
 
 use std::collections::HashSet;
 use std::ops::Range;
 
 pub use colours::coloured_lines;
-pub use lines::line_of;
 
 use crate::merge::Merge;
-use crate::text::{text_value, with_remedy};
-use crate::{Catalog, DocumentError, Pipeline, Stage};
+use crate::{Catalog, Outline, Pipeline, Stage, TextError};
 
 /// The whole text is read again after each pause in typing.
 pub const MAX_BYTES: usize = 8 << 20;
@@ -31,13 +28,9 @@ pub fn read(text: &str, open: &Pipeline) -> Result<Pipeline, Refusal> {
         return Err(Refusal { line: 1, cause: format!("the text is longer than {} MiB", MAX_BYTES >> 20) });
     }
     let refusal = |place: &str, cause: String| Refusal { line: line_of(text, place), cause };
-    let value = text_value(text).map_err(|error| Refusal {
-        line: error.location().map_or(1, |location| location.line() as usize).clamp(1, text.lines().count().max(1)),
-        cause: with_remedy(&error),
-    })?;
-    let written = Pipeline::from_value(value).map_err(|error| match error {
-        DocumentError::Shape { path, reason } => refusal(&path, reason),
-        other => refusal("format", other.to_string()),
+    let written = Pipeline::from_text(text).map_err(|error| {
+        let TextError { line, message, .. } = error.placed_in(text);
+        Refusal { line, cause: message }
     })?;
     let noun = open.kind.noun();
     if written.kind != open.kind {
@@ -66,6 +59,11 @@ pub fn read(text: &str, open: &Pipeline) -> Result<Pipeline, Refusal> {
         }
         None => Ok(written),
     }
+}
+
+/// The line, from 1, of a place such as `stages[2].inputs`, or else of the nearest one around it.
+pub fn line_of(text: &str, place: &str) -> usize {
+    Outline::of(text).nearest(place).key.line
 }
 
 /// `open`, with the changes that turned `earlier` into `written`. What has changed in `open` since the text said
