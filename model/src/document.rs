@@ -7,6 +7,7 @@ use serde::{Deserialize, Deserializer, Serialize, de};
 use serde_json::Value;
 use utoipa::ToSchema;
 
+use crate::testing::PipelineTest;
 use crate::{MAIN_OUTPUT, Role, Rule, scalar_text};
 
 /// The version of the document format that this build writes.
@@ -52,6 +53,9 @@ pub struct Pipeline {
     pub notifications: Settings,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unsupported: Vec<Unsupported>,
+    /// Versioned with the pipeline, but kept in a file of their own in a folder, and never sent out with a job.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tests: Vec<PipelineTest>,
     /// Positions by stage id, kept apart so that moving a stage changes none of its lines.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub layout: IndexMap<String, Position>,
@@ -72,6 +76,7 @@ impl Pipeline {
             rules: Vec::new(),
             notifications: Settings::new(),
             unsupported: Vec::new(),
+            tests: Vec::new(),
             layout: IndexMap::new(),
         }
     }
@@ -374,7 +379,7 @@ pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
-fn scalars_as_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Parameters, D::Error> {
+pub(crate) fn scalars_as_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Parameters, D::Error> {
     let text = |(name, value): (String, Value)| match scalar_text(&value) {
         Some(text) => Ok((name, text)),
         None if value.is_null() => Ok((name, String::new())),

@@ -23,6 +23,7 @@ mod portable;
 mod previewed;
 mod rule;
 pub mod secrets;
+pub mod testing;
 mod text;
 mod validate;
 mod verdict;

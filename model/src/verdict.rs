@@ -89,6 +89,7 @@ pub mod codes {
     pub const BAD_FRAGMENT: &str = "bad_fragment";
     pub const BAD_ID: &str = "bad_id";
     pub const BAD_LINK: &str = "bad_link";
+    pub const BAD_TEST: &str = "bad_test";
     pub const BAD_VALUE: &str = "bad_value";
     pub const CYCLE: &str = "cycle";
     pub const NO_INPUT: &str = "no_input";

@@ -21,6 +21,7 @@ mod run;
 mod sets;
 mod store;
 mod tap;
+mod testing;
 mod view;
 mod watch;
 
@@ -35,7 +36,8 @@ pub use millrace_stage::{Bounds, Courier, Credential, Credentials, Level, Log, P
 pub use preview::{PreviewError, PreviewOptions};
 pub use replay::{Applicant, ErrorStore, Unfinished};
 pub use run::{Ending, Progress, RunOptions};
-pub use store::{ERRORS_FOLDER, checkpoint_from, has_checkpoint, offset_in};
+pub use store::{ERRORS_FOLDER, checkpoint_from, has_checkpoint, offset_in, state_file};
+pub use testing::inline_test_file;
 pub use watch::{Board, Snapshots, Watch, WatchError};
 
 use crate::cores::Cores;

@@ -30,6 +30,10 @@ impl Tap {
         }
     }
 
+    pub fn lane(&self, at: usize, lane: usize) -> &[Record] {
+        self.stages[at].as_ref().map_or(&[], |lanes| &lanes[lane])
+    }
+
     pub fn has_overflowed(&self) -> bool {
         self.bytes > LIMIT_BYTES
     }

@@ -8,7 +8,7 @@ use millrace_record::expression;
 
 use crate::ends::{End, Given};
 use crate::streamsets::Translation;
-use crate::{ConnectionEntry, Context, Form, Json, Logic, PipelineSettings, SetEngine, SettingError, Upload};
+use crate::{ConnectionEntry, Context, Form, Json, Logic, ParseRaw, PipelineSettings, SetEngine, SettingError, Upload};
 
 /// Implemented on a stage's settings struct, whose doc comment is the stage's summary and help.
 pub trait StageType: Form {
@@ -20,6 +20,8 @@ pub trait StageType: Form {
     const OUTPUTS: &'static [&'static str] = &[];
     /// What may be uploaded to an engine for it, as in "Python modules, as .py files or zips."
     const EXTERNAL: &'static str = "";
+    /// For an origin with a data format, so that a pipeline's test can give it raw input.
+    const PARSE_RAW: Option<ParseRaw> = None;
 
     /// The type of connection that it can use, which is then offered along with it.
     fn connection() -> Option<ConnectionEntry> {
@@ -82,6 +84,9 @@ pub struct Entry {
     pub build: Build,
     pub ends: fn(&Given) -> Vec<End>,
     pub accept_offset: fn(&Settings, Upload) -> Result<Json, String>,
+    pub parse_raw: Option<ParseRaw>,
+    /// It reaches no other system and, but for a checkpoint, writes no file. A pipeline's test runs no other stage.
+    pub is_self_contained: bool,
 }
 
 impl Entry {
@@ -95,7 +100,13 @@ impl Entry {
             ..declared.definition
         };
         let (connection, build, ends) = (S::connection(), Arc::new(build), S::ends);
-        Self { definition, connection, examples: S::EXAMPLES, build, ends, accept_offset: S::accept_offset, ..declared }
+        let (examples, accept_offset, parse_raw) = (S::EXAMPLES, S::accept_offset, S::PARSE_RAW);
+        Self { definition, connection, examples, build, ends, accept_offset, parse_raw, ..declared }
+    }
+
+    #[must_use]
+    pub fn self_contained(self) -> Self {
+        Self { is_self_contained: true, ..self }
     }
 
     /// A stage that has no logic for records, since a [`SetEngine`] compiles it.
@@ -120,7 +131,19 @@ impl Entry {
             |_: &Settings, _: &Context| Err(SettingError::new("type", "This stage works on sets, not on records."));
         let accept_offset = |_: &Settings, upload: Upload| upload.own().cloned();
         let (build, ends) = (Arc::new(build), |_: &Given| Vec::new());
-        Self { about, definition, connection: None, examples: &[], translate, build, ends, accept_offset }
+        let (connection, examples, parse_raw, is_self_contained) = (None, &[], None, false);
+        Self {
+            about,
+            definition,
+            connection,
+            examples,
+            translate,
+            build,
+            ends,
+            accept_offset,
+            parse_raw,
+            is_self_contained,
+        }
     }
 }
 

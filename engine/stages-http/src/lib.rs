@@ -19,7 +19,7 @@ pub fn stages() -> Vec<Entry> {
         Entry::of::<server::RestService>(),
         Entry::of::<tcp::TcpServer>(),
         Entry::of::<client::HttpProcessor>(),
-        Entry::of::<server::HttpRouter>(),
+        Entry::of::<server::HttpRouter>().self_contained(),
         Entry::of::<client::HttpDestination>(),
         Entry::of::<server::SendResponse>(),
     ]

@@ -27,7 +27,7 @@ pub fn stages() -> Vec<Entry> {
         Entry::of::<javascript::JavaScriptOrigin>(),
         Entry::of::<python::PythonOrigin>(),
         Entry::of::<groovy::GroovyOrigin>(),
-        Entry::of::<javascript::JavaScriptEvaluator>(),
+        Entry::of::<javascript::JavaScriptEvaluator>().self_contained(),
         Entry::of::<python::PythonEvaluator>(),
         Entry::of::<groovy::GroovyEvaluator>(),
         Entry::of::<shell::Shell>(),

@@ -19,7 +19,7 @@ pub fn stages() -> Vec<Entry> {
         Entry::of::<mqtt::MqttSubscriber>(),
         Entry::of::<orchestration::StartJobsOrigin>(),
         Entry::of::<redis::RedisLookup>(),
-        Entry::of::<geoip::GeoIp>(),
+        Entry::of::<geoip::GeoIp>().self_contained(),
         Entry::of::<orchestration::StartJobs>(),
         Entry::of::<redis::RedisDestination>(),
         Entry::of::<influxdb::InfluxDestination>(),

@@ -5,6 +5,7 @@
 
 mod lines;
 pub(crate) mod rows;
+mod testing;
 
 use indexmap::{IndexMap, IndexSet};
 pub use lines::Line;
@@ -46,6 +47,7 @@ pub enum Part {
     Links,
     TestOrigin,
     Rule(String),
+    Test(String),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -79,19 +81,34 @@ pub fn between(old: &Pipeline, new: &Pipeline, catalog: &Catalog) -> Diff {
     for (before, after) in paired(&old.rules, &new.rules, |rule| &rule.id).into_values() {
         sections.extend(rule(before.map(|rule| (rule, old)), after.map(|rule| (rule, new))));
     }
+    for (before, after) in paired(&old.tests, &new.tests, |test| &test.name).into_values() {
+        sections.extend(testing::test(before, after));
+    }
     Diff { sections, moves: moves(old, new) }
 }
 
 /// Numbers the secrets, so that it still shows where one was replaced by another.
 fn masked(documents: [&Pipeline; 2], catalog: &Catalog) -> [Pipeline; 2] {
     let mut seen = IndexSet::new();
-    documents.map(|document| {
+    let mut mask = |secret: String| format!("‹secret {}›", seen.insert_full(secret).0 + 1);
+    let mut masked = documents.map(|document| {
         let mut document = document.clone();
-        secrets::replace(&mut document, catalog, |slot| {
-            Some(format!("‹secret {}›", seen.insert_full(slot.value).0 + 1))
-        });
+        secrets::replace(&mut document, catalog, |slot| Some(mask(slot.value)));
         document
-    })
+    });
+    // A parameter may be secret only because a stage reads it, and the other document may lack that stage.
+    let is_masked =
+        |name: &&String| (0..2).any(|at| documents[at].parameters.get(*name) != masked[at].parameters.get(*name));
+    let secret_names: Vec<_> = documents[0].parameters.keys().filter(is_masked).collect();
+    for (plain, document) in documents.iter().zip(&mut masked) {
+        for name in &secret_names {
+            let is_bare = |value: &&mut String| !value.is_empty() && **value == plain.parameters[*name];
+            if let Some(value) = document.parameters.get_mut(*name).filter(is_bare) {
+                *value = mask(std::mem::take(value));
+            }
+        }
+    }
+    masked
 }
 
 /// By id: those of the new document in its order, and then those that are gone.

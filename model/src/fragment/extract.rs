@@ -36,6 +36,8 @@ impl Pipeline {
         let outer = self.new_box(used);
         let id = outer.id.clone();
         self.swap_in(catalog, stages, outer, str::to_owned)?;
+        let moved = |inner: &str| stages.iter().any(|stage| stage == inner).then(|| expanded_id(&id, inner));
+        self.tests.iter_mut().for_each(|test| test.rename_stages(&moved));
         self.join_parameters(parameters);
         Ok(id)
     }

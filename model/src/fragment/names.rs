@@ -99,6 +99,7 @@ impl Pipeline {
         let declared = std::mem::take(&mut self.parameters);
         let rename = |name: &str| declared.contains_key(name).then(|| rename(name))?;
         self.rename_parameters(&rename);
+        self.tests.iter_mut().for_each(|test| test.rename_parameters(&rename));
         for (name, value) in &declared {
             let mut value = value.clone();
             value.rename_parameters(&rename);

@@ -61,6 +61,7 @@ impl Pipeline {
             value.rename_parameters(&rename);
         }
         self.join_parameters(moved.into_iter().filter_map(|(name, value)| Some((rename(&name)?, value))));
+        self.tests.iter_mut().for_each(|test| test.rename_parameters(&rename));
         self.tidy_fragment_parameters(&before);
         Ok(())
     }

@@ -25,7 +25,7 @@ impl Pipeline {
         let catalog = catalog.of(self.engine);
         let Some(stage) = self.stage_mut(box_id) else { return };
         let Some(used) = stage.fragment.as_deref_mut() else { return };
-        let after = FragmentUse { source: Some(source), prefix: used.prefix.clone(), document };
+        let after = FragmentUse { source: Some(source), prefix: used.prefix.clone(), document: document.without_tests() };
         let before = std::mem::replace(used, after);
         let (old, new) = (before.document.open_outputs(catalog), used.document.open_outputs(catalog));
         let parameters = used.prefixed_parameters();
@@ -44,12 +44,15 @@ impl Pipeline {
         for port in self.ports_mut().filter(|port| port.stage == box_id) {
             successor(port).into_iter().for_each(|name| name.clone_into(&mut port.output));
         }
+        let moved = |port: &Port| Some(Port::new(box_id, successor(port).filter(|_| port.stage == box_id)?));
+        self.tests.iter_mut().for_each(|test| test.rename_outputs(&moved));
         self.join_parameters(parameters);
         self.tidy_fragment_parameters(&before);
     }
 
     /// A box, such as `mask_pii_01`, whose id and whose stages' expanded ids are all unused.
-    pub(crate) fn new_box(&self, used: FragmentUse) -> Stage {
+    pub(crate) fn new_box(&self, mut used: FragmentUse) -> Stage {
+        used.document.drop_tests();
         let mut taken: HashSet<String> = self.stages.iter().map(|stage| stage.id.clone()).collect();
         for (outer, other) in self.boxes() {
             taken.extend(other.document.stages.iter().map(|inner| expanded_id(&outer.id, &inner.id)));

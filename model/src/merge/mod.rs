@@ -5,6 +5,7 @@
 
 mod settings;
 mod stages;
+mod testing;
 
 use indexmap::{IndexMap, IndexSet};
 
@@ -128,12 +129,7 @@ impl Merger<'_> {
             let [base, mine, theirs] = sides.map(|side| side.layout.get(&id).copied());
             Some((id, settled([base, mine, theirs]).flatten().or(mine).or(theirs)?))
         };
-        let names: IndexSet<_> = mine.parameters.keys().chain(theirs.parameters.keys()).collect();
-        let parameters = names.into_iter().filter_map(|name| {
-            let value = self.pick(&format!("parameters/{name}"), sides.map(|side| side.parameters.get(name)))?;
-            Some((name.clone(), value.clone()))
-        });
-        let parameters = parameters.collect();
+        let parameters = self.entries("parameters", sides.map(|side| &side.parameters));
         let test_origins = sides.map(|side| side.test_origin.as_ref());
         Pipeline {
             format: mine.format.max(theirs.format),
@@ -152,6 +148,7 @@ impl Merger<'_> {
                 sides.map(|side| &side.notifications),
             ),
             unsupported: members(sides.map(|side| &side.unsupported)),
+            tests: self.by_id("tests", sides.map(|side| &side.tests), |test| &test.name, Self::test),
             layout: present.into_iter().filter_map(position).collect(),
         }
     }

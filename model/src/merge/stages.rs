@@ -2,6 +2,7 @@
 
 use super::Merger;
 use crate::diff::links_of;
+use crate::edit::first_unused;
 use crate::{Pipeline, Port, Rule, Stage};
 
 /// Starts the key of the clash over a stage that one side removed and the other went on using.
@@ -20,6 +21,11 @@ pub(super) fn keep_additions_apart(base: &Pipeline, mine: &mut Pipeline, theirs:
         let fresh =
             fresh_id(&id, |id| [base, mine, theirs].iter().flat_map(|side| &side.rules).any(|rule| rule.id == id));
         mine.rules.iter_mut().filter(|rule| rule.id == id).for_each(|rule| rule.id.clone_from(&fresh));
+    }
+    while let Some(name) = namesake([&base.tests, &mine.tests, &theirs.tests], |test| &test.name) {
+        let is_taken = |name: &str| [base, mine, theirs].iter().flat_map(|side| &side.tests).any(|it| it.name == name);
+        let fresh = first_unused(&name, ' ', is_taken);
+        mine.tests.iter_mut().filter(|test| test.name == name).for_each(|test| test.name.clone_from(&fresh));
     }
 }
 
@@ -50,6 +56,7 @@ fn rename_stage(document: &mut Pipeline, old: &str, new: &str) {
             *stage = new.into();
         }
     }
+    document.tests.iter_mut().for_each(|test| test.rename_stages(&|id| (id == old).then(|| new.to_owned())));
     if let Some(position) = document.layout.shift_remove(old) {
         document.layout.insert(new.to_owned(), position);
     }

@@ -12,6 +12,7 @@ mod settings;
 
 pub use self::connection::validate_connection;
 use self::index::Index;
+use crate::testing::Names;
 use crate::{
     Catalog, CustomType, FRAGMENT_TYPE, Feed, Issue, Kind, Pipeline, PipelineKind, Scope, Stage, Unsupported, Verdict,
     codes, secrets,
@@ -22,6 +23,7 @@ pub fn validate(pipeline: &Pipeline, catalog: &Catalog) -> Verdict {
     validator.check_pipeline();
     validator.check_contents();
     validator.check_expanded_ids();
+    validator.check_tests();
     validator.verdict.issues.extend(secrets::left_out(pipeline));
     validator.verdict
 }
@@ -64,6 +66,18 @@ impl<'a> Validator<'a> {
             self.check_fields("", &self.catalog.pipeline_settings, &pipeline.settings);
         }
         self.check_notifications();
+    }
+
+    /// A test that has lost its stage fails, but keeps no job from running.
+    fn check_tests(&mut self) {
+        let Some(names) = (!self.pipeline.tests.is_empty()).then(|| Names::of(self.pipeline, self.catalog)) else {
+            return;
+        };
+        for (at, test) in self.pipeline.tests.iter().enumerate() {
+            let warning = |fault| Issue::new(codes::BAD_TEST, format!("The test “{}” will fail. {fault}", test.name));
+            let warnings = names.faults_of(test).into_iter().map(|it| warning(it).at_field(format!("tests[{at}]")));
+            self.verdict.warnings.extend(warnings);
+        }
     }
 
     /// What a fragment brings along.

@@ -8,14 +8,15 @@ use millrace_record::format::BadInput;
 use millrace_record::{Record, RecordError, Source, Value};
 use millrace_stage::streamsets::Translation;
 use millrace_stage::{
-    About, Context, Example, Form, Json, Logic, LongText, Origin, Output, Role, SettingError, Settings, StageError,
-    StageType, Supply, Upload,
+    About, Context, Example, Form, Json, Logic, LongText, Origin, Output, ParseRaw, Role, SettingError, Settings,
+    StageError, StageType, Supply, Upload,
 };
 
 use super::{offset_of, records_in};
-use crate::formats::ReadFormat;
+use crate::formats::{BadInputCodes, ReadFormat};
 
 const EVENT: &str = "raw-data-event";
+const UNREADABLE: &str = "SERVICE_ERROR_001";
 const SAMPLE: &str = r#"{"id": 1, "item": "tea", "price": 4.5, "quantity": 2}
 {"id": 2, "item": "bread", "price": 3.2, "quantity": 1}
 {"id": 3, "item": "honey", "price": 7.8, "quantity": 3}
@@ -51,6 +52,9 @@ impl StageType for DevRawData {
     };
 
     const EVENTS: &'static [&'static str] = &[EVENT];
+
+    const PARSE_RAW: Option<ParseRaw> =
+        Some(|raw, settings, context, output| BadInputCodes::Always(UNREADABLE).parse(raw, settings, context, output));
 
     const EXAMPLES: &'static [Example] = &[Example {
         title: "Two rows of CSV",
@@ -111,7 +115,7 @@ impl Origin for Replay {
             }
             match item.clone() {
                 Ok(record) => output.emit(record),
-                Err(bad) => output.reject(bad.record, RecordError::new("SERVICE_ERROR_001", bad.error.message)),
+                Err(bad) => output.reject(bad.record, RecordError::new(UNREADABLE, bad.error.message)),
             }
             self.next += 1;
         }

@@ -9,6 +9,7 @@ mod lines;
 pub(crate) mod log;
 mod make;
 mod open;
+mod raw;
 mod read;
 mod write;
 pub(crate) mod xml;
@@ -21,6 +22,7 @@ use millrace_record::format::JsonLayout;
 use millrace_stage::Choice;
 use millrace_stage::streamsets::Translation;
 pub use open::{Opener, Records};
+pub use raw::BadInputCodes;
 pub use read::ReadFormat;
 pub use write::WriteFormat;
 

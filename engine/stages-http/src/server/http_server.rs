@@ -8,8 +8,8 @@ use bytes::Bytes;
 use millrace_record::Source;
 use millrace_stage::ends::{End, Given};
 use millrace_stage::streamsets::Translation;
-use millrace_stage::{About, Context, Example, Form, Logic, Output, Role, SettingError, StageType, json};
-use millrace_stages_basic::formats::{Opener, ReadFormat, Records};
+use millrace_stage::{About, Context, Example, Form, Logic, Output, ParseRaw, Role, SettingError, StageType, json};
+use millrace_stages_basic::formats::{BadInputCodes, Opener, ReadFormat, Records};
 
 use super::endpoint::{EndpointForm, Handler, Waiting};
 use crate::listen::{Delivery, Listen};
@@ -48,6 +48,9 @@ impl StageType for HttpServer {
         icon: icondata_lu::LuServer,
         streamsets: &["com_streamsets_pipeline_stage_origin_httpserver_HttpServerDPushSource"],
     };
+
+    const PARSE_RAW: Option<ParseRaw> =
+        Some(|raw, settings, context, output| BadInputCodes::Unchanged.parse(raw, settings, context, output));
 
     const EXAMPLES: &'static [Example] = &[Example {
         title: "Take readings that are posted as JSON",

@@ -10,8 +10,10 @@ use bytes::Bytes;
 use millrace_record::{Header, Map, Record, RecordError, Source, Value};
 use millrace_stage::ends::{End, Given};
 use millrace_stage::streamsets::Translation;
-use millrace_stage::{About, Choice, Context, Example, Form, Logic, Output, Role, SettingError, StageType, json};
-use millrace_stages_basic::formats::{Maker, Opener, ReadFormat, WriteFormat};
+use millrace_stage::{
+    About, Choice, Context, Example, Form, Logic, Output, ParseRaw, Role, SettingError, StageType, json,
+};
+use millrace_stages_basic::formats::{BadInputCodes, Maker, Opener, ReadFormat, WriteFormat};
 
 use super::endpoint::{EndpointForm, Handler, Waiting};
 use super::replies::{HEADER_PREFIX, Replies, STATUS};
@@ -81,6 +83,9 @@ impl StageType for RestService {
         icon: icondata_lu::LuWebhook,
         streamsets: &["com_streamsets_pipeline_stage_origin_restservice_RestServiceDPushSource"],
     };
+
+    const PARSE_RAW: Option<ParseRaw> =
+        Some(|raw, settings, context, output| BadInputCodes::Unchanged.parse(raw, settings, context, output));
 
     const EXAMPLES: &'static [Example] = &[Example {
         title: "Take questions in JSON, and answer without an envelope",

@@ -18,7 +18,7 @@ use super::reading::{KeyFormat, Messages, Reading, Tombstones};
 use super::schemas::Schemas;
 use crate::registry::{Fault, Registry, RegistryForm, unframe};
 
-const UNPARSED: &str = "KAFKA_37";
+pub const UNPARSED: &str = "KAFKA_37";
 const BAD_KEY: &str = "KAFKA_201";
 /// How much room the records of one message may take.
 const MAX_MESSAGE_MIB: usize = 256;

@@ -13,9 +13,10 @@ use millrace_record::java::Regex;
 use millrace_stage::ends::{End, Given, PlaceName};
 use millrace_stage::streamsets::Translation;
 use millrace_stage::{
-    About, Choice, Connected, ConnectionEntry, Context, Example, Form, Json, Logic, Role, SettingError, Settings,
-    StageType, Upload,
+    About, Choice, Connected, ConnectionEntry, Context, Example, Form, Json, Logic, ParseRaw, Role, SettingError,
+    Settings, StageType, Upload,
 };
+use millrace_stages_basic::formats::BadInputCodes;
 
 use self::offset::Offset;
 use self::origin::KafkaOrigin;
@@ -79,6 +80,10 @@ impl StageType for KafkaConsumer {
         streamsets: &["com_streamsets_pipeline_stage_origin_kafka_KafkaDSource"],
     };
 
+    const PARSE_RAW: Option<ParseRaw> = Some(|raw, settings, context, output| {
+        BadInputCodes::Always(decode::UNPARSED).parse(raw, settings, context, output)
+    });
+
     const EXAMPLES: &'static [Example] = &[Example {
         title: "Read orders that are written as JSON",
         settings: "brokers: kafka.example.com:9092\ntopic: orders\ngroup: billing",
@@ -123,6 +128,10 @@ impl StageType for KafkaMultitopicConsumer {
         icon: icondata_lu::LuWaypoints,
         streamsets: &["com_streamsets_pipeline_stage_origin_multikafka_MultiKafkaDSource"],
     };
+
+    const PARSE_RAW: Option<ParseRaw> = Some(|raw, settings, context, output| {
+        BadInputCodes::Always(decode::UNPARSED).parse(raw, settings, context, output)
+    });
 
     const EXAMPLES: &'static [Example] = &[Example {
         title: "Read every region's orders, which are lines of CSV",

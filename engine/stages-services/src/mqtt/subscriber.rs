@@ -3,10 +3,10 @@
 use millrace_stage::ends::{End, Given};
 use millrace_stage::streamsets::Translation;
 use millrace_stage::{
-    About, Connected, ConnectionEntry, Context, Example, Form, Json, Logic, Role, SettingError, Settings, StageType,
-    Upload,
+    About, Connected, ConnectionEntry, Context, Example, Form, Json, Logic, ParseRaw, Role, SettingError, Settings,
+    StageType, Upload,
 };
-use millrace_stages_basic::formats::ReadFormat;
+use millrace_stages_basic::formats::{BadInputCodes, ReadFormat};
 
 use super::connection::Mqtt;
 use super::origin::{Listener, Subscription};
@@ -52,6 +52,9 @@ impl StageType for MqttSubscriber {
         icon: icondata_lu::LuRss,
         streamsets: &["com_streamsets_pipeline_stage_origin_mqtt_MqttClientDSource"],
     };
+
+    const PARSE_RAW: Option<ParseRaw> =
+        Some(|raw, settings, context, output| BadInputCodes::Unchanged.parse(raw, settings, context, output));
 
     const EXAMPLES: &'static [Example] = &[Example {
         title: "Read every room's climate",

@@ -6,6 +6,7 @@ use bytes::Bytes;
 use millrace_connect::Abandoned;
 use millrace_record::{Attributes, Map};
 use millrace_stage::{SettingError, StageError};
+use millrace_stages_basic::formats::BadInputCodes;
 use serde::{Deserialize, Serialize};
 
 use super::{Finished, Listing, Mark};
@@ -94,5 +95,11 @@ pub enum Fault {
 impl From<Abandoned> for Fault {
     fn from(Abandoned: Abandoned) -> Self {
         Self::Abandoned
+    }
+}
+
+impl Codes {
+    pub fn of_bad_input(self) -> BadInputCodes {
+        BadInputCodes::OfFiles { too_long: self.too_long, unreadable: self.unreadable }
     }
 }

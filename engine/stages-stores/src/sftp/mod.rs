@@ -10,8 +10,8 @@ use millrace_record::java::Regex;
 use millrace_stage::ends::{Address, End, Given, Place, PlaceKind};
 use millrace_stage::streamsets::Translation;
 use millrace_stage::{
-    About, Choice, Connected, ConnectionEntry, Context, Example, Form, Json, Logic, Role, SettingError, Settings,
-    StageType, Upload,
+    About, Choice, Connected, ConnectionEntry, Context, Example, Form, Json, Logic, ParseRaw, Role, SettingError,
+    Settings, StageType, Upload,
 };
 use millrace_stages_basic::formats::ReadFormat;
 
@@ -85,6 +85,9 @@ impl StageType for SftpOrigin {
     };
 
     const EVENTS: &'static [&'static str] = reading::EVENTS;
+
+    const PARSE_RAW: Option<ParseRaw> =
+        Some(|raw, settings, context, output| store::CODES.of_bad_input().parse(raw, settings, context, output));
 
     const EXAMPLES: &'static [Example] = &[Example {
         title: "Read CSV files, and then delete them",

@@ -43,9 +43,11 @@ pub enum Fate {
     Delete,
 }
 
+pub const CODES: Codes = Codes { unreadable: "REMOTE_DOWNLOAD_02", too_long: "REMOTE_DOWNLOAD_01" };
+
 impl Store for Folder {
     fn codes(&self) -> Codes {
-        Codes { unreadable: "REMOTE_DOWNLOAD_02", too_long: "REMOTE_DOWNLOAD_01" }
+        CODES
     }
 
     fn check(&self) -> Result<(), SettingError> {

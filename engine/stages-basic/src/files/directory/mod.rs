@@ -17,7 +17,7 @@ use millrace_record::java::Regex;
 use millrace_stage::ends::{End, Given, Place};
 use millrace_stage::streamsets::Translation;
 use millrace_stage::{
-    About, Choice, Context, Example, Form, Json, Logic, Role, SettingError, Settings, StageType, Upload, json,
+    About, Choice, Context, Example, Form, Json, Logic, ParseRaw, Role, SettingError, Settings, StageType, Upload, json,
 };
 
 use self::folder::{Folder, Pattern};
@@ -26,7 +26,7 @@ use self::origin::{DirectoryOrigin, Reading};
 use self::package::Unpacking;
 use self::tidy::Tidy;
 use super::disk::{AfterReading, Fate, own_offset};
-use crate::formats::ReadFormat;
+use crate::formats::{BadInputCodes, ReadFormat};
 
 /// Reads the files in a folder, and those that arrive later.
 ///
@@ -116,6 +116,11 @@ impl StageType for Directory {
     };
 
     const EVENTS: &'static [&'static str] = &[events::NEW_FILE, events::FINISHED_FILE, events::NO_MORE_DATA];
+
+    const PARSE_RAW: Option<ParseRaw> = Some(|raw, settings, context, output| {
+        BadInputCodes::OfFiles { too_long: origin::TOO_LONG, unreadable: origin::UNREADABLE }
+            .parse(raw, settings, context, output)
+    });
 
     const EXAMPLES: &'static [Example] = &[
         Example {

@@ -22,8 +22,8 @@ use crate::formats::{Opener, Records};
 /// Reading waits for a commit when this many files are to be moved or deleted, because the offset lists them.
 const MAX_FINISHED: usize = 200;
 const SHORT_WAIT: Duration = Duration::from_millis(100);
-const UNREADABLE: &str = "SPOOLDIR_01";
-const TOO_LONG: &str = "SPOOLDIR_02";
+pub const UNREADABLE: &str = "SPOOLDIR_01";
+pub const TOO_LONG: &str = "SPOOLDIR_02";
 
 pub struct Reading {
     pub opener: Opener,

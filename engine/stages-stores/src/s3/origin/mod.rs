@@ -6,8 +6,8 @@ mod store;
 use millrace_stage::ends::{End, Given};
 use millrace_stage::streamsets::Translation;
 use millrace_stage::{
-    About, Choice, Connected, ConnectionEntry, Context, Example, Form, Json, Logic, Role, Secret, SettingError,
-    Settings, StageType, Upload,
+    About, Choice, Connected, ConnectionEntry, Context, Example, Form, Json, Logic, ParseRaw, Role, Secret,
+    SettingError, Settings, StageType, Upload,
 };
 use millrace_stages_basic::formats::ReadFormat;
 
@@ -101,6 +101,9 @@ impl StageType for S3Origin {
     };
 
     const EVENTS: &'static [&'static str] = reading::EVENTS;
+
+    const PARSE_RAW: Option<ParseRaw> =
+        Some(|raw, settings, context, output| store::CODES.of_bad_input().parse(raw, settings, context, output));
 
     const EXAMPLES: &'static [Example] = &[Example {
         title: "Read the CSV objects under a folder, and then move them away",

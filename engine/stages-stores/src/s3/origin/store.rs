@@ -35,9 +35,11 @@ pub struct Fate {
     pub bucket_field: &'static str,
 }
 
+pub const CODES: Codes = Codes { unreadable: "S3_SPOOLDIR_01", too_long: "S3_SPOOLDIR_02" };
+
 impl Store for Bucket {
     fn codes(&self) -> Codes {
-        Codes { unreadable: "S3_SPOOLDIR_01", too_long: "S3_SPOOLDIR_02" }
+        CODES
     }
 
     fn check(&self) -> Result<(), SettingError> {
