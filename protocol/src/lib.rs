@@ -39,6 +39,7 @@
 //! | `POST /pipelines` | [`NewPipeline`] | [`PipelineDetail`] |
 //! | `GET /pipelines/labels` | [`LabelQuery`] | labels |
 //! | `POST /pipelines/import` | a file's bytes | [`ImportReport`] |
+//! | `POST /pipelines/commit` | [`Commit`] | [`Committed`] |
 //! | `POST /pipelines/export` | [`Export`] | a file's bytes |
 //! | `GET /pipelines/{id}`, `DELETE /pipelines/{id}` | | [`PipelineDetail`], nothing |
 //! | `POST /pipelines/{id}/duplicate` | [`Duplicate`] | [`PipelineDetail`] |
@@ -60,6 +61,8 @@
 //! | `GET /connections/{id}/uses` | | [`ConnectionUses`] |
 //! | `GET /trash` | [`TrashQuery`] | [`Page`] of [`TrashEntry`] |
 //! | `POST /trash/{id}/restore`, `DELETE /trash/{id}` | | [`Restored`], nothing |
+//! | `GET /estate` | | [`estate::PulledEstate`] |
+//! | `POST /estate/plan`, `POST /estate/apply` | [`estate::EstateWish`], [`estate::ApplyEstate`] | [`estate::EstatePlan`] |
 //! | `GET /dashboard` | | [`Dashboard`] |
 //! | `GET /jobs` | [`JobQuery`] | [`Page`] of [`Job`] |
 //! | `GET /jobs/facets`, `GET /jobs/tally` | | [`JobFacets`], [`JobTally`] |
@@ -156,6 +159,7 @@
 //! | `GET /libraries`, `POST /libraries` (makes the ticket's [`LibraryChange`]) | a file, for an upload | [`StageLibrary`]s |
 //! | `POST /validate` | [`ValidateRequest`] | [`millrace_model::Verdict`] |
 //! | `POST /preview` | [`PreviewRequest`] | [`Preview`] |
+//! | `POST /tests/run`, `POST /tests/draft` | [`RunTests`], [`DraftTest`] | [`TestResult`]s, [`DraftedTest`] |
 //! | `POST /connection/test`, `POST /connection/contents` | [`Tried`] | [`Reached`], [`Contents`] |
 //! | `POST /connection/preview` | [`PreviewContent`] | [`Preview`] |
 //! | `POST /jobs/{id}/errors` | [`ErrorSearch`] | [`ErrorPage`] |
@@ -174,7 +178,9 @@ mod common;
 mod connections;
 mod engines;
 mod errors;
+pub mod estate;
 mod history;
+mod home;
 mod jobs;
 mod libraries;
 pub mod link;
@@ -196,6 +202,7 @@ mod slas;
 mod sso;
 mod subscriptions;
 mod templates;
+mod testing;
 pub mod ticket;
 mod topologies;
 mod watch;
@@ -207,6 +214,7 @@ pub use connections::*;
 pub use engines::*;
 pub use errors::*;
 pub use history::*;
+pub use home::*;
 pub use jobs::*;
 pub use libraries::*;
 pub use logs::*;
@@ -227,6 +235,7 @@ pub use slas::*;
 pub use sso::*;
 pub use subscriptions::*;
 pub use templates::*;
+pub use testing::*;
 pub use topologies::*;
 pub use watch::*;
 

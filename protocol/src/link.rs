@@ -157,6 +157,9 @@ pub struct RunReport {
     pub counts: Counts,
     /// It may be left out if a report with the same one was acknowledged on this link.
     pub checkpoint: Option<Checkpoint>,
+    /// The name of the engine's administrator, if they stopped it there.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stopped_by: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -8,6 +8,7 @@ use super::Doorway;
 use super::password::new_password_field;
 use crate::api::{self, Remote, Submission};
 use crate::kit::{ErrorBanner, SubmitButton, TextField};
+use crate::local::hub_or_engine;
 
 #[component]
 pub fn SetupPage() -> impl IntoView {
@@ -17,7 +18,7 @@ pub fn SetupPage() -> impl IntoView {
     Effect::new(move || code.set(linked_code()));
 
     let navigate = use_navigate();
-    let enter = Callback::new(move |()| navigate("/pipelines", crate::replacing()));
+    let enter = Callback::new(move |()| navigate(hub_or_engine("/pipelines", "/"), crate::replacing()));
     let status = Remote::new(api::session::setup_status);
     Effect::new(move || {
         if status.with(|status| status.needed) == Some(false) {
@@ -34,14 +35,19 @@ pub fn SetupPage() -> impl IntoView {
     let code_error = submission.field_error("code");
     let ask_for_code =
         Memo::new(move |asked| asked == Some(&true) || linked_code().is_empty() || code_error.message.read().is_some());
+    let text = hub_or_engine("Create the administrator of this hub.", "Create the administrator of this engine.");
+    let hint = hub_or_engine(
+        "It follows the # in the link that the hub printed when it started.",
+        "It is in the file setup.code, in the engine's data folder.",
+    );
     view! {
-        <Doorway title="Welcome to Millrace" text="Create the administrator of this hub." on_submit=submit>
+        <Doorway title="Welcome to Millrace" text on_submit=submit>
             <Show when=move || ask_for_code.get()>
                 <TextField
                     label="Set-up code"
                     value=code
                     required=true
-                    hint="It follows the # in the link that the hub printed when it started."
+                    hint
                     error=code_error
                 />
             </Show>

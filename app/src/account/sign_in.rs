@@ -34,8 +34,12 @@ pub fn SignInPage() -> impl IntoView {
         move || query.read_untracked().get("next").filter(|path| is_own_path(path)).unwrap_or_else(|| "/".to_owned());
     let submit = move || form.submit(move || go.run(next()));
     let leave = move |_| leave_for_provider(form.email.get(), &next(), form.submission);
+    let text = crate::local::hub_or_engine(
+        "Design, run and watch your data pipelines.",
+        "This is an engine. Its administrator has an account of its own here.",
+    );
     view! {
-        <Doorway title="Sign in to Millrace" text="Design, run and watch your data pipelines." on_submit=submit>
+        <Doorway title="Sign in to Millrace" text on_submit=submit>
             {form.fields()}
             <SubmitButton busy=form.submission.busy>"Sign in"</SubmitButton>
             <Show when=move || status.with(|status| status.has_sso) == Some(true)>
@@ -48,7 +52,7 @@ pub fn SignInPage() -> impl IntoView {
 
 /// Anyone can make a link with `next`, so it must not lead to another site.
 fn is_own_path(path: &str) -> bool {
-    let plain = path.chars().all(|c| c.is_ascii_alphanumeric() || "/-_?=&".contains(c));
+    let plain = path.chars().all(|c| c.is_ascii_alphanumeric() || "/-_~?=&".contains(c));
     plain && path.starts_with('/') && !path.starts_with("//")
 }
 

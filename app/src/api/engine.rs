@@ -9,15 +9,15 @@ use leptos::prelude::{document, window};
 use millrace_model::{Catalog, Description, Verdict};
 use millrace_protocol::ticket::Grant;
 use millrace_protocol::{
-    Contents, DEFAULT_PREVIEW_MILLIS, ErrorPage, ErrorSearch, LibraryChange, NewReplay, NewSnapshot, Preview,
-    PreviewContent, PreviewRequest, Reached, Replay, RuleStatus, Snapshot, SnapshotInfo, StageLibrary, Tried,
-    ValidateRequest,
+    Contents, DEFAULT_PREVIEW_MILLIS, DraftTest, DraftedTest, ErrorPage, ErrorSearch, LibraryChange, NewReplay,
+    NewSnapshot, Preview, PreviewContent, PreviewRequest, Reached, Replay, RuleStatus, RunTests, Snapshot,
+    SnapshotInfo, StageLibrary, TestResult, Tried, ValidateRequest,
 };
 use serde::de::DeserializeOwned;
 use wasm_bindgen::JsValue;
 use web_sys::{AbortSignal, File, RequestMode, Storage, Url};
 
-use super::http::{Request, api_path, json, parse};
+use super::http::{Request, api_path, json, no_answer, parse};
 use super::{Call, Error, Result};
 
 pub const HEALTH_TIMEOUT: Duration = Duration::from_secs(5);
@@ -41,6 +41,14 @@ pub fn describe(engine: &str, request: &ValidateRequest) -> Call<Description> {
 pub fn preview(engine: &str, request: &PreviewRequest) -> Call<Preview> {
     let limit = Duration::from_millis(request.time_limit_millis.unwrap_or(DEFAULT_PREVIEW_MILLIS).into());
     call(engine, &Grant::Author, &["preview"], Ask::Post(json(request), limit + WORK_TIMEOUT))
+}
+
+pub fn run_tests(engine: &str, request: &RunTests) -> Call<Vec<TestResult>> {
+    call(engine, &Grant::Author, &["tests", "run"], Ask::Post(json(request), WORK_TIMEOUT))
+}
+
+pub fn draft_test(engine: &str, request: &DraftTest) -> Call<DraftedTest> {
+    call(engine, &Grant::Author, &["tests", "draft"], Ask::Post(json(request), WORK_TIMEOUT))
 }
 
 /// The same as [`catalog`], for someone who works with connections.
@@ -205,11 +213,14 @@ async fn send(url: &str, request: Request, timeout: Duration) -> Result<String> 
         "The engine at {url} does not answer this browser. Check that it is running and that its --public-url can be \
          reached from here."
     );
-    request.send(timeout, &unreachable).await
+    request.send(timeout, if url.is_empty() { no_answer() } else { &unreachable }).await
 }
 
-/// The page lists the origins that its content security policy names.
+/// The page lists the origins that its content security policy names. An engine that serves the page gives no URL.
 fn is_allowed(url: &str) -> bool {
+    if url.is_empty() {
+        return true;
+    }
     let list = document().query_selector("meta[name=millrace-engines]").ok().flatten();
     let origins = list.and_then(|meta| meta.get_attribute("content")).unwrap_or_default();
     Url::new(url).is_ok_and(|url| origins.split(' ').any(|origin| origin == url.origin()))

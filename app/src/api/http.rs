@@ -16,7 +16,6 @@ use web_sys::{AbortSignal, Blob};
 use super::{Call, Error, Result};
 
 const HUB_TIMEOUT: Duration = Duration::from_secs(120);
-const HUB_UNREACHABLE: &str = "The hub does not answer. Check that it is running and that you are online.";
 
 thread_local! {
     static SESSION_ENDED: ArcRwSignal<bool> = ArcRwSignal::new(false);
@@ -67,14 +66,14 @@ impl Request {
     }
 
     pub fn call<T: DeserializeOwned + 'static>(self) -> Call<T> {
-        async move { parse(&self.ask_hub().await?.text().await.map_err(silence(HUB_UNREACHABLE))?) }.boxed_local()
+        async move { parse(&self.ask_hub().await?.text().await.map_err(silence(no_answer()))?) }.boxed_local()
     }
 
     /// The name and the content of a file that the hub offers.
     pub fn file(self) -> Call<(String, Blob)> {
         async move {
             let response = self.ask_hub().await?;
-            let bytes = response.binary().await.map_err(silence(HUB_UNREACHABLE))?;
+            let bytes = response.binary().await.map_err(silence(no_answer()))?;
             let unreadable = |what: &str| Error::Malformed(what.to_owned());
             let name = file_name(&response).ok_or_else(|| unreadable("the file has no name"))?;
             let blob = Blob::new_with_u8_array_sequence(&Array::of1(&Uint8Array::from(bytes.as_slice())));
@@ -89,7 +88,7 @@ impl Request {
     }
 
     async fn ask_hub(self) -> Result<Response> {
-        let answer = self.response(HUB_TIMEOUT, HUB_UNREACHABLE).await;
+        let answer = self.response(HUB_TIMEOUT, no_answer()).await;
         if answer.as_ref().is_err_and(|error| error.status() == Some(401)) {
             session_ended().set(true);
         }
@@ -113,6 +112,14 @@ impl Request {
             }
         })
     }
+}
+
+/// Of the server that this page came from.
+pub fn no_answer() -> &'static str {
+    crate::local::hub_or_engine(
+        "The hub does not answer. Check that it is running and that you are online.",
+        "The engine does not answer. Check that it is running and that you are online.",
+    )
 }
 
 fn silence(message: &str) -> impl Fn(gloo_net::Error) -> Error {

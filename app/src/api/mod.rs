@@ -14,7 +14,7 @@ mod submission;
 pub use error::Error;
 pub use http::session_ended;
 pub use hub::{
-    alerts, connections, dashboard, engines, history, jobs, logs, organization, people, pipelines, provisioning,
+    alerts, connections, dashboard, engines, history, home, jobs, logs, organization, people, pipelines, provisioning,
     reports, schedules, sequences, session, slas, subscriptions, system_catalog, templates, tokens, topologies,
 };
 pub use live::{Live, open_socket};

@@ -68,6 +68,7 @@ impl Look {
             ProblemKind::Retrying => "Retrying",
             ProblemKind::Failed | ProblemKind::FailoversExhausted => "Failed",
             ProblemKind::StopUnconfirmed => "Stop unconfirmed",
+            ProblemKind::StoppedOnEngine => "Stopped on engine",
         };
         Self { tone: Tone::Danger, label, ..self }
     }

@@ -25,7 +25,10 @@ pub fn DuplicateDialog(
     view! {
         <Dialog
             title
-            description="The copy is a draft with the same labels and secrets, and a history of its own."
+            description=crate::local::hub_or_engine(
+                "The copy is a draft with the same labels and secrets, and a history of its own.",
+                "The copy is a local pipeline with the same secrets, and no offset or history.",
+            )
             on_close
             on_submit=duplicate
         >

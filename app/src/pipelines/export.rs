@@ -7,6 +7,7 @@ use millrace_protocol::{Export, Named, ToExport};
 use super::subject;
 use crate::api::{self, Submission};
 use crate::kit::*;
+use crate::local::{hub_or_engine, is_local};
 use crate::page::{Outcome, outcomes};
 
 #[component]
@@ -19,8 +20,8 @@ pub fn ExportDialog(
     #[prop(into)] on_close: Callback<()>,
 ) -> impl IntoView {
     let (submission, toasts) = (Submission::default(), Toasts::expect());
-    let (published, report, has_choice) = (RwSignal::new(false), RwSignal::new(None), version.is_none());
-    let title = format!("Export {}", subject(&pipelines, noun));
+    let (published, report, has_choice) = (RwSignal::new(false), RwSignal::new(None), version.is_none() && !is_local());
+    let title = format!("Export {}{}", subject(&pipelines, noun), hub_or_engine("", " for Control Hub"));
     let description = match pipelines.len() {
         1 => "As one JSON file, with its labels, its fragments and the definitions of the stages that it uses.",
         _ => "As pipelines.zip, with their labels, their fragments and the definitions of the stages that they use.",

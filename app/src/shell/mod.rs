@@ -15,6 +15,7 @@ use self::user_menu::UserMenu;
 use crate::account::{SessionEndedDialog, sign_in_path};
 use crate::api::{self, Live, Remote};
 use crate::kit::{EmptyState, ErrorBanner, Icon, Loading, set_title};
+use crate::local::{ThisEngine, hub_or_engine, is_local};
 use crate::people::{Me, Sharer};
 
 #[component]
@@ -45,6 +46,9 @@ fn Workspace(user: User) -> impl IntoView {
     api::session_ended().set(false);
     let live = Live::provide();
     let (me, sharing) = (Me::provide(user.clone(), live), Sharer::provide());
+    if is_local() {
+        ThisEngine::provide(live);
+    }
     let path = use_location().pathname;
     // The designer needs the room.
     let collapsed = move || {
@@ -60,11 +64,11 @@ fn Workspace(user: User) -> impl IntoView {
                         <img src="/logo.svg" alt="" width="24" height="24" />
                         <span class="nav-label">"Millrace"</span>
                     </a>
-                    {crate::alerts::bell()}
+                    {(!is_local()).then(crate::alerts::bell)}
                 </div>
                 {navigation(me)}
                 <Show when=move || live.is_interrupted()>
-                    <p class="reconnecting" role="status" title="Reconnecting to the hub">
+                    <p class="reconnecting" role="status" title=hub_or_engine("Reconnecting to the hub", "Reconnecting to the engine")>
                         <Icon icon=LuWifiOff />
                         <span class="nav-label">"Reconnecting…"</span>
                     </p>

@@ -2,8 +2,8 @@
 
 use icondata_lu::{
     LuActivity, LuBell, LuBookOpen, LuBoxes, LuBuilding2, LuCalendarClock, LuFileChartColumn, LuFlaskConical, LuGauge,
-    LuLayoutDashboard, LuLayoutTemplate, LuListChecks, LuListOrdered, LuNetwork, LuPlug, LuPuzzle, LuScrollText,
-    LuServer, LuTrash2, LuUser, LuUsers, LuWaypoints, LuWebhook, LuWorkflow,
+    LuHouse, LuLayoutDashboard, LuLayoutTemplate, LuListChecks, LuListOrdered, LuNetwork, LuPlug, LuPuzzle,
+    LuScrollText, LuServer, LuTrash2, LuUser, LuUsers, LuWaypoints, LuWebhook, LuWorkflow,
 };
 use leptos::prelude::*;
 use leptos_router::components::A;
@@ -66,6 +66,9 @@ const SECTIONS: [(&str, &[Destination]); 4] = [
 ];
 
 pub fn navigation(me: Me) -> AnyView {
+    if crate::local::is_local() {
+        return view! { <nav aria-label="Main"><div>{link("/", "Home", LuHouse)}</div></nav> }.into_any();
+    }
     let sections = move || me.0.with(|user| SECTIONS.map(|(name, destinations)| section(name, destinations, user)));
     view! { <nav aria-label="Main"><div>{link("/", "Dashboard", LuLayoutDashboard)}</div>{sections}</nav> }.into_any()
 }

@@ -38,8 +38,10 @@ pub fn UserMenu(user: User) -> impl IntoView {
         <Menu label="Account" class="user-button" trigger>
             <ThemeItems />
             <hr />
-            <MenuItem icon=LuKeyRound on_click=move || go.run("/tokens".to_owned())>"API tokens"</MenuItem>
-            <MenuItem icon=LuLaptop on_click=move || go.run("/sessions".to_owned())>"Sessions"</MenuItem>
+            {(!crate::local::is_local()).then(|| view! {
+                <MenuItem icon=LuKeyRound on_click=move || go.run("/tokens".to_owned())>"API tokens"</MenuItem>
+                <MenuItem icon=LuLaptop on_click=move || go.run("/sessions".to_owned())>"Sessions"</MenuItem>
+            })}
             <MenuItem icon=LuLock on_click=move || changing.set(true)>"Change password"</MenuItem>
             <MenuItem icon=LuLogOut on_click=sign_out>"Sign out"</MenuItem>
         </Menu>

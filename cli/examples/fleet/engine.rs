@@ -249,5 +249,6 @@ fn run_report(assignment: &Assignment, is_starting: bool, count: u64) -> RunRepo
         state,
         counts,
         checkpoint: Some(checkpoint),
+        stopped_by: None,
     }
 }

@@ -7,29 +7,31 @@ use std::sync::Arc;
 use anyhow::Result;
 use clap::{Args, ValueEnum};
 use millrace_model::EngineType;
-use millrace_node::{EngineConfig, Logbook};
+use millrace_node::{EngineConfig, Logbook, Registration};
 use millrace_runtime::{Registry, Runtime};
 use url::Url;
 
 use super::reach::ReachArgs;
 use super::tls::TlsArgs;
 use super::{LOOPBACK, http_url, listen, origin, public_url, sail};
-use crate::output::BadUsage;
+use crate::output::{self, BadUsage};
 use crate::{Exit, built_in, signals};
 
 pub const TOKEN_VARIABLE: &str = millrace_agent::ENGINE_TOKEN_VARIABLE;
+pub const DEFAULT_ENGINE_DIR: &str = "millrace-engine";
+const PORT_WITHOUT_HUB: u16 = 7410;
 const SHORTEST_STATE_KEY: usize = 32;
 
 #[derive(Args)]
 pub struct EngineArgs {
-    /// The hub's address; repeat it for each hub that shares its database
-    #[arg(long = "hub", value_name = "URL", value_parser = http_url, required = true)]
+    /// The hub's address; repeat it for each hub that shares its database [default: none; it has its own pipelines]
+    #[arg(long = "hub", value_name = "URL", value_parser = http_url, requires = "token")]
     hubs: Vec<Url>,
     /// From `millrace token create --engine`, or from Add engine in the browser
     #[arg(long, env = TOKEN_VARIABLE, hide_env_values = true)]
-    token: String,
+    token: Option<String>,
     /// The token is a deployment's, for which the hub gives this engine one of its own; an agent sets this
-    #[arg(long)]
+    #[arg(long, requires = "hubs")]
     enrol: bool,
     /// The type of pipeline that it runs
     #[arg(long = "type", value_name = "TYPE", value_enum, default_value_t = TypeArg::Collector)]
@@ -49,15 +51,18 @@ pub struct EngineArgs {
     /// The address to listen on
     #[arg(long, value_name = "ADDRESS", default_value_t = LOOPBACK)]
     bind: IpAddr,
-    /// The port that browsers call for previews; 0 is any free one
-    #[arg(long, default_value_t = 0)]
-    port: u16,
+    /// The port of its Home page, which browsers also call for previews [default: 7410, or with a hub any free one]
+    #[arg(long)]
+    port: Option<u16>,
     /// Where browsers reach the engine [default: the address that it listens on]
     #[arg(long, value_name = "URL", value_parser = public_url)]
     public_url: Option<Url>,
     /// Where it keeps checkpoints and error records
-    #[arg(long, value_name = "FOLDER", default_value = "millrace-engine")]
+    #[arg(long, value_name = "FOLDER", default_value = DEFAULT_ENGINE_DIR)]
     data_dir: PathBuf,
+    /// Where its own pipelines are, as YAML files [default: `pipelines` in the data folder]
+    #[arg(long, value_name = "FOLDER")]
+    pipelines_dir: Option<PathBuf>,
     /// What `runtime:conf` and `runtime:loadResource` read [default: `resources` in the data folder]
     #[arg(long, value_name = "FOLDER")]
     resources_dir: Option<PathBuf>,
@@ -112,7 +117,14 @@ impl EngineArgs {
         }
         let libraries =
             built_in::policy(engine_type, &self.libraries, &self.reach.installed, !self.reach.allowed.is_empty())?;
-        let listener = self.tls.door(listen(self.bind, self.port, "--port").await?)?;
+        let is_alone = self.hubs.is_empty();
+        if is_alone && self.token.is_some() {
+            return Err(
+                BadUsage(format!("a token is for a hub; add --hub, or drop --token and {TOKEN_VARIABLE}")).into()
+            );
+        }
+        let port = self.port.unwrap_or(if is_alone { PORT_WITHOUT_HUB } else { 0 });
+        let listener = self.tls.door(listen(self.bind, port, "--port").await?)?;
         let shutdown = signals::stop_token()?;
         if self.stop_with_stdin {
             let shutdown = shutdown.clone();
@@ -127,20 +139,26 @@ impl EngineArgs {
             None => None,
         };
         let name = self.name.unwrap_or_else(|| gethostname::gethostname().to_string_lossy().into_owned());
-        let mut token = self.token.trim().to_owned();
+        let mut token = self.token.unwrap_or_default().trim().to_owned();
         if self.enrol {
             let enrolment = millrace_agent::enrol(self.hubs.clone(), token, name.clone());
             let Some(own) = shutdown.run_until_cancelled(enrolment).await else { return Ok(Exit::Done) };
             token = own?;
         }
+        let public_url = origin(self.public_url.as_ref(), &listener)?;
+        // A fleet's logs are read more widely than an engine's data folder, which has the code too.
+        let home = is_alone.then(|| public_url.clone());
         let config = EngineConfig {
-            hubs: self.hubs,
+            registration: (!is_alone).then_some(Registration { hubs: self.hubs, token }),
             state_key: self.state_key,
             metrics_token: self.metrics_token.map(|token| token.trim().to_owned()).filter(|token| !token.is_empty()),
-            token,
             name,
             labels: self.labels,
-            public_url: origin(self.public_url.as_ref(), &listener)?,
+            public_url,
+            pipelines_dir: self.pipelines_dir.unwrap_or_else(|| self.data_dir.join("pipelines")),
+            samples: built_in::samples(),
+            pages: millrace_site::router(millrace_site::Host::Engine, || async { Vec::new() }),
+            announce: Box::new(move |setup_code| home.iter().for_each(|url| announce(url, setup_code.as_deref()))),
             resources_dir: std::path::absolute(self.resources_dir.unwrap_or_else(|| self.data_dir.join("resources")))?,
             data_dir: self.data_dir,
             credentials: self.reach.credentials.all(),
@@ -154,5 +172,12 @@ impl EngineArgs {
         let runtime = Runtime::new(Registry::new([]));
         millrace_node::serve(config, Arc::new(runtime), listener, shutdown).await?;
         Ok(Exit::Done)
+    }
+}
+
+fn announce(url: &str, setup_code: Option<&str>) {
+    match setup_code {
+        Some(code) => output::note(format_args!("The engine is ready. Create its administrator at {url}/setup#{code}")),
+        None => output::note(format_args!("The engine is ready at {url}")),
     }
 }

@@ -132,7 +132,7 @@ impl Site {
 
     pub async fn serve(&self, listener: Door, shutdown: CancellationToken) -> Result<()> {
         let hub = self.hub.clone();
-        let pages = millrace_site::router(move || {
+        let pages = millrace_site::router(millrace_site::Host::Hub, move || {
             let hub = hub.clone();
             async move { hub.engine_origins().await }
         });

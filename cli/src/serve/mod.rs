@@ -20,7 +20,7 @@ use url::Url;
 use self::tls::Door;
 
 pub use agent::AgentArgs;
-pub use engine::{EngineArgs, TypeArg};
+pub use engine::{DEFAULT_ENGINE_DIR, EngineArgs, TypeArg};
 pub use hub::HubArgs;
 pub use reach::CredentialArgs;
 pub use up::Up;

@@ -33,7 +33,7 @@ const LAYERS: &[(&str, &[&str], &[&str])] = &[
     ("engine/libraries", &["model", "protocol", "stage"], &["tokio", "axum", "reqwest"]),
     ("engine/import", &["model", "stage"], &[]),
     ("engine/runtime", &["model", "protocol", "record", "stage"], &["axum", "reqwest"]),
-    ("engine/node", &["libraries", "model", "protocol", "runtime", "telemetry"], &["sea-orm"]),
+    ("engine/node", &["import", "libraries", "model", "protocol", "runtime", "telemetry"], &["sea-orm"]),
     ("agent", &["protocol"], &["sea-orm", "sqlx"]),
     (
         "cli",

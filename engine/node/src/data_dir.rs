@@ -47,6 +47,10 @@ impl DataDir {
         &self.instance
     }
 
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
     /// Where the relative paths of pipelines start.
     pub fn files(&self) -> PathBuf {
         self.root.join("files")

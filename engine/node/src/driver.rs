@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use millrace_model::connection::ConnectionValues;
+use millrace_model::testing::PipelineTest;
 use millrace_model::{Catalog, Description, EngineType, Pipeline, Verdict};
-use millrace_protocol::{Contents, Preview, Reached};
+use millrace_protocol::{Contents, DraftedTest, Preview, Reached, TestResult};
 use millrace_runtime::{Ending, Launch, PreviewError, PreviewOptions, Progress, Registry, RunOptions, Runtime, Watch};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
@@ -34,6 +35,10 @@ pub trait Driver: Send + Sync {
         options: &PreviewOptions,
         stop: &CancellationToken,
     ) -> Result<Preview, PreviewError>;
+
+    fn test(&self, launch: &Launch, test: &PipelineTest, stop: &CancellationToken) -> TestResult;
+
+    fn draft_test(&self, launch: &Launch, preview: &Preview, stop: &CancellationToken) -> Result<DraftedTest, String>;
 
     fn test_connection(&self, launch: &Launch, stop: &CancellationToken) -> Result<Reached, Verdict>;
 
@@ -88,6 +93,14 @@ impl Driver for Runtime {
         stop: &CancellationToken,
     ) -> Result<Preview, PreviewError> {
         Runtime::preview(self, launch, options, stop)
+    }
+
+    fn test(&self, launch: &Launch, test: &PipelineTest, stop: &CancellationToken) -> TestResult {
+        Runtime::test(self, launch, test, stop)
+    }
+
+    fn draft_test(&self, launch: &Launch, preview: &Preview, stop: &CancellationToken) -> Result<DraftedTest, String> {
+        Runtime::draft_test(self, launch, preview, stop)
     }
 
     fn test_connection(&self, launch: &Launch, stop: &CancellationToken) -> Result<Reached, Verdict> {

@@ -1,8 +1,9 @@
-//! An engine process: its HTTP API, its link to the hub and its local store.
+//! An engine process: its HTTP API, its link to a hub if it has one, and its own Home.
 
 mod api;
 mod data_dir;
 mod driver;
+mod home;
 mod link;
 mod logbook;
 mod replays;
@@ -15,10 +16,11 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use axum::Router;
 use axum::serve::Listener;
 use millrace_libraries::{Libraries, LibraryError, Policy};
 use millrace_model::Pipeline;
-use millrace_protocol::EngineProfile;
+use millrace_protocol::{EngineProfile, Named};
 use millrace_runtime::{Bounds, Courier, Credentials, Facts, Launch};
 use millrace_telemetry::Meter;
 use tokio::sync::watch;
@@ -29,21 +31,38 @@ pub use driver::Driver;
 pub use logbook::Logbook;
 
 use crate::data_dir::DataDir;
+use crate::home::Home;
 use crate::link::Hubs;
 use crate::replays::Replays;
 use crate::supervisor::HeldRuns;
 use crate::troubles::Watches;
-use crate::trust::Trust;
+use crate::trust::{OwnTickets, Trust};
 
-pub struct EngineConfig {
+/// The id by which its own pages know the engine.
+const OWN_ID: &str = "this";
+
+pub struct Registration {
     /// The `http` or `https` URLs of one or more hubs that share a database.
     pub hubs: Vec<Url>,
     pub token: String,
+}
+
+pub struct EngineConfig {
+    /// Without one, it has only its own pipelines.
+    pub registration: Option<Registration>,
     pub name: String,
     pub labels: Vec<String>,
     /// Where browsers reach this engine.
     pub public_url: String,
     pub data_dir: PathBuf,
+    /// Where the files of its own pipelines are.
+    pub pipelines_dir: PathBuf,
+    /// What a new one of those can start from, by id.
+    pub samples: Vec<(String, Pipeline)>,
+    /// The browser application.
+    pub pages: Router,
+    /// Called once it is ready, with the code that creates its administrator if it has none yet.
+    pub announce: Box<dyn FnOnce(Option<String>) + Send>,
     /// What the `runtime:` functions read.
     pub resources_dir: PathBuf,
     /// If there are any, pipelines can use no other folders.
@@ -68,8 +87,8 @@ pub enum EngineError {
     Bounds(std::io::Error),
     #[error("{0}")]
     Libraries(#[from] LibraryError),
-    #[error("an engine needs a hub; name one with --hub")]
-    NoHub,
+    #[error("cannot open the engine's own pipelines: {0}")]
+    Home(std::io::Error),
     #[error("the hub refused this engine: {0}")]
     Refused(String),
     #[error("cannot set up the HTTP client: {0}")]
@@ -80,8 +99,8 @@ pub enum EngineError {
 
 /// What the API, the link and the runs share.
 struct Engine {
-    hubs: Hubs,
-    token: String,
+    hubs: Option<Hubs>,
+    home: Home,
     /// When it changes, the link is opened anew to say so.
     profile: watch::Sender<EngineProfile>,
     data_dir: DataDir,
@@ -92,6 +111,7 @@ struct Engine {
     external_dir: PathBuf,
     driver: Mutex<Arc<dyn Driver>>,
     trust: Trust,
+    own_tickets: OwnTickets,
     runs: HeldRuns,
     watches: Watches,
     replays: Replays,
@@ -107,6 +127,10 @@ impl Engine {
         lock(&self.driver).clone()
     }
 
+    fn as_named(&self) -> Named {
+        Named { id: OWN_ID.to_owned(), name: self.profile.borrow().name.clone() }
+    }
+
     fn launch(&self, pipeline: Pipeline, facts: Facts) -> Launch {
         let (engine_id, resources_dir) = (self.trust.engine_id(), Some(self.resources_dir.clone()));
         let (base_dir, bounds, credentials) = (self.data_dir.files(), self.bounds.clone(), self.credentials.clone());
@@ -115,7 +139,7 @@ impl Engine {
     }
 }
 
-/// Serves browsers and follows the hub until `shutdown`, or until the hub refuses this engine. Either way the runs' files
+/// Serves browsers and follows any hub until `shutdown`, or until that refuses this engine. Either way the runs' files
 /// are closed.
 pub async fn serve(
     config: EngineConfig,
@@ -124,13 +148,16 @@ pub async fn serve(
     shutdown: CancellationToken,
 ) -> Result<(), EngineError> {
     let EngineConfig {
-        hubs,
+        registration,
         state_key,
-        token,
         name,
         labels,
         public_url,
-        data_dir,
+        data_dir: data_path,
+        pipelines_dir,
+        samples,
+        pages,
+        announce,
         resources_dir,
         allowed_folders,
         mut denied_paths,
@@ -140,14 +167,15 @@ pub async fn serve(
         logbook,
     } = config;
     let version = env!("CARGO_PKG_VERSION").to_owned();
-    let data_dir = DataDir::open(&data_dir)?;
+    let data_dir = DataDir::open(&data_path)?;
+    let home = Home::open(data_dir.root(), &pipelines_dir, &public_url, samples).map_err(EngineError::Home)?;
     denied_paths.extend(credentials.files().chain([resources_dir.clone()]));
     let bounds = Bounds::new(&data_dir.files(), &allowed_folders, &denied_paths).map_err(EngineError::Bounds)?;
     let libraries = Libraries::open(&data_dir.libraries(), libraries)?;
     let driver = driver.offering(libraries.registry());
     let engine = Arc::new(Engine {
-        hubs: Hubs::new(hubs).ok_or(EngineError::NoHub)?,
-        token,
+        hubs: registration.and_then(Hubs::new),
+        home,
         profile: watch::Sender::new(EngineProfile {
             name,
             version,
@@ -164,6 +192,7 @@ pub async fn serve(
         libraries: Mutex::new(libraries),
         driver: Mutex::new(driver),
         trust: Trust::default(),
+        own_tickets: OwnTickets::new().map_err(EngineError::Home)?,
         runs: HeldRuns::default(),
         watches: Watches::default(),
         replays: Replays::default(),
@@ -176,12 +205,14 @@ pub async fn serve(
     });
     engine.data_dir.jobs().iter().for_each(|job| engine.keep_watch_on(job));
     replays::resume_all(&engine);
-    let server = axum::serve(listener, api::router(engine.clone()));
+    home::runs::resume_all(&engine);
+    announce(engine.home.account.setup_code());
+    let server = axum::serve(listener, api::router(engine.clone(), pages));
     let ended = tokio::select! {
         followed = link::follow(engine.clone(), shutdown) => followed,
         Err(error) = server => Err(EngineError::Serve(error)),
     };
-    engine.replays.pause_all().await;
+    tokio::join!(engine.replays.pause_all(), engine.home.runs.pause_all());
     ended
 }
 

@@ -20,7 +20,8 @@ use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
-use crate::{Engine, lock, secrets};
+use crate::secrets::{self, Claimant};
+use crate::{Engine, lock};
 
 /// How long a replay that is asked to stop may take before it is halted.
 const STOP_LIMIT: Duration = Duration::from_secs(5);
@@ -130,9 +131,8 @@ async fn run(engine: &Engine, job: &str, unfinished: Unfinished, stop: &Cancella
     // An engine that its hub no longer accepts must not write.
     while engine.trust.engine_id().is_empty() && stop.run_until_cancelled(sleep(HUB_POLL)).await.is_some() {}
     let mut launch = launch(engine, job, &replay, order);
-    let outcome = match secrets::redeem_patiently(engine, &mut launch.pipeline, &Principal::Replay(ticket), stop, &log)
-        .await
-    {
+    let claimant = Claimant::Hub(Principal::Replay(ticket));
+    let outcome = match secrets::redeem_patiently(engine, &mut launch.pipeline, &claimant, stop, &log).await {
         Ok(()) => match run_until_halted(engine, launch.clone(), RunOptions { log, ..options.clone() }, stop).await {
             Some(outcome) => return outcome,
             None => Outcome::Stopped,

@@ -1,4 +1,4 @@
-//! Exchanges the references in a document for the secrets and the connections that the hub keeps.
+//! Exchanges the references in a document for the secrets and the connections that the hub keeps, or the engine itself.
 
 use std::collections::HashSet;
 use std::time::Duration;
@@ -13,18 +13,25 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio_util::sync::CancellationToken;
 
-use crate::Engine;
+use crate::{Engine, home};
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 /// The code of an issue that trying again may mend.
 const NO_HUB: &str = "no_hub";
 const PAUSE: Duration = Duration::from_millis(500);
 
+/// Whom secrets are redeemed for.
+pub enum Claimant {
+    Hub(Principal),
+    /// The engine's administrator. They have its own secrets, and of the hub's those that its hub user may use.
+    Home,
+}
+
 /// [`redeem`] for a run, which ends with the error. A hub that is away is no fault of the job's, so this waits for one.
 pub async fn redeem_patiently(
     engine: &Engine,
     pipeline: &mut Pipeline,
-    on_behalf_of: &Principal,
+    on_behalf_of: &Claimant,
     stop: &CancellationToken,
     log: &Log,
 ) -> Result<(), Outcome> {
@@ -49,7 +56,7 @@ pub async fn redeem(
     engine: &Engine,
     pipeline: &mut Pipeline,
     used: Pipeline,
-    on_behalf_of: &Principal,
+    on_behalf_of: &Claimant,
 ) -> Result<(), Verdict> {
     let driver = engine.driver();
     let (catalog, used) = (driver.catalog(), Pipeline { test_origin: None, ..used });
@@ -77,7 +84,7 @@ pub async fn redeem_secrets(
     engine: &Engine,
     pipeline: &mut Pipeline,
     used: &Pipeline,
-    on_behalf_of: &Principal,
+    on_behalf_of: &Claimant,
 ) -> Result<(), Verdict> {
     let driver = engine.driver();
     let catalog = driver.catalog();
@@ -102,8 +109,9 @@ pub async fn redeem_secrets(
     Ok(())
 }
 
-pub async fn fetch_connection(engine: &Engine, id: &str, on_behalf_of: &Principal) -> Result<ConnectionValues, Issue> {
-    let request = FetchConnection { connection: id.to_owned(), on_behalf_of: on_behalf_of.clone() };
+pub async fn fetch_connection(engine: &Engine, id: &str, on_behalf_of: &Claimant) -> Result<ConnectionValues, Issue> {
+    let principal = on_behalf_of.principal(engine, "connection").await?;
+    let request = FetchConnection { connection: id.to_owned(), on_behalf_of: principal };
     let values: ConnectionValues = ask_hub(engine, "/connection-values", &request, "connection").await?;
     for slot in secrets::slots(&values.as_document(), engine.driver().catalog()) {
         hide(engine, &slot.value, on_behalf_of);
@@ -116,14 +124,29 @@ async fn redeem_slot(
     engine: &Engine,
     slot: &Slot,
     wanted: &HashSet<String>,
-    on_behalf_of: &Principal,
+    on_behalf_of: &Claimant,
 ) -> Result<Option<String>, Issue> {
     let Some(secret) = secrets::referenced_id(&slot.value).filter(|_| wanted.contains(&slot.value)) else {
         return Ok(None);
     };
-    let request =
-        Redeem { secret: secret.to_owned(), address: slot.address.clone(), on_behalf_of: on_behalf_of.clone() };
+    if let (Claimant::Home, Some(own)) = (on_behalf_of, engine.home.vault.reveal(slot)) {
+        return own.map(Some);
+    }
+    let on_behalf_of = on_behalf_of.principal(engine, "secret").await?;
+    let request = Redeem { secret: secret.to_owned(), address: slot.address.clone(), on_behalf_of };
     ask_hub(engine, "/secrets/redeem", &request, "secret").await.map(|Redeemed { value }| Some(value))
+}
+
+impl Claimant {
+    async fn principal(&self, engine: &Engine, thing: &str) -> Result<Principal, Issue> {
+        match self {
+            Self::Hub(principal) => Ok(principal.clone()),
+            Self::Home => home::publishing::ticket(engine).await.map(Principal::Ticket).map_err(|refusal| {
+                let code = if refusal.status().is_server_error() { NO_HUB } else { thing };
+                Issue::new(code, format!("This {thing} is kept by a hub. {}", refusal.message()))
+            }),
+        }
+    }
 }
 
 /// `thing` is what is asked for, and the code of a refusal.
@@ -136,7 +159,8 @@ async fn ask_hub<T: DeserializeOwned>(
     let failed = |error: reqwest::Error| {
         Issue::new(NO_HUB, format!("The engine could not get this {thing} from the hub: {}.", error.without_url()))
     };
-    let post = engine.http.post(engine.hubs.route(route)).bearer_auth(&engine.token).timeout(TIMEOUT);
+    let hubs = engine.hubs.as_ref().ok_or_else(|| Issue::new(thing, format!("Only a hub has this {thing}.")))?;
+    let post = engine.http.post(hubs.route(route)).bearer_auth(&hubs.token).timeout(TIMEOUT);
     let response = post.json(request).send().await.map_err(failed)?;
     if response.status().is_success() {
         return response.json().await.map_err(failed);
@@ -145,9 +169,9 @@ async fn ask_hub<T: DeserializeOwned>(
     Err(Issue::new(code, response.json::<ApiError>().await.map_err(failed)?.message))
 }
 
-/// Validations and previews log nothing.
-fn hide(engine: &Engine, secret: &str, on_behalf_of: &Principal) {
-    if !matches!(on_behalf_of, Principal::Ticket(_)) {
+/// A hub user's validations and previews log nothing.
+fn hide(engine: &Engine, secret: &str, on_behalf_of: &Claimant) {
+    if !matches!(on_behalf_of, Claimant::Hub(Principal::Ticket(_))) {
         engine.logbook.hide(secret);
     }
 }

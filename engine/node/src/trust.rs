@@ -1,4 +1,4 @@
-//! Whom the engine believes: the hub that welcomed it, and the tickets that this hub has signed.
+//! Whom the engine believes: the hub that welcomed it, and the tickets that this hub or the engine itself has signed.
 
 use std::sync::{PoisonError, RwLock};
 
@@ -6,6 +6,8 @@ use base64::Engine as _;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use millrace_protocol::link::Welcome;
 use millrace_protocol::ticket::Claims;
+use ring::hmac;
+use ring::rand::SystemRandom;
 use ring::signature::{ED25519, UnparsedPublicKey};
 
 #[derive(Default)]
@@ -62,6 +64,28 @@ fn signed_claims(ticket: &str, key: &str) -> Option<Claims> {
     let (claims, signature) = ticket.split_once('.')?;
     UnparsedPublicKey::new(&ED25519, decode(key)?).verify(claims.as_bytes(), &decode(signature)?).ok()?;
     serde_json::from_slice(&decode(claims)?).ok()
+}
+
+/// Those that the engine gives its own administrator. They end with the process.
+pub struct OwnTickets(hmac::Key);
+
+impl OwnTickets {
+    pub fn new() -> std::io::Result<Self> {
+        let key = hmac::Key::generate(hmac::HMAC_SHA256, &SystemRandom::new());
+        key.map(Self).map_err(|_| std::io::Error::other("the system gives no random numbers"))
+    }
+
+    pub fn sign(&self, claims: &Claims) -> String {
+        let claims = URL_SAFE_NO_PAD.encode(serde_json::json!(claims).to_string());
+        format!("{claims}.{}", URL_SAFE_NO_PAD.encode(hmac::sign(&self.0, claims.as_bytes())))
+    }
+
+    pub fn check(&self, ticket: &str, now: i64) -> Option<Claims> {
+        let (claims, signature) = ticket.split_once('.')?;
+        hmac::verify(&self.0, claims.as_bytes(), &URL_SAFE_NO_PAD.decode(signature).ok()?).ok()?;
+        let claims: Claims = serde_json::from_slice(&URL_SAFE_NO_PAD.decode(claims).ok()?).ok()?;
+        (now <= claims.expires_at).then_some(claims)
+    }
 }
 
 pub fn now() -> i64 {

@@ -233,6 +233,8 @@ pub enum ProblemKind {
     FailoversExhausted,
     /// Its engine never confirmed that it stopped.
     StopUnconfirmed,
+    /// The administrator of its engine stopped it there.
+    StoppedOnEngine,
 }
 
 /// One copy of a job's pipeline, with an offset of its own.

@@ -11,11 +11,18 @@ use axum::extract::Request;
 use axum::http::{HeaderValue, Method, StatusCode, header};
 use axum::response::IntoResponse;
 
+/// What serves the application. It has other pages for each.
+#[derive(Clone, Copy)]
+pub enum Host {
+    Hub,
+    Engine,
+}
+
 /// Serves the assets, and the page that starts the application at every other address that could be one of its views.
 ///
 /// The router is a fallback only, so it can be merged with any other. `connect_origins` is asked on each page load
 /// for the engines that the page may call; whatever is not a plain HTTP origin is left out.
-pub fn router<F>(connect_origins: impl Fn() -> F + Clone + Send + Sync + 'static) -> Router
+pub fn router<F>(host: Host, connect_origins: impl Fn() -> F + Clone + Send + Sync + 'static) -> Router
 where
     F: Future<Output = Vec<String>> + Send + 'static,
 {
@@ -26,7 +33,7 @@ where
         let reads = [Method::GET, Method::HEAD].contains(request.method());
         let mut response = match assets::find(path) {
             Some(asset) if reads => asset.respond(request.headers()),
-            None if reads && is_view(path) => shell::render(request, connect_origins().await).await,
+            None if reads && is_view(path) => shell::render(request, host, connect_origins().await).await,
             _ => (StatusCode::NOT_FOUND, "There is nothing at this address.\n").into_response(),
         };
         response.headers_mut().insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));

@@ -8,21 +8,21 @@ use leptos::prelude::*;
 use leptos_axum::ResponseOptions;
 
 use crate::assets::{SCRIPT, STYLESHEET, WASM};
-use crate::policy;
+use crate::{Host, policy};
 
 /// Runs before the first paint, so that a chosen theme does not flash the other one.
 const RESTORE_THEME: &str = "try { document.documentElement.dataset.theme = localStorage.theme ?? 'system' } catch {}";
 
-pub async fn render(request: Request, engine_addresses: Vec<String>) -> Response {
+pub async fn render(request: Request, host: Host, engine_addresses: Vec<String>) -> Response {
     let engines = policy::source_list(&engine_addresses);
-    let mut response = leptos_axum::render_app_async(move || shell(engines.clone()))(request).await;
+    let mut response = leptos_axum::render_app_async(move || shell(host, engines.clone()))(request).await;
     let headers = response.headers_mut();
     headers.insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
     headers.insert(header::REFERRER_POLICY, HeaderValue::from_static("same-origin"));
     response
 }
 
-fn shell(engines: String) -> impl IntoView {
+fn shell(host: Host, engines: String) -> impl IntoView {
     let nonce = use_nonce().unwrap_or_default();
     let policy = HeaderValue::try_from(policy::header(&nonce, &engines)).expect("a policy is made of ASCII text");
     expect_context::<ResponseOptions>().insert_header(header::CONTENT_SECURITY_POLICY, policy);
@@ -40,6 +40,7 @@ fn shell(engines: String) -> impl IntoView {
                 <meta charset="utf-8" />
                 <meta name="viewport" content="width=device-width, initial-scale=1" />
                 <meta name="millrace-engines" content=engines />
+                {matches!(host, Host::Engine).then(|| view! { <meta name="millrace-host" content="engine" /> })}
                 <title>"Millrace"</title>
                 <link rel="icon" type="image/svg+xml" href="/logo.svg" />
                 <link rel="stylesheet" href=STYLESHEET />

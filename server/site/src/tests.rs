@@ -24,7 +24,8 @@ impl Answer {
 }
 
 async fn send(request: axum::http::request::Builder, engines: &'static [&str]) -> Answer {
-    let router = crate::router(move || async move { engines.iter().map(ToString::to_string).collect() });
+    let router =
+        crate::router(crate::Host::Hub, move || async move { engines.iter().map(ToString::to_string).collect() });
     let (parts, body) = router.oneshot(request.body(Body::empty()).unwrap()).await.unwrap().into_parts();
     Answer { status: parts.status, headers: parts.headers, body: to_bytes(body, usize::MAX).await.unwrap().to_vec() }
 }

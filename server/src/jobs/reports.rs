@@ -43,6 +43,7 @@ struct News {
     epoch: i64,
     state: RunState,
     has_checkpoint: bool,
+    stopped_by: Option<String>,
 }
 
 /// Stores the reports on instances that their engines hold now. Any other is late or foreign, and is ignored.
@@ -68,7 +69,8 @@ pub async fn store_reports(tx: &Tx, hub: &Hub, reports: &[(&str, &[RunReport])])
         let write = progress(tx, row, report, is_news, now)?;
         if is_news {
             let has_checkpoint = write.as_ref().is_some_and(|write| write.checkpoint.is_some());
-            news.entry(row.job_id.clone()).or_default().push(News { epoch: posting.epoch, state, has_checkpoint });
+            let (epoch, stopped_by) = (posting.epoch, report.stopped_by.as_deref().map(text::tamed));
+            news.entry(row.job_id.clone()).or_default().push(News { epoch, state, has_checkpoint, stopped_by });
             concerned.push(posting.engine.clone());
         }
         is_new_quarter_hour |= write.is_some() && row.reported_at.is_some_and(|at| slot_of(at) != slot_of(now));
@@ -88,8 +90,11 @@ pub async fn store_reports(tx: &Tx, hub: &Hub, reports: &[(&str, &[RunReport])])
 
     let mut jobs = Loaded::many(tx, news.keys().cloned().collect()).await?;
     for job in &mut jobs {
-        for News { epoch, state, has_checkpoint } in &news[&job.row.id] {
-            job.course.hear(*epoch, state, *has_checkpoint, now);
+        for News { epoch, state, has_checkpoint, stopped_by } in &news[&job.row.id] {
+            match stopped_by.as_deref().filter(|_| matches!(state, RunState::Ended { .. })) {
+                Some(administrator) => job.course.hear_of_stop_on_engine(*epoch, administrator, now),
+                None => job.course.hear(*epoch, state, *has_checkpoint, now),
+            }
         }
     }
     steering::settle(tx, hub, jobs).await?;

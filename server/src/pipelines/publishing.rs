@@ -50,13 +50,51 @@ pub async fn record(
     message: String,
     validation: &Validation,
 ) -> Result<version::Model> {
-    let (number, numbering) = numbering::next(tx, row, row.based_on.as_deref()).await?;
+    let version = next_version(tx, row, row.based_on.clone(), message, validation).await?;
+    row.follow(tx, document)?;
+    (row.based_on, row.has_draft) = (Some(version.number.clone()), false);
+    row.save(tx, "published").await?;
+    store(tx, vault, &version, document).await?;
+    documents::delete(tx, vault, &row.id).await?;
+    Ok(version)
+}
+
+/// The same for an edit of the version numbered `base` that was not made in the draft, which so stays.
+pub async fn record_beside_draft(
+    tx: &Tx,
+    vault: &Vault,
+    row: &mut pipeline::Model,
+    document: &Pipeline,
+    base: Option<String>,
+    message: String,
+) -> Result<version::Model> {
+    if !row.has_draft {
+        row.based_on = base;
+        return record(tx, vault, row, document, message, &Validation::Implicit).await;
+    }
+    // The row goes on describing the draft, but the document must be one that could take its place.
+    row.clone().follow(tx, document)?;
+    let version = next_version(tx, row, base, message, &Validation::Implicit).await?;
+    row.save(tx, "published").await?;
+    store(tx, vault, &version, document).await?;
+    Ok(version)
+}
+
+/// Makes it the row's current one. The caller then saves the row, and stores the version.
+async fn next_version(
+    tx: &Tx,
+    row: &mut pipeline::Model,
+    based_on: Option<String>,
+    message: String,
+    validation: &Validation,
+) -> Result<version::Model> {
+    let (number, numbering) = numbering::next(tx, row, based_on.as_deref()).await?;
     let version = version::Model {
         id: new_id(),
         organization_id: tx.organization(),
         pipeline_id: row.id.clone(),
         ordinal: row.version_count + 1,
-        based_on: row.based_on.replace(number.clone()),
+        based_on,
         number,
         message,
         tags: "[]".to_owned(),
@@ -64,15 +102,15 @@ pub async fn record(
         published_at: tx.now,
         published_by: tx.user()?,
     };
-    row.follow(tx, document)?;
     (row.version_count, row.numbering) = (version.ordinal, tx.encode(&numbering)?);
-    (row.published_id, row.has_draft) = (Some(version.id.clone()), false);
-    row.save(tx, "published").await?;
-    tx.insert(version.clone().into_active_model()).await?;
-    documents::put(tx, vault, &row.id, &version.id, document).await?;
-    documents::delete(tx, vault, &row.id).await?;
-    tell_subscribers(tx, &document.name, &version).await?;
+    row.published_id = Some(version.id.clone());
     Ok(version)
+}
+
+async fn store(tx: &Tx, vault: &Vault, version: &version::Model, document: &Pipeline) -> Result<()> {
+    tx.insert(version.clone().into_active_model()).await?;
+    documents::put(tx, vault, &version.pipeline_id, &version.id, document).await?;
+    tell_subscribers(tx, &document.name, version).await
 }
 
 async fn tell_subscribers(tx: &Tx, name: &str, version: &version::Model) -> Result<()> {

@@ -3,6 +3,7 @@
 pub mod alerts;
 pub mod connections;
 pub mod history;
+pub mod home;
 pub mod jobs;
 pub mod logs;
 pub mod people;

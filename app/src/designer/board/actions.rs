@@ -143,6 +143,7 @@ impl Action {
             _ if !only_looks && editor.read_only.get() => READ_ONLY,
             Undo if !editor.history.read().can_undo() => "There is nothing to undo",
             Redo if !editor.history.read().can_redo() => "There is nothing to redo",
+            CreateFragment if crate::local::is_local() => "Only a hub keeps fragments",
             Link if selected() != 1 => "Select one stage first",
             GoToIssue if editor.blockers_of(editor.selected_stage.get().as_deref()).is_empty() => {
                 "There is no issue here"

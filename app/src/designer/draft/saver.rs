@@ -12,6 +12,7 @@ use super::{Draft, Trouble};
 use crate::api::{Call, Live};
 use crate::designer::editor::Editor;
 use crate::kit::Toasts;
+use crate::local::is_local;
 
 /// How often a change from elsewhere looks whether the author is still busy.
 const PATIENCE: Duration = Duration::from_millis(300);
@@ -79,6 +80,11 @@ impl Saver {
         self.draft.read_value().id()
     }
 
+    /// Whether it is one that an engine's Home shows while a job of the hub runs it there.
+    pub fn is_controlled(self) -> bool {
+        is_local() && !self.summary.read().has_draft
+    }
+
     pub fn draft(self) -> Draft {
         self.draft.get_value()
     }
@@ -135,6 +141,9 @@ impl Saver {
     }
 
     fn tell(self, before: &PipelineDetail, now: &PipelineDetail) {
+        if is_local() {
+            return self.toasts.success("The file has changed, and was read again.");
+        }
         let (old, new) = (&before.summary, &now.summary);
         let who = &new.updated_by;
         let is_newer = |published_at| old.published.as_ref().is_none_or(|known| known.published_at < published_at);

@@ -22,8 +22,9 @@ pub fn FragmentShelf(
     #[prop(into)] on_pick: Callback<FragmentUse>,
 ) -> impl IntoView {
     let editor = Editor::expect();
-    // Fragments do not nest.
-    let is_offered = Memo::new(move |_| editor.logic.read().kind == PipelineKind::Pipeline);
+    // Fragments do not nest, and only a hub keeps them.
+    let is_offered =
+        Memo::new(move |_| editor.logic.read().kind == PipelineKind::Pipeline && !crate::local::is_local());
     move || is_offered.get().then(|| view! { <Shelf search on_pick /> })
 }
 

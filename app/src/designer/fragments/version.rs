@@ -11,6 +11,7 @@ use crate::api::{self, Live, Remote, Submission};
 use crate::designer::commands::{Command, Commands};
 use crate::designer::editor::Editor;
 use crate::kit::{Badge, ErrorBanner, Icon, Toasts, Tone, unique_id};
+use crate::local::is_local;
 use crate::pipelines::path_of;
 
 #[derive(Clone, Copy)]
@@ -30,7 +31,7 @@ pub struct Versions {
 impl Versions {
     pub fn new(stage: Memo<Stage>) -> Self {
         let (editor, toasts, live) = (Editor::expect(), Toasts::expect(), Live::expect());
-        let source = Memo::new(move |_| stage.read().fragment.as_ref()?.source.clone());
+        let source = Memo::new(move |_| stage.read().fragment.as_ref()?.source.clone().filter(|_| !is_local()));
         let fragment = Memo::new(move |_| source.get().map(|source| source.id));
         let published = Remote::new(move || {
             live.track(Subject::Pipeline);
@@ -125,6 +126,7 @@ pub fn VersionChoice(versions: Versions) -> impl IntoView {
     let name = move || stage.read().fragment.as_ref().map(|used| used.document.name.clone());
     let link = move || match versions.path() {
         Some(path) => view! { <a href=path>"Open “" {name} "”"</a> }.into_any(),
+        None if is_local() => "This is a copy of a fragment. It is updated on the hub.".into_any(),
         None => "This copy is not a fragment of this hub. To check in, add a published one instead.".into_any(),
     };
     view! {

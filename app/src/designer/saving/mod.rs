@@ -10,6 +10,7 @@ use super::draft::{SaveState, Saver, Trouble};
 use super::yaml::Source;
 use crate::api::Error;
 use crate::kit::{Banner, Icon, Tone};
+use crate::local::{hub_or_engine, is_local};
 
 #[component]
 pub fn SaveIndicator() -> impl IntoView {
@@ -56,10 +57,10 @@ pub fn SaveNotice() -> impl IntoView {
             <Banner tone=Tone::Danger>
                 <p>
                     <strong>"This "{noun}" was deleted elsewhere. "</strong>
-                    "Restore it from the trash to go on."
+                    {hub_or_engine("Restore it from the trash to go on.", "Put its file back to go on.")}
                     {move || saver.is_stashed().then_some(" Your unsaved edits are kept in this browser.")}
                 </p>
-                <a class="btn small" href="/trash">"Open the trash"</a>
+                {(!is_local()).then(|| view! { <a class="btn small" href="/trash">"Open the trash"</a> })}
             </Banner>
         }
         .into_any(),

@@ -16,6 +16,7 @@ use crate::api::Submission;
 use crate::designer::commands::{Command, Commands};
 use crate::jobs::ParameterFields;
 use crate::kit::*;
+use crate::local::{hub_or_engine, is_local};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Face {
@@ -39,14 +40,35 @@ pub fn TestRunControl() -> impl IntoView {
     });
     let cannot_stop = Signal::derive(move || match run.status.get() {
         Some(JobStatus::Activating | JobStatus::Active) => None,
-        Some(JobStatus::Deactivating) => Some("The test run is stopping"),
-        Some(JobStatus::Inactive | JobStatus::InactiveError) | None => Some("No test run is going"),
+        Some(JobStatus::Deactivating) => Some(hub_or_engine("The test run is stopping", "It is stopping")),
+        Some(JobStatus::Inactive | JobStatus::InactiveError) | None => {
+            Some(hub_or_engine("No test run is going", "It is not running"))
+        }
     });
+    let (label, stop_label, icon) =
+        if is_local() { ("Start", "Stop", LuPlay) } else { ("Test Run", "Stop Test Run", LuFlaskConical) };
     let commands = Commands::expect();
-    commands.add(Command::new("Test Run: Start Pipeline", LuPlay, start(false)).unless(cannot_start));
-    commands.add(Command::new("Test Run: Reset Origin and Start", LuRotateCcw, start(true)).unless(cannot_start));
-    commands.add(Command::new("Test Run: Start with Parameters", LuSlidersHorizontal, ask).unless(cannot_ask));
-    commands.add(Command::new("Stop Test Run", LuSquare, stop).unless(cannot_stop));
+    commands.add(
+        Command::new(hub_or_engine("Test Run: Start Pipeline", "Start Pipeline"), LuPlay, start(false))
+            .unless(cannot_start),
+    );
+    commands.add(
+        Command::new(
+            hub_or_engine("Test Run: Reset Origin and Start", "Reset Origin and Start"),
+            LuRotateCcw,
+            start(true),
+        )
+        .unless(cannot_start),
+    );
+    commands.add(
+        Command::new(
+            hub_or_engine("Test Run: Start with Parameters", "Start with Parameters"),
+            LuSlidersHorizontal,
+            ask,
+        )
+        .unless(cannot_ask),
+    );
+    commands.add(Command::new(stop_label, LuSquare, stop).unless(cannot_stop));
     add_monitor_commands(run, commands);
 
     let face = Memo::new(move |_| match run.obstacle() {
@@ -55,14 +77,14 @@ pub fn TestRunControl() -> impl IntoView {
         Some(obstacle) => Face::Hindered(obstacle),
         None => Face::Menu,
     });
-    let trigger = || view! { <Icon icon=LuFlaskConical />"Test Run"<Icon icon=LuChevronDown /> };
+    let trigger = move || view! { <Icon icon />{label}<Icon icon=LuChevronDown /> };
     let slot = NodeRef::<html::Div>::new();
     let control = move || {
         keep_focus_in(slot);
         match face.get() {
             Face::Absent => ().into_any(),
             Face::Menu => view! {
-                <Menu label="Test Run" class="btn" trigger>
+                <Menu label class=hub_or_engine("btn", "btn primary") trigger>
                     <MenuItem icon=LuPlay on_click=start(false)>"Start Pipeline"</MenuItem>
                     <MenuItem icon=LuRotateCcw on_click=start(true)>"Reset Origin and Start"</MenuItem>
                     <MenuItem
@@ -91,7 +113,7 @@ pub fn TestRunControl() -> impl IntoView {
                     on:click=move |_| stop()
                 >
                     <Icon icon=LuSquare />
-                    "Stop Test Run"
+                    {stop_label}
                 </button>
             }
             .into_any(),
@@ -112,12 +134,14 @@ pub fn TestRunControl() -> impl IntoView {
 }
 
 fn add_monitor_commands(run: TestRun, commands: Commands) {
-    let never_ran = Signal::derive(move || (!run.exists()).then_some("This pipeline has had no test run"));
+    let never_ran = Signal::derive(move || {
+        (!run.exists()).then_some(hub_or_engine("This pipeline has had no test run", "This pipeline has never run"))
+    });
     let views = [
-        ("Test Run: Statistics", LuActivity, Tab::Statistics),
-        ("Test Run: Alerts", LuBellRing, Tab::Alerts),
-        ("Test Run: Snapshots", LuCamera, Tab::Snapshots),
-        ("Test Run History", LuHistory, Tab::History),
+        (hub_or_engine("Test Run: Statistics", "Statistics"), LuActivity, Tab::Statistics),
+        (hub_or_engine("Test Run: Alerts", "Alerts"), LuBellRing, Tab::Alerts),
+        (hub_or_engine("Test Run: Snapshots", "Snapshots"), LuCamera, Tab::Snapshots),
+        (hub_or_engine("Test Run History", "Run History"), LuHistory, Tab::History),
     ];
     for (name, icon, tab) in views.into_iter().filter(|(.., tab)| run.has(*tab)) {
         commands.add(Command::new(name, icon, move || run.show(tab)).unless(never_ran));
@@ -129,7 +153,9 @@ fn add_monitor_commands(run: TestRun, commands: Commands) {
         run.show(Tab::Snapshots);
         run.capturing.set(true);
     };
-    let idle = Signal::derive(move || (!run.is_running()).then_some("No test run is going"));
+    let idle = Signal::derive(move || {
+        (!run.is_running()).then_some(hub_or_engine("No test run is going", "It is not running"))
+    });
     commands.add(Command::new("Capture Snapshot", LuCamera, capture).unless(idle));
 }
 
@@ -151,7 +177,7 @@ fn ParametersDialog(#[prop(into)] on_close: Callback<()>) -> impl IntoView {
     view! {
         <Dialog
             title="Start with Parameters"
-            description="These values are for this test run. The draft keeps its own."
+            description=hub_or_engine("These values are for this test run. The draft keeps its own.", "These values are for this run. The file keeps its own.")
             on_close
             on_submit=start
         >

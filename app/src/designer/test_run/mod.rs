@@ -1,4 +1,6 @@
 //! Test runs of the draft. The hub owns the run, so it outlives this page, and any tab can take it up again.
+//!
+//! On an engine's Home the same controls start the pipeline for good, so they leave out the word “test”.
 
 mod control;
 mod monitor;
@@ -17,6 +19,7 @@ use super::editor::{Editor, Panel};
 use crate::api::{self, Live, Remote, Submission};
 use crate::jobs::is_busy;
 use crate::jobs::monitor::Rules;
+use crate::local::hub_or_engine;
 
 #[derive(Clone, Copy)]
 pub struct TestRun {
@@ -51,7 +54,8 @@ impl TestRun {
             let call = moment.read().as_ref().map(|(id, _)| api::jobs::document(id));
             async move { if let Some(call) = call { call.await.map(Some) } else { Ok(None) } }
         });
-        let logic = Memo::new(move |_| Some(Pipeline { layout: Default::default(), ..document.value.get()?? }));
+        let logic =
+            Memo::new(move |_| Some(Pipeline { layout: Default::default(), ..document.value.get()??.without_tests() }));
         let expanded = Memo::new(move |_| match &*logic.read() {
             Some(logic) => logic.expanded(&editor.catalog.read()),
             None => Pipeline::new(""),
@@ -111,11 +115,14 @@ impl TestRun {
     /// Why no test run can start.
     fn obstacle(self) -> Option<&'static str> {
         if self.is_going() {
-            Some("A test run is going")
+            Some(hub_or_engine("A test run is going", "It is running"))
         } else if self.editor.read_only.get() {
             Some("A published version has no test run. Edit it, or create a job")
         } else if !self.editor.implicit_verdict.read().is_valid() {
-            Some("A test run needs a complete draft. Mend the validation errors first")
+            Some(hub_or_engine(
+                "A test run needs a complete draft. Mend the validation errors first",
+                "Mend the validation errors first",
+            ))
         } else {
             self.authoring.ready().err()
         }
@@ -147,9 +154,19 @@ impl TestRun {
         self.job.get_untracked().filter(is_busy).map(|job| api::jobs::act(&job.id, JobAction::Stop))
     }
 
+    /// The hub has all but the counts of such a run.
+    pub fn is_controlled(self) -> bool {
+        untrack(|| self.saver.is_controlled())
+    }
+
     /// No record passes through the engine of a set-based pipeline.
     fn has(self, tab: Tab) -> bool {
-        !self.editor.is_set_based() || matches!(tab, Tab::Statistics | Tab::History)
+        match tab {
+            Tab::Statistics => true,
+            _ if self.is_controlled() => false,
+            Tab::History => true,
+            Tab::Errors | Tab::Alerts | Tab::Snapshots => !self.editor.is_set_based(),
+        }
     }
 
     fn show(self, tab: Tab) {

@@ -11,6 +11,7 @@ use crate::designer::preview::Previewer;
 use crate::jobs::StatusBadge;
 use crate::jobs::monitor::*;
 use crate::kit::*;
+use crate::local::{hub_or_engine, is_local};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Tab {
@@ -62,8 +63,14 @@ fn with_job(
 
 fn never_ran(run: TestRun) -> AnyView {
     crate::page::loaded(run.state, |_| {
-        let text = "Choose Test Run in the toolbar to run this draft on its authoring engine, for as long as you like.";
-        view! { <EmptyState icon=LuFlaskConical title="No test runs yet" text /> }.into_any()
+        let (title, text) = match is_local() {
+            true => ("No runs yet", "Choose Start in the toolbar to run this pipeline on the engine."),
+            false => (
+                "No test runs yet",
+                "Choose Test Run in the toolbar to run this draft on its authoring engine, for as long as you like.",
+            ),
+        };
+        view! { <EmptyState icon=LuFlaskConical title text /> }.into_any()
     })
 }
 
@@ -90,15 +97,18 @@ fn Monitor(job: Memo<Job>) -> impl IntoView {
     }
     };
     let difference = Memo::new(move |_| {
-        let has_changed = run.logic.read().as_ref().is_some_and(|logic| *logic != *editor.logic.read());
+        let has_changed = run.logic.read().as_ref().is_some_and(|logic| *logic != editor.logic.get().without_tests());
         has_changed.then(|| match editor.read_only.get() {
+            _ if is_local() => {
+                "The pipeline has changed since this run began. The changes take effect at the next start."
+            }
             true => "This test run is of a draft that differs from the version on the canvas.",
             false => "The draft has changed since this test run began. The changes take effect at the next start.",
         })
     });
     view! {
         <DockHeader>
-            <span role="status" aria-label="Test run status"><StatusBadge job /></span>
+            <span role="status" aria-label=hub_or_engine("Test run status", "Run status")><StatusBadge job /></span>
             <Tabs label="Monitor" tabs selected=run.tab mark />
         </DockHeader>
         <section class="dock-body monitor" aria-label="Monitor" tabindex="0">
@@ -163,7 +173,7 @@ fn Statistics(job: Memo<Job>, focus: Memo<Vec<Named>>) -> impl IntoView {
         [] => view! {
             <div class="job-numbers">
                 <TotalsPanel records=Signal::derive(move || metrics.read().counts.records) />
-                <ThroughputChart job />
+                {(!run.is_controlled()).then(|| view! { <ThroughputChart job /> })}
             </div>
         }
         .into_any(),

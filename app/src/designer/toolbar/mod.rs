@@ -1,6 +1,7 @@
 //! The bar above the canvas: what the pipeline is, and what can be done with it.
 
 mod action;
+mod on_engine;
 mod validation;
 
 use action::{Action, Look};
@@ -12,6 +13,7 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 use millrace_model::PipelineKind;
 use millrace_protocol::Role;
+use on_engine::Listed;
 use validation::Validation;
 use wasm_bindgen::JsCast;
 use web_sys::HtmlElement;
@@ -26,50 +28,63 @@ use super::saving::SaveIndicator;
 use super::test_run::TestRunControl;
 use super::versions::{Doomed, Modal, VersionDialogs, VersionSelector, Versions};
 use crate::kit::{Icon, Menu, Toasts, set_title};
+use crate::local::is_local;
 use crate::people::{Me, Sharer};
 
 const READ_ONLY: &str = "This version is read-only. Edit it first";
 
 #[component]
 pub fn Toolbar(id: String, library_open: RwSignal<bool>) -> impl IntoView {
-    let (editor, versions) = (Editor::expect(), Versions::expect());
-    let is_pipeline = versions.kind == PipelineKind::Pipeline;
+    let editor = Editor::expect();
     let name = Memo::new(move |_| editor.document.read().name.clone());
     Effect::new(move || set_title(&name.read()));
     let library = Action::new("Stage Library", LuPanelLeft, move || library_open.update(|open| *open = !*open))
         .unless(move || editor.read_only.get().then_some(READ_ONLY));
     let is_library_shown = move || (library_open.get() && !editor.read_only.get()).to_string();
+    let listed = is_local().then(|| Listed::new(Saver::expect()));
+    let title = move || format!("{}{}", name.read(), if listed.is_some_and(Listed::is_changed) { " *" } else { "" });
+    view! {
+        <header class="designer-toolbar">
+            {library.button(Look::Icon).attr("aria-pressed", is_library_shown)}
+            <div class="designer-title">
+                <h1 class="truncate" title=name>{title}</h1>
+                <Mode />
+            </div>
+            {listed.map_or_else(version_controls, Listed::badges)}
+            <span class="toolbar-gap"></span>
+            <IssuesMenu />
+            {listed.map_or_else(|| hub_controls(id), on_engine::controls)}
+        </header>
+        <VersionDialogs />
+    }
+    .into_any()
+}
+
+fn version_controls() -> AnyView {
+    let versions = Versions::expect();
     let compare = Action::new("Compare with Previous Version", LuGitCompare, move || {
         versions.open(Modal::Compare(versions.shown.get_untracked()));
     })
     .unless(move || {
         versions.previous(versions.shown.get().as_ref()).is_none().then_some("There is no earlier version")
     });
-    let [edits, operates] = [Role::PipelineEditor, Role::JobOperator].map(|role| untrack(|| Me::expect().has(role)));
     let history = Action::new("History", LuHistory, move || versions.open(Modal::History));
+    view! { <VersionSelector />{history.button(Look::Icon)}{compare.button(Look::Icon)} }.into_any()
+}
+
+fn hub_controls(id: String) -> AnyView {
+    let is_pipeline = Versions::expect().kind == PipelineKind::Pipeline;
+    let [edits, operates] = [Role::PipelineEditor, Role::JobOperator].map(|role| untrack(|| Me::expect().has(role)));
     view! {
-        <header class="designer-toolbar">
-            {library.button(Look::Icon).attr("aria-pressed", is_library_shown)}
-            <div class="designer-title">
-                <h1 class="truncate" title=name>{name}</h1>
-                <Mode />
-            </div>
-            <VersionSelector />
-            {history.button(Look::Icon)}
-            {compare.button(Look::Icon)}
-            <span class="toolbar-gap"></span>
-            <IssuesMenu />
-            <EngineChooser />
-            <hr />
-            {(edits && is_pipeline).then(|| view! { <ValidateButton /> })}
-            {edits.then(|| view! { <PreviewControl /> })}
-            {(edits && is_pipeline).then(|| view! { <TestRunControl /> })}
-            {(operates && is_pipeline).then(|| view! { <CreateJobButton /> })}
-            {edits.then(|| view! { <CheckInOrEdit /> <hr /> <DeleteButton /> })}
-            <PaletteButton />
-            <More id edits />
-        </header>
-        <VersionDialogs />
+        <EngineChooser />
+        <hr />
+        {(edits && is_pipeline).then(|| view! { <ValidateButton /> })}
+        {edits.then(|| view! { <PreviewControl /> })}
+        {(edits && is_pipeline).then(|| view! { <TestRunControl /> })}
+        {(operates && is_pipeline).then(|| view! { <CreateJobButton /> })}
+        {edits.then(|| view! { <CheckInOrEdit /> <hr /> <DeleteButton /> })}
+        <PaletteButton />
+        <More id edits />
     }
     .into_any()
 }

@@ -25,7 +25,7 @@ impl Versions {
         });
     }
 
-    fn open_draft(self, version: String, replace: bool) -> Call<()> {
+    pub(super) fn open_draft(self, version: String, replace: bool) -> Call<()> {
         let draft = self.saver.draft();
         self.saver.news.set(None);
         let request = api::pipelines::open_draft(&draft.id(), &OpenDraft { version, replace });

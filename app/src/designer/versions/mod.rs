@@ -1,6 +1,7 @@
 //! Which version is on the canvas, and what can be done with versions.
 
 mod changes;
+mod commits;
 mod compare;
 mod delete;
 mod edit;
@@ -8,6 +9,7 @@ mod history;
 mod selector;
 
 pub use changes::Changes;
+pub use commits::commit_history;
 use compare::CompareDialog;
 use delete::DeleteDialog;
 pub use delete::Doomed;
@@ -22,6 +24,7 @@ use super::check_in::CheckInDialog;
 use super::draft::Saver;
 use crate::api::{self, Live, Remote};
 use crate::jobs::CreateJobDialog;
+use crate::local::is_local;
 use crate::page::use_go;
 use crate::pipelines::{DuplicateDialog, ExportDialog, ImportDialog, path_of};
 
@@ -74,7 +77,8 @@ impl Versions {
         });
         let draft_label = Memo::new(move |_| {
             let draft = saver.draft();
-            draft.exists().then(|| format!("v{}-DRAFT", draft.stored.read().next_number))
+            let numbered = || format!("v{}-DRAFT", draft.stored.read().next_number);
+            draft.exists().then(|| if is_local() { "The local file".to_owned() } else { numbered() })
         });
         let shown =
             Memo::new(move |_| pinned.clone().or_else(|| current.get().filter(|_| draft_label.read().is_none())));

@@ -123,7 +123,10 @@ fn rule(status: Memo<RuleStatus>, rules: Rules, document: Memo<Pipeline>) -> Any
             ..AlertQuery::default()
         }));
         // The hub goes first, or it might take the rule's next alert for this one.
-        submission.run(async move { on_hub.await.and(on_engine.await) }, move |()| rules.statuses.reload());
+        submission.run(
+            async move { if crate::local::is_local() { Ok(()) } else { on_hub.await.map(drop) }.and(on_engine.await) },
+            move |()| rules.statuses.reload(),
+        );
     };
     let label = Memo::new(move |_| status.read().label.clone());
     let alert = Memo::new(move |_| status.read().alert.clone());

@@ -3,7 +3,7 @@
 use icondata_lu::LuHistory;
 use leptos::prelude::*;
 use millrace_model::EngineType;
-use millrace_protocol::{Job, Outcome, Run};
+use millrace_protocol::{Job, Named, Outcome, Run};
 
 use super::summary::SummaryDialog;
 use crate::api::{self, Remote};
@@ -66,13 +66,18 @@ fn cells(run: Run, job: Memo<Job>) -> AnyView {
 pub fn run_cells(run: Run, engine_type: EngineType) -> AnyView {
     let (result, length) = (result(run.outcome.as_ref()), run.ended_at.map(|_| format::duration(millis_of(&run))));
     view! {
-        <td class="name">"#" {run.number} <div class="detail">"v" {run.version.name}</div></td>
+        <td class="name">"#" {run.number} <div class="detail">{version_label(&run.version)}</div></td>
         <td class="prose">{result}</td>
         <td><time>{format::date_time(run.started_at)}</time><div class="detail truncate job-engines">{names(&run.engines)}</div></td>
         <td><time>{run.ended_at.map_or_else(|| "—".to_owned(), format::date_time)}</time><div class="detail">{length}</div></td>
         {total_cells(run.records, engine_type)}
     }
     .into_any()
+}
+
+/// A local pipeline that has changed since it was published, or never was, is no version.
+pub(super) fn version_label(version: &Named) -> String {
+    if version.name.is_empty() { "Not published".to_owned() } else { format!("v{}", version.name) }
 }
 
 pub fn result(outcome: Option<&Outcome>) -> AnyView {

@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use millrace_model::EngineType;
 use millrace_protocol::{InstanceCounts, InstanceOffset, Job, Run, RunEvent, RunSummary};
 
-use super::history::{millis_of, result};
+use super::history::{millis_of, result, version_label};
 use super::sets::{row_totals, set_run};
 use super::{OffsetView, StageTable, TotalsPanel};
 use crate::api::{self, Live, Remote};
@@ -105,7 +105,7 @@ fn facts(RunSummary { run, started_by, parameters, .. }: RunSummary, is_set_base
             <dt>"Result"</dt>
             <dd>{result(run.outcome.as_ref())}</dd>
             <dt>"Version"</dt>
-            <dd>"v" {run.version.name} {engines}</dd>
+            <dd>{version_label(&run.version)} {engines}</dd>
             <dt>"Started"</dt>
             <dd>{format::date_time(run.started_at)} ", by " {started_by}</dd>
             <dt>"Duration"</dt>

@@ -11,6 +11,7 @@ use web_sys::HtmlElement;
 use super::path_of;
 use crate::api::{self, Call, Remote, Submission};
 use crate::kit::*;
+use crate::local::{ThisEngine, is_local};
 use crate::page::use_go;
 
 /// Sends a request that creates a pipeline, and opens that in the designer.
@@ -59,11 +60,12 @@ pub fn NewDialog(
     on_close: Callback<()>,
 ) -> impl IntoView {
     let (step, opening, samples) = (RwSignal::new(Step::Details), Opening::new(), Remote::new(api::pipelines::samples));
+    let own_type = use_context::<ThisEngine>().and_then(|engine| engine.0.value.get_untracked()).map(|it| it.engine_type);
     let form = Form {
         kind,
         name: RwSignal::new(sample.as_ref().map(|sample| sample.name.clone()).unwrap_or_default()),
         description: RwSignal::default(),
-        engine_type: RwSignal::new(sample.as_ref().map(|sample| sample.engine_type).unwrap_or_default()),
+        engine_type: RwSignal::new(sample.as_ref().map(|sample| sample.engine_type).or(own_type).unwrap_or_default()),
         from_sample: RwSignal::new(sample.is_some()),
         sample: RwSignal::new(sample.map(|sample| sample.id)),
         engine: RwSignal::new(None),
@@ -106,7 +108,7 @@ pub fn NewDialog(
                 <DialogActions on_cancel=on_close>
                     {back}
                     <SubmitButton busy=form.submission.busy disabled=Signal::derive(move || !form.is_complete(now))>
-                        {if now == Step::Engine { "Create" } else { "Next" }}
+                        {move || if form.after(now).is_none() { "Create" } else { "Next" }}
                     </SubmitButton>
                 </DialogActions>
             </Dialog>
@@ -121,7 +123,7 @@ impl Form {
     fn after(self, step: Step) -> Option<Step> {
         match step {
             Step::Details if self.from_sample.get() => Some(Step::Sample),
-            Step::Details | Step::Sample => Some(Step::Engine),
+            Step::Details | Step::Sample => (!is_local()).then_some(Step::Engine),
             Step::Engine => None,
         }
     }

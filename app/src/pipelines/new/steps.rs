@@ -12,6 +12,7 @@ use super::Form;
 use crate::api::Remote;
 use crate::engines::{AuthoringChoice, type_choice};
 use crate::kit::*;
+use crate::local::is_local;
 use crate::page::loaded;
 use crate::pipelines::options;
 use crate::pipelines::samples::{SAMPLE_TYPES, is_of_type, type_label};
@@ -38,7 +39,7 @@ pub(super) fn details(form: Form) -> AnyView {
             placeholder="Optional"
             error=form.submission.field_error("description")
         />
-        {type_choice(form.engine_type)}
+        {(!is_local()).then(|| type_choice(form.engine_type))}
         {start}
     }
     .into_any()
@@ -80,7 +81,8 @@ pub(super) fn sample(form: Form, samples: Remote<Vec<Sample>>) -> AnyView {
         .into_any()
     });
     let types = [options(&[("", "All samples")]), options(SAMPLE_TYPES)].concat();
-    view! { <SelectField label="Sample type" value=sample_type options=types /> {list} }.into_any()
+    let filter = (!is_local()).then(|| view! { <SelectField label="Sample type" value=sample_type options=types /> });
+    view! { {filter}{list} }.into_any()
 }
 
 pub(super) fn engine(form: Form) -> AnyView {

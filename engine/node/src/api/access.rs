@@ -5,20 +5,23 @@ use std::sync::Arc;
 
 use axum::extract::{FromRequestParts, Path};
 use axum::http::request::Parts;
-use axum::http::{StatusCode, header};
+use axum::http::{HeaderMap, StatusCode, header};
 use millrace_protocol::link::Principal;
 use millrace_protocol::ticket::{Claims, Grant, PREVIEW_OFF};
 use millrace_runtime::Facts;
 use serde::Deserialize;
 
-use super::refusal::Refusal;
+use super::{Refusal, blocking};
+use crate::secrets::Claimant;
 use crate::trust::BadTicket;
-use crate::{Engine, trust};
+use crate::{Engine, home, trust};
 
 /// Someone with a valid ticket for this engine.
 pub struct Holder {
     pub ticket: String,
     pub claims: Claims,
+    /// The engine gave the ticket to its own administrator.
+    pub is_local: bool,
 }
 
 /// Someone whose ticket allows authoring.
@@ -40,8 +43,8 @@ pub struct Replayer {
 }
 
 impl Holder {
-    pub fn principal(&self) -> Principal {
-        Principal::Ticket(self.ticket.clone())
+    pub fn claimant(&self) -> Claimant {
+        if self.is_local { Claimant::Home } else { Claimant::Hub(Principal::Ticket(self.ticket.clone())) }
     }
 
     /// Those of a validation or a preview.
@@ -81,11 +84,13 @@ impl FromRequestParts<Arc<Engine>> for Holder {
     type Rejection = Refusal;
 
     async fn from_request_parts(parts: &mut Parts, engine: &Arc<Engine>) -> Result<Self, Refusal> {
-        let authorization = parts.headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok());
-        let ticket = authorization.and_then(|value| value.strip_prefix("Bearer ")).unwrap_or_default();
+        let ticket = bearer(&parts.headers);
+        if let Some(claims) = engine.own_tickets.check(ticket, trust::now()) {
+            return Ok(Self { ticket: ticket.to_owned(), claims, is_local: true });
+        }
         match engine.trust.check(ticket, trust::now()) {
-            Ok(claims) => Ok(Self { ticket: ticket.to_owned(), claims }),
-            Err(reason @ BadTicket::NoHub) if !ticket.is_empty() => {
+            Ok(claims) => Ok(Self { ticket: ticket.to_owned(), claims, is_local: false }),
+            Err(reason @ BadTicket::NoHub) if !ticket.is_empty() && engine.hubs.is_some() => {
                 Err(Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "unavailable", reason.to_string()))
             }
             Err(reason) => Err(Refusal::new(StatusCode::UNAUTHORIZED, "unauthorized", reason.to_string())),
@@ -119,7 +124,11 @@ impl FromRequestParts<Arc<Engine>> for Monitor {
     async fn from_request_parts(parts: &mut Parts, engine: &Arc<Engine>) -> Result<Self, Refusal> {
         let (holder, named) = (Holder::from_request_parts(parts, engine).await?, job_in_path(parts).await?);
         holder.require(|grant| matches!(grant, Grant::Monitor { job } if *job == named))?;
-        Ok(Self { holder, state_dir: engine.data_dir.job(&named) })
+        let state_dir = match holder.is_local {
+            true => blocking(engine, move |engine| home::runs::state_dir(engine, &named)).await?,
+            false => engine.data_dir.job(&named),
+        };
+        Ok(Self { holder, state_dir })
     }
 }
 
@@ -131,6 +140,12 @@ impl FromRequestParts<Arc<Engine>> for Replayer {
         holder.require(|grant| matches!(grant, Grant::Replay { job, .. } if *job == named))?;
         Ok(Self { holder, job: named })
     }
+}
+
+/// Empty if the request has none.
+pub fn bearer(headers: &HeaderMap) -> &str {
+    let authorization = headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok());
+    authorization.and_then(|value| value.strip_prefix("Bearer ")).unwrap_or_default()
 }
 
 async fn job_in_path(parts: &mut Parts) -> Result<String, Refusal> {

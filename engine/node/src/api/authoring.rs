@@ -97,6 +97,6 @@ async fn launch(
         return Err(Verdict { issues: vec![Issue::new(codes::BAD_VALUE, excess)], ..Verdict::default() });
     }
     let used = used(&pipeline);
-    secrets::redeem(engine, &mut pipeline, used, &holder.principal()).await?;
+    secrets::redeem(engine, &mut pipeline, used, &holder.claimant()).await?;
     Ok(Launch { hides_records: !holder.claims.may_see_records, ..engine.launch(pipeline, holder.facts()) })
 }

@@ -62,12 +62,12 @@ async fn values(engine: &Engine, holder: &Holder, tried: Tried) -> Result<Connec
     let values = match tried {
         Tried::Saved(id) => {
             let refused = |issue: Issue| Verdict { issues: vec![issue], ..Verdict::default() };
-            secrets::fetch_connection(engine, &id, &holder.principal()).await.map_err(refused)
+            secrets::fetch_connection(engine, &id, &holder.claimant()).await.map_err(refused)
         }
         Tried::Unsaved(values) => {
             holder.require_execute()?;
             let (mut document, used) = (values.as_document(), values.as_document());
-            let redeemed = secrets::redeem_secrets(engine, &mut document, &used, &holder.principal()).await;
+            let redeemed = secrets::redeem_secrets(engine, &mut document, &used, &holder.claimant()).await;
             redeemed.map(|()| ConnectionValues::from_document(document))
         }
     };

@@ -32,7 +32,7 @@ pub async fn replays(monitor: Monitor) -> Result<Json<Vec<Replay>>, Refusal> {
 }
 
 pub async fn replay(
-    Replayer { holder: Holder { ticket, claims }, job }: Replayer,
+    Replayer { holder: Holder { ticket, claims, .. }, job }: Replayer,
     State(engine): State<Arc<Engine>>,
     request: Result<Json<NewReplay>, JsonRejection>,
 ) -> Result<(StatusCode, Json<Replay>), Refusal> {
@@ -55,7 +55,8 @@ async fn order_for(engine: &Engine, ticket: &str) -> Result<ReplayOrder, Refusal
         let message = format!("The engine could not get the version from the hub: {}.", error.without_url());
         Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "unavailable", message)
     };
-    let post = engine.http.post(engine.hubs.route("/replay-order")).bearer_auth(&engine.token).timeout(HUB_TIMEOUT);
+    let hubs = engine.hubs.as_ref().ok_or_else(|| Refusal::not_found("hub"))?;
+    let post = engine.http.post(hubs.route("/replay-order")).bearer_auth(&hubs.token).timeout(HUB_TIMEOUT);
     let response = post.json(&ReplayTicket { ticket: ticket.to_owned() }).send().await.map_err(no_answer)?;
     match response.status() {
         StatusCode::OK => response.json().await.map_err(no_answer),

@@ -6,6 +6,7 @@ use axum::Json;
 use axum::body::{Body, to_bytes};
 use axum::extract::State;
 use axum::http::StatusCode;
+use millrace_model::Pipeline;
 use millrace_protocol::ticket::Grant;
 use millrace_protocol::{LibraryChange, MAX_UPLOAD_BYTES, StageLibrary};
 
@@ -36,9 +37,9 @@ fn apply(engine: &Engine, change: &LibraryChange, body: &[u8], user: &str) -> Li
     let mut libraries = lock(&engine.libraries);
     // Such a job could not even close its files after a restart.
     if let LibraryChange::Uninstall { library } = change
-        && engine.runs.all().iter().any(|run| run.libraries.contains(library))
+        && is_in_use(engine, library)
     {
-        let message = "A job on this engine uses the library. Stop it or move it first.";
+        let message = "A job or a local pipeline on this engine uses the library. Stop it or move it first.";
         return Err(Refusal::new(StatusCode::CONFLICT, "in_use", message));
     }
     libraries.change(change, body)?;
@@ -50,4 +51,9 @@ fn apply(engine: &Engine, change: &LibraryChange, body: &[u8], user: &str) -> Li
         .profile
         .send_if_modified(|profile| std::mem::replace(&mut profile.libraries, installed) != profile.libraries);
     Ok(Json(libraries.list()?))
+}
+
+fn is_in_use(engine: &Engine, library: &String) -> bool {
+    let uses = |document: &Pipeline| document.libraries(engine.driver().catalog()).contains(library);
+    engine.runs.all().iter().any(|run| run.libraries.contains(library)) || engine.home.runs.going().iter().any(uses)
 }

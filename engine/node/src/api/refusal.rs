@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use axum::Json;
-use axum::extract::rejection::JsonRejection;
+use axum::extract::rejection::{JsonRejection, QueryRejection};
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use millrace_libraries::LibraryError;
@@ -19,10 +19,43 @@ impl Refusal {
     }
 
     pub fn bad_request(field: &str, message: impl Into<String>) -> Self {
-        Self(
-            StatusCode::BAD_REQUEST,
-            ApiError { field: Some(field.to_owned()), ..ApiError::new("bad_request", message) },
-        )
+        Self::new(StatusCode::BAD_REQUEST, "bad_request", message).at(field.to_owned())
+    }
+
+    pub fn not_found(noun: &str) -> Self {
+        Self::new(StatusCode::NOT_FOUND, "not_found", format!("This engine has no such {noun}."))
+    }
+
+    pub fn conflict(message: impl Into<String>) -> Self {
+        Self::new(StatusCode::CONFLICT, "conflict", message)
+    }
+
+    /// Of a request's body.
+    pub fn unreadable(status: StatusCode, reason: String) -> Self {
+        if status == StatusCode::PAYLOAD_TOO_LARGE {
+            let message = format!("The request is too large. An engine takes {} MiB.", MAX_DOCUMENT_BYTES >> 20);
+            return Self::new(status, "too_large", message);
+        }
+        Self::new(status, "bad_request", reason)
+    }
+
+    /// `done` is what was to be done to the pipeline of this name, such as `started`.
+    pub fn unless_valid(verdict: Verdict, name: &str, done: &str) -> Result<(), Self> {
+        let Some(first) = verdict.blockers().next() else { return Ok(()) };
+        let message = format!("“{name}” cannot be {done} until it is valid. {first}");
+        Err(Self(StatusCode::UNPROCESSABLE_ENTITY, ApiError::invalid_pipeline(message, verdict)))
+    }
+
+    pub fn at(self, field: String) -> Self {
+        Self(self.0, ApiError { field: Some(field), ..self.1 })
+    }
+
+    pub fn status(&self) -> StatusCode {
+        self.0
+    }
+
+    pub fn message(&self) -> &str {
+        &self.1.message
     }
 
     /// Its message is that of the first thing wrong.
@@ -45,11 +78,19 @@ impl Refusal {
 
 impl From<JsonRejection> for Refusal {
     fn from(rejection: JsonRejection) -> Self {
-        if rejection.status() == StatusCode::PAYLOAD_TOO_LARGE {
-            let message = format!("The request is too large. An engine takes {} MiB.", MAX_DOCUMENT_BYTES >> 20);
-            return Self::new(rejection.status(), "too_large", message);
-        }
-        Self::new(rejection.status(), "bad_request", rejection.body_text())
+        Self::unreadable(rejection.status(), rejection.body_text())
+    }
+}
+
+impl From<QueryRejection> for Refusal {
+    fn from(rejection: QueryRejection) -> Self {
+        Self::unreadable(rejection.status(), rejection.body_text())
+    }
+}
+
+impl From<std::io::Error> for Refusal {
+    fn from(error: std::io::Error) -> Self {
+        Self::new(StatusCode::INTERNAL_SERVER_ERROR, "disk", format!("The engine cannot use {error}."))
     }
 }
 

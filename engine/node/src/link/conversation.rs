@@ -11,6 +11,7 @@ use millrace_protocol::link::{
 use tokio::sync::watch;
 use tokio::time::{Interval, MissedTickBehavior, interval, sleep_until};
 
+use super::Hubs;
 use super::lease::{HELLO, Lease};
 use super::socket::{Broken, Socket};
 use crate::supervisor::Supervisor;
@@ -36,8 +37,13 @@ pub struct Link {
 }
 
 impl Link {
-    pub async fn open(engine: &Engine, patience: Duration, predecessor: Option<Self>) -> Result<Self, Broken> {
-        let mut socket = Socket::open(engine, patience).await?;
+    pub async fn open(
+        engine: &Engine,
+        hubs: &Hubs,
+        patience: Duration,
+        predecessor: Option<Self>,
+    ) -> Result<Self, Broken> {
+        let mut socket = Socket::open(hubs, patience).await?;
         engine.logbook.rewind();
         let (lease, instance) = (Lease::new(Instant::now()), engine.data_dir.instance().to_owned());
         let mut told = engine.profile.subscribe();
@@ -89,7 +95,8 @@ impl Link {
         self.lease.check(Instant::now())?;
         match message {
             FromHub::Welcome(welcome) => {
-                tracing::info!(hub = %engine.hubs.current(), id = welcome.engine, "registered");
+                let hub = engine.hubs.as_ref().map(|hubs| tracing::field::display(hubs.current()));
+                tracing::info!(hub, id = welcome.engine, "registered");
                 self.predecessor = None;
                 engine.trust.accept(welcome, trust::now());
             }

@@ -4,16 +4,20 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use url::Url;
 
+use crate::Registration;
+
 pub struct Hubs {
     urls: Vec<Url>,
     turn: AtomicUsize,
+    /// The engine's own.
+    pub token: String,
 }
 
 impl Hubs {
     /// Starts at any of them, so that a fleet spreads over all.
-    pub fn new(urls: Vec<Url>) -> Option<Self> {
+    pub fn new(Registration { hubs: urls, token }: Registration) -> Option<Self> {
         let first = fastrand::choice(0..urls.len())?;
-        Some(Self { urls, turn: first.into() })
+        Some(Self { urls, turn: first.into(), token })
     }
 
     pub fn count(&self) -> usize {
@@ -32,6 +36,10 @@ impl Hubs {
     /// A route of the current hub's API. A hub may be served under a path.
     pub fn route(&self, path: &str) -> String {
         format!("{}{}{path}", self.current().as_str().trim_end_matches('/'), millrace_protocol::API)
+    }
+
+    pub fn have(&self, url: &str) -> bool {
+        self.urls.iter().any(|own| own.as_str() == url)
     }
 
     /// Whether a page of this origin comes from one of several hubs. The linked one speaks only for itself.

@@ -29,6 +29,10 @@ const CALM_PAUSE: Duration = Duration::from_secs(1);
 const FAREWELL: Duration = Duration::from_secs(3);
 
 pub async fn follow(engine: Arc<Engine>, shutdown: CancellationToken) -> Result<(), EngineError> {
+    let Some(hubs) = &engine.hubs else {
+        shutdown.cancelled().await;
+        return Ok(());
+    };
     let (supervisor, mut link) = (Supervisor::new(engine.clone()), None);
     // The link stays up while the runs close, which keeps their lease and confirms their last checkpoints.
     let leave = async {
@@ -36,7 +40,7 @@ pub async fn follow(engine: Arc<Engine>, shutdown: CancellationToken) -> Result<
         supervisor.stop_all().await;
     };
     let refusal = tokio::select! {
-        reason = stay_linked(&engine, &supervisor, &mut link) => Some(reason),
+        reason = stay_linked(&engine, hubs, &supervisor, &mut link) => Some(reason),
         () = leave => None,
     };
     if let Some(reason) = refusal {
@@ -51,19 +55,19 @@ pub async fn follow(engine: Arc<Engine>, shutdown: CancellationToken) -> Result<
 }
 
 /// Ends only with the reason for which a hub refuses this engine.
-async fn stay_linked(engine: &Engine, supervisor: &Supervisor, current: &mut Option<Link>) -> String {
+async fn stay_linked(engine: &Engine, hubs: &Hubs, supervisor: &Supervisor, current: &mut Option<Link>) -> String {
     let (mut eager_until, mut silences, mut has_warned) = (Instant::now() + lease::TERM, 0, false);
-    let least = if engine.hubs.count() == 1 { PATIENCE_WITH_ONLY_HUB } else { PATIENCE };
+    let least = if hubs.count() == 1 { PATIENCE_WITH_ONLY_HUB } else { PATIENCE };
     let mut outdated = None;
     loop {
-        let patience = (least + Duration::from_secs((silences / engine.hubs.count()) as u64)).min(lease::TERM);
-        let opening = Link::open(engine, patience, outdated.take());
+        let patience = (least + Duration::from_secs((silences / hubs.count()) as u64)).min(lease::TERM);
+        let opening = Link::open(engine, hubs, patience, outdated.take());
         let Err(broken) = async { current.insert(opening.await?).converse(engine, supervisor).await }.await;
         let ended = current.take();
         if let Some(lease_ends) = ended.as_ref().and_then(Link::lease_ends) {
             (eager_until, silences, has_warned) = (lease_ends, 0, false);
         }
-        let hub = engine.hubs.current();
+        let hub = hubs.current();
         match broken {
             Broken::Refused(reason) => return reason,
             Broken::Outdated => {
@@ -75,7 +79,7 @@ async fn stay_linked(engine: &Engine, supervisor: &Supervisor, current: &mut Opt
         }
         drop(ended);
         (silences, has_warned) = (silences + usize::from(matches!(broken, Broken::Silent)), true);
-        engine.hubs.move_on();
+        hubs.move_on();
         let pause = if Instant::now() < eager_until { EAGER_PAUSE } else { CALM_PAUSE };
         // The jitter keeps a fleet from returning all at once.
         sleep(pause.mul_f64(0.5 + fastrand::f64())).await;

@@ -12,8 +12,8 @@ use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
 use tokio_tungstenite::tungstenite::{self, Message};
 use tokio_tungstenite::{MaybeTlsStream, WebSocketStream};
 
+use super::Hubs;
 use super::lease::Lapsed;
-use crate::Engine;
 
 /// The wanted state holds whole documents.
 const MAX_MESSAGE_BYTES: usize = 512 * 1024 * 1024;
@@ -61,9 +61,9 @@ pub struct Socket {
 }
 
 impl Socket {
-    pub async fn open(engine: &Engine, patience: Duration) -> Result<Self, Broken> {
-        let mut request = engine.hubs.route("/link").replacen("http", "ws", 1).into_client_request()?;
-        let bearer = format!("Bearer {}", engine.token).parse();
+    pub async fn open(hubs: &Hubs, patience: Duration) -> Result<Self, Broken> {
+        let mut request = hubs.route("/link").replacen("http", "ws", 1).into_client_request()?;
+        let bearer = format!("Bearer {}", hubs.token).parse();
         let bearer = bearer.map_err(|_| Broken::Refused("its token holds characters that no token has".into()))?;
         request.headers_mut().insert(header::AUTHORIZATION, bearer);
         let limits = WebSocketConfig::default()

@@ -8,8 +8,9 @@ use millrace_runtime::{Ending, Facts, Job, Launch, Permit, Progress, RunOptions}
 use tokio::sync::watch;
 
 use super::HeldRun;
+use crate::Engine;
 use crate::data_dir::DataDir;
-use crate::{Engine, secrets};
+use crate::secrets::{self, Claimant};
 
 /// Gives no outcome if the run was halted.
 pub async fn carry_out(engine: Arc<Engine>, assignment: Assignment, held: Arc<HeldRun>) -> Option<Outcome> {
@@ -35,7 +36,7 @@ pub async fn carry_out(engine: Arc<Engine>, assignment: Assignment, held: Arc<He
     let ending = if is_kill {
         engine.driver().settle(launch, options, held.progress.clone()).await
     } else {
-        let run = Principal::Run(options.run.clone());
+        let run = Claimant::Hub(Principal::Run(options.run.clone()));
         let redeemed = tokio::select! {
             redeemed = secrets::redeem_patiently(&engine, &mut launch.pipeline, &run, &held.stop, &log) => redeemed,
             () = held.permit.ended() => return None,
@@ -78,8 +79,9 @@ pub async fn forget(engine: Arc<Engine>, job: String, permit: Permit) {
     }
 }
 
-pub fn failed(stage: Option<String>, code: &str, message: impl Into<String>) -> Outcome {
-    Outcome::Failed(Failure { stage, code: code.to_owned(), message: message.into() })
+pub fn crashed() -> Outcome {
+    let message = "The run crashed. The engine's log has the details.".to_owned();
+    Outcome::Failed(Failure { stage: None, code: "crashed".to_owned(), message })
 }
 
 /// With references still in the place of secrets.

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
+use millrace_model::Pipeline;
 use millrace_protocol::link::{Assignment, Checkpoint, CheckpointPosition, RunReport, RunState, Wish};
 use millrace_protocol::{Counts, Failover, Outcome};
 use millrace_runtime::{Permit, Progress};
@@ -36,6 +37,10 @@ pub struct HeldRun {
     pub instance: u32,
     /// Those of its stages.
     pub libraries: Vec<String>,
+    pub version: String,
+    /// With references in the place of secrets.
+    pub document: Pipeline,
+    pub started_at: i64,
     run: String,
     epoch: i64,
     /// Its permit lasts as long as the engine's lease.
@@ -44,6 +49,8 @@ pub struct HeldRun {
     is_killed: bool,
     /// Otherwise a stop is the engine's own, and the run is to be resumed.
     is_wished_over: AtomicBool,
+    /// The name of the engine's administrator, if they have stopped it here.
+    stopped_by: OnceLock<String>,
     pub(super) permit: Permit,
     pub(super) stop: CancellationToken,
     pub(super) progress: watch::Sender<Progress>,
@@ -55,18 +62,22 @@ pub struct HeldRun {
 impl HeldRun {
     pub(super) fn new(assignment: &Assignment, libraries: Vec<String>, permit: Permit, before: Option<&Self>) -> Self {
         // Counts must not seem to go back while a halted run is taken up again.
-        let counts =
-            before.filter(|before| before.is(assignment)).map_or_else(|| assignment.counts.clone(), Self::counts);
+        let before = before.filter(|before| before.is(assignment));
+        let counts = before.map_or_else(|| assignment.counts.clone(), Self::counts);
         Self {
             job: assignment.job.clone(),
             job_name: assignment.job_name.clone(),
             instance: assignment.instance,
             libraries,
+            version: assignment.version.clone(),
+            document: assignment.document.clone(),
+            started_at: assignment.started_at,
             run: assignment.run.clone(),
             epoch: assignment.epoch,
             is_leased: assignment.wish != Wish::Kill && assignment.failover == Failover::NeverTwice,
             is_killed: assignment.wish == Wish::Kill,
             is_wished_over: false.into(),
+            stopped_by: before.map(|before| before.stopped_by.clone()).unwrap_or_default(),
             permit,
             stop: CancellationToken::new(),
             progress: watch::Sender::new(Progress { counts, ..Progress::default() }),
@@ -90,10 +101,26 @@ impl HeldRun {
     }
 
     pub(super) fn follow(&self, wish: Wish) {
-        if wish != Wish::Run {
+        if wish != Wish::Run || self.stopped_by.get().is_some() {
             self.is_wished_over.store(true, Ordering::Relaxed);
             self.stop.cancel();
         }
+    }
+
+    /// Stops it although the hub wants it to run. The hub is told by whom.
+    pub fn stop_for(&self, administrator: &str) {
+        if !self.is_stopping() {
+            self.stopped_by.get_or_init(|| administrator.to_owned());
+            self.follow(Wish::Stop);
+        }
+    }
+
+    pub fn is_stopping(&self) -> bool {
+        self.is_wished_over.load(Ordering::Relaxed)
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.outcome.get().is_some()
     }
 
     /// Passes on that the hub has stored a checkpoint, if it is one of this run's.
@@ -104,14 +131,13 @@ impl HeldRun {
     }
 
     pub fn state(&self) -> RunState {
-        let is_over = |outcome: &&Outcome| **outcome != Outcome::Stopped || self.is_wished_over.load(Ordering::Relaxed);
+        let is_over = |outcome: &&Outcome| **outcome != Outcome::Stopped || self.is_stopping();
         if let Some(outcome) = self.outcome.get().filter(is_over) {
             return RunState::Ended { outcome: outcome.clone() };
         }
-        match &*self.progress.borrow() {
-            Progress { retry: Some(retry), .. } => RunState::Retrying { retry: retry.clone() },
-            Progress { started: true, .. } if !self.is_halted() => RunState::Running,
-            _ => RunState::Starting,
+        match state_of(&self.progress.borrow()) {
+            RunState::Running if self.is_halted() => RunState::Starting,
+            state => state,
         }
     }
 
@@ -126,6 +152,15 @@ impl HeldRun {
         let checkpoint =
             progress.checkpoint.as_ref().filter(|checkpoint| Some(&checkpoint.position) != stored).cloned();
         let (job, run, counts) = (self.job.clone(), self.run.clone(), progress.counts.clone());
-        RunReport { job, run, epoch: self.epoch, state, counts, checkpoint }
+        RunReport { job, run, epoch: self.epoch, state, counts, checkpoint, stopped_by: self.stopped_by.get().cloned() }
+    }
+}
+
+/// Of a run that has not ended.
+pub fn state_of(progress: &Progress) -> RunState {
+    match progress {
+        Progress { retry: Some(retry), .. } => RunState::Retrying { retry: retry.clone() },
+        Progress { started: true, .. } => RunState::Running,
+        _ => RunState::Starting,
     }
 }

@@ -16,13 +16,14 @@ use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
-pub use self::held::{HeldRun, HeldRuns};
+pub use self::execute::crashed;
+pub use self::held::{HeldRun, HeldRuns, state_of};
 use crate::{Engine, lock};
 
 /// How long a leaving engine waits for its runs to stop before it halts them.
-const STOP_LIMIT: Duration = Duration::from_secs(20);
+pub const STOP_LIMIT: Duration = Duration::from_secs(20);
 /// How long closing a halted run's files may take while someone waits for it.
-const SETTLE_LIMIT: Duration = Duration::from_secs(5);
+pub const SETTLE_LIMIT: Duration = Duration::from_secs(5);
 /// Lets a successor that shares the disk close the files first, since it knows exactly where it carries on.
 const SUCCESSOR_FIRST: Duration = Duration::from_secs(3);
 
@@ -132,10 +133,8 @@ impl Supervisor {
         let supervise = async move {
             // A task of its own, so that a panic ends this run alone.
             let running = tokio::spawn(execute::carry_out(engine, assignment, held.clone()).in_current_span());
-            let crashed =
-                |_| Some(execute::failed(None, "crashed", "The run crashed. The engine's log has the details."));
             let outcome = tokio::select! {
-                ended = running => ended.unwrap_or_else(crashed),
+                ended = running => ended.unwrap_or_else(|_| Some(crashed())),
                 () = announce_phases(&held, &changed) => None,
             };
             if let Some(outcome) = outcome {

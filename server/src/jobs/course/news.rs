@@ -1,15 +1,14 @@
 //! What engines say of the instances that they hold.
 
 use millrace_protocol::link::RunState;
-use millrace_protocol::{Failover, Failure, Outcome, ProblemKind};
+use millrace_protocol::{Failover, Failure, Outcome, Problem, ProblemKind};
 
 use super::{Course, Intent, Order, Step, hub_failure};
 
 impl Course {
     /// Takes in a report. One on an epoch that is no longer held changes nothing.
     pub fn hear(&mut self, epoch: i64, state: &RunState, has_checkpoint: bool, now: i64) {
-        let is_meant = |step: &Step| matches!(step, Step::Held(hold) if hold.epoch == epoch);
-        let Some(index) = self.slots.iter().position(|slot| is_meant(&slot.step)) else { return };
+        let Some(index) = self.held_in(epoch) else { return };
         let slot = &mut self.slots[index];
         let (number, name) = (slot.number, slot.engine_name());
         let Step::Held(hold) = &mut slot.step else { return };
@@ -34,6 +33,21 @@ impl Course {
             self.set_home(number, &engine);
         }
         self.settle(now);
+    }
+
+    /// The instance stays stopped, whatever its failover, since somebody meant it to.
+    pub fn hear_of_stop_on_engine(&mut self, epoch: i64, administrator: &str, now: i64) {
+        let Some(index) = self.held_in(epoch) else { return };
+        let slot = &mut self.slots[index];
+        let message = format!("Stopped on the engine “{}” by its administrator, {administrator}.", slot.engine_name());
+        slot.enter(Step::Done(Outcome::Stopped), now);
+        slot.problem = Some(Problem { kind: ProblemKind::StoppedOnEngine, message: message.clone(), since: now });
+        self.note(Some(index), "instance_stopped", message);
+        self.settle(now);
+    }
+
+    fn held_in(&self, epoch: i64) -> Option<usize> {
+        self.slots.iter().position(|slot| slot.hold().is_some_and(|hold| hold.epoch == epoch))
     }
 
     fn end(&mut self, index: usize, engine: &str, order: Order, outcome: &Outcome, now: i64) {

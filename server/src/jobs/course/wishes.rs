@@ -112,7 +112,7 @@ impl Course {
             let will_do = |engine| self.rules.suit(engine) && fleet.permits(&self.rules.user, engine);
             let is_misplaced = |engine: &str| fleet.online(engine).is_some_and(|engine| !will_do(engine));
             match &slot.step {
-                Step::Done(Outcome::Failed(_)) => slot.enter(Step::Queued, now),
+                Step::Done(_) if slot.problem.is_some() => slot.enter(Step::Queued, now),
                 Step::Held(hold) if hold.order == Order::Run && is_misplaced(&hold.engine) => {
                     slot.ask_to_stop(deadline, now);
                     let message = format!("Leaving “{}”, which no longer matches the job.", slot.engine_name());

@@ -2,19 +2,22 @@
 
 use axum::extract::State;
 use axum::http::StatusCode;
-use millrace_protocol::{Dependents, PipelineSummary, Publish, Tags, UpdateFragment, Version, VersionDetail};
+use millrace_protocol::{
+    Commit, Committed, Dependents, PipelineSummary, Publish, Tags, UpdateFragment, Version, VersionDetail,
+};
 use utoipa_axum::routes;
 
 use crate::Hub;
 use crate::access::may;
 use crate::error::Result;
 use crate::http::{Json, Path, Routes};
-use crate::pipelines::{fragments, publishing, uses, versions};
+use crate::pipelines::{commits, fragments, publishing, uses, versions};
 use crate::security::Caller;
 
 pub fn routes() -> Routes {
     Routes::new()
         .routes(routes!(list_versions, publish_pipeline))
+        .routes(routes!(commit_pipeline))
         .routes(routes!(get_version, delete_version))
         .routes(routes!(set_tags))
         .routes(routes!(list_dependents))
@@ -43,6 +46,16 @@ async fn publish_pipeline(
     Json(request): Json<Publish>,
 ) -> Result<Json<Version>> {
     hub.store.write(&caller.actor, async |tx| publishing::publish(tx, &hub.vault, &id, &request).await).await.map(Json)
+}
+
+/// Publishes a document that was written elsewhere, as a version of a pipeline or as a new one. Any draft stays.
+#[utoipa::path(post, path = "/pipelines/commit", tag = "pipelines", responses((status = OK, body = Committed)))]
+async fn commit_pipeline(
+    caller: Caller<may::EditPipelines>,
+    State(hub): State<Hub>,
+    Json(request): Json<Commit>,
+) -> Result<Json<Committed>> {
+    hub.store.write(&caller.actor, async |tx| commits::commit(tx, &hub, &request).await).await.map(Json)
 }
 
 /// Gives a version with its document.

@@ -148,7 +148,7 @@ impl ScriptedEngine {
     pub fn run_report(assignment: &Assignment, state: RunState, records: u64) -> RunReport {
         let (job, run, epoch) = (assignment.job.clone(), assignment.run.clone(), assignment.epoch);
         let checkpoint = Some(checkpoint(assignment, records.cast_signed()));
-        RunReport { job, run, epoch, state, counts: counts(records), checkpoint }
+        RunReport { job, run, epoch, state, counts: counts(records), checkpoint, stopped_by: None }
     }
 
     /// Returns once the hub has stored the report.
