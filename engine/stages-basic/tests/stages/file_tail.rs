@@ -3,9 +3,12 @@
 use std::fs::{self, File};
 use std::io::Write;
 
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use md5::{Digest, Md5};
 use millrace_record::Record;
 use millrace_stage::streamsets::Translation;
-use millrace_stage::{BatchLimit, Context, Json, Logic, Origin, Output, Supply, json};
+use millrace_stage::{BatchLimit, Context, Json, Logic, Origin, Output, Supply, Upload, json};
 
 use crate::disk::Disk;
 use crate::harness::{REGISTRY, build, values};
@@ -33,6 +36,22 @@ impl Tail {
 
     fn rename(&self, from: &str, to: &str) {
         fs::rename(self.disk.path("log").join(from), self.disk.path("log").join(to)).unwrap();
+    }
+
+    /// Starts where Data Collector was in the file `name` of the followed `log`, as that file is now.
+    fn inherit(&mut self, log: &str, name: &str, position: i64) {
+        let (folder, head) = (self.disk.path("log"), fs::read(self.disk.path("log").join(name)).unwrap());
+        let hash = BASE64_STANDARD.encode(Md5::digest(&head));
+        let file =
+            json!({"path": folder.join(name), "headHash": hash, "headLen": head.len(), "inode": "(dev=1,ino=1)"});
+        let places =
+            json!({format!("{}||null", folder.join(log).display()): format!("{position}::{file}"), "/b||": ""});
+        let theirs = json!({"version": 2, "offsets": {Upload::POLL_KEY: places.to_string()}});
+        let accept = REGISTRY.get("file_tail").unwrap().accept_offset;
+        let offset = accept(&Default::default(), Upload::read(&theirs).unwrap()).unwrap();
+        let Logic::Origin(mut origin) = self.disk.build("file_tail", &self.settings, "engine") else { panic!() };
+        origin.restore(Some(&offset)).unwrap();
+        self.origin = Some(origin);
     }
 
     fn step(&mut self, records: usize) -> (Output, Supply) {
@@ -227,4 +246,48 @@ fn an_import_keeps_its_results_and_its_events() {
         "conf.dataFormatConfig.grokPattern": "E%{GREEDYDATA:message}",
     });
     assert_eq!(read(grok, "E1\n at x\nE2\n"), json!([{"message": "1\n at x"}]));
+}
+
+#[test]
+fn it_carries_on_from_data_collectors_offset() {
+    // The file's content, their position in it, and what is left of it once it has been written to and rotated.
+    for (content, position, rest) in
+        [("é1\né2\n", 4, "é2 late"), ("é1\né2\n", -2, "é2 late"), ("é1\né2\n", 0, "é1 é2 late")]
+    {
+        for mut tail in Tail::both_ways(APP) {
+            tail.append("app.log.1", "old\n");
+            tail.append("app.log", content);
+            tail.inherit("app.log", "app.log", position);
+            tail.append("app.log", "late\n");
+            tail.rename("app.log.1", "app.log.2");
+            tail.rename("app.log", "app.log.1");
+            tail.append("app.log", "new\n");
+            let read = tail.read();
+            let lines: Vec<_> = read.split(' ').filter(|word| !word.contains('(')).collect();
+            assert_eq!(lines.join(" "), format!("{rest} new"), "from {position}");
+        }
+    }
+}
+
+#[test]
+fn data_collectors_file_may_be_empty_finished_or_gone() {
+    let lines = |tail: &mut Tail| tail.read().split(' ').filter(|word| !word.contains('(')).collect::<String>();
+    for mut tail in Tail::both_ways(APP) {
+        tail.append("app.log.1", "old\n");
+        tail.append("app.log", "");
+        tail.inherit("app.log", "app.log", 0);
+        assert_eq!(lines(&mut tail), "");
+        tail.append("app.log", "new\n");
+        assert_eq!(lines(&mut tail), "new");
+    }
+    for is_gone in [false, true] {
+        for mut tail in Tail::both_ways("files:\n  - {path: 'log/app-{PATTERN}.log', naming: pattern}") {
+            (1..=3).for_each(|day| tail.append(&format!("app-{day}.log"), format!("day{day}\n")));
+            tail.inherit("app-${PATTERN}.log", "app-2.log", i64::MAX);
+            if is_gone {
+                fs::remove_file(tail.disk.path("log/app-2.log")).unwrap();
+            }
+            assert_eq!(lines(&mut tail), "day3");
+        }
+    }
 }

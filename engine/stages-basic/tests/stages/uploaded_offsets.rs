@@ -147,7 +147,7 @@ fn our_own_offset_is_taken_back_and_what_will_not_do_is_refused_with_the_reason(
         ("directory", "", json!({"version": 2, "offsets": {"orders": "id=5"}}), "not from a Directory"),
         ("directory", "", theirs(&[("a", "Sheet1::4")]), "In a, `Sheet1::4` is not a position"),
         ("directory", "format: xml", theirs(&[("a", "40")]), "Change it to 0"),
-        ("file_tail", "", theirs(&[("a", "0")]), "cannot take a StreamSets offset"),
+        ("file_tail", "", theirs(&[("a", "0")]), "not from a File Tail"),
         ("dev_raw_data", "", json!({"records": -1}), "how many records"),
     ] {
         let refusal = accept(stage_type, settings, &offset).unwrap_err();

@@ -4,6 +4,7 @@ mod cut;
 mod family;
 mod origin;
 mod place;
+mod streamsets;
 mod track;
 
 use std::time::Duration;
@@ -12,10 +13,10 @@ use millrace_record::java::Regex;
 use millrace_stage::ends::{ANY, End, Given, Place};
 use millrace_stage::streamsets::Translation;
 use millrace_stage::{
-    About, Choice, Context, Example, Form, Json, Logic, Role, SettingError, Settings, StageType, Upload,
+    About, Choice, Context, Example, Form, Json, Logic, ParseRaw, Role, SettingError, Settings, StageType, Upload,
 };
 
-use self::cut::Cutter;
+use self::cut::{Cutter, Delivery, Ending};
 use self::family::{TOKEN, Watch};
 use self::origin::{FileTailOrigin, Following};
 use super::disk::{AfterReading, Fate, own_offset};
@@ -96,6 +97,12 @@ enum Naming {
     Pattern,
 }
 
+fn cutter(first_line: &str, format: LineFormat) -> Result<Cutter, SettingError> {
+    let first_line = (!first_line.is_empty()).then(|| Regex::compile(first_line)).transpose();
+    let first_line = first_line.map_err(|error| SettingError::new("first_line", error))?;
+    Ok(Cutter::new(format.options(first_line.is_some())?, first_line))
+}
+
 impl StageType for FileTail {
     const ABOUT: About = About {
         stage_type: "file_tail",
@@ -110,6 +117,13 @@ impl StageType for FileTail {
 
     const EVENTS: &'static [&'static str] = &[track::START, track::END, track::ERROR];
 
+    const PARSE_RAW: Option<ParseRaw> = Some(|raw, settings, context, output| {
+        let Self { first_line, format, .. } = Self::from_settings(settings, context)?;
+        let mut delivery = Delivery { source: raw.source, position: 0, output, batch_size: usize::MAX };
+        cutter(&first_line, format)?.deliver(&raw.bytes, Ending::Closed, &mut delivery);
+        Ok(())
+    });
+
     const EXAMPLES: &'static [Example] = &[Example {
         title: "Keep each stack trace with its error",
         settings: "files:\n  - path: logs/app.log\nfirst_line: E.*",
@@ -118,7 +132,11 @@ impl StageType for FileTail {
     }];
 
     fn accept_offset(_: &Settings, upload: Upload) -> Result<Json, String> {
-        own_offset::<origin::Offset>(upload.own()?).map(|offset| millrace_stage::json!(offset))
+        let offset = match upload {
+            Upload::Own(offset) => own_offset(offset)?,
+            Upload::StreamSets(offsets) => origin::Offset::inheriting(streamsets::read(&offsets)?),
+        };
+        Ok(millrace_stage::json!(offset))
     }
 
     fn translate(from: &mut Translation) {
@@ -163,12 +181,9 @@ impl StageType for FileTail {
             }
             watches.push(watch);
         }
-        let first_line = (!self.first_line.is_empty()).then(|| Regex::compile(&self.first_line)).transpose();
-        let first_line = first_line.map_err(|error| SettingError::new("first_line", error))?;
-        let options = self.format.options(first_line.is_some())?;
         let millis = |count: u32| Duration::from_millis(count.into());
         let following = Following {
-            cutter: Cutter::new(options, first_line),
+            cutter: cutter(&self.first_line, self.format)?,
             multiline_wait: Some(millis(self.multiline_wait_millis)).filter(|wait| !wait.is_zero()),
             may_be_missing: self.allow_late_directories,
             poll: millis(self.poll_millis),

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::cut::{Cutter, has_room};
 use super::family::{Family, Rank, Watch};
 use super::place::{Place, Search};
+use super::streamsets::Inherited;
 use super::track::{Progress, Track, UNREADABLE};
 use crate::files::disk::{Fate, inode};
 
@@ -34,9 +35,16 @@ pub struct Offset {
     /// Waiting for the commit after which they can be moved or deleted.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     finished: Vec<(String, Place)>,
+    /// Data Collector's places, until their logs are found.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    inherited: Vec<Inherited>,
 }
 
 impl Offset {
+    pub fn inheriting(inherited: Vec<Inherited>) -> Self {
+        Self { inherited, ..Self::default() }
+    }
+
     fn from_json(json: &Json) -> Result<Self, StageError> {
         let damaged = |error| format!("The saved offset cannot be understood: {error}. Reset the origin.");
         Self::deserialize(json).map_err(|error| StageError::new("TAIL_10", damaged(error)))
@@ -85,7 +93,7 @@ impl Origin for FileTailOrigin {
     fn read(&mut self, output: &mut Output) -> Result<Supply, StageError> {
         output.lanes.resize_with(2, Vec::new);
         if self.last_scan.is_none_or(|scan| scan.elapsed() >= self.how.poll) {
-            self.scan();
+            self.scan()?;
         }
         let supply = self.take_turns(output)?;
         // A preview reads only once, and must see the last record of a file that has just been written.
@@ -106,7 +114,7 @@ impl Origin for FileTailOrigin {
     fn commit(&mut self, offset: &Json) -> Result<(), StageError> {
         let committed = Offset::from_json(offset)?.finished;
         if self.last_scan.is_none() {
-            self.scan();
+            self.scan()?;
         }
         for (key, place) in &committed {
             self.tracks.get(key).map_or(Ok(()), |track| self.put_away(&track.family, place))?;
@@ -122,15 +130,37 @@ impl FileTailOrigin {
         Self { watches, how, offset, tracks, last_scan: None, turn: 0, has_read: false }
     }
 
-    fn scan(&mut self) {
+    fn scan(&mut self) -> Result<(), StageError> {
         let archive = if let Fate::MoveTo(folder) = &self.how.fate { Some(folder.as_path()) } else { None };
         self.tracks.retain(|_, track| track.place.is_some());
-        for family in self.watches.iter().flat_map(|watch| watch.families(self.offset.files.keys(), archive)) {
-            let key = family.key();
-            let place = self.offset.files.get(&key);
-            self.tracks.entry(key).or_insert_with(|| Track::new(family, place.cloned()));
+        let remembered = || self.offset.files.keys().chain(self.offset.inherited.iter().map(|one| &one.log));
+        let families: Vec<_> = self.watches.iter().flat_map(|watch| watch.families(remembered(), archive)).collect();
+        for family in &families {
+            if self.inherit(family, &families).map_err(|error| unreadable(family, &error))? {
+                let key = family.key();
+                let place = self.offset.files.get(&key);
+                self.tracks.entry(key).or_insert_with(|| Track::new(family.clone(), place.cloned()));
+            }
+        }
+        for Inherited { log, .. } in self.offset.inherited.iter().filter(|_| self.last_scan.is_none()) {
+            self.how.context.log.warn(format_args!("Data Collector's offset names {log}, which is not followed now."));
         }
         self.last_scan = Some(Instant::now());
+        Ok(())
+    }
+
+    /// Takes over Data Collector's place in the family, if it had one, and tells whether reading may start.
+    fn inherit(&mut self, family: &Family, families: &[Family]) -> io::Result<bool> {
+        let Some(at) = Inherited::position(&self.offset.inherited, family, families) else { return Ok(true) };
+        let Some(siblings) = family.siblings()? else { return Ok(false) };
+        let found = self.offset.inherited[at].find(family, &siblings)?;
+        let Inherited { name, bytes, .. } = self.offset.inherited.remove(at);
+        if let (None, Some(bytes)) = (&found, bytes) {
+            let loss = format!("{name}, of which Data Collector had read {bytes} bytes, is gone with the rest of it.");
+            self.how.context.log.warn(format_args!("{loss} The files that are left are read from their start."));
+        }
+        self.offset.files.insert(family.key(), found.unwrap_or_else(|| Place::lost(name)));
+        Ok(true)
     }
 
     /// Goes round until the batch is full, or every track has had nothing to give.

@@ -12,7 +12,7 @@ use crate::files::disk::{Digits, Nanos, checksum, inode, modified};
 /// How much of a file's start, and of what comes before the place, must be unchanged.
 const PRINT_BYTES: u64 = 1024;
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Place {
     /// Under which it was last seen.
     pub name: String,
@@ -32,7 +32,7 @@ pub struct Place {
     pub is_lost: bool,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 struct Print {
     length: u64,
     checksum: u32,
@@ -57,7 +57,7 @@ impl Block {
     }
 }
 
-fn read_at(mut file: &File, start: u64, length: u64) -> io::Result<Vec<u8>> {
+pub fn read_at(mut file: &File, start: u64, length: u64) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     file.seek(SeekFrom::Start(start))?;
     file.take(length).read_to_end(&mut bytes)?;
@@ -65,7 +65,7 @@ fn read_at(mut file: &File, start: u64, length: u64) -> io::Result<Vec<u8>> {
 }
 
 /// `None` if it has been renamed since it was listed.
-fn open(family: &Family, sibling: &Sibling) -> io::Result<Option<File>> {
+pub fn open(family: &Family, sibling: &Sibling) -> io::Result<Option<File>> {
     match File::open(family.folder.join(&sibling.name)) {
         Ok(file) => Ok((inode(&file.metadata()?) == inode(&sibling.metadata)).then_some(file)),
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
@@ -88,18 +88,28 @@ impl Place {
         if matches!(head[..], [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [0x1F, 0x8B, ..]) {
             return Err(io::Error::other(format!("{} is UTF-16 or compressed, which needs Directory", sibling.name)));
         }
-        let place = Self {
+        let place = Self::within(sibling, &file, 0)?;
+        Ok((place.head.length > 0).then_some((place, file)))
+    }
+
+    /// After this many bytes of the file as it is now.
+    pub fn within(sibling: &Sibling, file: &File, bytes: u64) -> io::Result<Self> {
+        let before = bytes.min(PRINT_BYTES);
+        Ok(Self {
             name: sibling.name.clone(),
             inode: inode(&sibling.metadata),
             since: modified(&sibling.metadata),
-            bytes: 0,
+            bytes,
             size: sibling.metadata.len(),
-            head: Print::of(&head),
-            before: Print::of(&[]),
-            is_in_long_line: false,
-            is_lost: false,
-        };
-        Ok((!head.is_empty()).then_some((place, file)))
+            head: Print::of(&read_at(file, 0, PRINT_BYTES)?),
+            before: Print::of(&read_at(file, bytes - before, before)?),
+            ..Self::default()
+        })
+    }
+
+    /// In a file that has gone, and that was older than any which is left.
+    pub fn lost(name: String) -> Self {
+        Self { name, is_lost: true, ..Self::default() }
     }
 
     /// `None` if the file no longer holds what was read of it.
