@@ -18,6 +18,8 @@ const SHAPES: [&str; 7] = [
     r#"(?P<name>[\w.-]+)=(?P<secret>[^\s&;,"'()\[\]{}\\=.%$][^\s&;,"'()\[\]{}\\]*)(?:[\s&;,"']|$)"#,
     r#"(?m)(?P<name>[\w.-]+):[ \t]+(?P<secret>[^\s"'()\[\]{}]*[^\s"'()\[\]{},;])[ \t\r]*$"#,
 ];
+/// One of these is in whatever a shape with no `name` matches, and in a reference.
+const SIGNS: [&str; 5] = ["PRIVATE KEY", "@", "Bearer ", "Basic ", REFERENCE_PREFIX];
 /// In a table's row, the columns that say what a value is, and those that hold it.
 const NAMING_COLUMNS: [&str; 4] = ["name", "key", "field", "attribute"];
 const VALUE_COLUMNS: [&str; 2] = ["value", "expression"];
@@ -62,8 +64,28 @@ fn names_a_credential(row: &Map<String, Value>) -> bool {
 }
 
 fn scrubbed(text: &str) -> String {
+    if !may_hold_a_credential(text) {
+        return text.to_owned();
+    }
     let text = REFERENCE.replace_all(text, LEFT_OUT).into_owned();
     PATTERNS.iter().fold(text, |text, pattern| without_matches(&text, pattern))
+}
+
+/// Spares most texts the patterns, which take far longer.
+fn may_hold_a_credential(text: &str) -> bool {
+    let is_named = |(at, _)| {
+        let before = text[..at].trim_end().trim_end_matches(['"', '\'']);
+        before
+            .rsplit(|letter: char| letter.is_whitespace() || ":=\"'".contains(letter))
+            .next()
+            .is_some_and(is_secret_name)
+    };
+    // The colon of `record:value` gives no value.
+    let gives_a_value = |(at, sign): &(usize, &str)| {
+        *sign == "=" || text[at + 1..].starts_with(|next: char| next.is_whitespace() || next == '"' || next == '\'')
+    };
+    let mut signs = text.match_indices('=').chain(text.match_indices(':')).filter(gives_a_value);
+    SIGNS.iter().any(|sign| text.contains(sign)) || signs.any(is_named)
 }
 
 fn without_matches(text: &str, pattern: &Regex) -> String {

@@ -9,6 +9,8 @@ const MEBIBYTE: usize = 1 << 20;
 pub const MAX_FILE_BYTES: usize = 64 * MEBIBYTE;
 pub const MAX_EXPANDED_BYTES: usize = 512 * MEBIBYTE;
 pub const MAX_MEMBERS: usize = 2000;
+/// Of zips within zips, with the outermost.
+pub const MAX_DEPTH: usize = 4;
 
 /// Each reads as a clause after "cannot open FILE: ".
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -40,6 +42,10 @@ pub enum OpenError {
     TooManyMembers,
     #[error("it has more than {MAX_STAGES} stages; split it into several pipelines")]
     TooManyStages,
+    #[error("it lies within {MAX_DEPTH} other zips; unzip those first")]
+    NestedTooDeep,
+    #[error("it cannot be read ({0})")]
+    Unreadable(String),
 }
 
 impl From<DocumentError> for OpenError {

@@ -3,7 +3,7 @@
 use std::io::{Cursor, Write};
 
 use fastrand::Rng;
-use millrace_import::{MAX_FILE_BYTES, MAX_MEMBERS, MAX_STAGES, OpenError};
+use millrace_import::{Collection, MAX_DEPTH, MAX_FILE_BYTES, MAX_MEMBERS, MAX_STAGES, OpenError};
 use millrace_model::validate;
 use millrace_stage::{Context, Json, json};
 use zip::write::SimpleFileOptions;
@@ -146,4 +146,50 @@ fn mangle(value: &mut Json, random: &mut Rng) {
         Json::Object(members) => members.values_mut().for_each(|member| mangle(member, random)),
         _ => {}
     }
+}
+
+#[test]
+fn zips_within_a_zip_open_down_to_a_limit() {
+    let mut file = zip([("cafe.yaml", DOCUMENT.as_bytes())]);
+    for _ in 1..MAX_DEPTH {
+        file = zip([("inner.zip", file.as_slice())]);
+        assert_eq!(documents(open(&file).unwrap())[0].name, "Café");
+    }
+    let refusal = open(zip([("outer.zip", file.as_slice())])).unwrap_err().to_string();
+    assert!(refusal.contains("outer.zip/inner.zip/inner.zip/inner.zip: it lies within 4 other zips"), "{refusal}");
+
+    let names: Vec<_> = (0..MAX_MEMBERS / 2).map(|number| format!("{number}.json")).collect();
+    let half = zip(names.iter().map(|name| (name.as_str(), b"{}".as_slice())));
+    let both = zip([("a.zip", half.as_slice()), ("b.zip", half.as_slice())]);
+    assert_eq!(open(both).unwrap_err(), OpenError::TooManyMembers);
+}
+
+#[test]
+fn a_data_folder_gives_each_pipeline_its_rules_its_drawing_and_its_last_run() {
+    let config = export_around(&[], json!({}))["pipelineConfig"].to_string();
+    let rule = json!({"id": "r", "label": "Any", "lane": "in", "condition": "${true}", "enabled": true});
+    let rules = json!({"dataRuleDefinitions": [rule]}).to_string();
+    let state = json!({"status": "RUNNING", "attributes": {"RUNTIME_PARAMETERS": {"PORT": 5}}}).to_string();
+    let file = zip([
+        ("data/pipelines/a/pipeline.json", config.as_bytes()),
+        ("data/pipelines/a/rules.json", rules.as_bytes()),
+        ("data/pipelines/a/uiinfo.json", br#"{":pipeline:": {}, "make": {"label": "Renamed"}}"#),
+        ("data/pipelines/a/info.json", b"{}"),
+        ("data/runInfo/a/0/offset.json-old", br#"{"version": 2, "offsets": {"k": "older"}}"#),
+        ("data/runInfo/a/0/offset.json-new", br#"{"version": 2, "offsets": {"k": "newer"}}"#),
+        ("data/runInfo/a/0/pipelineState.json", state.as_bytes()),
+        ("data/pipelines/b/pipeline.json", config.as_bytes()),
+        ("data/pipelines/b/rules.json", b"{"),
+        ("data/runInfo/b/0/offset.json", br#"{"version": 2, "offsets": {}}"#),
+    ]);
+    let files = Collection::of_zip(&file).unwrap().unwrap();
+    let found: Vec<_> = files.candidates().into_iter().flat_map(|at| files.open(at, &REGISTRY)).collect();
+    let [a, b, damaged] = found.as_slice() else { panic!("{found:?}") };
+
+    let pipeline = &a.opened.as_ref().unwrap().pipeline;
+    assert_eq!((pipeline.rules.len(), pipeline.stages[0].title()), (1, "Renamed"));
+    assert_eq!(a.last_run.offset, Some(Ok(json!({"version": 2, "offsets": {"k": "newer"}}))));
+    assert!(a.last_run.is_live && a.last_run.parameters["PORT"] == "5");
+    assert!(b.opened.is_ok() && b.last_run.offset.is_none() && !b.last_run.is_live);
+    assert!(damaged.path == "data/pipelines/b/rules.json" && damaged.opened.is_err());
 }
