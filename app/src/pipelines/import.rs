@@ -2,9 +2,10 @@
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use millrace_protocol::{ImportReport, MAX_DOCUMENT_BYTES};
+use millrace_protocol::{ImportReport, MAX_DOCUMENT_BYTES, Overview, WantedConnection};
 use web_sys::File;
 
+use super::overview::overview;
 use super::report::{FileOutcome, FileReport};
 use crate::api;
 use crate::kit::*;
@@ -25,11 +26,24 @@ pub fn ImportDialog(#[prop(into)] on_close: Callback<()>) -> impl IntoView {
         });
     };
     let newest_first = move || outcomes.get().into_iter().enumerate().rev();
+    let summary = move || {
+        let outcomes = outcomes.read();
+        let all: Vec<_> = outcomes.iter().flat_map(|outcome| &outcome.result).flat_map(|it| &it.pipelines).collect();
+        (all.len() > 1).then(|| overview(Overview::of(all)))
+    };
+    let on_matched = Callback::new(move |(id, matched): (String, WantedConnection)| {
+        let mut outcomes = outcomes.write();
+        let all = outcomes.iter_mut().flat_map(|outcome| &mut outcome.result).flat_map(|it| &mut it.pipelines);
+        all.filter(|it| it.id == id).for_each(|it| it.connections_needed.retain(|wanted| *wanted != matched));
+    });
     let busy = move || pending.get() > 0;
     view! {
         <Dialog
             title="Import"
-            description="Each pipeline or fragment becomes a draft, with a report of what it still needs."
+            description=crate::local::hub_or_engine(
+                "Each pipeline or fragment becomes a draft, with a report of what it still needs.",
+                "Each pipeline becomes a file of this engine, with a report of what it still needs.",
+            )
             wide=true
             on_close
         >
@@ -41,7 +55,12 @@ pub fn ImportDialog(#[prop(into)] on_close: Callback<()>) -> impl IntoView {
                 on_files=import
             />
             <Show when=busy><Loading label="Importing…" /></Show>
-            <For each=newest_first key=|(index, _)| *index children=|(_, outcome)| view! { <FileReport outcome /> } />
+            {summary}
+            <For
+                each=newest_first
+                key=|(index, _)| *index
+                children=move |(_, outcome)| view! { <FileReport outcome on_matched /> }
+            />
             <DialogDone on_close />
         </Dialog>
     }

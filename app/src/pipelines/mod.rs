@@ -7,6 +7,7 @@ mod import;
 mod labels;
 mod list;
 mod new;
+mod overview;
 mod report;
 mod row;
 mod sample_viewer;
@@ -20,6 +21,7 @@ pub use import::ImportDialog;
 pub use list::{FragmentsPage, PipelinesPage};
 use millrace_model::{EngineType, PipelineKind};
 use millrace_protocol::Named;
+pub use new::NewDialog;
 pub use samples::SamplesPage;
 pub use trash::TrashPage;
 
@@ -44,7 +46,7 @@ pub fn pipeline_path(id: &str) -> String {
 }
 
 /// `“Orders”`, or `3 pipelines`.
-fn subject(items: &[Named], noun: &str) -> String {
+pub fn subject(items: &[Named], noun: &str) -> String {
     match items {
         [only] => format!("“{}”", only.name),
         _ => format::plural(items.len(), noun),

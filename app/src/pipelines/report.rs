@@ -4,7 +4,7 @@ use icondata_lu::LuChevronRight;
 use indexmap::IndexMap;
 use leptos::prelude::*;
 use millrace_model::{Issue, PipelineKind};
-use millrace_protocol::{ImportReport, ImportedPipeline};
+use millrace_protocol::{ImportReport, ImportedPipeline, WantedConnection};
 
 use super::path_of;
 use crate::connections::match_form;
@@ -16,8 +16,11 @@ pub struct FileOutcome {
     pub result: Result<ImportReport, String>,
 }
 
+/// Is told a pipeline's id, and the connection that it no longer wants.
+type OnMatched = Callback<(String, WantedConnection)>;
+
 #[component]
-pub fn FileReport(outcome: FileOutcome) -> impl IntoView {
+pub fn FileReport(outcome: FileOutcome, on_matched: OnMatched) -> impl IntoView {
     let ImportReport { pipelines, fragments, refused } =
         outcome.result.unwrap_or_else(|reason| ImportReport { refused: vec![reason], ..Default::default() });
     let summary = match (pipelines.len(), refused.len()) {
@@ -34,14 +37,14 @@ pub fn FileReport(outcome: FileOutcome) -> impl IntoView {
                 <span class="muted">{summary}</span>
             </header>
             {refused.into_iter().map(refusal).collect_view()}
-            {pipelines.into_iter().map(|pipeline| pipeline_report(pipeline, open)).collect_view()}
+            {pipelines.into_iter().map(|pipeline| pipeline_report(pipeline, open, on_matched)).collect_view()}
             {(!fragments.is_empty()).then(|| view! { <p class="detail">"Embedded fragments, which are published here"</p> })}
-            {fragments.into_iter().map(|fragment| pipeline_report(fragment, false)).collect_view()}
+            {fragments.into_iter().map(|fragment| pipeline_report(fragment, false, on_matched)).collect_view()}
         </section>
     }
 }
 
-fn pipeline_report(imported: ImportedPipeline, open: bool) -> AnyView {
+fn pipeline_report(imported: ImportedPipeline, open: bool, on_matched: OnMatched) -> AnyView {
     let ImportedPipeline { id, kind, name, is_reused, secrets_needed, connections_needed, verdict } = imported;
     let (secrets, features, issues) =
         (secrets_needed.len(), verdict.unsupported_features().len(), verdict.issues.len());
@@ -62,9 +65,15 @@ fn pipeline_report(imported: ImportedPipeline, open: bool) -> AnyView {
         (false, true) => Some("Nothing in it needs mending."),
         (false, false) => None,
     };
-    let on_matched = Callback::new(move |()| *unmatched.write() -= 1);
-    let matches: Vec<_> =
-        connections_needed.into_iter().map(|wanted| match_form(id.clone(), wanted, on_matched)).collect();
+    let form = |wanted: WantedConnection| {
+        let matched = (id.clone(), wanted.clone());
+        let on_matched = Callback::new(move |()| {
+            *unmatched.write() -= 1;
+            on_matched.run(matched.clone());
+        });
+        match_form(id.clone(), wanted, on_matched)
+    };
+    let matches: Vec<_> = connections_needed.into_iter().map(form).collect();
     view! {
         <div class="import-pipeline" role="group" aria-label=name.clone()>
             <details open=open>

@@ -4,7 +4,7 @@ use millrace_model::{Issue, PipelineKind, Verdict};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::WantedConnection;
+use crate::{Readiness, WantedConnection};
 
 /// The most pipelines in one export.
 pub const MAX_EXPORTED: usize = 500;
@@ -52,6 +52,6 @@ pub struct ImportedPipeline {
 
 impl ImportedPipeline {
     pub fn is_ready(&self) -> bool {
-        self.secrets_needed.is_empty() && self.connections_needed.is_empty() && self.verdict.is_valid()
+        self.readiness() == Readiness::Ready
     }
 }

@@ -1,6 +1,7 @@
 //! The pipeline store. Fragments are kept like pipelines, under the same routes, and told apart by their `kind`.
 
 mod exchange;
+mod readiness;
 mod trash;
 mod versions;
 
@@ -9,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 pub use exchange::*;
+pub use readiness::*;
 pub use trash::*;
 pub use versions::*;
 
