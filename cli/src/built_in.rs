@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use millrace_libraries::{CustomLibrary, Policy};
-use millrace_model::{Catalog, End, EngineType, Pipeline, Portable};
+use millrace_model::{Catalog, End, EngineType, Pipeline, Portable, testing};
 use millrace_server::{Exported, Opened, SystemEngine};
 use millrace_stage::{Entry, Registry};
 use serde_json::Value;
@@ -20,6 +20,8 @@ const SAMPLES: [(&str, &str); 6] = [
     ("catalogue", include_str!("../samples/catalogue.yaml")),
     ("takings", include_str!("../samples/takings.yaml")),
 ];
+
+const SAMPLE_TESTS: [(&str, &str); 1] = [("contacts", include_str!("../samples/contacts.test.yaml"))];
 
 /// The libraries whose stages run programs on the engine's host.
 const UNCONFINED: [&str; 3] = ["groovy", "python", "shell"];
@@ -63,6 +65,18 @@ pub fn policy(
     Ok(Policy { built_in, set_engine, unconfined: UNCONFINED.map(str::to_owned).into(), pinned, is_confined })
 }
 
+/// By id.
+pub fn samples() -> Vec<(String, Pipeline)> {
+    let read = |(id, text): (&str, &str)| {
+        let mut sample = Pipeline::from_text(text).expect("a test runs each sample");
+        sample.arrange_if_needed();
+        let own = SAMPLE_TESTS.iter().filter(|(of, _)| *of == id);
+        sample.tests.extend(own.flat_map(|(_, text)| testing::from_yaml(text).expect("a test runs them")));
+        (id.to_owned(), sample)
+    };
+    SAMPLES.map(read).into()
+}
+
 pub struct BuiltIn {
     stages: Registry,
     catalog: Catalog,
@@ -91,13 +105,13 @@ impl SystemEngine for BuiltIn {
         Exported { file_name, media_type, bytes }
     }
 
+    fn without_credentials(&self, document: &Pipeline) -> Pipeline {
+        serde_json::from_value(millrace_import::without_credentials(document, self.catalog()))
+            .expect("only free text is changed")
+    }
+
     fn samples(&self) -> Vec<(String, Pipeline)> {
-        let read = |(id, text): (&str, &str)| {
-            let mut sample = Pipeline::from_text(text).expect("a test runs each sample");
-            sample.arrange_if_needed();
-            (id.to_owned(), sample)
-        };
-        SAMPLES.map(read).into()
+        samples()
     }
 
     fn ends(&self, document: &Pipeline) -> Vec<(String, End)> {

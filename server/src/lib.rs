@@ -10,6 +10,7 @@ mod connections;
 mod data_dir;
 mod engines;
 mod error;
+mod estate;
 mod events;
 mod http;
 mod hub;
@@ -39,6 +40,7 @@ mod topologies;
 mod upkeep;
 
 pub use error::StartError;
+pub use estate::{left_out_places, supply_secrets};
 pub use hub::{Hub, HubConfig};
 pub use metrics::{InfluxConfig, InfluxLogin};
 pub use subscriptions::OutboundConfig;

@@ -13,6 +13,9 @@ pub trait SystemEngine: Send + Sync + 'static {
     /// Writes one file, with the stage definitions that are used and with no credential. It may block.
     fn export(&self, pipelines: Vec<Portable>) -> Exported;
 
+    /// The document with a mark in place of each credential, as an export has it.
+    fn without_credentials(&self, document: &Pipeline) -> Pipeline;
+
     /// The bundled pipelines, each with its id.
     fn samples(&self) -> Vec<(String, Pipeline)>;
 

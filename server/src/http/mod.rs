@@ -28,7 +28,7 @@ pub use socket::{Socket, Sockets, Upgrade};
 use crate::error::{Error, Result};
 use crate::security::{Audience, Guard};
 use crate::{
-    Hub, access, alerts, batch, connections, engines, events, jobs, logs, metrics, organization, overview, pipelines,
+    Hub, access, alerts, batch, connections, engines, estate, events, jobs, logs, metrics, organization, overview, pipelines,
     provisioning, replays, reports, schedules, secrets, security, sequences, slas, subscriptions, templates,
     topologies,
 };
@@ -50,6 +50,7 @@ pub fn router(hub: &Hub) -> Router {
             .merge(connections::routes())
             .merge(jobs::routes())
             .merge(batch::routes())
+            .merge(estate::routes())
             .merge(templates::routes())
             .merge(engines::routes())
             .merge(logs::routes())

@@ -48,7 +48,15 @@ pub async fn set_version(tx: &Tx, hub: &Hub, id: &str, version: Option<&str>) ->
 
 /// Makes an attached job what its template now says.
 pub async fn follow_template(tx: &Tx, hub: &Hub, id: &str, new: &NewJob) -> Result<Job> {
-    let (mut job, _) = Loaded::in_turn(tx, id).await?;
+    replace(tx, hub, Loaded::in_turn(tx, id).await?.0, new).await
+}
+
+/// Changes its version, its values and its settings at once, since the old values may not suit the new version.
+pub async fn redefine(tx: &Tx, hub: &Hub, id: &str, new: &NewJob) -> Result<Job> {
+    replace(tx, hub, find_editable(tx, id).await?, new).await
+}
+
+async fn replace(tx: &Tx, hub: &Hub, mut job: Loaded, new: &NewJob) -> Result<Job> {
     job.set_name(text::name("name", &new.name)?);
     let plan = plan_for(tx, hub, new).await?;
     change(tx, hub, job, &plan, checked_settings(&new.settings, plan.document.engine)?, "edited").await

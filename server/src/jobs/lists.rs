@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use millrace_protocol::{
-    Dependent, Job, JobQuery, JobSort, JobStatus, JobTally, ListQuery, Named, Page, QueueEntry, Subject,
+    Dependent, Failover, Job, JobQuery, JobSettings, JobSort, JobStatus, JobTally, ListQuery, Named, Page, QueueEntry,
+    Subject,
 };
 use sea_orm::{ColumnTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait, Select};
 
@@ -44,6 +45,15 @@ pub(super) async fn draft_runs(tx: &Tx, query: &ListQuery) -> Result<Page<Job>> 
 /// Those of these ids that are a job's or a draft run's.
 pub async fn existing(tx: &Tx, ids: BTreeSet<String>) -> Result<BTreeSet<String>> {
     tx.existing(job::Entity, ids).await
+}
+
+/// Whether a failover job is going, whoever may read it.
+pub async fn any_under_lease(tx: &Tx) -> Result<bool> {
+    let going = [tx.encode(&JobStatus::Activating)?, tx.encode(&JobStatus::Active)?];
+    let rows = tx.find(job::Entity).filter(Column::Status.is_in(going)).select_only().column(Column::Settings);
+    let settings = rows.into_tuple::<String>().all(tx).await?;
+    let settings = settings.iter().map(|json| decode(json)).collect::<Result<Vec<JobSettings>>>()?;
+    Ok(settings.iter().any(|settings| settings.failover != Failover::Off))
 }
 
 pub async fn tally(tx: &Tx) -> Result<JobTally> {

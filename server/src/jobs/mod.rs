@@ -25,9 +25,11 @@ mod views;
 pub use actions::{act, balance_engine, stop_for_sequence};
 pub use assignments::{Duty, assignments, document_of_run, duties};
 pub use draft_runs::remove_draft_run;
-pub use editing::{checked_settings, create, create_attached, delete, detach, edit, follow_template, set_version};
+pub use editing::{
+    checked_settings, create, create_attached, delete, detach, edit, follow_template, redefine, set_version,
+};
 pub use history::{prune_runs, run, runs};
-pub use lists::{dependents, existing, list, matching, queue, queue_length, tally, users_of};
+pub use lists::{any_under_lease, dependents, existing, list, matching, queue, queue_length, tally, users_of};
 pub use offsets::{offsets, upload_offset};
 pub use plan::Plan;
 pub use reports::{Advance, Stored, store_reports};

@@ -4,6 +4,7 @@
 //! Whatever changes anything of a pipeline's first swaps the pipeline's row, so changes to one pipeline take turns.
 
 mod adoption;
+mod commits;
 mod connection_uses;
 mod creation;
 mod documents;
@@ -13,12 +14,14 @@ mod export;
 mod filing;
 mod fragments;
 mod import;
+pub mod kept;
 mod labels;
 mod numbering;
 mod publishing;
 mod routes;
 mod samples;
 mod summaries;
+mod test_records;
 mod trash;
 mod uses;
 pub mod versions;

@@ -14,7 +14,7 @@ mod stored;
 mod table;
 mod tally;
 
-pub use definitions::{forget_target, names};
+pub use definitions::{forget_target, list, names};
 pub use orders::{order, round};
 pub use routes::routes;
 

@@ -20,6 +20,7 @@ use sea_orm::{ActiveModelTrait, ColumnTrait, IntoActiveModel, QueryFilter};
 pub use commands::forget_target as forget_job;
 pub use commands::forget_target as forget_report;
 pub use commands::forget_target as forget_sequence;
+pub use commands::{create, delete, edit, set_paused};
 pub use firing::fire_due;
 pub use routes::routes;
 pub use timetable::{instant, zone};

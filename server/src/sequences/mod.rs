@@ -18,7 +18,7 @@ pub use commands::refuse_if_used;
 pub use failures::{Failure, failures};
 pub use routes::routes;
 pub use runs::{advance_all, start, stop};
-pub use views::{get, names, with_job};
+pub use views::{get, list, names, with_job};
 
 use crate::error::{Error, Result};
 use crate::store::Tx;

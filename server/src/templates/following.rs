@@ -5,7 +5,7 @@
 //! its own, which any hub repeats if this one is interrupted.
 
 use millrace_model::Parameters;
-use millrace_protocol::{NewTemplate, Template};
+use millrace_protocol::{Job, NewTemplate, Template};
 use sea_orm::{ColumnTrait, QueryFilter, QueryOrder};
 
 use super::entities::instance;
@@ -34,6 +34,21 @@ pub async fn edit(hub: &Hub, actor: &Actor, id: &str, new: &NewTemplate) -> Resu
     }
     catch_up(hub, &actor.organization, id).await?;
     views::get(&hub.store.read(actor).await?, id).await
+}
+
+/// An edit that is part of a larger change, so its instances follow in the same transaction. Gives each of them as it
+/// was and as it is.
+pub async fn edit_at_once(tx: &Tx, hub: &Hub, id: &str, new: &NewTemplate) -> Result<Vec<(Job, Job)>> {
+    let mut followers = Vec::new();
+    if commands::redefine(tx, hub, id, new).await? {
+        for row in attached_to(tx, id).order_by_asc(instance::Column::Id).all(tx).await? {
+            let (before, subject) =
+                (jobs::get(tx, &row.id).await?, format!("The instance “{}” cannot follow", row.name));
+            Box::pin(follow(tx, hub, &row.id)).await.map_err(|error| about(&subject, error))?;
+            followers.push((before, jobs::get(tx, &row.id).await?));
+        }
+    }
+    Ok(followers)
 }
 
 /// Has the template's instances that are behind follow it. One that cannot stays behind, with the reason.

@@ -19,9 +19,11 @@ use sea_orm::ActiveValue::NotSet;
 use sea_orm::{ActiveModelTrait, ColumnTrait, IntoActiveModel, QueryFilter, Select};
 
 pub use chores::{prune, tend};
+pub use commands::{create, delete, set_archived};
+pub use following::edit_at_once;
 pub use history::note_deletion;
 pub use routes::routes;
-pub use views::{get, users_of};
+pub use views::{get, list, users_of};
 
 use crate::error::{Error, Result};
 use crate::events;

@@ -40,6 +40,7 @@ pub const TABLE: &[(Needs, &str)] = &[
     (Ownership, "PUT /sharing/{id}"),
     // Pipelines.
     (SomeRole, "GET /pipelines, POST /pipelines, GET /pipelines/labels, POST /pipelines/import, GET /trash"),
+    (Write, "POST /pipelines/commit"),
     (SomeRole, "GET /samples, GET /system-engine/catalog, GET /draft-runs"),
     (Read, "GET /pipelines/{id}, GET /pipelines/{id}/versions, GET /pipelines/{id}/versions/{version}"),
     (Read, "GET /pipelines/{id}/dependents, GET /pipelines/{id}/draft-run, POST /pipelines/{id}/duplicate"),
@@ -80,6 +81,8 @@ pub const TABLE: &[(Needs, &str)] = &[
     (Execute, "POST /templates/{id}/rows, POST /templates/{id}/instances, POST /schedules"),
     (Execute, "POST /schedules/{id}/pause, POST /schedules/{id}/resume"),
     (Execute, "POST /sequences/{id}/start, POST /sequences/{id}/stop"),
+    // Each thing of an estate takes what it takes elsewhere.
+    (AnyUser, "GET /estate, POST /estate/plan, POST /estate/apply"),
     // Engines.
     (SomeRole, "GET /engines, GET /engines/search"),
     (Read, "GET /engines/{id}, GET /engines/{id}/history, GET /engines/{id}/log, GET /engines/{id}/log/download"),

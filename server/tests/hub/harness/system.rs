@@ -74,14 +74,19 @@ impl SystemEngine for FakeSystem {
 
     fn export(&self, pipelines: Vec<Portable>) -> Exported {
         let file_name = format!("{}.json", pipelines[0].pipeline.name);
-        let member = |Portable { mut pipeline, labels, .. }| {
-            secrets::replace(&mut pipeline, &self.0, |_| Some(secrets::LEFT_OUT.to_owned()));
-            let mut member = json!(pipeline);
+        let member = |Portable { pipeline, labels, .. }| {
+            let mut member = json!(self.without_credentials(&pipeline));
             member["labels"] = json!(labels);
             member
         };
         let bytes = pipelines.into_iter().map(member).collect::<Value>().to_string().into();
         Exported { file_name, media_type: "application/json", bytes }
+    }
+
+    fn without_credentials(&self, document: &Pipeline) -> Pipeline {
+        let mut document = document.clone();
+        secrets::replace(&mut document, &self.0, |_| Some(secrets::LEFT_OUT.to_owned()));
+        document
     }
 
     fn samples(&self) -> Vec<(String, Pipeline)> {
