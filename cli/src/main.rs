@@ -1,10 +1,15 @@
 //! The `millrace` binary: it wires hub, engine and browser application together, and holds the command line.
 
 mod built_in;
+mod completions;
+mod connections_file;
+mod diff;
 mod local;
+mod migrate;
 mod output;
 mod parameters;
 mod remote;
+mod schema;
 mod serve;
 mod signals;
 mod stages;
@@ -39,7 +44,7 @@ enum Command {
     Up(serve::Up),
     /// Start a hub
     Hub(serve::HubArgs),
-    /// Start an engine that registers with a hub
+    /// Start an engine, alone or registered with a hub
     Engine(serve::EngineArgs),
     /// Start an agent that runs a hub's deployments of engines on Kubernetes
     Agent(serve::AgentArgs),
@@ -49,9 +54,27 @@ enum Command {
     Preview(local::Preview),
     /// Validate pipelines without touching their sources
     Check(local::Check),
-    /// Create tokens on a hub
+    /// Run pipelines' tests, with no network
+    Test(local::Test),
+    /// Convert StreamSets exports or a Data Collector's data directory, and write a report
+    Migrate(migrate::Migrate),
+    /// Compare two files or versions of a pipeline, setting by setting
+    Diff(diff::Diff),
+    /// Print a JSON Schema of pipeline files, for editors
+    Schema(schema::Schema),
+    /// Write a hub's pipelines, fragments, jobs, templates and schedules to a folder, for git
+    Pull(remote::git::Pull),
+    /// Show what it takes for a hub to match such a folder, and do all of that or none
+    Apply(remote::git::Apply),
+    /// Log in to a hub, so that later commands need no token
+    Login(remote::Login),
+    /// Revoke the token of a login, and forget it
+    Logout(remote::Logout),
+    /// Show which hub commands call, and as whom
+    Whoami(remote::WhoAmI),
+    /// Create, list and revoke a hub's tokens
     Token(remote::Verbs<remote::TokenVerb>),
-    /// Import, publish, list and export a hub's pipelines
+    /// Import, publish, show, tag, export and delete a hub's pipelines
     Pipeline(remote::Verbs<remote::PipelineVerb>),
     /// Keep a hub's connections, and match imported pipelines with them
     Connection(remote::Verbs<remote::ConnectionVerb>),
@@ -79,6 +102,10 @@ enum Command {
     Engines(remote::Verbs<remote::EnginesVerb>),
     /// List and install an engine's stage libraries, and upload the files that they need
     Library(remote::Verbs<remote::LibraryVerb>),
+    /// Run, publish, download and export an engine's own pipelines
+    Local(remote::HomeVerbs),
+    /// Print a script that lets a shell complete these commands
+    Completions(completions::Completions),
 }
 
 /// How a command ends that has said all that there is to say.
@@ -108,6 +135,16 @@ async fn main() -> ExitCode {
         Command::Run(run) => run.run().await,
         Command::Preview(preview) => preview.run(),
         Command::Check(check) => check.run(),
+        Command::Test(test) => test.run(),
+        Command::Migrate(migrate) => migrate.run(),
+        Command::Diff(diff) => diff.run().await,
+        Command::Schema(schema) => schema.run(),
+        Command::Pull(pull) => pull.run().await,
+        Command::Apply(apply) => apply.run().await,
+        Command::Login(login) => login.run().await,
+        Command::Logout(logout) => logout.run().await,
+        Command::Whoami(whoami) => whoami.run().await,
+        Command::Completions(completions) => completions.run(),
         Command::Token(verbs) => verbs.run().await,
         Command::Pipeline(verbs) => verbs.run().await,
         Command::Connection(verbs) => verbs.run().await,
@@ -123,6 +160,7 @@ async fn main() -> ExitCode {
         Command::Deployment(verbs) => verbs.run().await,
         Command::Engines(verbs) => verbs.run().await,
         Command::Library(verbs) => verbs.run().await,
+        Command::Local(verbs) => verbs.run().await,
     };
     let exit = ended.unwrap_or_else(|error| output::report(&error));
     if is_engine {
@@ -148,4 +186,19 @@ const LOG_VARIABLE: &str = "MILLRACE_LOG";
 #[test]
 fn every_command_is_well_formed() {
     <Cli as clap::CommandFactory>::command().debug_assert();
+}
+
+#[test]
+fn every_command_that_prints_a_result_has_help_and_can_print_json() {
+    const WITHOUT_A_RESULT: [&str; 6] = ["up", "hub", "engine", "agent", "completions", "help"];
+    let mut root = <Cli as clap::CommandFactory>::command();
+    root.build();
+    let mut unseen: Vec<_> = root.get_subcommands().filter(|it| !WITHOUT_A_RESULT.contains(&it.get_name())).collect();
+    while let Some(command) = unseen.pop() {
+        let name = command.get_bin_name().unwrap_or(command.get_name());
+        let has_json = command.get_arguments().any(|argument| argument.get_long() == Some("json"));
+        assert!(command.get_about().is_some(), "`{name}` has no help");
+        assert!(has_json || command.has_subcommands(), "`{name}` has no --json");
+        unseen.extend(command.get_subcommands().filter(|it| it.get_name() != "help"));
+    }
 }

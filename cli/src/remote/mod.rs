@@ -6,8 +6,14 @@ mod client;
 mod connection;
 mod deployment;
 mod engines;
+pub mod git;
+mod home;
 mod job;
 mod library;
+mod log;
+mod login;
+pub mod names;
+mod options;
 mod pipeline;
 mod report;
 mod schedule;
@@ -22,19 +28,21 @@ mod waiting;
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
-use url::Url;
 
-use self::client::Client;
+use self::names::Names;
 use crate::Exit;
-use crate::serve::{DEFAULT_HUB_URL, http_url};
 
 pub use alert::AlertVerb;
+pub use client::Client;
 pub use connection::ConnectionVerb;
 pub use deployment::DeploymentVerb;
 pub use engines::EnginesVerb;
+pub use home::HomeVerbs;
 pub use job::JobVerb;
 pub use library::LibraryVerb;
-pub use pipeline::PipelineVerb;
+pub use login::{Login, Logout, WhoAmI};
+pub use options::HubOptions;
+pub use pipeline::{PipelineVerb, Snapshot};
 pub use report::ReportVerb;
 pub use schedule::ScheduleVerb;
 pub use sequence::SequenceVerb;
@@ -48,24 +56,29 @@ pub use topology::TopologyVerb;
 pub struct Verbs<V: Verb> {
     #[command(subcommand)]
     verb: V,
-    /// The hub's address
-    #[arg(long, global = true, env = "MILLRACE_URL", default_value = DEFAULT_HUB_URL, value_parser = http_url)]
-    url: Url,
-    /// An API token, such as the one in the hub's admin.token
-    #[arg(long, global = true, env = "MILLRACE_TOKEN", hide_env_values = true)]
-    token: Option<String>,
+    #[command(flatten)]
+    hub: HubOptions,
     /// Print the result as JSON
     #[arg(long, global = true)]
     json: bool,
 }
 
 pub trait Verb: Subcommand {
+    /// These hold ids by the time that it runs.
+    fn names(&mut self) -> Names<'_> {
+        Names::new()
+    }
+
     async fn run(self, hub: &Client, json: bool) -> Result<()>;
 }
 
 impl<V: Verb> Verbs<V> {
-    pub async fn run(self) -> Result<Exit> {
-        self.verb.run(&Client::new(self.url, self.token)?, self.json).await?;
+    pub async fn run(mut self) -> Result<Exit> {
+        let hub = self.hub.client()?;
+        for (kind, argument) in self.verb.names() {
+            *argument = names::id_of(&hub, kind, argument).await?;
+        }
+        self.verb.run(&hub, self.json).await?;
         Ok(Exit::Done)
     }
 }

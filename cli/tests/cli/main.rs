@@ -3,16 +3,23 @@
 mod bad_input;
 mod bounds;
 mod connectors;
+mod daily;
 #[path = "../desk/mod.rs"]
 mod desk;
+mod diffs;
 mod engine_api;
 mod failures;
 mod fleet;
+mod git;
+mod home;
 mod https;
 mod layers;
 mod local;
+mod login;
 mod metrics;
+mod migrate;
 mod operating;
+mod placed_errors;
 mod planted;
 mod reference;
 mod replay;
@@ -20,6 +27,7 @@ mod repository;
 mod scheduler;
 #[path = "../../src/stages.rs"]
 mod stages;
+mod testing;
 
 use desk::*;
 
