@@ -56,6 +56,7 @@ async fn order(tx: &Tx, hub: &Hub, engine: &str, ticket: &str, grace_millis: i64
     let found = versions::get(tx, &job.pipeline.id, Some(version)).await.map_err(|error| error.at("version"));
     let VersionDetail { version, mut document, .. } = found?;
     // As in an upgrade, the job's values are dropped for the parameters that this version lacks.
+    document = document.without_tests();
     for (name, value) in &mut document.parameters {
         if let Some(own) = job.parameters.get(name) {
             value.clone_from(own);

@@ -7,6 +7,7 @@ mod fragments;
 mod notifications;
 mod rules;
 mod secrets;
+mod testing;
 mod text;
 mod validation;
 

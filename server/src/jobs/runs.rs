@@ -42,8 +42,11 @@ pub async fn open(tx: &Tx, hub: &Hub, job: &mut Loaded, plan: &Plan, user: Strin
         events: "[]".to_owned(),
         ..Default::default()
     };
-    let copy =
-        document::Model { id: run.id.clone(), organization_id: tx.organization(), body: tx.encode(&plan.document)? };
+    let copy = document::Model {
+        id: run.id.clone(),
+        organization_id: tx.organization(),
+        body: tx.encode(&plan.document.clone().without_tests())?,
+    };
     if job.row.draft_of.is_none() {
         // Boxed, so that the futures of all who save a job stay small.
         Box::pin(begin_in_ledger(tx, hub, job, &filled)).await?;

@@ -7,7 +7,7 @@ use sea_orm::ActiveValue::Set;
 use sea_orm::{ColumnTrait, QueryFilter};
 
 use super::entities::pipeline;
-use super::{documents, find, numbering, summaries, trash, versions};
+use super::{documents, find, numbering, summaries, test_records, trash, versions};
 use crate::error::{Error, Result};
 use crate::secrets::Vault;
 use crate::store::{Tx, decode, new_id};
@@ -37,13 +37,15 @@ pub(super) async fn open(tx: &Tx, vault: &Vault, id: &str, request: &OpenDraft) 
 pub(super) async fn save(tx: &Tx, vault: &Vault, id: &str, draft: &SaveDraft) -> Result<PipelineDetail> {
     let mut row = find(tx, id).await?;
     let sealed = vault.seal(tx, draft.document.clone()).await?;
+    let stored = documents::load(tx, row.working_copy_id()).await?;
     // This comes before the revision is checked, so that a save whose answer was lost can be sent again.
-    if tx.encode(&sealed)? == tx.encode(&documents::load(tx, row.working_copy_id()).await?)? {
+    if tx.encode(&sealed)? == tx.encode(&stored)? {
         // Makes sure that the revision in the answer is that of the document just compared.
         let values = pipeline::ActiveModel { stamp: Set(row.stamp.clone()), ..Default::default() };
         tx.swap(tx.update(id, values).filter(pipeline::Column::Stamp.eq(&row.stamp))).await?;
     } else {
         row.check_revision(draft.revision)?;
+        test_records::check_gained(tx, &stored, &sealed).await?;
         write(tx, vault, &mut row, &sealed, "saved").await?;
     }
     detail(tx, row, sealed).await

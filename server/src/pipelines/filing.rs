@@ -42,13 +42,20 @@ pub async fn file(
         false => publishing::overridden("An imported pipeline uses it as it is.".to_owned(), &findings),
     };
     let version = publishing::record(tx, vault, &mut row, &document, "Imported".to_owned(), &validation).await?;
-    Ok(Filed { version: Published { source: fragments::source_of(version), document }, is_reused: false })
+    Ok(Filed {
+        version: Published { source: fragments::source_of(version), document: document.without_tests() },
+        is_reused: false,
+    })
 }
 
 /// Whether `known` is the document that has arrived, but for its looks and for the secrets that an export left out.
 pub fn is_same(arrived: &Pipeline, known: &Pipeline) -> bool {
-    let logic =
-        |fragment: &Pipeline| json!(Pipeline { layout: Default::default(), test_origin: None, ..fragment.clone() });
+    // A box's copy of a fragment never has that fragment's tests.
+    let may_be_copy = arrived.kind == PipelineKind::Fragment && arrived.tests.is_empty();
+    let logic = |document: &Pipeline| {
+        let tests = if may_be_copy { Vec::new() } else { document.tests.clone() };
+        json!(Pipeline { layout: Default::default(), test_origin: None, tests, ..document.clone() })
+    };
     arrived.name == known.name && fits(&logic(arrived), &logic(known))
 }
 

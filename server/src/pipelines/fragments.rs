@@ -26,7 +26,7 @@ pub async fn published(tx: &Tx, id: &str) -> Result<Option<Published>> {
         Some(row) if row.kind()? == PipelineKind::Fragment => row.keep(tx).await?,
         _ => return Ok(None),
     }
-    Ok(Some(Published { document: documents::load(tx, id).await?, source: source_of(version) }))
+    Ok(Some(Published { document: documents::load(tx, id).await?.without_tests(), source: source_of(version) }))
 }
 
 pub fn source_of(version: version::Model) -> FragmentSource {

@@ -1,25 +1,26 @@
-//! The explicit validation that comes before publishing.
+//! The explicit validation and the tests that come before publishing.
 
 use icondata_lu::LuLoaderCircle;
 use leptos::prelude::*;
 use leptos::task::spawn_local_scoped_with_cancellation;
-use millrace_model::{Issue, Pipeline, Stage, Verdict};
-use millrace_protocol::{ValidateRequest, Validation};
+use millrace_model::{Issue, Pipeline, PipelineKind, Stage, Verdict};
+use millrace_protocol::{RunTests, TestResult, ValidateRequest, Validation};
 
 use crate::api;
 use crate::designer::authoring::{Authoring, Contact};
 use crate::designer::editor::Editor;
 use crate::designer::issues::{IssueList, wording};
-use crate::kit::{Banner, Icon, Tone};
+use crate::designer::tests::problems;
+use crate::kit::{Banner, Icon, Tone, format};
 
 #[derive(Clone, PartialEq)]
 pub enum Outcome {
     NotNeeded,
     Running,
-    /// With the engine's name.
-    Passed(String),
-    /// With its findings as they are recorded.
-    Failed(Verdict, Vec<String>),
+    /// With the engine's name, and the number of tests.
+    Passed(String, usize),
+    /// With the tests that failed, and all findings as they are recorded.
+    Failed(Verdict, Vec<TestResult>, Vec<String>),
     /// With the cause.
     Unavailable(String),
 }
@@ -38,8 +39,8 @@ impl Outcome {
         Some(match self.clone() {
             Self::Running => return None,
             Self::NotNeeded => Validation::Implicit,
-            Self::Passed(engine) => Validation::Passed { engine },
-            Self::Failed(_, findings) => Validation::Overridden { reason, findings },
+            Self::Passed(engine, _) => Validation::Passed { engine },
+            Self::Failed(.., findings) => Validation::Overridden { reason, findings },
             Self::Unavailable(cause) => Validation::Overridden { reason, findings: vec![cause] },
         })
     }
@@ -70,20 +71,35 @@ impl Check {
             };
             check.outcome.set(Outcome::Running);
             spawn_local_scoped_with_cancellation(async move {
-                let request = ValidateRequest { document };
-                check.outcome.set(match api::engine::validate(&engine, &request).await {
-                    Ok(verdict) if verdict.is_valid() => Outcome::Passed(name),
-                    Ok(verdict) => {
-                        let findings = findings(&verdict, &request.document);
-                        editor.add_findings(request.document, verdict);
-                        Outcome::Failed(Verdict { warnings: Vec::new(), ..editor.verdict.get_untracked() }, findings)
-                    }
-                    Err(error) => Outcome::Unavailable(error.to_string()),
-                });
+                let outcome = examine(editor, &engine, name, document).await;
+                check.outcome.set(outcome.unwrap_or_else(|error| Outcome::Unavailable(error.to_string())));
             });
         });
         check
     }
+}
+
+async fn examine(editor: Editor, engine: &str, name: String, document: Pipeline) -> api::Result<Outcome> {
+    // A fragment has no source of its own to look at.
+    let verdict = match document.kind {
+        PipelineKind::Pipeline => {
+            api::engine::validate(engine, &ValidateRequest { document: document.clone() }).await?
+        }
+        PipelineKind::Fragment => Verdict::default(),
+    };
+    let (test_count, mut findings) = (document.tests.len(), findings(&verdict, &document));
+    let mut failed = match test_count {
+        0 => Vec::new(),
+        _ => api::engine::run_tests(engine, &RunTests { document: document.clone(), name: None }).await?,
+    };
+    failed.retain(|result| !result.has_passed());
+    if verdict.is_valid() && failed.is_empty() {
+        return Ok(Outcome::Passed(name, test_count));
+    }
+    // The hub keeps the findings, so they quote no record.
+    findings.extend(failed.iter().map(|result| format!("Test “{}”: {}", result.name, result.problems[0].summary)));
+    editor.add_findings(document, verdict);
+    Ok(Outcome::Failed(Verdict { warnings: Vec::new(), ..editor.verdict.get_untracked() }, failed, findings))
 }
 
 fn findings(verdict: &Verdict, document: &Pipeline) -> Vec<String> {
@@ -113,21 +129,34 @@ pub fn CheckOutcome(check: Check, on_leave: Callback<()>) -> impl IntoView {
             <p class="check-running" role="status"><span class="spin"><Icon icon=LuLoaderCircle /></span>"Validating…"</p>
         }
         .into_any(),
-        Outcome::Passed(engine) => {
-            view! { <Banner tone=Tone::Success><p>"Validated on "{engine}"."</p></Banner> }.into_any()
+        Outcome::Passed(engine, tests) => {
+            let tests = (tests > 0).then(|| format!(" {} passed.", format::plural(tests, "test")));
+            view! { <Banner tone=Tone::Success><p>"Validated on "{engine}"."{tests}</p></Banner> }.into_any()
         }
-        Outcome::Failed(verdict, _) => view! {
-            <Banner tone=Tone::Warning>
-                <p><strong>"Validation failed. "</strong>"Mend these issues, or give a reason to publish anyway."</p>
-                {retry()}
-            </Banner>
-            <IssueList verdict on_leave />
+        Outcome::Failed(verdict, failed, _) => {
+            let headline = match verdict.is_valid() {
+                true => format!("{} failed. ", format::plural(failed.len(), "test")),
+                false => "Validation failed. ".to_owned(),
+            };
+            view! {
+                <Banner tone=Tone::Warning>
+                    <p><strong>{headline}</strong>"Mend these issues, or give a reason to publish anyway."</p>
+                    {retry()}
+                </Banner>
+                {(!verdict.is_valid()).then(|| view! { <IssueList verdict on_leave /> })}
+                {failed.into_iter().map(failed_test).collect_view()}
+            }
+            .into_any()
         }
-        .into_any(),
         Outcome::Unavailable(cause) => view! {
             <Banner tone=Tone::Warning><p><strong>"Validation could not run. "</strong>{cause}</p>{retry()}</Banner>
         }
         .into_any(),
     }
     }
+}
+
+fn failed_test(TestResult { name, problems: found, .. }: TestResult) -> AnyView {
+    let title = format!("Test: {name}");
+    view! { <div class="change-section" role="group" aria-label=title.clone()><h4>{title.clone()}</h4>{problems(found)}</div> }.into_any()
 }

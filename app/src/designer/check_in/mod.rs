@@ -48,7 +48,8 @@ fn Request(on_published: Callback<(Version, bool)>, on_close: Callback<()>) -> i
         let verdict = refusal.unwrap_or_else(|| editor.implicit_verdict.get());
         (!verdict.is_valid()).then(|| Verdict { warnings: Vec::new(), ..verdict })
     });
-    let check = Check::run(Signal::derive(move || kind == PipelineKind::Pipeline && obstacles.read().is_none()));
+    let has_work = move || kind == PipelineKind::Pipeline || !editor.logic.read().tests.is_empty();
+    let check = Check::run(Signal::derive(move || has_work() && obstacles.read().is_none()));
     let on_submit = move || {
         let Some(validation) = check.outcome.read_untracked().validation(reason.get_untracked()) else { return };
         let request = Publish { message: message.get_untracked(), revision: None, validation };
@@ -90,7 +91,7 @@ fn Request(on_published: Callback<(Version, bool)>, on_close: Callback<()>) -> i
                 <TextField
                     label="Reason to publish anyway"
                     value=reason
-                    hint="It is recorded with the version, along with what is shown above."
+                    hint="It is recorded with the version, along with the findings above."
                     required=true
                     error=reason_error
                 />

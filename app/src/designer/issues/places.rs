@@ -118,6 +118,7 @@ fn own_label(key: &str) -> Option<&'static str> {
         "required_fields" => "Required fields",
         "preconditions" => "Preconditions",
         "test_origin" => "Test origin",
+        "tests" => "Test",
         "condition" => "Condition",
         "alert" => "Alert text",
         _ => return None,

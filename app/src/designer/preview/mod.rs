@@ -11,6 +11,7 @@ mod control;
 mod detected;
 mod edit_dialog;
 mod edits;
+mod keeping;
 mod lines;
 mod list;
 mod notes;

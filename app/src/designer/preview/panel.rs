@@ -6,6 +6,7 @@ use icondata_lu::{LuChevronLeft, LuChevronRight, LuEye, LuMoveRight, LuRefreshCw
 use leptos::prelude::*;
 
 use super::edit_dialog::EditDialog;
+use super::keeping::SaveAsTest;
 use super::notes::{FocusNotes, Refusal, Standing};
 use super::passage::{Focus, Passage};
 use super::records::Records;
@@ -43,6 +44,7 @@ pub fn PreviewPanel() -> impl IntoView {
                 </div>
                 {move || heading(previewer.shown().zip(stepper.focus.get()))}
                 <div class="preview-actions">
+                    <Show when=move || previewer.is_open() && !previewer.editor.is_set_based()><SaveAsTest /></Show>
                     <Show when=move || previewer.mode.get() == Mode::Live>
                         <IconButton icon=LuRefreshCw label="Refresh" disabled=is_blocked on_click=move || previewer.start() />
                     </Show>

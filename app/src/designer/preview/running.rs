@@ -61,13 +61,14 @@ impl Previewer {
     }
 
     fn occasion(self) -> Occasion {
-        (Pipeline { rules: Vec::new(), ..self.editor.logic.get() }, self.authoring.ready())
+        (Pipeline { rules: Vec::new(), tests: Vec::new(), ..self.editor.logic.get() }, self.authoring.ready())
     }
 
     fn attempt(self) -> Result<Attempt, Fault> {
         let (engine, configuration) = (self.authoring.ready().map_err(Fault::NoEngine)?, self.configuration.get());
         let wants_test_origin = configuration.source == Source::TestOrigin;
-        let subject = Subject::new(self.editor.logic.get(), self.editor.catalog.get(), wants_test_origin);
+        let subject =
+            Subject::new(self.editor.logic.get().without_tests(), self.editor.catalog.get(), wants_test_origin);
         Attempt::new(self.pipeline_id.get_value(), engine, subject, configuration)
     }
 

@@ -7,7 +7,7 @@ use millrace_model::testing::{PipelineTest, StandInAnswer};
 use millrace_model::{
     Catalog, EVENT_OUTPUT, Foreign, MAIN_OUTPUT, Outputs, Pipeline, Previewed, Role, Stage, StageDefinition,
 };
-use millrace_stage::{Context, Entry, Logic, Registry, Settings};
+use millrace_stage::{Context, Entry, Logic, Registry, Settings, json};
 use tokio_util::sync::CancellationToken;
 
 use super::Faults;
@@ -52,12 +52,8 @@ impl Rig {
         stop: &CancellationToken,
     ) -> Result<Self, Faults> {
         let catalog = registry.catalog();
-        let mut flow = flow_of(&launch.pipeline, catalog);
+        let mut flow = with_made_up_secrets(flow_of(&launch.pipeline, catalog), catalog);
         flow.notifications.clear();
-        secrets::replace(&mut flow, catalog, |slot| {
-            (slot.value.contains(LEFT_OUT) || secrets::referenced_id(&slot.value).is_some())
-                .then(|| MISSING_SECRET.into())
-        });
         flow.parameters.extend(test.parameters.clone());
         let origin = flow.stages.iter().find(|stage| role_of(stage, catalog) == Some(Role::Origin)).cloned();
         let stages = Registry::new(substitute(&mut flow, registry, test)?);
@@ -75,6 +71,12 @@ impl Rig {
         let entry = registry.get(&origin.stage_type).filter(|_| origin.foreign.is_none()).cloned();
         Ok(Self { plan, outputs, origin: (origin, entry) })
     }
+}
+
+fn with_made_up_secrets(mut flow: Pipeline, catalog: &Catalog) -> Pipeline {
+    secrets::replace(&mut flow, catalog, |slot| secrets::referenced_id(&slot.value).map(|_| MISSING_SECRET.into()));
+    // What an export left out is no slot, and can be in the middle of any text.
+    serde_json::from_str(&json!(flow).to_string().replace(LEFT_OUT, MISSING_SECRET)).unwrap_or(flow)
 }
 
 /// Gives each stage that is not to run a type of its own, and returns all the types that may be built.

@@ -59,6 +59,9 @@ fn giving(record: &Record, made: &[&Record]) -> StandInAnswer {
         let changed = after.iter().filter(|(name, value)| before.get(name) != Some(value));
         let (mut added, mut merged) = ((*only).clone(), record.value.clone());
         added.value = changed.map(|(name, value)| (name.clone(), value.clone())).collect::<Map>().into();
+        if record.to_preview().field_attributes == only.to_preview().field_attributes {
+            added.take_field_attributes();
+        }
         merge(&mut merged, &added.value);
         if merged == only.value {
             let set = Some(exact(&added)).filter(|set| set.as_object().is_none_or(|fields| !fields.is_empty()));
