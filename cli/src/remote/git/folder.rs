@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, bail, ensure};
+use millrace_import::OpenError;
 use millrace_protocol::MAX_DOCUMENT_BYTES;
 use millrace_protocol::estate::EstateKind;
 use walkdir::WalkDir;
@@ -44,5 +45,9 @@ pub fn text_of(path: &Path) -> Result<String> {
     let size = path.metadata().with_context(unreadable)?.len();
     ensure!(size <= MAX_DOCUMENT_BYTES as u64, "{}: it is over {} MiB", path.display(), MAX_DOCUMENT_BYTES >> 20);
     let bytes = std::fs::read(path).with_context(unreadable)?;
-    Ok(millrace_import::decode(&bytes).map_err(|error| anyhow!("{}: {error}", path.display()))?.into_owned())
+    match millrace_import::decode(&bytes) {
+        Ok(text) => Ok(text.into_owned()),
+        Err(OpenError::Empty) => bail!("{}: it is empty", path.display()),
+        Err(_) => bail!("{}: it is not text in UTF-8 or UTF-16; save it as UTF-8", path.display()),
+    }
 }
