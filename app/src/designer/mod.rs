@@ -22,6 +22,7 @@ mod prose;
 mod rules;
 mod saving;
 mod test_run;
+mod tests;
 mod toolbar;
 mod versions;
 mod yaml;
@@ -75,7 +76,7 @@ fn Opening(id: String, version: Option<String>) -> impl IntoView {
             <div class="centred">
                 <EmptyState icon=LuWorkflow title="This pipeline could not be opened" text=error.to_string()>
                     <a class="btn" href="/pipelines">"Go to pipelines"</a>
-                    {(error.status() == Some(404)).then(to_trash)}
+                    {(error.status() == Some(404) && !crate::local::is_local()).then(to_trash)}
                     <button type="button" class="btn" on:click=move |_| opened.reload()>"Try again"</button>
                 </EmptyState>
             </div>

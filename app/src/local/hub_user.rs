@@ -14,7 +14,7 @@ pub fn HubStatus() -> impl IntoView {
     let known = Memo::new(move |_| engine.0.value.get());
     let facts = move |Home { name, folder, hub, hub_user, .. }| {
         let user = match hub_user {
-            Some(email) => view! { ", and publishes as " {email} " " <button type="button" class="text-button" on:click=sign_out>"Sign out of the hub"</button> }.into_any(),
+            Some(email) => view! { ", and publishes as " {email} ". " <button type="button" class="text-button" on:click=sign_out>"Sign out of the hub"</button> }.into_any(),
             None => view! { ". " <button type="button" class="text-button" on:click=move |_| is_signing_in.set(true)>"Sign in to the hub"</button> }.into_any(),
         };
         let hub = match hub {

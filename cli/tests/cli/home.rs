@@ -146,8 +146,14 @@ fn a_secret_stays_out_of_files_and_exports_and_follows_its_pipeline_to_the_hub_a
     ask(&desk, &["import", "keyed.json"]);
     run_keyed(&desk, "keyed");
 
+    desk.write("millrace-engine/pipelines/seven.txt", r#"{"id": 7}"#);
+    let test = "tests:\n- {name: Seven, input: {file: seven.txt}, expect: {write: [{id: 7}]}}\n";
+    desk.write("millrace-engine/pipelines/keyed.test.yaml", test);
     ask(&desk, &["publish", "keyed", "-m", "First"]);
     assert_eq!(ask(&desk, &["download", "Keyed"])["id"], "keyed-2");
+    fs::remove_file(desk.path("millrace-engine/pipelines/keyed.test.yaml")).unwrap();
+    fs::remove_file(desk.path("millrace-engine/pipelines/seven.txt")).unwrap();
+    assert_eq!(desk.run(&["test", "millrace-engine/pipelines"]).code, 0, "the test has not come back whole");
     run_keyed(&desk, "keyed-2");
     ask(&desk, &["export", "keyed"]);
     refused(&desk, &["export", "keyed"], 1, "Keyed.json exists");

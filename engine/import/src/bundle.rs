@@ -24,17 +24,18 @@ pub struct Exported {
 
 /// One pipeline as `<name>.json`, and any other number as `pipelines.zip`. Equal pipelines give equal bytes.
 pub fn export(pipelines: &[Portable], catalog: &Catalog) -> Exported {
-    match pipelines {
-        [only] => Exported {
-            file_name: format!("{}.json", file_stem(&only.pipeline.name)),
-            media_type: "application/json",
-            bytes: to_json(only, catalog),
-        },
-        _ => Exported {
-            file_name: "pipelines.zip".to_owned(),
-            media_type: "application/zip",
-            bytes: to_zip(pipelines, catalog).expect("the names differ, and memory takes any write"),
-        },
+    let (media_type, bytes) = match pipelines {
+        [only] => ("application/json", to_json(only, catalog)),
+        _ => ("application/zip", to_zip(pipelines, catalog).expect("the names differ, and memory takes any write")),
+    };
+    Exported { file_name: export_name(pipelines.iter().map(|it| it.pipeline.name.as_str())), media_type, bytes }
+}
+
+/// Of the file for the pipelines of these names.
+pub fn export_name<'a>(mut names: impl Iterator<Item = &'a str>) -> String {
+    match (names.next(), names.next()) {
+        (Some(only), None) => format!("{}.json", file_stem(only)),
+        _ => "pipelines.zip".to_owned(),
     }
 }
 

@@ -1,6 +1,9 @@
 //! Versions: their numbers, tags and recorded validation, and deleting them.
 
-use millrace_protocol::{DRAFT_EXISTS, Dependents, Job, Page, PipelineDetail, Validation, Version, VersionDetail};
+use millrace_model::Pipeline;
+use millrace_protocol::{
+    Committed, DRAFT_EXISTS, Dependents, Job, Page, PipelineDetail, Validation, Version, VersionDetail,
+};
 use serde_json::{Value, json};
 
 use crate::harness::{Client, Reply, World, copying, on_every_database};
@@ -8,6 +11,7 @@ use crate::harness::{Client, Reply, World, copying, on_every_database};
 on_every_database!(
     editing_an_older_version_branches_and_no_number_comes_twice,
     a_draft_is_replaced_only_on_request_and_outlives_its_base,
+    a_commit_from_elsewhere_follows_its_base_and_leaves_the_draft,
     a_tag_names_one_version,
     the_validation_or_its_override_is_recorded,
     what_a_job_uses_cannot_be_deleted,
@@ -101,6 +105,23 @@ async fn a_draft_is_replaced_only_on_request_and_outlives_its_base(world: World)
     admin.get(&format!("/pipelines/{}", history.id)).await.refused(404);
     admin.restore(&admin.trash().await[0]).await.ok::<Value>();
     assert_eq!(admin.pipeline(&history.id).await.document, copying("At 1"), "its last version went to the trash");
+}
+
+async fn a_commit_from_elsewhere_follows_its_base_and_leaves_the_draft(world: World) {
+    let history = History::of(&world.admin, 3).await;
+    let commit = async |base: Option<String>, document| {
+        let request = json!({"pipeline": history.id, "based_on": base, "document": document, "message": "Elsewhere"});
+        world.admin.post("/pipelines/commit", request).await
+    };
+    let draft = history.open("3", false).await.ok::<PipelineDetail>();
+    let second = history.version("2").await.id;
+    assert_eq!(commit(Some(second), copying("Branch")).await.ok::<Committed>().version.number, "2.1");
+    assert_eq!(commit(Some("gone".to_owned()), copying("Next")).await.ok::<Committed>().version.number, "2.2");
+    assert_eq!(commit(None, Pipeline::new("Empty")).await.status, 422);
+
+    let after = world.admin.get(&format!("/pipelines/{}", history.id)).await.ok::<PipelineDetail>();
+    assert_eq!((after.document, after.revision, after.next_number), (draft.document, draft.revision, "4".to_owned()));
+    assert_eq!(after.summary.published.unwrap().number, "2.2");
 }
 
 async fn a_tag_names_one_version(world: World) {

@@ -17,7 +17,7 @@ pub fn Notifications() -> impl IntoView {
     };
     let binding = Binding::new(None, NOTIFICATIONS, move || editor.logic.read().notifications.clone().into(), store);
     view! {
-        <p class="muted">"The hub sends these for the pipeline’s jobs. A preview or a test run sends nothing."</p>
+        <p class="muted">"The hub sends these for the pipeline’s jobs. " {crate::local::hub_or_engine("A preview or a test run sends nothing.", "A run that is started here sends nothing.")}</p>
         <UnknownSettings binding fields=fields() />
         <Fields binding fields=fields() />
     }

@@ -13,8 +13,10 @@ use crate::designer::editor::Editor;
 use crate::designer::forms::{Binding, Setting, UnsupportedEntries, own_field};
 use crate::designer::issues::{LooseIssues, kind_label};
 use crate::designer::rules::PipelineRules;
-use crate::designer::test_run::TestRunHistory;
+use crate::designer::test_run::{TestRun, TestRunHistory};
+use crate::designer::tests::{PipelineTests, TESTS};
 use crate::kit::Icon;
+use crate::local::hub_or_engine;
 
 #[component]
 pub fn PipelineProperties() -> impl IntoView {
@@ -22,6 +24,7 @@ pub fn PipelineProperties() -> impl IntoView {
     let kind = editor.logic.read_untracked().kind;
     // A fragment never runs by itself.
     let runs = kind == PipelineKind::Pipeline;
+    let has_history = runs && !TestRun::expect().is_controlled();
     // But a set-based one may have a back end, to be described and previewed on.
     let has_settings = runs || editor.is_set_based();
     let store = move |value: Value| {
@@ -42,7 +45,10 @@ pub fn PipelineProperties() -> impl IntoView {
         let has_rules = !editor.is_set_based() || !editor.logic.read().rules.is_empty();
         trailing.extend(has_rules.then(|| Page::new("Rules", PipelineRules).about("rules")));
         trailing.extend(runs.then(|| Page::new("Notifications", Notifications).about(NOTIFICATIONS)));
-        trailing.extend(runs.then(|| Page::new("Test Run History", TestRunHistory)));
+        let has_tests = !editor.is_set_based() || !editor.logic.read().tests.is_empty();
+        trailing.extend(has_tests.then(|| Page::new("Tests", PipelineTests).about(TESTS)));
+        trailing
+            .extend(has_history.then(|| Page::new(hub_or_engine("Test Run History", "Run History"), TestRunHistory)));
         view! {
             <Sheet stage=None leading fields settings trailing>
                 <span class="stage-icon"><Icon icon=if runs { LuWorkflow } else { LuPuzzle } /></span>

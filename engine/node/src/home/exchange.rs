@@ -26,7 +26,7 @@ fn portable(engine: &Engine, ToExport { id, version }: &ToExport) -> Result<Port
         None => Arc::unwrap_or_clone(pipelines::own(engine, id)?.readable()?),
     };
     Refusal::unless_valid(validate(&document, engine.driver().catalog()), &document.name, "exported")?;
-    Ok(document.into())
+    Ok(engine.home.folder.packed(document)?.into())
 }
 
 /// A member that cannot be kept does not stop the rest.

@@ -10,6 +10,7 @@ use std::{fs, io};
 use millrace_model::testing::{self, TEST_SUFFIX};
 use millrace_model::{Pipeline, PipelineKind};
 use millrace_protocol::MAX_DOCUMENT_BYTES;
+use millrace_runtime::inline_test_file;
 
 use super::disk::{self, written};
 use super::vault::digest;
@@ -76,6 +77,12 @@ impl Folder {
         let filed = Filed { revision, updated_at, document };
         lock(&self.known).insert(id.to_owned(), filed.clone());
         Ok(filed)
+    }
+
+    /// The document with the input files of its tests inside, so that they run wherever it goes.
+    pub(super) fn packed(&self, mut document: Pipeline) -> Result<Pipeline, Refusal> {
+        let inlined = document.tests.iter_mut().try_for_each(|test| inline_test_file(test, &self.path));
+        inlined.map(|()| document).map_err(Refusal::conflict)
     }
 
     /// What to call one that cannot be read.

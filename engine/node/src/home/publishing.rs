@@ -45,7 +45,7 @@ fn prepare(engine: &Engine, id: &str, request: Publish) -> Result<(Commit, Pipel
     {
         return Err(Refusal::conflict(format!("Nothing has changed since v{}.", base.number)));
     }
-    let opened = engine.home.vault.unseal(document.clone(), driver.catalog());
+    let opened = engine.home.vault.unseal(engine.home.folder.packed(document.clone())?, driver.catalog());
     let mut verdict = validate(&document, driver.catalog());
     verdict.issues.extend(opened.clone().err().into_iter().flatten());
     Refusal::unless_valid(verdict, &document.name, "published")?;

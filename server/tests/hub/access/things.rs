@@ -113,6 +113,7 @@ impl Things {
         let (pipeline, job) = (self.id("pipelines"), self.id("jobs"));
         match operation {
             "POST /jobs" | "POST /templates" => json!({"name": "Mine", "pipeline": pipeline}),
+            "POST /pipelines/commit" => json!({"pipeline": pipeline, "document": copying("Mine"), "message": "Mine"}),
             "POST /pipelines/export" => json!({"pipelines": [{"id": pipeline}]}),
             "POST /pipelines/{id}/duplicate" | "PUT /groups/{id}" => json!({"name": "Mine"}),
             "PUT /users/{id}" => json!({"name": "Mine", "email": "mine@example.test"}),

@@ -18,15 +18,16 @@ use crate::home::{runs, views};
 
 const PAUSE: Duration = Duration::from_millis(400);
 
-/// By id, a text that differs whenever the thing does.
-type Marks = BTreeMap<String, String>;
+/// By subject and id, a text that differs whenever the thing does.
+type Marks = [(Subject, BTreeMap<String, String>); 3];
 
-pub async fn follow(State(engine): This, headers: HeaderMap, upgrade: WebSocketUpgrade) -> Response {
-    upgrade.on_upgrade(async move |socket| tell(engine, headers, socket).await.unwrap_or_default())
+pub async fn follow(State(engine): This, headers: HeaderMap, upgrade: WebSocketUpgrade) -> Result<Response, Refusal> {
+    // Before the page reads everything anew, so that no change falls in between.
+    let known = blocking(&engine, marks).await?;
+    Ok(upgrade.on_upgrade(async move |socket| tell(engine, headers, socket, known).await.unwrap_or_default()))
 }
 
-async fn tell(engine: Arc<Engine>, headers: HeaderMap, mut socket: WebSocket) -> Option<()> {
-    let mut known = blocking(&engine, marks).await.ok()?;
+async fn tell(engine: Arc<Engine>, headers: HeaderMap, mut socket: WebSocket, mut known: Marks) -> Option<()> {
     loop {
         if let Ok(None | Some(Err(_))) = tokio::time::timeout(PAUSE, socket.recv()).await {
             return None;
@@ -44,14 +45,15 @@ async fn tell(engine: Arc<Engine>, headers: HeaderMap, mut socket: WebSocket) ->
     }
 }
 
-fn marks(engine: &Arc<Engine>) -> Result<[(Subject, Marks); 3], Refusal> {
+fn marks(engine: &Arc<Engine>) -> Result<Marks, Refusal> {
     let files = engine.home.folder.survey()?.into_iter();
     let of_file = |(id, written): (String, _)| {
         let mark = format!("{written:?} {:?}", engine.home.history_written(&id));
         (id, mark)
     };
-    let controlled = views::all_controlled(engine).map(|run| (views::controlled_id(&run.job), String::new()));
-    let pipelines: Marks = files.map(of_file).chain(controlled).collect();
+    let controlled =
+        views::all_controlled(engine).map(|run| (views::controlled_id(&run.job), run.started_at.to_string()));
+    let pipelines: BTreeMap<_, _> = files.map(of_file).chain(controlled).collect();
     let of_job = |id: &String| Some((id.clone(), runs::mark(engine, id)?));
     let jobs = pipelines.keys().filter_map(of_job).collect();
     let itself = json!([itself::describe(engine), *engine.profile.borrow()]).to_string();
