@@ -4,8 +4,8 @@ use std::fmt::{self, Display};
 use std::io::{self, Write};
 
 use indicatif::HumanCount;
-use millrace_model::Verdict;
-use millrace_protocol::Totals;
+use millrace_model::{Issue, Verdict};
+use millrace_protocol::{Hindrance, Overview, Totals};
 use serde::Serialize;
 
 use crate::Exit;
@@ -50,10 +50,27 @@ pub fn report(error: &anyhow::Error) -> Exit {
 
 /// A verdict as indented lines, each after a line break.
 pub fn findings(verdict: &Verdict) -> String {
+    placed_findings(verdict, |_| String::new())
+}
+
+/// [`findings`], each after what `place` says of it.
+pub fn placed_findings(verdict: &Verdict, place: impl Fn(&Issue) -> String) -> String {
     let kinds = [("issue", &verdict.issues), ("unsupported", &verdict.unsupported), ("warning", &verdict.warnings)];
-    let lines =
-        kinds.into_iter().flat_map(|(kind, issues)| issues.iter().map(move |issue| format!("\n  {kind}: {issue}")));
-    lines.collect()
+    let issues = kinds.into_iter().flat_map(|(kind, issues)| issues.iter().map(move |issue| (kind, issue)));
+    issues.map(|(kind, issue)| format!("\n  {}{kind}: {issue}", place(issue))).collect()
+}
+
+/// The counts, and under them the start of the ranking.
+pub fn overview(overview: &Overview) -> String {
+    const RANKED: usize = 10;
+    let mut lines = vec![overview.counts().map(|(_, count)| count).collect::<Vec<_>>().join(", ") + "."];
+    lines.extend(overview.hindrances.first().map(|_| "What holds them up, most common first:".to_owned()));
+    for Hindrance { kind, what, pipelines } in overview.hindrances.iter().take(RANKED) {
+        lines.push(format!("{:5}  {:11}  {what}", pipelines.len(), kind.label()));
+    }
+    let more = overview.hindrances.len().checked_sub(RANKED).filter(|more| *more > 0);
+    lines.extend(more.map(|more| format!("{:7}and {more} more", "")));
+    lines.join("\n")
 }
 
 pub fn totals(Totals { input, output, error }: Totals) -> String {
@@ -98,7 +115,9 @@ pub fn note(text: impl Display) {
 
 /// Rows under a heading, in aligned columns.
 pub fn table<const N: usize>(heading: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> io::Result<()> {
-    let rows: Vec<[String; N]> = [heading.map(str::to_owned)].into_iter().chain(rows).collect();
+    let on_one_line = |row: [String; N]| row.map(|cell| cell.replace(['\r', '\n', '\t'], " "));
+    let rows: Vec<[String; N]> =
+        [heading.map(str::to_owned)].into_iter().chain(rows.into_iter().map(on_one_line)).collect();
     let widths: [usize; N] =
         std::array::from_fn(|at| rows.iter().map(|row| row[at].chars().count()).max().unwrap_or(0));
     rows.iter().try_for_each(|row| {

@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 use clap::Args;
-use millrace_model::{PipelineKind, Verdict};
-use serde_json::{Value, json};
+use millrace_model::PipelineKind;
+use serde_json::json;
 
 use super::PipelineFile;
 use crate::{Exit, output};
@@ -24,7 +24,8 @@ impl Check {
         let verdicts: Vec<_> =
             launches.iter().map(|launch| (&*launch.pipeline.name, runtime.validate(launch))).collect();
         if self.json {
-            let pipelines: Vec<_> = verdicts.iter().map(|(name, verdict)| as_json(name, verdict)).collect();
+            let pipelines: Vec<_> =
+                verdicts.iter().map(|(name, verdict)| self.file.placed(verdict).as_json(name)).collect();
             output::json(&json!({ "pipelines": pipelines, "refused": refused }))?;
         } else {
             for ((name, verdict), launch) in verdicts.iter().zip(&launches) {
@@ -33,19 +34,10 @@ impl Check {
                     PipelineKind::Pipeline => "ready to run",
                     PipelineKind::Fragment => "ready to use in a pipeline",
                 };
-                output::line(format_args!("{name}: {state}{}", output::findings(verdict)))?;
+                output::line(format_args!("{name}: {state}{}", self.file.placed(verdict).findings()))?;
             }
         }
         let is_sound = refused.is_empty() && verdicts.iter().all(|(_, verdict)| verdict.is_valid());
         Ok(if is_sound { Exit::Done } else { Exit::InvalidPipeline })
     }
-}
-
-pub fn as_json(name: &str, verdict: &Verdict) -> Value {
-    json!({
-        "name": name,
-        "unsupported": verdict.unsupported_features(),
-        "issues": verdict.issues,
-        "warnings": verdict.warnings,
-    })
 }

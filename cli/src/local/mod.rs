@@ -1,9 +1,12 @@
 //! The commands that work on a file, with no hub.
 
 mod check;
+mod places;
 mod preview;
 mod progress;
 mod run;
+mod surroundings;
+mod test;
 
 use std::fs::File;
 use std::io::Read;
@@ -11,15 +14,19 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use millrace_model::Pipeline;
+use millrace_model::{Pipeline, Verdict};
 use millrace_protocol::MAX_DOCUMENT_BYTES;
-use millrace_runtime::{Facts, Launch, Runtime};
+use millrace_runtime::{Launch, Runtime};
 
 pub use check::Check;
+pub use places::open_error;
 pub use preview::Preview;
 pub use run::Run;
+pub use surroundings::Surroundings;
+pub use test::Test;
 
-use crate::output::{self, BadUsage};
+use self::places::Placed;
+use crate::output::{self, BadUsage, InvalidPipeline};
 use crate::parameters::ParameterArgs;
 use crate::serve::CredentialArgs;
 
@@ -32,28 +39,25 @@ struct PipelineFile {
     pipeline: Option<String>,
     #[command(flatten)]
     parameters: ParameterArgs,
-    /// What `runtime:conf` and `runtime:loadResource` read
-    #[arg(long, value_name = "FOLDER", default_value = "resources")]
-    resources_dir: PathBuf,
-    /// What stands for an engine's external libraries: a folder of files for each stage library, such as `python`
-    #[arg(long, value_name = "FOLDER", default_value = "external")]
-    external_dir: PathBuf,
-    /// The folder of a custom stage library; can be repeated
-    #[arg(long = "stage-library", value_name = "FOLDER")]
-    stage_libraries: Vec<PathBuf>,
+    #[command(flatten)]
+    surroundings: Surroundings,
     #[command(flatten)]
     credentials: CredentialArgs,
+    /// The connections that the pipeline names, as `connection save` takes them; can be repeated
+    #[arg(long, value_name = "FILE")]
+    connections: Vec<PathBuf>,
 }
 
 impl PipelineFile {
     fn runtime(&self) -> Result<Runtime> {
-        Ok(Runtime::new(crate::built_in::all_stages(&self.stage_libraries)?))
+        self.surroundings.runtime()
     }
 
     /// The chosen pipelines, and the archive's members that could not be read.
     fn open(&self, runtime: &Runtime) -> Result<(Vec<Launch>, Vec<String>)> {
-        let opened = millrace_import::open(&read_file(&self.file)?, runtime.registry());
-        let opened = opened.map_err(|error| anyhow::anyhow!("cannot open {}: {error}", self.file.display()))?;
+        let bytes = read_file(&self.file)?;
+        let opened = millrace_import::open(&bytes, runtime.registry());
+        let opened = opened.map_err(|error| open_error(&self.file, &bytes, error))?;
         for member in &opened.refused {
             output::note(format_args!("warning: skipped {member}"));
         }
@@ -61,6 +65,7 @@ impl PipelineFile {
         let names = names(pipelines.iter());
         pipelines.retain(|pipeline| self.pipeline.as_ref().is_none_or(|name| *name == pipeline.name));
         ensure!(!pipelines.is_empty(), BadUsage(format!("the file has no pipeline of that name; it holds {names}")));
+        crate::connections_file::fill(&mut pipelines, &self.connections, runtime.registry().catalog())?;
         let launches = pipelines.into_iter().map(|pipeline| self.launch(pipeline)).collect::<Result<_>>()?;
         Ok((launches, opened.refused))
     }
@@ -72,23 +77,21 @@ impl PipelineFile {
         Ok(launches.remove(0))
     }
 
+    fn placed<'a>(&'a self, verdict: &'a Verdict) -> Placed<'a> {
+        Placed::new(&self.file, verdict)
+    }
+
+    fn refusal(&self, message: String, verdict: &Verdict) -> anyhow::Error {
+        InvalidPipeline { message: message + &self.placed(verdict).findings(), verdict: Verdict::default() }.into()
+    }
+
     fn launch(&self, mut pipeline: Pipeline) -> Result<Launch> {
         pipeline.set_parameters(&self.parameters.values()).map_err(|error| BadUsage(error.to_string()))?;
-        let base_dir = std::env::current_dir().context("cannot tell the current folder")?;
-        let facts = Facts {
-            engine_id: "local".to_owned(),
-            pipeline_id: self.file.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
-            user: std::env::var("USER").unwrap_or_default(),
-            start_time: jiff::Timestamp::now().as_millisecond(),
-            resources_dir: Some(base_dir.join(&self.resources_dir)),
-            ..Facts::default()
-        };
-        let external_dir = Some(base_dir.join(&self.external_dir));
-        Ok(Launch { credentials: self.credentials.all(), external_dir, ..Launch::new(pipeline, facts, base_dir) })
+        Ok(Launch { credentials: self.credentials.all(), ..self.surroundings.launch(pipeline, &self.file)? })
     }
 }
 
-fn names<'a>(pipelines: impl Iterator<Item = &'a Pipeline>) -> String {
+pub fn names<'a>(pipelines: impl Iterator<Item = &'a Pipeline>) -> String {
     pipelines.map(|pipeline| format!("“{}”", pipeline.name)).collect::<Vec<_>>().join(", ")
 }
 

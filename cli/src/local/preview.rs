@@ -4,13 +4,12 @@ use std::io;
 
 use anyhow::Result;
 use clap::Args;
-use millrace_model::{Catalog, MAIN_OUTPUT, Pipeline, Previewed};
+use millrace_model::{Catalog, Issue, MAIN_OUTPUT, Pipeline, Previewed, codes};
 use millrace_protocol::MAX_PREVIEW_RECORDS;
 use millrace_runtime::{PreviewError, PreviewOptions};
 use tokio_util::sync::CancellationToken;
 
-use super::{PipelineFile, check};
-use crate::output::InvalidPipeline;
+use super::PipelineFile;
 use crate::{Exit, output};
 
 #[derive(Args)]
@@ -41,11 +40,18 @@ impl Preview {
         let options = PreviewOptions { records: records as usize, test_origin, write, ..PreviewOptions::default() };
         let preview = match runtime.preview(&launch, &options, &CancellationToken::new()) {
             Ok(preview) => preview,
-            Err(PreviewError::Invalid(verdict)) => {
-                if self.json {
-                    output::json(&check::as_json(name, &verdict))?;
+            Err(PreviewError::Invalid(mut verdict)) => {
+                // A preview judges links once the boxes are gone, and so not as they are written.
+                let is_link = |issue: &Issue| issue.code == codes::BAD_LINK;
+                let as_written: Vec<_> = runtime.validate(&launch).issues.into_iter().filter(is_link).collect();
+                if !as_written.is_empty() {
+                    verdict.issues.retain(|issue| !is_link(issue));
+                    verdict.issues.extend(as_written);
                 }
-                return Err(InvalidPipeline { message: format!("“{name}” cannot be previewed"), verdict }.into());
+                if self.json {
+                    output::json(&self.file.placed(&verdict).as_json(name))?;
+                }
+                return Err(self.file.refusal(format!("“{name}” cannot be previewed"), &verdict));
             }
             Err(other) => return Err(other.into()),
         };

@@ -12,7 +12,6 @@ use serde_json::json;
 use tokio::sync::watch;
 
 use super::{PipelineFile, progress};
-use crate::output::InvalidPipeline;
 use crate::{Exit, output, signals};
 
 #[derive(Args)]
@@ -36,7 +35,7 @@ impl Run {
         let launch = self.file.open_one(&runtime)?;
         let verdict = runtime.validate_run(&launch);
         if !verdict.is_valid() {
-            return Err(InvalidPipeline { message: format!("“{}” cannot run", launch.pipeline.name), verdict }.into());
+            return Err(self.file.refusal(format!("“{}” cannot run", launch.pipeline.name), &verdict));
         }
         verdict.warnings.iter().for_each(|warning| output::note(format_args!("warning: {}", warning.message)));
 

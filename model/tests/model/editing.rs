@@ -189,7 +189,7 @@ fn what_cannot_be_pasted_is_refused_with_its_reason() {
         assert_eq!(Pipeline::from_clipboard(text), Err(PasteRefusal::NoStages), "{text}");
     }
     let broken = Pipeline::from_clipboard("format: 1\nname: A\nstages: [{id: a}]").unwrap_err().to_string();
-    assert!(broken.contains("stages[0]") && broken.contains("type"), "{broken}");
+    assert!(broken.contains("line 3, column 10: missing field `type`"), "{broken}");
     assert_eq!(Pipeline::from_clipboard(&" ".repeat(5 << 20)), Err(PasteRefusal::TooLarge));
 
     let mut target = Pipeline { engine: EngineType::Transformer, ..pipeline("") };
