@@ -2,10 +2,11 @@
 
 use anyhow::{Result, bail};
 use clap::{Args, Subcommand};
-use millrace_protocol::{Engine, EngineSettings, Named, Presence};
+use millrace_protocol::{Engine, EngineSettings, LogQuery, Named, Presence};
 use reqwest::Method;
 use serde_json::json;
 
+use super::log::LogArgs;
 use super::settings::{Limit, set, without_empty};
 use super::waiting::{Waiting, until};
 use super::{Client, Verb};
@@ -34,6 +35,12 @@ pub enum EnginesVerb {
     Labels { engine: String, labels: Vec<String> },
     /// Move an engine's failover jobs to engines with less to do
     Balance { engine: String },
+    /// Print an engine's own log
+    Logs {
+        engine: String,
+        #[command(flatten)]
+        log: LogArgs,
+    },
     /// Forget an engine and revoke its token; one that is online must hold no job
     Remove { engine: String },
 }
@@ -82,6 +89,10 @@ impl Verb for EnginesVerb {
             }
             Self::Labels { engine, labels } => {
                 configure(hub, &engine, |settings| settings.labels = without_empty(labels)).await?
+            }
+            Self::Logs { engine, log } => {
+                let id = find(hub, &engine).await?.id;
+                return log.print(hub, ["engines", &id], LogQuery::default(), async || Ok(false), json).await;
             }
             Self::Remove { engine } => {
                 let id = find(hub, &engine).await?.id;

@@ -1,16 +1,22 @@
 //! `millrace pipeline`.
 
+mod show;
+mod versions;
+
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::{Args, Subcommand};
 use millrace_model::PipelineKind;
 use millrace_protocol::{
-    Export, ImportReport, ImportedPipeline, PipelineDetail, PipelineQuery, PipelineSort, PipelineSummary, Publish,
-    ToExport, Version, VersionDetail,
+    Export, ImportReport, ImportedPipeline, PipelineDetail, PipelineQuery, PipelineSort, Publish, ToExport, Version,
+    VersionDetail,
 };
 use reqwest::Method;
+use serde_json::json;
 
+pub use self::versions::{Snapshot, version_id};
+use super::names::{Kind, Names};
 use super::{Client, Verb};
 use crate::output::BadUsage;
 use crate::{local, output};
@@ -28,6 +34,22 @@ pub enum PipelineVerb {
     },
     /// List the pipelines, by name
     List(Filters),
+    /// Show a pipeline's state, its stages and what uses it
+    Show { id: String },
+    /// List a pipeline's versions, newest first
+    Versions { id: String },
+    /// Give a version a tag, which any other version loses
+    Tag {
+        id: String,
+        /// The version's number, or a tag that it has
+        version: String,
+        tag: String,
+        /// Take the tag away instead
+        #[arg(long)]
+        remove: bool,
+    },
+    /// Move a pipeline that nothing uses to the trash, with all its versions
+    Delete { id: String },
     /// Write pipelines to a file without their credentials, or print one as YAML
     Export(Exporting),
 }
@@ -68,6 +90,18 @@ pub struct Exporting {
 }
 
 impl Verb for PipelineVerb {
+    fn names(&mut self) -> Names<'_> {
+        match self {
+            Self::Publish { id, .. }
+            | Self::Show { id }
+            | Self::Versions { id }
+            | Self::Tag { id, .. }
+            | Self::Delete { id } => Kind::Pipeline.one(id),
+            Self::Export(exporting) => Kind::Pipeline.each(&mut exporting.ids),
+            Self::Import { .. } | Self::List(_) => Names::new(),
+        }
+    }
+
     async fn run(self, hub: &Client, json: bool) -> Result<()> {
         match self {
             Self::Import { file } => import(hub, &file, json).await,
@@ -77,6 +111,17 @@ impl Verb for PipelineVerb {
                 Ok(output::either(json, &version, format!("Published v{}.", version.number))?)
             }
             Self::List(filters) => filters.list(hub, json).await,
+            Self::Show { id } => show::pipeline(hub, &id, json).await,
+            Self::Versions { id } => versions::list(hub, &id, json).await,
+            Self::Tag { id, version, tag, remove } => versions::tag(hub, &id, &version, tag, remove, json).await,
+            Self::Delete { id } => {
+                hub.succeed(hub.request(Method::DELETE, &["pipelines", &id])).await?;
+                Ok(output::either(
+                    json,
+                    &json!({"id": id}),
+                    "Moved to the trash, from where the browser can restore it.",
+                )?)
+            }
             Self::Export(exporting) => exporting.export(hub, json).await,
         }
     }
@@ -98,6 +143,10 @@ async fn import(hub: &Client, file: &Path, json: bool) -> Result<()> {
             wanted.map(|name| format!("\n  connection: “{name}” needs `millrace connection match`")).collect();
         output::line(format_args!("{id}  {name}{kind}{secrets}{connections}{}", output::findings(verdict)))?;
     }
+    if report.pipelines.len() > 1 {
+        let overview = millrace_protocol::Overview::of(&report.pipelines);
+        output::line(format_args!("\nImported {}: {}", report.pipelines.len(), output::overview(&overview)))?;
+    }
     Ok(())
 }
 
@@ -112,11 +161,7 @@ impl Filters {
             sort: Some(PipelineSort::Name),
             ..PipelineQuery::default()
         };
-        let pipelines: Vec<PipelineSummary> = hub.list_where(&["pipelines"], &query).await?;
-        if json {
-            return Ok(output::json(&pipelines)?);
-        }
-        Ok(output::table(["ID", "VERSION", "NAME", "LABELS"], pipelines.into_iter().map(row))?)
+        show::pipelines(&hub.list_where(&["pipelines"], &query).await?, json)
     }
 }
 
@@ -139,23 +184,8 @@ impl Exporting {
         if !self.published {
             return version_id(hub, id, self.version.as_deref()).await;
         }
-        let versions: Vec<Version> = hub.get(&["pipelines", id, "versions"]).await?;
-        Ok(Some(versions.first().with_context(|| format!("{id} has no version yet; publish it first"))?.id.clone()))
+        Ok(Some(versions::current(hub, id).await?.id))
     }
-}
-
-/// The id of a pipeline's version, if one is `wanted`. A number comes before a tag that looks like it.
-pub async fn version_id(hub: &Client, pipeline: &str, wanted: Option<&str>) -> Result<Option<String>> {
-    let Some(wanted) = wanted else { return Ok(None) };
-    let versions: Vec<Version> = hub.get(&["pipelines", pipeline, "versions"]).await?;
-    let found = (versions.iter().find(|version| version.number == wanted.trim_start_matches('v')))
-        .or_else(|| versions.iter().find(|version| version.tags.iter().any(|tag| tag == wanted)));
-    let found = found.with_context(|| {
-        let numbers: Vec<_> = versions.iter().map(|version| version.number.as_str()).collect();
-        let known = if numbers.is_empty() { "none".to_owned() } else { numbers.join(", ") };
-        format!("the pipeline has no version with the number or tag `{wanted}`; it has {known}")
-    });
-    Ok(Some(found?.id.clone()))
 }
 
 async fn print(hub: &Client, ToExport { id, version }: &ToExport, json: bool) -> Result<()> {
@@ -164,13 +194,4 @@ async fn print(hub: &Client, ToExport { id, version }: &ToExport, json: bool) ->
         None => hub.get::<PipelineDetail>(&["pipelines", id]).await?.document,
     };
     Ok(if json { output::json(&document) } else { output::exact(document.to_yaml()) }?)
-}
-
-fn row(pipeline: PipelineSummary) -> [String; 4] {
-    let version = match (pipeline.published, pipeline.has_draft) {
-        (Some(version), true) => format!("v{} and a draft", version.number),
-        (Some(version), false) => format!("v{}", version.number),
-        (None, _) => "draft".to_owned(),
-    };
-    [pipeline.id, version, pipeline.name, pipeline.labels.join(", ")]
 }

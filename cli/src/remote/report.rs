@@ -11,6 +11,7 @@ use millrace_protocol::{
 use reqwest::Method;
 use serde_json::json;
 
+use super::names::{Kind, Names, joined};
 use super::{Client, Verb};
 use crate::output;
 
@@ -88,6 +89,18 @@ pub struct Stored {
 }
 
 impl Verb for ReportVerb {
+    fn names(&mut self) -> Names<'_> {
+        match self {
+            Self::List => Names::new(),
+            Self::Create(definition) => definition.names(),
+            Self::Edit { id, definition } => joined([Kind::Report.one(id), definition.names()]),
+            Self::Show(report) | Self::Download { report, .. } | Self::Mail { report, .. } => {
+                Kind::Report.one(&mut report.id)
+            }
+            Self::Generate { id, .. } | Self::Stored { id } | Self::Delete { id } => Kind::Report.one(id),
+        }
+    }
+
     async fn run(self, hub: &Client, json: bool) -> Result<()> {
         let save = async |method, path: &[&str], definition: Definition| {
             let saved: ReportDefinition = hub.send(hub.request(method, path).json(&definition.into_request()?)).await?;
@@ -125,6 +138,10 @@ impl Verb for ReportVerb {
 }
 
 impl Definition {
+    fn names(&mut self) -> Names<'_> {
+        joined([Kind::Job.each(&mut self.job), Kind::Topology.each(&mut self.topology)])
+    }
+
     fn into_request(self) -> Result<NewReportDefinition> {
         let Self { name, job, topology, period, time_zone, recipients } = self;
         let scope = if job.is_some() { ReportScope::Job } else { ReportScope::Topology };

@@ -8,6 +8,7 @@ use millrace_protocol::{
 use reqwest::Method;
 use serde_json::json;
 
+use super::names::{Kind, Names, joined};
 use super::{Client, Verb};
 use crate::output;
 
@@ -93,6 +94,16 @@ enum Missed {
 }
 
 impl Verb for ScheduleVerb {
+    fn names(&mut self) -> Names<'_> {
+        match self {
+            Self::List => Names::new(),
+            Self::Create(create) => create.deed.names(),
+            Self::Pause { id } | Self::Resume { id } | Self::History { id } | Self::Delete { id } => {
+                Kind::Schedule.one(id)
+            }
+        }
+    }
+
     async fn run(self, hub: &Client, json: bool) -> Result<()> {
         let request = match self {
             Self::List => return list(&hub.list(&["schedules"]).await?, json),
@@ -112,6 +123,14 @@ impl Verb for ScheduleVerb {
         let Schedule { id, name, reading, timing, .. } = &schedule;
         let (deed, zone, next) = (deed(&schedule), &timing.time_zone, next(&schedule));
         Ok(output::either(json, &schedule, format_args!("{id}  {name}\n  {deed}: {reading} ({zone})\n  next: {next}"))?)
+    }
+}
+
+impl Deed {
+    fn names(&mut self) -> Names<'_> {
+        let jobs = [&mut self.start_job, &mut self.stop_job, &mut self.upgrade_job].into_iter().flatten();
+        let sequences = [&mut self.start_sequence, &mut self.stop_sequence].into_iter().flatten();
+        joined([Kind::Job.each(jobs), Kind::Sequence.each(sequences), Kind::Report.each(&mut self.generate_report)])
     }
 }
 

@@ -6,6 +6,7 @@ use millrace_protocol::{NewSequence, NewStep, Sequence, SequenceRun};
 use reqwest::Method;
 use serde_json::json;
 
+use super::names::{Kind, Names, id_of};
 use super::waiting::{Waiting, until};
 use super::{Client, Verb};
 use crate::output::{self, BadUsage};
@@ -19,7 +20,7 @@ pub enum SequenceVerb {
         /// What to list it as
         #[arg(long)]
         name: String,
-        /// The ids of jobs that run side by side; repeat it for each step, in order
+        /// The ids or names of jobs that run side by side; repeat it for each step, in order
         #[arg(long = "step", value_name = "ID,…", required = true)]
         steps: Vec<String>,
         /// Go on after the step with this number even if a job in it fails or is stopped; can be repeated
@@ -48,11 +49,23 @@ pub enum SequenceVerb {
 }
 
 impl Verb for SequenceVerb {
+    fn names(&mut self) -> Names<'_> {
+        match self {
+            Self::List | Self::Create { .. } => Names::new(),
+            Self::Start { id, .. } | Self::Stop { id, .. } | Self::Status { id } | Self::Delete { id } => {
+                Kind::Sequence.one(id)
+            }
+        }
+    }
+
     async fn run(self, hub: &Client, json: bool) -> Result<()> {
         match self {
             Self::List => list(&hub.list(&["sequences"]).await?, json),
             Self::Create { name, steps, ignore_error, limit } => {
-                let new = NewSequence { name, steps: new_steps(&steps, &ignore_error)?, limit_minutes: limit };
+                let mut new = NewSequence { name, steps: new_steps(&steps, &ignore_error)?, limit_minutes: limit };
+                for job in new.steps.iter_mut().flat_map(|step| &mut step.jobs) {
+                    *job = id_of(hub, Kind::Job, job).await?;
+                }
                 show(&hub.send(hub.request(Method::POST, &["sequences"]).json(&new)).await?, json)
             }
             Self::Start { id, waiting } => {

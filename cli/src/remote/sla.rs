@@ -6,6 +6,7 @@ use millrace_protocol::{NewSla, Objective, Sla, SlaJob, SlaMeasure};
 use reqwest::Method;
 use serde_json::json;
 
+use super::names::{Kind, Names, joined};
 use super::{Client, Verb};
 use crate::output;
 
@@ -65,6 +66,17 @@ impl From<Definition> for NewSla {
 }
 
 impl Verb for SlaVerb {
+    fn names(&mut self) -> Names<'_> {
+        match self {
+            Self::List { topology } => Kind::Topology.one(topology),
+            Self::Create { topology, definition } => {
+                joined([Kind::Topology.one(topology), Kind::Job.each(&mut definition.jobs)])
+            }
+            Self::Edit { definition, .. } => Kind::Job.each(&mut definition.jobs),
+            Self::Enable { .. } | Self::Disable { .. } | Self::Delete { .. } => Names::new(),
+        }
+    }
+
     async fn run(self, hub: &Client, json: bool) -> Result<()> {
         let replace = async |id: &str, new: NewSla| hub.send(hub.request(Method::PUT, &["slas", id]).json(&new)).await;
         let switch = async |id: &str, disabled| {

@@ -11,6 +11,7 @@ use reqwest::Method;
 use serde_json::{Map, json};
 
 use self::options::Options;
+use super::names::{Kind, Names};
 use super::{Client, Verb};
 use crate::output::{self, BadUsage};
 
@@ -55,6 +56,18 @@ pub enum SubscriptionVerb {
 }
 
 impl Verb for SubscriptionVerb {
+    fn names(&mut self) -> Names<'_> {
+        match self {
+            Self::Edit { id, .. }
+            | Self::Show { id }
+            | Self::Enable { id }
+            | Self::Disable { id }
+            | Self::Test { id }
+            | Self::Delete { id } => Kind::Subscription.one(id),
+            Self::List | Self::Events | Self::Create(_) | Self::Deliveries { .. } | Self::Retry { .. } => Names::new(),
+        }
+    }
+
     async fn run(self, hub: &Client, json: bool) -> Result<()> {
         let post = |path: &[&str]| hub.request(Method::POST, path);
         match self {

@@ -7,8 +7,13 @@ use clap::Args;
 use serde::de::DeserializeOwned;
 
 use super::Client;
+use super::client::Unreachable;
+use crate::output;
 
 const POLL: Duration = Duration::from_millis(250);
+/// A wait that is longer than this says what it is for.
+const SILENCE: Duration = Duration::from_secs(3);
+const LONGEST_OUTAGE: Duration = Duration::from_secs(60);
 
 #[derive(Args)]
 pub struct Waiting {
@@ -27,15 +32,44 @@ pub async fn until<T: DeserializeOwned>(
     seconds: Option<u64>,
     awaited: impl Fn(&T) -> Option<String>,
 ) -> Result<T> {
-    let began = Instant::now();
+    let (began, mut outage, mut told) = (Instant::now(), Outage::default(), String::new());
+    let mut latest = Some(hub.get(path).await?);
     loop {
-        let latest = hub.get(path).await?;
-        match (awaited(&latest), seconds) {
-            (None, _) => return Ok(latest),
-            (Some(state), Some(seconds)) if began.elapsed().as_secs() >= seconds => {
-                bail!("gave up waiting after {seconds} s: {state}")
+        let state = match latest.map(|latest| (awaited(&latest), latest)) {
+            Some((None, settled)) => return Ok(settled),
+            Some((Some(state), _)) => state,
+            None => "the hub does not answer".to_owned(),
+        };
+        if let Some(seconds) = seconds.filter(|seconds| began.elapsed().as_secs() >= *seconds) {
+            bail!("gave up waiting after {seconds} s: {state}");
+        }
+        if began.elapsed() > SILENCE && state != told {
+            output::note(format_args!("Waiting: {}", state.trim_end()));
+            told = state;
+        }
+        tokio::time::sleep(POLL).await;
+        latest = outage.bear(hub.get(path).await)?;
+    }
+}
+
+/// Lets a command that polls outlast a restart of the hub.
+#[derive(Default)]
+pub struct Outage {
+    since: Option<Instant>,
+}
+
+impl Outage {
+    /// Gives none if the hub is away, and has not been for long.
+    pub fn bear<T>(&mut self, answer: Result<T>) -> Result<Option<T>> {
+        match answer {
+            Err(error) if error.is::<Unreachable>() => {
+                let is_brief = self.since.get_or_insert_with(Instant::now).elapsed() < LONGEST_OUTAGE;
+                if is_brief { Ok(None) } else { Err(error) }
             }
-            _ => tokio::time::sleep(POLL).await,
+            answer => {
+                self.since = None;
+                answer.map(Some)
+            }
         }
     }
 }

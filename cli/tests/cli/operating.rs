@@ -72,7 +72,7 @@ fn jobs_and_engines_are_operated() {
     assert_eq!(desk.ask(&format!("job start {job} --wait --timeout 60"))["engines"], json!(["one"]));
     assert_eq!(desk.ask("job list --engine one")[0]["id"], job);
     desk.says("job bulk stop --engine two", 1, "no engine has the id or name `two`");
-    desk.says("job bulk stop --pipeline Copy", 1, "no pipeline");
+    desk.says("job bulk stop --pipeline Cpoy", 1, "no pipeline");
     desk.says("engines limits one --max-cpu 0", 1, "max_cpu_percent: This must be from 1 to 100");
     desk.says("engines remove one", 1, "running jobs");
     desk.says("engines balance one", 0, "No job needs to move.");
@@ -103,7 +103,8 @@ fn jobs_and_engines_are_operated() {
         desk.says(ambiguous, 2, "error");
     }
     desk.says("job bulk delete --tag old --dry-run", 0, "B     would   Is deleted");
-    desk.says(&format!("job bulk delete none {broken}"), 1, "the hub refused 1 of 2");
+    desk.says("job bulk delete B none", 1, "no job has the id or name `none`");
+    desk.says(&format!("job bulk delete {} {broken}", "0".repeat(32)), 1, "the hub refused 1 of 2");
     desk.ask(&format!("job delete {job}"));
     assert_eq!(desk.ask("job list"), json!([]));
     desk.ask("engines remove one");

@@ -57,6 +57,8 @@ impl Desk {
         let mut command = Command::new(env!("CARGO_BIN_EXE_millrace"));
         let token = fs::read_to_string(self.path("hub/admin.token")).unwrap_or_else(|_| "none".into());
         command.args(args).current_dir(self.dir.path()).env("MILLRACE_URL", self.url()).env("MILLRACE_TOKEN", token);
+        // Or it might find the login of whoever runs the tests.
+        command.env("XDG_CONFIG_HOME", self.path("config"));
         command
     }
 

@@ -11,6 +11,7 @@ use serde_json::json;
 
 use self::agents::AgentVerb;
 use self::spec::SpecArgs;
+use super::names::{Kind, Names};
 use super::waiting::{Waiting, until};
 use super::{Client, Verb};
 use crate::output;
@@ -76,6 +77,19 @@ pub enum DeploymentVerb {
 }
 
 impl Verb for DeploymentVerb {
+    fn names(&mut self) -> Names<'_> {
+        match self {
+            Self::Status { id }
+            | Self::Start { id, .. }
+            | Self::Scale { id, .. }
+            | Self::Upgrade { id, .. }
+            | Self::Stop { id, .. }
+            | Self::Force { id, .. }
+            | Self::Delete { id } => Kind::Deployment.one(id),
+            Self::List | Self::Create { .. } | Self::Agent(_) => Names::new(),
+        }
+    }
+
     async fn run(self, hub: &Client, json: bool) -> Result<()> {
         let action = |id: &str, verb| hub.request(Method::POST, &["deployments", id, verb]);
         let deployment = match self {

@@ -1,7 +1,7 @@
 //! Asking something of a job, and waiting for it to come true.
 
-use anyhow::{Result, bail};
-use millrace_protocol::{Job, JobAction, JobStatus};
+use anyhow::{Result, bail, ensure};
+use millrace_protocol::{Job, JobAction, JobStatus, Outcome, ProblemKind, Run};
 use reqwest::Method;
 
 use super::show;
@@ -13,14 +13,30 @@ pub async fn act(hub: &Client, id: &str, action: JobAction) -> Result<Job> {
     hub.send(hub.request(Method::POST, &["jobs", id, action.path()])).await
 }
 
-pub async fn start(hub: &Client, id: &str, waiting: &Waiting, json: bool) -> Result<()> {
+pub async fn start(hub: &Client, id: &str, waiting: &Waiting, until_finished: bool, json: bool) -> Result<()> {
     let job = act(hub, id, JobAction::Start).await?;
     if !waiting.wait {
         return show::job(&job, json);
     }
-    // A job in the queue is active too, but has a problem.
-    let has_begun = |job: &Job| job.status.is_inactive() || (job.status == JobStatus::Active && job.problem.is_none());
-    conclude(&watch(hub, id, waiting.timeout, has_begun).await?, json)
+    if !until_finished {
+        return conclude(&watch(hub, id, waiting.timeout, has_begun).await?, json);
+    }
+    conclude(&watch(hub, id, waiting.timeout, |job| job.status.is_inactive()).await?, json)?;
+    let runs: Vec<Run> = hub.get(&["jobs", id, "runs"]).await?;
+    let has_finished = runs.first().is_some_and(|run| run.outcome == Some(Outcome::Finished));
+    ensure!(has_finished, "the job was stopped before it had finished");
+    Ok(())
+}
+
+/// A job in the queue is active too, but has a problem. One instance may have failed for good while others run.
+fn has_begun(job: &Job) -> bool {
+    match job.problem.as_ref().map(|problem| problem.kind) {
+        _ if job.status.is_inactive() => true,
+        Some(kind) => {
+            matches!(kind, ProblemKind::Failed | ProblemKind::FailoversExhausted) && job.status == JobStatus::Active
+        }
+        None => job.status == JobStatus::Active,
+    }
 }
 
 pub async fn stop(hub: &Client, id: &str, force: bool, waiting: &Waiting, json: bool) -> Result<()> {

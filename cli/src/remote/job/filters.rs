@@ -6,6 +6,7 @@ use millrace_protocol::{JobQuery, JobSelection, JobStatus};
 use serde_json::{Value, json};
 
 use crate::output::BadUsage;
+use crate::remote::names::{Kind, id_of};
 use crate::remote::{Client, engines};
 
 #[derive(Args)]
@@ -53,7 +54,7 @@ pub struct Selection {
 impl Filters {
     /// What a filter names must exist, or a slip would pass for a choice of no jobs.
     pub async fn query(self, hub: &Client) -> Result<JobQuery> {
-        let Self { search, status, attention, tag, label, pipeline, mut engine, template, idle_days } = self;
+        let Self { search, status, attention, tag, label, mut pipeline, mut engine, mut template, idle_days } = self;
         if [&search, &tag, &label, &pipeline, &engine, &template]
             .into_iter()
             .flatten()
@@ -61,9 +62,12 @@ impl Filters {
         {
             return Err(BadUsage("a filter is empty; give it a value, or leave it out".to_owned()).into());
         }
-        for (kind, id) in [("pipelines", &pipeline), ("templates", &template)] {
+        for (kind, route, id) in
+            [(Kind::Pipeline, "pipelines", &mut pipeline), (Kind::Template, "templates", &mut template)]
+        {
             if let Some(id) = id {
-                hub.get::<Value>(&[kind, id]).await?;
+                *id = id_of(hub, kind, id).await?;
+                hub.get::<Value>(&[route, id]).await?;
             }
         }
         if let Some(engine) = &mut engine {
@@ -90,7 +94,13 @@ impl Selection {
     pub async fn jobs(self, hub: &Client) -> Result<JobSelection> {
         let query = self.filters.query(hub).await?;
         match (!self.ids.is_empty(), query != JobQuery::default(), self.all) {
-            (true, false, false) => Ok(JobSelection::Ids(self.ids)),
+            (true, false, false) => {
+                let mut ids = self.ids;
+                for id in &mut ids {
+                    *id = id_of(hub, Kind::Job, id).await?;
+                }
+                Ok(JobSelection::Ids(ids))
+            }
             (false, true, false) | (false, false, true) => Ok(JobSelection::Filter(query)),
             _ => {
                 let advice = "choose the jobs in one way: by ids, by filters such as --tag, or with --all";

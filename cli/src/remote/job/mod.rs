@@ -2,7 +2,9 @@
 
 mod actions;
 mod batch;
+mod errors;
 mod filters;
+mod logs;
 mod offsets;
 pub mod show;
 
@@ -13,6 +15,8 @@ use reqwest::Method;
 use serde_json::json;
 
 use self::actions::act;
+use self::offsets::OffsetsVerb;
+use super::names::{Kind, Names};
 use super::pipeline::version_id;
 use super::settings::SettingsArgs;
 use super::waiting::Waiting;
@@ -23,8 +27,8 @@ use crate::output;
 pub enum JobVerb {
     /// Create an inactive job from a pipeline's version
     Create {
-        /// The pipeline's id
-        #[arg(long, value_name = "ID")]
+        /// The pipeline's id or name
+        #[arg(long)]
         pipeline: String,
         /// What to list it as
         #[arg(long)]
@@ -45,10 +49,14 @@ pub enum JobVerb {
         settings: SettingsArgs,
     },
     /// Start a job; it waits in the queue if no engine matches
+    #[command(mut_arg("wait", |wait| wait.help("Return only once it runs or has ended, and fail if it did")))]
     Start {
         id: String,
         #[command(flatten)]
         waiting: Waiting,
+        /// With --wait, return only once the run has ended, and fail unless it finished
+        #[arg(long, requires = "wait")]
+        until_finished: bool,
     },
     /// Ask a job to stop
     Stop {
@@ -93,9 +101,13 @@ pub enum JobVerb {
     Queue,
     /// List a job's runs, newest first
     Runs { id: String },
+    /// Print a job's log; --follow goes on until the job is inactive
+    Logs(logs::Logs),
+    /// List a job's error records, newest first; this calls its engines, at their public URLs
+    Errors(errors::Errors),
     /// Show or replace where a job's origin has got to
     #[command(subcommand)]
-    Offsets(offsets::OffsetsVerb),
+    Offsets(OffsetsVerb),
     /// Take one action on many jobs
     Bulk(batch::Bulk),
     /// Write jobs to a file with their pipeline versions, and without credentials
@@ -105,6 +117,29 @@ pub enum JobVerb {
 }
 
 impl Verb for JobVerb {
+    fn names(&mut self) -> Names<'_> {
+        match self {
+            Self::Create { pipeline, .. } => Kind::Pipeline.one(pipeline),
+            Self::Edit { id, .. }
+            | Self::Start { id, .. }
+            | Self::Stop { id, .. }
+            | Self::Wait { id, .. }
+            | Self::ResetOrigin { id }
+            | Self::Acknowledge { id }
+            | Self::Synchronize { id }
+            | Self::Balance { id }
+            | Self::Upgrade { id, .. }
+            | Self::Detach { id }
+            | Self::Delete { id }
+            | Self::Status { id }
+            | Self::Runs { id }
+            | Self::Logs(logs::Logs { id, .. })
+            | Self::Errors(errors::Errors { id, .. })
+            | Self::Offsets(OffsetsVerb::Get { id, .. } | OffsetsVerb::Upload { id, .. }) => Kind::Job.one(id),
+            Self::List(_) | Self::Queue | Self::Bulk(_) | Self::Export(_) | Self::Import(_) => Names::new(),
+        }
+    }
+
     async fn run(self, hub: &Client, json: bool) -> Result<()> {
         let job = match self {
             Self::Create { pipeline, name, version, settings } => {
@@ -120,7 +155,9 @@ impl Verb for JobVerb {
                 settings.apply(&mut edit.parameters, &mut edit.settings)?;
                 hub.send(hub.request(Method::PUT, &["jobs", &id]).json(&edit)).await?
             }
-            Self::Start { id, waiting } => return actions::start(hub, &id, &waiting, json).await,
+            Self::Start { id, waiting, until_finished } => {
+                return actions::start(hub, &id, &waiting, until_finished, json).await;
+            }
             Self::Stop { id, force, waiting } => return actions::stop(hub, &id, force, &waiting, json).await,
             Self::Wait { id, timeout } => return actions::await_end(hub, &id, timeout, json).await,
             Self::ResetOrigin { id } => act(hub, &id, JobAction::ResetOrigin).await?,
@@ -148,6 +185,8 @@ impl Verb for JobVerb {
             }
             Self::Queue => return show::queue(&hub.list(&["jobs", "queue"]).await?, json),
             Self::Runs { id } => return show::runs(&hub.get::<Vec<Run>>(&["jobs", &id, "runs"]).await?, json),
+            Self::Logs(logs) => return logs.run(hub, json).await,
+            Self::Errors(errors) => return errors.run(hub, json).await,
             Self::Offsets(verb) => return verb.run(hub, json).await,
             Self::Bulk(bulk) => return bulk.run(hub, json).await,
             Self::Export(exporting) => return exporting.run(hub, json).await,

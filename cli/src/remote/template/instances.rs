@@ -17,7 +17,7 @@ use crate::{local, output};
 
 #[derive(Args)]
 pub struct Starting {
-    id: String,
+    pub(super) id: String,
     /// CSV whose first line names parameters, or a JSON list of objects: one instance for each row. --param fills in
     /// what a row leaves out. Without this, one instance is created
     #[arg(long, value_name = "FILE")]

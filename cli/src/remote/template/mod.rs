@@ -11,6 +11,7 @@ use serde_json::json;
 
 use super::client::LONG_TIMEOUT;
 use super::job::show;
+use super::names::{Kind, Names, joined};
 use super::pipeline::version_id;
 use super::settings::{SettingsArgs, set, without_empty};
 use super::{Client, Verb};
@@ -77,6 +78,23 @@ pub struct Definition {
 }
 
 impl Verb for TemplateVerb {
+    fn names(&mut self) -> Names<'_> {
+        match self {
+            Self::Create { pipeline, from_job, .. } => {
+                joined([Kind::Pipeline.each(pipeline), Kind::Job.each(from_job)])
+            }
+            Self::Runs { id, job } => joined([Kind::Template.one(id), Kind::Job.one(job)]),
+            Self::Edit { id, .. }
+            | Self::Show { id }
+            | Self::Instances { id }
+            | Self::Archive { id }
+            | Self::Restore { id }
+            | Self::Delete { id }
+            | Self::Start(instances::Starting { id, .. }) => Kind::Template.one(id),
+            Self::List { .. } => Names::new(),
+        }
+    }
+
     async fn run(self, hub: &Client, json: bool) -> Result<()> {
         let request = match self {
             Self::Create { pipeline, from_job, definition } => {

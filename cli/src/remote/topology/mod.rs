@@ -11,6 +11,7 @@ use millrace_protocol::{
 use reqwest::{Method, RequestBuilder};
 use serde_json::json;
 
+use super::names::{Kind, Names, joined};
 use super::{Client, Verb};
 use crate::output::{self, BadUsage};
 
@@ -101,6 +102,26 @@ pub struct Question {
 }
 
 impl Verb for TopologyVerb {
+    fn names(&mut self) -> Names<'_> {
+        match self {
+            Self::List => Names::new(),
+            Self::Propose { jobs } | Self::Create { jobs, .. } => Kind::Job.each(jobs),
+            Self::AddJobs { id, jobs } => joined([Kind::Topology.one(id), Kind::Job.each(jobs)]),
+            Self::Downstream(question) | Self::Upstream(question) => Kind::Topology.each(&mut question.topology),
+            Self::Show(which) | Self::Status(which) | Self::Start(which) | Self::Stop(which) => {
+                Kind::Topology.one(&mut which.id)
+            }
+            Self::Remove { id, .. }
+            | Self::Match { id }
+            | Self::Edit { id, .. }
+            | Self::Publish { id, .. }
+            | Self::Discard { id }
+            | Self::History { id }
+            | Self::Restore { id, .. }
+            | Self::Delete { id } => Kind::Topology.one(id),
+        }
+    }
+
     async fn run(self, hub: &Client, json: bool) -> Result<()> {
         let topology = match self {
             Self::List => return show::list(&hub.list(&["topologies"]).await?, json),
