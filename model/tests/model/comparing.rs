@@ -172,6 +172,15 @@ fn a_secret_shows_only_as_having_changed() {
 }
 
 #[test]
+fn a_parameter_that_is_secret_in_one_document_is_hidden_in_both() {
+    let unread = edited(&base(), |document| drop(document.parameters.insert("LOGIN".into(), "t0p+s3cret".into())));
+    let read = edited(&unread, |document| set(document, "in", "key", json!("${LOGIN}")));
+    for found in [changes(&read, &unread), changes(&unread, &read)] {
+        assert!(found.len() == 1 && found[0].starts_with("in › key"), "{found:?}");
+    }
+}
+
+#[test]
 fn different_settings_merge_and_the_same_one_clashes() {
     let mine = edited(&base(), |document| {
         set(document, "in", "batch", json!(20));
