@@ -6,6 +6,7 @@ import { CONNECTION_LOST, expect, refusedWith } from "../support";
 import { Designer } from "../support/designer";
 import { endless, OWNER, SECRET, test } from "../support/local";
 import { button, chooseFromMenu, confirm, row } from "../support/pages";
+import { Preview } from "../support/preview";
 import { review } from "../support/review";
 import { unzip } from "../support/zip";
 
@@ -68,6 +69,13 @@ test("a pipeline is designed, previewed, run and watched, and outlives a crash",
     await designer.stage("Directory").click();
     await button(page, "Preview").click();
     await expect(designer.line(1, "Output", "/amount")).toHaveText("amount250STRING");
+  });
+
+  await test.step("save the preview as a test", async () => {
+    await new Preview(page).press("Save as test");
+    await confirm(page, "Save test");
+    await expect.poll(() => home.read("remove-extra-fields.test").catch(() => "")).toContain("250");
+    expect(await home.read("remove-extra-fields")).not.toContain("250");
   });
 
   await test.step("start and monitor", async () => {
