@@ -1,14 +1,16 @@
 //! `millrace connection`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::Subcommand;
-use millrace_protocol::{Connection, MatchConnection, NewConnection, PipelineSummary};
+use millrace_protocol::{Connection, MatchConnection, PipelineSummary};
 use reqwest::Method;
 use serde_json::json;
 
+use super::names::{Kind, Names};
 use super::{Client, Verb};
+use crate::connections_file::{self, Described};
 use crate::output;
 
 /// CONNECTION is a connection's id or its name.
@@ -16,9 +18,9 @@ use crate::output;
 pub enum ConnectionVerb {
     /// List the connections that you may use
     List,
-    /// Create a connection, or replace the one of the same name
+    /// Create connections, or replace those of the same names
     Save {
-        /// JSON with `name`, `type` and `settings`; /dev/stdin keeps a password off the disk
+        /// YAML or JSON with `name`, `type` and `settings`, or a list of those; /dev/stdin keeps a password off the disk
         file: PathBuf,
     },
     /// Have an imported pipeline use a connection where it names one of another hub
@@ -34,6 +36,13 @@ pub enum ConnectionVerb {
 }
 
 impl Verb for ConnectionVerb {
+    fn names(&mut self) -> Names<'_> {
+        match self {
+            Self::Match { pipeline, .. } => Kind::Pipeline.one(pipeline),
+            _ => Names::new(),
+        }
+    }
+
     async fn run(self, hub: &Client, json: bool) -> Result<()> {
         let all: Vec<Connection> = hub.list(&["connections"]).await?;
         let id_of = |wanted: &str| {
@@ -44,20 +53,8 @@ impl Verb for ConnectionVerb {
         };
         Ok(match self {
             Self::List if json => output::json(&all),
-            Self::List => {
-                output::table(["ID", "NAME", "TYPE"], all.into_iter().map(|it| [it.id, it.name, it.connection_type]))
-            }
-            Self::Save { file } => {
-                let text = std::fs::read_to_string(&file).with_context(|| format!("cannot read {}", file.display()))?;
-                let new: NewConnection = serde_json::from_str(text.trim_start_matches('\u{feff}'))
-                    .with_context(|| format!("{} is not a connection in JSON", file.display()))?;
-                let request = match id_of(new.name.trim()) {
-                    Ok(id) => hub.request(Method::PUT, &["connections", &id]),
-                    Err(_) => hub.request(Method::POST, &["connections"]),
-                };
-                let saved: Connection = hub.send(request.json(&new)).await?;
-                output::either(json, &saved, &saved.id)
-            }
+            Self::List => list(all),
+            Self::Save { file } => return save_all(hub, &all, &file, json).await,
             Self::Match { pipeline, name, connection } => {
                 let request = hub.request(Method::POST, &["pipelines", &pipeline, "match-connection"]);
                 let matched: PipelineSummary =
@@ -71,4 +68,50 @@ impl Verb for ConnectionVerb {
             }
         }?)
     }
+}
+
+/// One that is refused does not stop the others.
+async fn save_all(hub: &Client, known: &[Connection], file: &Path, json: bool) -> Result<()> {
+    let (all, mut saved, mut refusals) = (connections_file::read(file)?, Vec::new(), Vec::new());
+    for described in all {
+        let name = described.name.clone();
+        match save(hub, known, described).await {
+            Ok(connection) => saved.push(connection),
+            Err(error) => refusals.push(format!("“{name}” was not saved: {error:#}")),
+        }
+    }
+    match saved.as_slice() {
+        [] => {}
+        [only] if refusals.is_empty() => output::either(json, only, &only.id)?,
+        _ if json => output::json(&saved)?,
+        _ => list(saved)?,
+    }
+    ensure!(refusals.is_empty(), "{}", refusals.join("\n"));
+    Ok(())
+}
+
+async fn save(hub: &Client, known: &[Connection], described: Described) -> Result<Connection> {
+    let (new, unset) = described.supplied()?;
+    let (namesake, unset) = (known.iter().find(|known| known.name == new.name.trim()), unset.join(" and "));
+    let request = match namesake {
+        // Its secret may have been entered since, and would be lost.
+        Some(kept) if !unset.is_empty() => {
+            output::note(format_args!(
+                "warning: “{}” stays as it is on the hub; to replace it, set {unset}",
+                kept.name
+            ));
+            return Ok(kept.clone());
+        }
+        Some(replaced) => hub.request(Method::PUT, &["connections", &replaced.id]),
+        None => hub.request(Method::POST, &["connections"]),
+    };
+    let saved: Connection = hub.send(request.json(&new)).await?;
+    if !unset.is_empty() {
+        output::note(format_args!("warning: “{}” lacks a secret; set {unset}, and save it again", saved.name));
+    }
+    Ok(saved)
+}
+
+fn list(all: Vec<Connection>) -> std::io::Result<()> {
+    output::table(["ID", "NAME", "TYPE"], all.into_iter().map(|it| [it.id, it.name, it.connection_type]))
 }

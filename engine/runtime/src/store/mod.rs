@@ -18,7 +18,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 pub use errors::{ERRORS_FOLDER, ErrorLog, each_stored_line};
-pub use offsets::{checkpoint_from, offset_in, offset_of};
+pub use offsets::{checkpoint_from, offset_in, offset_of, state_file};
 
 use crate::lock;
 use crate::rules::Tallies;

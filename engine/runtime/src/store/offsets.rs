@@ -4,7 +4,7 @@ use millrace_model::{Pipeline, Role};
 use millrace_stage::{Json, Registry, Upload, json};
 use serde::Deserialize;
 
-use super::{Offset, Snapshot};
+use super::{CHECKPOINT_FILE, Offset, Snapshot, Stored};
 use crate::run::ALL_ORIGINS;
 
 pub fn offset_of(checkpoint_body: &Json) -> Option<Offset> {
@@ -36,4 +36,10 @@ pub fn checkpoint_from(registry: &Registry, document: &Pipeline, offset: &Json) 
     let refused = |why| format!("This offset will not do for {}. {why}", entry.about.label);
     let value = (entry.accept_offset)(&stage.settings, upload).map_err(refused)?;
     Ok(snapshot(&stage.stage_type, value))
+}
+
+/// The name and the content of the one file with which a new state folder resumes from this checkpoint.
+pub fn state_file(checkpoint_body: &Json) -> serde_json::Result<(&'static str, String)> {
+    let stored = Stored { snapshot: Snapshot::deserialize(checkpoint_body)?, ..Stored::default() };
+    Ok((CHECKPOINT_FILE, serde_json::to_string(&stored)?))
 }
