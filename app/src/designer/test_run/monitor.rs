@@ -173,7 +173,10 @@ fn Statistics(job: Memo<Job>, focus: Memo<Vec<Named>>) -> impl IntoView {
         [] => view! {
             <div class="job-numbers">
                 <TotalsPanel records=Signal::derive(move || metrics.read().counts.records) />
-                {(!run.is_controlled()).then(|| view! { <ThroughputChart job /> })}
+                {match run.is_controlled() {
+                    true => view! { <p class="muted run-chart">"The job's page on the hub has its charts, error records and log."</p> }.into_any(),
+                    false => view! { <ThroughputChart job /> }.into_any(),
+                }}
             </div>
         }
         .into_any(),
