@@ -40,8 +40,9 @@ mod topologies;
 mod upkeep;
 
 pub use error::StartError;
-pub use estate::{left_out_places, supply_secrets};
+pub use estate::{left_out_places, supply_secrets, without_stray_secrets};
 pub use hub::{Hub, HubConfig};
 pub use metrics::{InfluxConfig, InfluxLogin};
 pub use subscriptions::OutboundConfig;
 pub use system::{Exported, Opened, SystemEngine};
+pub use text::{MAX_LABELS, MAX_NAME_CHARS, MAX_PROSE_CHARS};

@@ -7,8 +7,8 @@ use url::{Host, Url};
 use crate::error::{Error, Result};
 
 pub const MAX_NAME_CHARS: usize = 255;
-const MAX_PROSE_CHARS: usize = 20_000;
-const MAX_LABELS: usize = 100;
+pub const MAX_PROSE_CHARS: usize = 20_000;
+pub const MAX_LABELS: usize = 100;
 const MAX_LISTED: usize = 10;
 
 /// A line that may not be blank, without the space around it.

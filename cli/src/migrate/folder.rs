@@ -40,6 +40,10 @@ impl Migrated {
         format!("secrets/{}", self.needs.id)
     }
 
+    pub fn hub_file(&self) -> String {
+        format!("{}.hub.yaml", self.needs.id.trim_end_matches(".yaml"))
+    }
+
     pub fn offset_file(&self) -> String {
         format!("offsets/{}.json", self.stem)
     }

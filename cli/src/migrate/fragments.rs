@@ -2,40 +2,46 @@
 
 use std::collections::BTreeSet;
 
-use millrace_model::{Pipeline, Verdict};
+use anyhow::Result;
+use millrace_model::Pipeline;
 use millrace_protocol::estate::EstateKey;
 
-use super::convert::Converted;
+use super::convert::{Converted, Converter, named_connections};
 use super::migration::key_of;
+use super::secrets;
 
 /// Appends those that did not also come by themselves, and returns the keys of all that boxes hold.
-pub fn add_embedded(all: &mut Vec<Converted>) -> BTreeSet<EstateKey> {
+pub fn add_embedded(all: &mut Vec<Converted>, converter: &Converter) -> Result<BTreeSet<EstateKey>> {
     let arrived: BTreeSet<_> = all.iter().map(|one| key_of(&one.document)).collect();
     let (mut held, mut embedded) = (BTreeSet::new(), Vec::new());
     for host in all.iter() {
         for (_, used) in host.document.boxes() {
             let key = key_of(&used.document);
             if !arrived.contains(&key) && !held.contains(&key) {
-                embedded.push(of_copy(used.document.clone(), &host.source));
+                embedded.push(of_copy(used.document.clone(), host, converter)?);
             }
             held.insert(key);
         }
     }
     all.extend(embedded);
-    held
+    Ok(held)
 }
 
-fn of_copy(mut document: Pipeline, source: &str) -> Converted {
+fn of_copy(mut document: Pipeline, host: &Converted, converter: &Converter) -> Result<Converted> {
     document.arrange_if_needed();
-    Converted {
-        source: source.to_owned(),
+    // The others are shared ones, which the migration made.
+    let mut connections_needed = named_connections(&document, converter.registry().catalog());
+    connections_needed.retain(|named| host.connections_needed.contains(named));
+    Ok(Converted {
+        source: host.source.clone(),
+        verdict: converter.judge(&document)?,
+        credentials: secrets::credentials(&document),
+        connections_needed,
         document,
         labels: Vec::new(),
-        verdict: Verdict::default(),
         logins: Vec::new(),
-        credentials: Vec::new(),
-        connections_needed: Vec::new(),
         checkpoint: None,
+        is_last_run_lost: false,
         remarks: Vec::new(),
-    }
+    })
 }

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use millrace_model::connection::ConnectionValues;
+use anyhow::Result;
+use millrace_model::connection::{self, ConnectionValues};
 use millrace_model::secrets::left_out;
 use millrace_model::{Catalog, Field, Issue, Kind, Pipeline, codes};
 use millrace_protocol::estate::{EstateKey, PipelineSpec};
@@ -10,7 +11,7 @@ use millrace_protocol::{ImportedPipeline, Overview, WantedConnection};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::convert::Converted;
+use super::convert::{Converted, Converter};
 use super::fragments;
 use super::naming::{Names, rename_namesakes};
 use super::sharing::{self, Shared};
@@ -23,7 +24,7 @@ pub struct Migration {
     pub overview: Overview,
     /// With the fragments.
     pub pipelines: Vec<Migrated>,
-    /// The fragments that came only inside pipelines, and are judged with those.
+    /// The fragments that came only inside pipelines, which the overview does not count again.
     pub embedded: Vec<Migrated>,
     pub shared_connections: Vec<UsedConnection>,
     /// Control Hub's, with blanks for what is required.
@@ -41,6 +42,9 @@ pub struct Migrated {
     pub variables: BTreeMap<String, Variable>,
     pub credentials: Vec<String>,
     pub offset: Option<Offset>,
+    pub is_last_run_lost: bool,
+    /// It is a fragment that would be a draft, did no pipeline hold it.
+    pub is_published_unfinished: bool,
     pub remarks: Vec<String>,
     #[serde(skip)]
     pub spec: PipelineSpec,
@@ -70,27 +74,35 @@ pub struct UsedConnection {
 }
 
 impl Migration {
-    pub fn of(mut all: Vec<Converted>, skipped: Vec<Skipped>, catalog: &Catalog) -> Self {
+    pub fn of(mut all: Vec<Converted>, skipped: Vec<Skipped>, converter: &Converter) -> Result<Self> {
+        let catalog = converter.registry().catalog();
         let (mut connection_names, mut variables) = (Names::default(), Names::default());
         all.iter().flat_map(|one| &one.connections_needed).for_each(|named| connection_names.reserve(&named.name));
         let shared = sharing::fold(&mut all, catalog, &mut connection_names);
         rename_namesakes(&mut all);
         let named_connections = named_connections(&all, catalog);
-        let (arrived, held) = (all.len(), fragments::add_embedded(&mut all));
+        let (arrived, held) = (all.len(), fragments::add_embedded(&mut all, converter)?);
 
         let keys: Vec<_> = all.iter().map(|one| key_of(&one.document)).collect();
         let stems = git::stems(&keys, &Default::default(), &[]);
         let place = |(one, key)| {
             let mut migrated = Migrated::new(&stems[key], one, &mut variables);
             // Even a draft's box must name a published version.
+            migrated.is_published_unfinished = migrated.spec.draft && held.contains(key);
             migrated.spec.draft &= !held.contains(key);
             migrated
         };
         let mut pipelines: Vec<_> = all.into_iter().zip(&keys).map(place).collect();
-        let embedded = pipelines.split_off(arrived);
+        let with_embedded_users = |mut one: Shared| {
+            let chosen = |at: &usize| connection::choices(&pipelines[*at].spec.document, catalog);
+            one.users.extend((arrived..pipelines.len()).filter(|at| chosen(at).iter().any(|it| it.value == one.name)));
+            one
+        };
+        let shared: Vec<_> = shared.into_iter().map(with_embedded_users).collect();
         let shared_connections = shared.into_iter().map(|one| describe(one, &mut pipelines, &mut variables)).collect();
+        let embedded = pipelines.split_off(arrived);
         let overview = Overview::of(pipelines.iter().map(|pipeline| &pipeline.needs));
-        Self { overview, pipelines, embedded, shared_connections, named_connections, skipped }
+        Ok(Self { overview, pipelines, embedded, shared_connections, named_connections, skipped })
     }
 
     /// All that has a file.
@@ -123,6 +135,8 @@ impl Migrated {
             needs: ImportedPipeline { id, kind, name, is_reused: false, secrets_needed, connections_needed, verdict },
             stem: path.rsplit('/').next().unwrap_or(path).to_owned(),
             spec: PipelineSpec { document, labels, draft },
+            is_last_run_lost: converted.is_last_run_lost,
+            is_published_unfinished: false,
             remarks: converted.remarks,
             source,
             variables,

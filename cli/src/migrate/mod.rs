@@ -3,6 +3,7 @@
 mod convert;
 mod folder;
 mod fragments;
+mod limits;
 mod migration;
 mod naming;
 mod report;
@@ -52,7 +53,7 @@ impl Migrate {
             let kinds = "exports are .json or .zip files, and a data directory has pipelines/*/pipeline.json";
             bail!("{} holds no pipeline that opens; {kinds}{}", self.path.display(), reasons.collect::<String>());
         }
-        let migration = Migration::of(converted, skipped, converter.registry().catalog());
+        let migration = Migration::of(converted, skipped, &converter)?;
         folder::write(&out, &migration, &report::markdown(&migration, &self.path))?;
 
         let report = out.join(folder::REPORT);

@@ -3,9 +3,11 @@
 use std::collections::HashMap;
 
 use millrace_model::{Pipeline, PipelineKind};
+use millrace_server::MAX_NAME_CHARS;
 use serde_json::json;
 
 use super::convert::Converted;
+use super::limits::line;
 
 const MAX_VARIABLE_CHARS: usize = 50;
 
@@ -20,7 +22,10 @@ impl Names {
 
     /// The name itself if it is free, and else one such as `Orders (2)`.
     pub fn claim(&mut self, name: &str) -> String {
-        self.first_free(name.trim(), |name, number| format!("{name} ({number})"))
+        self.first_free(&line(name, MAX_NAME_CHARS), |name, number| {
+            let suffix = format!(" ({number})");
+            line(name, MAX_NAME_CHARS - suffix.len()) + &suffix
+        })
     }
 
     /// An environment variable, as `ORDERS_PASSWORD` for the place `stages.load.settings.password` of “Orders”.

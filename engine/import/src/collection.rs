@@ -58,13 +58,19 @@ impl<'a> Collection<'a> {
 
     /// The files that may hold pipelines, in order.
     pub fn candidates(&self) -> Vec<usize> {
-        let is_candidate = |path: &str| may_hold_a_pipeline(path) && !data_folder::is_companion(path, self);
+        let is_candidate = |path: &str| {
+            (may_hold_a_pipeline(path) && !data_folder::is_companion(path, self))
+                || data_folder::is_stray_offset(path, self)
+        };
         (0..self.paths.len()).filter(|&at| is_candidate(&self.paths[at])).collect()
     }
 
     /// What one of the [candidates](Self::candidates) holds. Several can be opened at once.
     pub fn open(&self, at: usize, registry: &Registry) -> Vec<Found> {
         let path = &self.paths[at];
+        if data_folder::is_stray_offset(path, self) {
+            return vec![Found::new(path, Err(OpenError::StrayOffset))];
+        }
         let mut found = match (self.read)(at) {
             Ok(file) if archive::is_zip(&file) => self.open_zip(path, &file, registry),
             Ok(file) if data_folder::holds(path) => data_folder::open(path, &file, self, registry),

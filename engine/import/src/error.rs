@@ -44,6 +44,8 @@ pub enum OpenError {
     TooManyStages,
     #[error("it lies within {MAX_DEPTH} other zips; unzip those first")]
     NestedTooDeep,
+    #[error("it is an offset, but its pipeline is missing or does not open, so nothing resumes from it")]
+    StrayOffset,
     #[error("it cannot be read ({0})")]
     Unreadable(String),
 }

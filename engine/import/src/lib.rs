@@ -13,7 +13,7 @@ mod text;
 pub use bundle::{Exported, export, export_name};
 pub use collection::{Collection, Found};
 pub use credentials::without_credentials;
-pub use data_folder::LastRun;
+pub use data_folder::{Companion, LastRun};
 pub use error::{MAX_DEPTH, MAX_EXPANDED_BYTES, MAX_FILE_BYTES, MAX_MEMBERS, MAX_STAGES, OpenError};
 use export::Export;
 use millrace_model::{DocumentError, Pipeline, Portable, secrets};

@@ -105,10 +105,13 @@ impl Overview {
 
 impl ImportedPipeline {
     pub fn readiness(&self) -> Readiness {
+        let issues = &self.verdict.issues;
         match self {
             _ if !self.verdict.unsupported.is_empty() => Readiness::Blocked,
-            _ if !self.verdict.issues.is_empty() => Readiness::ToMend,
-            _ if self.secrets_needed.is_empty() && self.connections_needed.is_empty() => Readiness::Ready,
+            _ if issues.iter().any(|issue| unmatched_connection(issue).is_none()) => Readiness::ToMend,
+            _ if issues.is_empty() && self.secrets_needed.is_empty() && self.connections_needed.is_empty() => {
+                Readiness::Ready
+            }
             _ => Readiness::Waiting,
         }
     }
@@ -116,19 +119,57 @@ impl ImportedPipeline {
 
 fn hindrances(pipeline: &ImportedPipeline) -> Vec<(HindranceKind, String)> {
     let ImportedPipeline { verdict, connections_needed, secrets_needed, .. } = pipeline;
-    let unsupported = verdict.unsupported.iter().map(|issue| (HindranceKind::Unsupported, issue.message.clone()));
-    let issues = verdict.issues.iter().map(|issue| (HindranceKind::Issue, in_general(issue)));
-    let connections = connections_needed.iter().map(|wanted| (HindranceKind::Connection, wanted.name.clone()));
+    let unsupported = verdict.unsupported.iter().map(|issue| (HindranceKind::Unsupported, feature(&issue.message)));
+    let issues = verdict.issues.iter().map(|issue| match unmatched_connection(issue) {
+        Some(name) => connection(name),
+        None => (HindranceKind::Issue, in_general(issue)),
+    });
+    let connections = connections_needed.iter().map(|wanted| connection(&wanted.name));
     let secret = secrets_needed.first().map(|_| (HindranceKind::Secret, "A password or key to supply".to_owned()));
     unsupported.chain(issues).chain(connections).chain(secret).collect()
 }
 
-/// Without the stage that an issue in a box names, and with the setting that only a blank one names.
-fn in_general(issue: &Issue) -> String {
+/// Alike whatever a parameter is called.
+fn feature(message: &str) -> String {
+    let around = message.split_once("${").and_then(|(before, rest)| Some((before, rest.rsplit_once('}')?.1)));
+    around.map_or_else(|| message.to_owned(), |(before, after)| format!("{before}given by an expression{after}"))
+}
+
+/// Control Hub's ids are a UUID, a colon and the organization.
+fn connection(name: &str) -> (HindranceKind, String) {
+    let is_uuid = |text: &str| {
+        text.split('-').map(str::len).eq([8, 4, 4, 4, 12]) && text.chars().all(|it| it == '-' || it.is_ascii_hexdigit())
+    };
+    let what = match name.split(':').next().is_some_and(is_uuid) {
+        true => format!("One that the export gives no name, with the id {}…", &name[..8]),
+        false => name.to_owned(),
+    };
+    (HindranceKind::Connection, what)
+}
+
+/// Its name. One that a box lacks comes as an issue, since it is matched in the fragment.
+fn unmatched_connection(issue: &Issue) -> Option<&str> {
+    let message = (issue.code == codes::UNMATCHED_CONNECTION).then(|| outside_box(issue))?;
+    Some(message.strip_prefix('“')?.rsplit_once('”')?.0)
+}
+
+fn outside_box(issue: &Issue) -> &str {
     let within = issue.message.strip_prefix("In “").and_then(|rest| rest.split_once("”: "));
-    let message = within.map_or(issue.message.as_str(), |(_, message)| message);
-    match issue.field.as_ref().and_then(|field| field.rsplit('.').next()) {
-        Some(setting) if issue.code != codes::REQUIRED => format!("{setting}: {message}"),
-        _ => message.to_owned(),
-    }
+    within.map_or(issue.message.as_str(), |(_, message)| message)
+}
+
+/// With the kind of stage, and with the setting that only a blank one names.
+fn in_general(issue: &Issue) -> String {
+    let field = issue.field.as_deref();
+    let inner = field.and_then(|field| field.strip_prefix("fragment.")?.split('.').next());
+    let stage = inner.or(issue.stage.as_deref()).map(unnumbered);
+    let setting = field.and_then(|field| field.rsplit('.').next()).filter(|_| issue.code != codes::REQUIRED);
+    let place = stage.into_iter().chain(setting).collect::<Vec<_>>().join(" › ");
+    if place.is_empty() { outside_box(issue).to_owned() } else { format!("{place}: {}", outside_box(issue)) }
+}
+
+/// StreamSets makes a stage's id of its type and a number, as in `Snowflake_01`.
+fn unnumbered(id: &str) -> &str {
+    let numbered = id.rsplit_once('_').filter(|(_, number)| number.bytes().all(|it| it.is_ascii_digit()));
+    numbered.map_or(id, |(kind, _)| kind)
 }

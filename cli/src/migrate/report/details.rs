@@ -11,14 +11,19 @@ use super::title;
 use crate::connections_file::Variable;
 use crate::migrate::migration::{Migrated, Migration, Offset};
 
+const DOUBTFUL: &str = "**Check it first:** its last run's state is damaged, so the offset may be behind, or belong to \
+                        other parameters. It would resume";
+const PUBLISHED: &str = "It is published as it is, since even a draft can only hold a published fragment.";
+
 pub fn write(page: &mut Page, migration: &Migration) {
     offsets(page, &migration.pipelines);
     secrets(page, migration);
     page.heading(2, "Each pipeline");
-    let lacking: Vec<_> = migration.embedded.iter().filter(|one| !one.variables.is_empty()).collect();
-    if !lacking.is_empty() {
-        page.heading(3, "Fragments inside them that need secrets");
-        lacking.into_iter().for_each(|one| unfinished(page, one));
+    if !migration.embedded.is_empty() {
+        page.heading(3, "Fragments found inside pipelines");
+        let row = |one: &Migrated| [label(one), title(one.needs.readiness()).to_owned(), code(&one.source)];
+        page.table(["Fragment", "State", "From"], migration.embedded.iter().map(row));
+        migration.embedded.iter().filter(|one| !one.needs.is_ready()).for_each(|one| unfinished(page, one));
     }
     for readiness in Readiness::ALL.into_iter().filter(|readiness| migration.overview.count(*readiness) > 0) {
         page.heading(3, title(readiness));
@@ -70,7 +75,8 @@ fn offsets(page: &mut Page, all: &[Migrated]) {
     let row = |one: &Migrated| {
         let outcome = match one.offset.as_ref()? {
             Offset::Converted { .. } => {
-                format!("Resumes from {}, or {}", code(&one.offset_file()), code(&one.state_folder()))
+                let start = if one.is_last_run_lost { DOUBTFUL } else { "Resumes" };
+                format!("{start} from {}, or {}", code(&one.offset_file()), code(&one.state_folder()))
             }
             Offset::NotConverted { reason } => format!("**Not converted.** {}", message(reason)),
         };
@@ -99,7 +105,7 @@ fn unfinished(page: &mut Page, one: &Migrated) {
     let connections = needs.connections_needed.iter().map(|wanted| format!("**Connection:** {}", text(&wanted.name)));
     let secret = |issue: &Issue| match left_out.contains(issue) {
         true if issue.field.as_ref().is_some_and(|field| field.starts_with("fragment.")) => {
-            format!("**Secret:** {}. It is supplied for the fragment.", place(issue))
+            format!("**Secret:** {}. Supply it for the fragment first.", place(issue))
         }
         true => format!("**Secret:** {}", place(issue)),
         false => format!("**Secret:** {}", message(&issue.message)),
@@ -113,20 +119,25 @@ fn unfinished(page: &mut Page, one: &Migrated) {
     lines.dedup();
     page.list(lines);
 
-    if !one.variables.is_empty() {
-        page.commands(supplying(one));
+    if one.spec.draft || one.is_published_unfinished {
+        let when = if needs.verdict.is_valid() { "To finish it" } else { "Once its file is mended" };
+        page.paragraph(&format!("{when} (pull first if you have worked on it in the designer):"));
+        page.commands(finishing(one));
     }
 }
 
-fn supplying(one: &Migrated) -> Vec<String> {
+/// They publish it by way of its files, so that those agree with the hub, and they touch nothing else.
+fn finishing(one: &Migrated) -> Vec<String> {
     let export = |(place, variable): (&String, &Variable)| format!("export {}=''  # {place}", variable.env);
     let mut commands: Vec<_> = one.variables.iter().map(export).collect();
-    // One that is no draft is a fragment, whose secrets must reach the pipelines that hold it.
-    let only = if one.spec.draft { format!(" --only {}", word(&one.needs.id)) } else { String::new() };
-    commands.push(format!("millrace apply .{only} --values {} --replace-drafts", word(&one.values_file())));
-    if one.spec.draft && one.needs.readiness() == Readiness::Waiting && one.needs.kind == PipelineKind::Pipeline {
-        commands.push(format!("millrace pipeline publish {} -m Migrated", word(&one.needs.name)));
-    }
+    let file = word(&one.hub_file());
+    // GNU's and BSD's `sed -i` agree only if they keep a copy.
+    commands
+        .extend(one.spec.draft.then(|| format!("sed -i.old 's/^draft: true/draft: false/' {file} && rm {file}.old")));
+    let mut apply = format!("millrace apply . --only {} --replace-drafts", word(&one.needs.id));
+    apply.extend((!one.variables.is_empty()).then(|| format!(" --values {}", word(&one.values_file()))));
+    apply.extend(one.spec.document.has_boxes().then_some(" --update-fragments"));
+    commands.push(apply);
     commands
 }
 
@@ -136,7 +147,13 @@ fn label(one: &Migrated) -> String {
 }
 
 fn remarks(one: &Migrated) -> Vec<String> {
-    one.remarks.iter().map(|remark| message(remark)).chain(one.needs.verdict.warnings.iter().map(finding)).collect()
+    let mut all: Vec<_> = one.remarks.iter().map(|remark| message(remark)).collect();
+    if let Some(Offset::NotConverted { reason }) = &one.offset {
+        all.push(format!("**Its offset was not converted.** {}", message(reason)));
+    }
+    all.extend(one.is_published_unfinished.then(|| PUBLISHED.to_owned()));
+    all.extend(one.needs.verdict.warnings.iter().map(finding));
+    all
 }
 
 fn finding(issue: &Issue) -> String {

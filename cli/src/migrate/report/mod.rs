@@ -22,6 +22,7 @@ pub fn summary(migration: &Migration, report: &Path) -> String {
     let resuming = pipelines.iter().filter(|one| one.checkpoint().is_some()).count();
     let lost = pipelines.iter().filter(|one| matches!(one.offset, Some(Offset::NotConverted { .. }))).count();
     let remarks = [
+        (migration.embedded.len(), "more fragment", "found inside pipelines"),
         (shared_connections.len(), "shared connection", "made of repeated settings"),
         (resuming, "offset", "converted"),
         (lost, "offset", "could not be converted"),
@@ -48,6 +49,13 @@ pub fn markdown(migration: &Migration, source: &Path) -> String {
         (count > 0).then(|| [count.to_string(), state, meaning(readiness).to_owned()])
     };
     page.table(["Count", "State", "Meaning"], Readiness::ALL.into_iter().filter_map(row));
+    if !migration.embedded.is_empty() {
+        page.paragraph(&format!(
+            "Besides those, it found {} [inside pipelines](#fragments-found-inside-pipelines), which makes {} in all.",
+            plural(migration.embedded.len(), "fragment"),
+            migration.documents().count(),
+        ));
+    }
     if !migration.skipped.is_empty() {
         page.paragraph(&format!("It [skipped](#skipped-files) {}.", plural(migration.skipped.len(), "file")));
     }

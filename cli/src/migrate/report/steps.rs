@@ -6,7 +6,7 @@ use millrace_model::PipelineKind;
 use millrace_protocol::Readiness;
 
 use super::markdown::{Page, code, link, text, word};
-use super::some_of;
+use super::{plural, some_of};
 use crate::migrate::folder::{NAMED, SHARED};
 use crate::migrate::migration::{Migrated, Migration, UsedConnection};
 
@@ -19,7 +19,7 @@ pub fn write(page: &mut Page, migration: &Migration) {
         (!migration.shared_connections.is_empty(), "Create the shared connections", shared),
         (!migration.named_connections.is_empty(), "Fill in Control Hub's connections", named),
         (true, "Put the pipelines on the hub", apply),
-        (any(|one| one.spec.draft), "Finish the drafts", drafts),
+        (any(|one| one.spec.draft || one.is_published_unfinished), "Finish the drafts", drafts),
         (any(|one| !one.credentials.is_empty()), "Give the engines their credentials", credentials),
         (any(|one| one.needs.kind == PipelineKind::Pipeline), "Run one", run),
     ];
@@ -70,24 +70,40 @@ fn connections(page: &mut Page, all: &[UsedConnection]) {
 }
 
 fn apply(page: &mut Page, migration: &Migration) {
-    let drafts = migration.pipelines.iter().filter(|one| one.spec.draft).count();
+    let drafts = migration.documents().filter(|one| one.spec.draft).count();
     let outcome = match (migration.documents().count() - drafts, drafts) {
-        (_, 0) => "publishes them all".to_owned(),
-        (0, _) => "stores them all as drafts".to_owned(),
-        _ => format!("stores {drafts} of them as drafts, publishes the others"),
+        (all, 0) => format!("publishes all {all}"),
+        (0, all) => format!("stores all {all} as drafts"),
+        (published, _) => format!("publishes {published}, stores {}", plural(drafts, "draft")),
     };
     page.paragraph(&format!("This shows its plan and asks. It {outcome}, and starts nothing."));
+    let unfinished: Vec<_> = migration.documents().filter(|one| one.is_published_unfinished).collect();
+    if !unfinished.is_empty() {
+        page.paragraph(&format!(
+            "Even a draft can only hold a published fragment, so it publishes {} that cannot run yet: {}.",
+            plural(unfinished.len(), "fragment"),
+            some_of(unfinished.iter().map(|one| link(&one.needs.name, &one.needs.id))),
+        ));
+    }
     page.commands(["millrace apply .".to_owned()]);
 }
 
 fn drafts(page: &mut Page, _: &Migration) {
     page.paragraph(
-        "[Each pipeline](#each-pipeline) lists what a draft needs, with the commands that supply its secrets. For \
-         anything else, either finish a draft in the designer and check it \
-         in there, or mend its file, set `draft: false` in the `.hub.yaml` file beside it, and run this. Add `--update-fragments` \
-         if you have mended a fragment's file.",
+        "[Each pipeline](#each-pipeline) lists what a draft needs. Finish a fragment before the pipelines that hold \
+         it, each in one of two ways:",
     );
-    page.commands(["millrace apply . --replace-drafts".to_owned()]);
+    page.list([
+        "**In its file.** Mend it, and run the commands under its name. They supply its secrets and publish it in \
+         place of its draft, and change nothing else."
+            .to_owned(),
+        "**In the designer.** Check it in there, and set `draft: false` in its `.hub.yaml` file.".to_owned(),
+    ]);
+    page.paragraph(
+        "**After any work in the designer, pull before you apply again**, or the file's older text takes the place of \
+         that work. Commit the folder first: `millrace pull . --force` replaces every file that differs from the hub, \
+         even one whose edits you have not applied. Pull after mending a fragment too, to renew the copies of it.",
+    );
 }
 
 fn credentials(page: &mut Page, migration: &Migration) {
@@ -102,9 +118,13 @@ fn credentials(page: &mut Page, migration: &Migration) {
 fn run(page: &mut Page, migration: &Migration) {
     let pipelines = migration.pipelines.iter().filter(|one| one.needs.kind == PipelineKind::Pipeline);
     let distance = |one: &&Migrated| {
-        (one.needs.readiness() > Readiness::Waiting, one.checkpoint().is_none(), one.needs.readiness())
+        let readiness = one.needs.readiness();
+        (readiness > Readiness::Waiting, one.is_last_run_lost, one.checkpoint().is_none(), readiness)
     };
     let Some(one) = pipelines.min_by_key(distance) else { return };
+    if one.is_last_run_lost {
+        page.paragraph("**Its last run's state is damaged**, so first see [its entry](#each-pipeline).");
+    }
     let (name, resumes) = (word(&one.needs.name), one.checkpoint().is_some());
     page.paragraph(&format!(
         "Stop it in StreamSets first. For {}, as an example, {}:",

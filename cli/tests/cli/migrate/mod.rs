@@ -1,6 +1,7 @@
 //! `millrace migrate`, and the commands that its report gives.
 
 mod exports;
+mod hub;
 mod offsets;
 
 use std::fs;
@@ -119,6 +120,11 @@ fn repeated_logins_are_shared_and_the_reports_commands_supply_every_secret() {
     follow(&desk, &commands.collect::<Vec<_>>());
     assert_eq!(desk.json(&["pipeline", "list", "--published"]).as_array().unwrap().len(), 7);
     assert_eq!(desk.json(&["pipeline", "list", "--drafts"]), json!([]));
+    let file = "migrated/pipelines/east.yaml";
+    assert_eq!(desk.json(&["apply", "migrated", "--yes"])["applied"], false);
+    desk.write(file, &fs::read_to_string(desk.path(file)).unwrap().replace("FROM orders", "FROM sales"));
+    let edit = desk.run(&["apply", "migrated", "--yes"]);
+    assert!(edit.out.contains("It is published as v2."), "{}{}", edit.out, edit.err);
     let password = || {
         let id = desk.json(&["connection", "list"])[0]["id"].clone();
         desk.get(&format!("/connections/{}", id.as_str().unwrap()))["settings"]["password"].to_string()
@@ -143,6 +149,17 @@ fn a_fragment_gets_its_secret_or_its_connection_after_its_pipeline_is_on_the_hub
         (&json!(2), &json!("Source (2)"))
     );
 
+    let told = report(&desk);
+    for words in [
+        "which makes 4 in all",
+        "It publishes 2, stores 2 drafts,",
+        "it publishes 2 fragments that cannot run yet",
+        "(fragments/source.yaml) (fragment) | Waiting |",
+        "(fragments/source-2.yaml) (fragment) | Waiting |",
+    ] {
+        assert!(told.contains(words), "{words}\n{told}");
+    }
+
     let _hub = desk.hub();
     desk.json(&["apply", "migrated", "--yes"]);
     desk.write(
@@ -153,10 +170,7 @@ fn a_fragment_gets_its_secret_or_its_connection_after_its_pipeline_is_on_the_hub
         commands(&report(&desk)).into_iter().filter(|line| !line.contains(" job ") && !line.contains(" run "));
     let commands = commands.filter(|line| line != "millrace apply .").map(|line| line.replace("=''", "=typed"));
     follow(&desk, &commands.collect::<Vec<_>>());
-    ["typed", "named"]
-        .iter()
-        .for_each(|stem| desk.write(&format!("migrated/pipelines/{stem}.hub.yaml"), "draft: false"));
-    desk.json(&["apply", "migrated", "--replace-drafts", "--yes"]);
+    assert_eq!(desk.json(&["apply", "migrated", "--yes"])["applied"], false);
     assert_eq!(desk.json(&["pipeline", "list", "--published"]).as_array().unwrap().len(), 2);
 }
 

@@ -104,3 +104,30 @@ fn an_offset_that_cannot_be_converted_is_reported_and_none_is_written() {
     assert!(report.contains("(pipelines/cut.yaml) | **Not converted.** Its `offset.json` does not open"), "{report}");
     assert!(!desk.path("migrated/state").exists() && !desk.path("migrated/offsets").exists());
 }
+
+#[test]
+fn a_damaged_file_is_told_of_with_its_pipeline_and_a_stray_offset_is_listed() {
+    let desk = Desk::new();
+    store_directory(&desk, "");
+    desk.write("sdc/runInfo/Files0a1b/0/pipelineState.json", r#"{"status": "STOP"#);
+    store(&desk, &config("Plain", &json!({}), directory("in"), trash()), &json!({}));
+    desk.write("sdc/pipelines/Plain0a1b/rules.json", "{");
+    desk.write("sdc/pipelines/Plain0a1b/uiinfo.json", "[]");
+    store(&desk, &config("Cut", &json!({}), directory("in"), trash()), &json!({"a": "1"}));
+    desk.write("sdc/pipelines/Cut0a1b/pipeline.json", "{");
+    desk.write("sdc/runInfo/Gone/0/offset.json", r#"{"version": 2, "offsets": {"a": "1"}}"#);
+
+    let (migration, report) = (desk.json(&["migrate", "sdc"]), report(&desk));
+    let remarks = |name| pipeline(&migration, name)["remarks"].to_string();
+    assert!(remarks("Files").contains("`pipelineState.json` is damaged"), "{report}");
+    assert!(remarks("Plain").contains("`rules.json` is damaged") && remarks("Plain").contains("`uiinfo.json`"));
+    for words in [
+        "(pipelines/files.yaml)\n\n- **To mend:** The values that its last run was given are lost.",
+        "(pipelines/files.yaml) | **Check it first:**",
+        "For [Plain](pipelines/plain.yaml), as an example",
+        "| `runInfo/Gone/0/offset.json` | it is an offset",
+        "| `runInfo/Cut0a1b/0/offset.json` | it is an offset",
+    ] {
+        assert!(report.contains(words), "{words}\n{report}");
+    }
+}
