@@ -110,7 +110,8 @@ test("a pipeline is designed, previewed, run and watched, and outlives a crash",
   });
 });
 
-test("the folder is the truth: files that others write are shown, or named with their fault", async ({ page, home }) => {
+test("the folder is the truth: files that others write are shown, or named with their fault", async ({ page, home, allowErrors }) => {
+  allowErrors(refusedWith(422), refusedWith(404));
   await home.start("alone");
   await home.setUp();
   await home.show();
@@ -123,6 +124,8 @@ test("the folder is the truth: files that others write are shown, or named with 
   await page.reload();
   await expect(home.title).toHaveText("Ticks");
   await expect(button(page, "Preview")).toBeEnabled();
+  await home.write("Ticks 1.0", "format: 1\nname: [\n");
+  await expect(page.getByRole("alert").first()).toContainText("Ticks 1.0.yaml:2:");
   await home.write("Ticks 1.0", endless("Tocks"));
   await expect(home.title).toHaveText("Tocks");
 

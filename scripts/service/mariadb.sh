@@ -6,8 +6,10 @@ install_mariadb() {
 
 start_mariadb() {
   local data=$1 port=$2
-  local options=(--no-defaults --datadir="$data" --innodb-log-file-size=32M)
+  local options=(--no-defaults --datadir="$data" --tmpdir="$data.tmp" --innodb-log-file-size=32M)
   ((EUID != 0)) || options+=(--user=root)
+  # A server that starts deletes the temporary tables of any other in the same folder.
+  mkdir "$data.tmp"
   mariadb-install-db "${options[@]}" --auth-root-authentication-method=normal --skip-test-db >"$log" 2>&1 || give_up
   launch KILL /usr/sbin/mariadbd "${options[@]}" --bind-address=127.0.0.1 --port="$port" --socket="$data.sock" \
     --max-connections=500 --innodb-flush-log-at-trx-commit=0 --innodb-file-per-table=0 --skip-sync-frm \

@@ -47,7 +47,7 @@ use preview::Previewer;
 pub use preview::RecordCard;
 use saving::SaveNotice;
 use test_run::TestRun;
-use toolbar::Toolbar;
+use toolbar::{Listed, Toolbar};
 use versions::{VersionNotice, Versions};
 
 use crate::api::{self, Live, Remote};
@@ -118,6 +118,7 @@ fn Designer(detail: PipelineDetail, pinned: Option<VersionDetail>, system_catalo
     let test_run = provided(TestRun::new(editor, authoring, saver));
     let board = provided(Board::new(editor));
 
+    let listed = crate::local::is_local().then(|| Listed::new(saver));
     let library_open = RwSignal::new(true);
     let is_monitoring = Memo::new(move |_| editor.panel.get() == Panel::Monitor);
     let counts = Memo::new(move |_| if is_monitoring.get() { test_run.counts() } else { previewer.counts() });
@@ -125,8 +126,8 @@ fn Designer(detail: PipelineDetail, pinned: Option<VersionDetail>, system_catalo
     let loading = Memo::new(move |_| *authoring.contact.read() == Contact::Connecting);
     view! {
         <div class="designer">
-            <Toolbar id library_open />
-            <div class="designer-notices"><SaveNotice /><VersionNotice /><EngineNotice /></div>
+            <Toolbar id library_open listed />
+            <div class="designer-notices"><SaveNotice /><VersionNotice /><EngineNotice />{listed.map(Listed::notice)}</div>
             <div class="designer-body">
                 <Show when=move || library_open.get() && !read_only.get()><Library board loading /></Show>
                 <div class="designer-work"><BoardView board counts flowing /></div>

@@ -41,7 +41,7 @@ pub fn HomePage() -> impl IntoView {
 
     let begin = move |wanted: Task| move || task.set(Some(wanted.clone()));
     let empty = move || {
-        let text = "Draw one, start from a sample that has its own data, or bring what you have from StreamSets.";
+        let text = "Draw one here, put its file in the folder, or bring what you have from StreamSets.";
         view! {
             <EmptyState icon=LuWorkflow title="Create your first pipeline" text>
                 <Button icon=LuPlus label="New Pipeline" primary=true on_click=begin(Task::Create) />
@@ -70,7 +70,7 @@ pub fn HomePage() -> impl IntoView {
     };
     let trigger = || view! { <Icon icon=LuPlus />"Create New Pipeline"<Icon icon=LuChevronDown /> };
     view! {
-        <div class="page">
+        <div class="page home-list">
             <PageHeader title="Home" text="Design, run and watch the pipelines of this engine.">
                 <Menu label="Create New Pipeline" class="btn primary" trigger>
                     <MenuItem icon=LuPlus on_click=begin(Task::Create)>"New Pipeline"</MenuItem>

@@ -53,7 +53,7 @@ pub fn row(pipeline: Memo<HomePipeline>, selection: Selection<HomePipeline>, tas
             view! { <td><StatusBadge job=job.clone() /><ProblemLine job /></td>{totals} }.into_any()
         }
         None if pipeline.read().fault.is_some() => {
-            view! { <td><StatusPill tone=Tone::Danger>"Unreadable"</StatusPill></td><td colspan="3"></td> }.into_any()
+            view! { <td><StatusPill tone=Tone::Danger>"Faulty file"</StatusPill></td><td colspan="3"></td> }.into_any()
         }
         None => view! { <td class="muted">"Never run"</td><td colspan="3"></td> }.into_any(),
     };

@@ -91,9 +91,12 @@ fn a_local_run_goes_on_after_a_kill_and_a_restart_and_writes_each_record_once() 
     ask(&desk, &["reset-origin", "copy"]);
     ask(&desk, &["start", "copy"]);
     wait_until("it is read again", || read() > 0);
-    assert_eq!(ask(&desk, &["stop", "copy", "--force"])["job"]["status"], "INACTIVE");
     refused(&desk, &["start", "copy", "--param", "SORCE=x"], 1, "SORCE");
     refused(&desk, &["publish", "copy", "-m", "First"], 1, "not registered with a hub");
+    fs::remove_file(desk.path("millrace-engine/pipelines/copy.yaml")).unwrap();
+    assert!(local(&desk, &["list"]).err.contains("copy.yaml, has gone"));
+    ask(&desk, &["stop", "copy", "--force"]);
+    assert_eq!(ask(&desk, &["list"]), json!([]));
 }
 
 #[test]
@@ -140,7 +143,7 @@ fn home_is_closed_to_strangers_and_its_ids_reach_no_other_file() {
 #[test]
 fn a_secret_stays_out_of_files_and_exports_and_follows_its_pipeline_to_the_hub_and_back() {
     let desk = Desk::new();
-    let _hub = desk.hub();
+    let hub = desk.hub();
     let _engine = start_registered(&desk);
     with_secret(&desk);
     ask(&desk, &["import", "keyed.json"]);
@@ -150,6 +153,14 @@ fn a_secret_stays_out_of_files_and_exports_and_follows_its_pipeline_to_the_hub_a
     let test = "tests:\n- {name: Seven, input: {file: seven.txt}, expect: {write: [{id: 7}]}}\n";
     desk.write("millrace-engine/pipelines/keyed.test.yaml", test);
     ask(&desk, &["publish", "keyed", "-m", "First"]);
+    let is_changed = || ask(&desk, &["status", "keyed"])["kind"]["is_changed"] == true;
+    desk.write("millrace-engine/pipelines/seven.txt", r#"{"id": 8}"#);
+    assert!(is_changed());
+    desk.write("millrace-engine/pipelines/keyed.test.yaml", &test.replace("expect", "expcet"));
+    run_keyed(&desk, "keyed");
+    refused(&desk, &["publish", "keyed", "-m", "Slip"], 1, "keyed.test.yaml:2:");
+    ask(&desk, &["revert", "keyed"]);
+    assert!(!is_changed());
     assert_eq!(ask(&desk, &["download", "Keyed"])["id"], "keyed-2");
     fs::remove_file(desk.path("millrace-engine/pipelines/keyed.test.yaml")).unwrap();
     fs::remove_file(desk.path("millrace-engine/pipelines/seven.txt")).unwrap();
@@ -164,6 +175,9 @@ fn a_secret_stays_out_of_files_and_exports_and_follows_its_pipeline_to_the_hub_a
     edit(&desk, "keyed", "out/${API_TOKEN}", "elsewhere/${API_TOKEN}");
     refused(&desk, &["start", "keyed", "--wait"], 1, "saved for another address");
     refused(&desk, &["publish", "keyed", "-m", "Moved"], 3, "saved for another address");
+    drop(hub);
+    refused(&desk, &["start", "keyed-2", "--wait"], 1, "The hub does not answer this engine");
+    ask(&desk, &["stop", "keyed-2"]);
     ask(&desk, &["logout"]);
     refused(&desk, &["start", "keyed-2", "--wait"], 1, "This secret is kept by a hub. Sign in");
 }

@@ -132,7 +132,7 @@ async fn run(engine: &Engine, job: &str, unfinished: Unfinished, stop: &Cancella
     while engine.trust.engine_id().is_empty() && stop.run_until_cancelled(sleep(HUB_POLL)).await.is_some() {}
     let mut launch = launch(engine, job, &replay, order);
     let claimant = Claimant::Hub(Principal::Replay(ticket));
-    let outcome = match secrets::redeem_patiently(engine, &mut launch.pipeline, &claimant, stop, &log).await {
+    let outcome = match secrets::redeem_patiently(engine, &mut launch.pipeline, &claimant, stop, &log, drop).await {
         Ok(()) => match run_until_halted(engine, launch.clone(), RunOptions { log, ..options.clone() }, stop).await {
             Some(outcome) => return outcome,
             None => Outcome::Stopped,

@@ -27,13 +27,15 @@ pub enum Claimant {
     Home,
 }
 
-/// [`redeem`] for a run, which ends with the error. A hub that is away is no fault of the job's, so this waits for one.
+/// [`redeem`] for a run, which ends with the error. A hub that is away is no fault of the job's, so this waits for one,
+/// and says so after each try.
 pub async fn redeem_patiently(
     engine: &Engine,
     pipeline: &mut Pipeline,
     on_behalf_of: &Claimant,
     stop: &CancellationToken,
     log: &Log,
+    mut on_wait: impl FnMut(Failure),
 ) -> Result<(), Outcome> {
     loop {
         let used = pipeline.expanded(engine.driver().catalog());
@@ -46,6 +48,7 @@ pub async fn redeem_patiently(
             log.of_stage(stage.as_deref()).error(format_args!("Failed with {code}: {message}"));
             return Err(Outcome::Failed(Failure { stage, code, message }));
         }
+        on_wait(Failure { stage, code, message });
         stop.run_until_cancelled(tokio::time::sleep(PAUSE)).await.ok_or(Outcome::Stopped)?;
     }
 }

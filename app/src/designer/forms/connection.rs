@@ -21,8 +21,10 @@ pub fn connection_choice(binding: Binding, connection_type: String, id: String, 
             [option(String::new(), "None: use the settings below")].into_iter().chain(known).collect();
         let chosen = binding.text();
         if referenced_id(&chosen).is_some() && all.iter().all(|option| option.value != chosen) {
+            let unknown =
+                crate::local::hub_or_engine("One that is not shared with you, or is deleted", "One of the hub's");
             let is_loaded = offered.value.read().is_some();
-            all.push(option(chosen, if is_loaded { "One that is not shared with you, or is deleted" } else { "…" }));
+            all.push(option(chosen, if is_loaded { unknown } else { "…" }));
         }
         all
     });

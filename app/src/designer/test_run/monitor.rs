@@ -169,7 +169,8 @@ fn Statistics(job: Memo<Job>, focus: Memo<Vec<Named>>) -> impl IntoView {
     let run = TestRun::expect();
     let metrics =
         Memo::new(move |_| run.state.value.get().flatten().map_or_else(JobMetrics::default, |(_, metrics)| metrics));
-    let numbers = move || match focus.get().as_slice() {
+    let numbers = move || {
+        match focus.get().as_slice() {
         [] => view! {
             <div class="job-numbers">
                 <TotalsPanel records=Signal::derive(move || metrics.read().counts.records) />
@@ -187,6 +188,7 @@ fn Statistics(job: Memo<Job>, focus: Memo<Vec<Named>>) -> impl IntoView {
             view! { <div class="job-numbers"><StageNumbers outputs counts /></div> }.into_any()
         }
         _ => ().into_any(),
+    }
     };
     let stages = Memo::new(move |_| {
         Some(focus.get()).filter(|focus| !focus.is_empty()).unwrap_or_else(|| titles(&run.expanded.read()))

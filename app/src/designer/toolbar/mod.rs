@@ -13,7 +13,7 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 use millrace_model::PipelineKind;
 use millrace_protocol::Role;
-use on_engine::Listed;
+pub use on_engine::Listed;
 use validation::Validation;
 use wasm_bindgen::JsCast;
 use web_sys::HtmlElement;
@@ -28,20 +28,18 @@ use super::saving::SaveIndicator;
 use super::test_run::TestRunControl;
 use super::versions::{Doomed, Modal, VersionDialogs, VersionSelector, Versions};
 use crate::kit::{Icon, Menu, Toasts, set_title};
-use crate::local::is_local;
 use crate::people::{Me, Sharer};
 
 const READ_ONLY: &str = "This version is read-only. Edit it first";
 
 #[component]
-pub fn Toolbar(id: String, library_open: RwSignal<bool>) -> impl IntoView {
+pub fn Toolbar(id: String, library_open: RwSignal<bool>, listed: Option<Listed>) -> impl IntoView {
     let editor = Editor::expect();
     let name = Memo::new(move |_| editor.document.read().name.clone());
     Effect::new(move || set_title(&name.read()));
     let library = Action::new("Stage Library", LuPanelLeft, move || library_open.update(|open| *open = !*open))
         .unless(move || editor.read_only.get().then_some(READ_ONLY));
     let is_library_shown = move || (library_open.get() && !editor.read_only.get()).to_string();
-    let listed = is_local().then(|| Listed::new(Saver::expect()));
     let title = move || format!("{}{}", name.read(), if listed.is_some_and(Listed::is_changed) { " *" } else { "" });
     view! {
         <header class="designer-toolbar">

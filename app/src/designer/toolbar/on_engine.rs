@@ -16,7 +16,7 @@ use crate::designer::draft::Saver;
 use crate::designer::preview::PreviewControl;
 use crate::designer::test_run::{TestRun, TestRunControl};
 use crate::designer::versions::{Modal, Versions, commit_history};
-use crate::kit::{Icon, Menu, Toasts};
+use crate::kit::{ErrorBanner, Icon, Menu, Toasts};
 use crate::local::{DELETION, ThisEngine, kind_badges, publish_dialog, stop_controlled_dialog};
 use crate::page::{ConfirmDialog, use_go};
 
@@ -60,6 +60,12 @@ impl Listed {
 
     pub fn is_changed(self) -> bool {
         matches!(self.kind(), Some(HomeKind::Published { is_changed: true, .. }))
+    }
+
+    /// What is wrong with its files, which others may write while it is open.
+    pub fn notice(self) -> AnyView {
+        let fault = Memo::new(move |_| self.0.with(|listed| listed.fault.clone()).flatten());
+        view! { <ErrorBanner message=fault /> }.into_any()
     }
 
     pub fn badges(self) -> AnyView {

@@ -60,7 +60,8 @@ pub fn NewDialog(
     on_close: Callback<()>,
 ) -> impl IntoView {
     let (step, opening, samples) = (RwSignal::new(Step::Details), Opening::new(), Remote::new(api::pipelines::samples));
-    let own_type = use_context::<ThisEngine>().and_then(|engine| engine.0.value.get_untracked()).map(|it| it.engine_type);
+    let own_type =
+        use_context::<ThisEngine>().and_then(|engine| engine.0.value.get_untracked()).map(|it| it.engine_type);
     let form = Form {
         kind,
         name: RwSignal::new(sample.as_ref().map(|sample| sample.name.clone()).unwrap_or_default()),

@@ -12,7 +12,7 @@ use super::Form;
 use crate::api::Remote;
 use crate::engines::{AuthoringChoice, type_choice};
 use crate::kit::*;
-use crate::local::is_local;
+use crate::local::{hub_or_engine, is_local};
 use crate::page::loaded;
 use crate::pipelines::options;
 use crate::pipelines::samples::{SAMPLE_TYPES, is_of_type, type_label};
@@ -74,7 +74,8 @@ pub(super) fn sample(form: Form, samples: Remote<Vec<Sample>>) -> AnyView {
             </div>
             <Show when=move || shown.read().is_empty()>
                 <p class="muted">
-                    "There is none. To offer a published pipeline here, choose Use as Sample Pipeline in its menu."
+                    "There is none"
+                    {hub_or_engine(". To offer a published pipeline here, choose Use as Sample Pipeline in its menu.", " for this type of engine.")}
                 </p>
             </Show>
         }

@@ -90,12 +90,13 @@ impl Verb {
     }
 }
 
-/// A hub-controlled pipeline that has stopped is no longer listed.
+/// One that the hub controls, or whose file has gone, is no longer listed once it has stopped.
 async fn follow(engine: &Client, pipeline: &mut HomePipeline, is_reached: fn(JobStatus) -> bool) -> Result<()> {
     while pipeline.job.as_ref().is_some_and(|job| !is_reached(job.status)) {
         tokio::time::sleep(POLL).await;
         let all: Vec<HomePipeline> = engine.list(&["home", "pipelines"]).await?;
         pipeline.job = all.into_iter().find(|listed| listed.id == pipeline.id).and_then(|listed| listed.job);
+        pipeline.fault = None;
     }
     Ok(())
 }
@@ -103,7 +104,7 @@ async fn follow(engine: &Client, pipeline: &mut HomePipeline, is_reached: fn(Job
 pub fn state(pipeline: &HomePipeline) -> String {
     let state = |job: &Job| job.instances.first().map(|instance| output::word(&instance.state));
     let at_rest = match pipeline.fault {
-        Some(_) => "unreadable",
+        Some(_) => "faulty file",
         None if pipeline.is_controlled() => "stopped",
         None => "never run",
     };

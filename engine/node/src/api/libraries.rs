@@ -55,5 +55,5 @@ fn apply(engine: &Engine, change: &LibraryChange, body: &[u8], user: &str) -> Li
 
 fn is_in_use(engine: &Engine, library: &String) -> bool {
     let uses = |document: &Pipeline| document.libraries(engine.driver().catalog()).contains(library);
-    engine.runs.all().iter().any(|run| run.libraries.contains(library)) || engine.home.runs.going().iter().any(uses)
+    engine.runs.all().iter().any(|run| run.libraries.contains(library)) || engine.home.runs.going().values().any(uses)
 }

@@ -1,35 +1,48 @@
-//! Export for Control Hub, and import. Both block.
+//! Export for Control Hub, and import.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
+use axum::http::Method;
 use millrace_import::Exported;
-use millrace_model::{Portable, validate};
-use millrace_protocol::{Export, ImportReport, ImportedPipeline, MAX_EXPORTED, ToExport};
+use millrace_model::{Portable, connection, validate};
+use millrace_protocol::{Connection, Export, ImportReport, ImportedPipeline, MAX_EXPORTED, ToExport};
 
+use super::hub_user::answer;
 use super::pipelines;
-use crate::api::Refusal;
+use crate::api::{Refusal, blocking};
 use crate::{Engine, lock};
 
 /// Of valid pipelines only, and without their credentials.
-pub fn export(engine: &Engine, request: &Export) -> Result<Exported, Refusal> {
+pub async fn export(engine: &Arc<Engine>, request: Export) -> Result<Exported, Refusal> {
     if !(1..=MAX_EXPORTED).contains(&request.pipelines.len()) {
         return Err(Refusal::bad_request("pipelines", format!("An export takes 1 to {MAX_EXPORTED} pipelines.")));
     }
-    let one = |(at, wanted)| portable(engine, wanted).map_err(|refusal| refusal.at(format!("pipelines[{at}]")));
-    let all = request.pipelines.iter().enumerate().map(one).collect::<Result<Vec<_>, _>>()?;
-    Ok(millrace_import::export(&all, engine.driver().catalog()))
+    let mut all = Vec::new();
+    for (at, wanted) in request.pipelines.into_iter().enumerate() {
+        all.push(portable(engine, wanted).await.map_err(|refusal| refusal.at(format!("pipelines[{at}]")))?);
+    }
+    blocking(engine, move |engine| Ok(millrace_import::export(&all, engine.driver().catalog()))).await
 }
 
-fn portable(engine: &Engine, ToExport { id, version }: &ToExport) -> Result<Portable, Refusal> {
-    let document = match version {
-        Some(version) => engine.home.version(id, version)?.document,
-        None => Arc::unwrap_or_clone(pipelines::own(engine, id)?.readable()?),
+async fn portable(engine: &Arc<Engine>, ToExport { id, version }: ToExport) -> Result<Portable, Refusal> {
+    let read = move |engine: &Arc<Engine>| match version {
+        Some(version) => Ok(engine.home.version(&id, &version)?.document),
+        None => engine.home.folder.packed(&pipelines::own(engine, &id)?),
     };
-    Refusal::unless_valid(validate(&document, engine.driver().catalog()), &document.name, "exported")?;
-    Ok(engine.home.folder.packed(document)?.into())
+    let (mut document, driver) = (blocking(engine, read).await?, engine.driver());
+    Refusal::unless_valid(validate(&document, driver.catalog()), &document.name, "exported")?;
+    // Another hub matches a connection by its name.
+    let mut names = HashMap::new();
+    for id in connection::referenced_ids(&document) {
+        let Connection { name, .. } = answer(engine.as_hub_user(Method::GET, &["connections", id])?).await?;
+        names.insert(id.to_owned(), name);
+    }
+    connection::replace(&mut document, driver.catalog(), |choice| names.get(choice.id()?).cloned());
+    Ok(document.into())
 }
 
-/// A member that cannot be kept does not stop the rest.
+/// A member that cannot be kept does not stop the rest. It blocks.
 pub fn import(engine: &Engine, file: &[u8]) -> Result<ImportReport, Refusal> {
     let unreadable = |reason: String| Refusal::bad_request("file", format!("The file cannot be imported: {reason}"));
     let registry = lock(&engine.libraries).registry();

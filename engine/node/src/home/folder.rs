@@ -13,13 +13,11 @@ use millrace_protocol::MAX_DOCUMENT_BYTES;
 use millrace_runtime::inline_test_file;
 
 use super::disk::{self, written};
+use super::ids::{SUFFIX, id_of, stem_of};
 use super::vault::digest;
 use crate::api::Refusal;
 use crate::{lock, trust};
 
-const SUFFIX: &str = ".yaml";
-/// Files with these are likely meant as pipelines, so they are listed with what to do.
-const NEAR_MISSES: [&str; 2] = [".yml", ".json"];
 const MAX_STEM_CHARS: usize = 40;
 
 pub struct Folder {
@@ -36,6 +34,8 @@ pub struct Filed {
     pub updated_at: i64,
     /// Or why it cannot be read.
     pub document: Result<Arc<Pipeline>, String>,
+    /// Why its tests cannot be read. The document then has none.
+    pub tests_fault: Option<String>,
 }
 
 impl Folder {
@@ -48,10 +48,9 @@ impl Folder {
     pub fn survey(&self) -> io::Result<BTreeMap<String, Option<SystemTime>>> {
         let entries = fs::read_dir(&self.path).map_err(|error| disk::naming(&self.path, &error))?;
         let names = entries.flatten().filter_map(|entry| entry.file_name().into_string().ok());
-        let stems = names.filter(|name| !name.starts_with('.') && !name.ends_with(TEST_SUFFIX)).filter_map(|name| {
-            let is_near_miss = NEAR_MISSES.iter().any(|suffix| name.ends_with(suffix));
-            name.strip_suffix(SUFFIX).map(str::to_owned).or(is_near_miss.then_some(name))
-        });
+        let stems = names
+            .filter(|name| !name.starts_with('.') && !name.ends_with(TEST_SUFFIX))
+            .filter_map(|name| name.strip_suffix(SUFFIX).map(str::to_owned).or(is_near_miss(&name).then_some(name)));
         Ok(stems.map(|stem| (id_of(&stem), self.files(&stem).iter().filter_map(|path| written(path)).max())).collect())
     }
 
@@ -61,28 +60,32 @@ impl Folder {
         let updated_at = written(&logic).max(written(&tests)).or_else(|| written(&self.path.join(&stem)));
         let updated_at =
             updated_at.and_then(|at| at.duration_since(UNIX_EPOCH).ok()).map_or(0, |at| at.as_millis() as i64);
-        let faulty = |fault| Ok(Filed { revision: 0, updated_at, document: Err(fault) });
-        let (text, tests_text) = match (text_of(&logic), text_of(&tests)) {
-            (Ok(Some(text)), Ok(tests_text)) => (text, tests_text),
-            (Ok(None), _) if NEAR_MISSES.iter().any(|end| stem.ends_with(end)) && self.path.join(&stem).is_file() => {
+        let faulty = |fault| Ok(Filed { revision: 0, updated_at, document: Err(fault), tests_fault: None });
+        let text = match text_of(&logic) {
+            Ok(Some(text)) => text,
+            Ok(None) if is_near_miss(&stem) && self.path.join(&stem).is_file() => {
                 return faulty(format!("Only files that end in {SUFFIX} are pipelines. Rename {stem}, or import it."));
             }
-            (Ok(None), _) => return Err(Refusal::not_found("pipeline")),
-            (Err(error), _) | (_, Err(error)) => return faulty(error.to_string()),
+            Ok(None) => return Err(Refusal::not_found("pipeline")),
+            Err(fault) => return faulty(fault),
         };
-        let sum = digest([text.as_str(), tests_text.as_deref().unwrap_or_default()].join("\0"));
-        let revision = i64::from_str_radix(&sum[..12], 16).unwrap_or_default();
+        let tests_text = text_of(&tests);
+        let revision = i64::from_str_radix(&digest(format!("{text}{tests_text:?}"))[..12], 16).unwrap_or_default();
         let known = lock(&self.known).get(id).filter(|known| known.revision == revision).cloned();
-        let document = known.map_or_else(|| parse(&stem, &text, tests_text.as_deref()), |known| known.document);
-        let filed = Filed { revision, updated_at, document };
+        let filed = Filed { revision, updated_at, ..known.unwrap_or_else(|| parse(&stem, &text, tests_text)) };
         lock(&self.known).insert(id.to_owned(), filed.clone());
         Ok(filed)
     }
 
-    /// The document with the input files of its tests inside, so that they run wherever it goes.
-    pub(super) fn packed(&self, mut document: Pipeline) -> Result<Pipeline, Refusal> {
-        let inlined = document.tests.iter_mut().try_for_each(|test| inline_test_file(test, &self.path));
-        inlined.map(|()| document).map_err(Refusal::conflict)
+    /// The document as it is published: with its tests' input files inside, and every stage placed.
+    pub(super) fn packed(&self, filed: &Filed) -> Result<Pipeline, Refusal> {
+        let mut document = Arc::unwrap_or_clone(filed.readable()?);
+        filed.tests_fault.clone().map_or(Ok(()), Err).map_err(Refusal::conflict)?;
+        document.tests.iter_mut().try_for_each(|test| inline_test_file(test, &self.path)).map_err(Refusal::conflict)?;
+        if document.stages.iter().any(|stage| !document.layout.contains_key(&stage.id)) {
+            document.arrange_if_needed();
+        }
+        Ok(document)
     }
 
     /// What to call one that cannot be read.
@@ -106,7 +109,10 @@ impl Folder {
     /// A file is left alone, with its comments, unless what it says changes.
     pub(super) fn write(&self, id: &str, document: &Pipeline) -> Result<(), Refusal> {
         let [logic, tests] = self.files(&stem_of(id).ok_or_else(|| Refusal::not_found("pipeline"))?);
-        let before = self.read(id).ok().and_then(|filed| filed.document.ok());
+        let (before, tests_fault) = self.read(id).map_or((None, None), |it| (it.document.ok(), it.tests_fault));
+        if let Some(fault) = tests_fault.filter(|_| !document.tests.is_empty()) {
+            return Err(Refusal::conflict(format!("Mend the file of its tests first. {fault}")));
+        }
         let without_tests = |document: &Pipeline| Pipeline { tests: Vec::new(), ..document.clone() }.to_yaml();
         let text = without_tests(document);
         if before.as_ref().is_none_or(|before| without_tests(before) != text) {
@@ -117,6 +123,17 @@ impl Folder {
             _ if document.tests.is_empty() => Ok(disk::remove(&tests)?),
             _ => Ok(disk::write_shared(&tests, testing::to_yaml(&document.tests).as_bytes())?),
         }
+    }
+
+    /// Puts a [packed](Self::packed) document in the place of whatever the files hold.
+    pub(super) fn restore(&self, id: &str, mut document: Pipeline) -> Result<(), Refusal> {
+        let filed = self.read(id)?;
+        match (self.packed(&filed), &filed.document) {
+            // Tests that say the same go on naming their input files.
+            (Ok(packed), Ok(own)) if packed.tests == document.tests => document.tests.clone_from(&own.tests),
+            _ => stem_of(id).map_or(Ok(()), |stem| disk::remove(&self.files(&stem)[1]))?,
+        }
+        self.write(id, &document)
     }
 
     /// Copies its files to the trash, before they are replaced or removed.
@@ -135,7 +152,7 @@ impl Folder {
     }
 
     fn existing(&self, id: &str) -> impl Iterator<Item = PathBuf> {
-        let near_miss = |stem: &str| NEAR_MISSES.iter().any(|end| stem.ends_with(end)).then(|| self.path.join(stem));
+        let near_miss = |stem: &str| is_near_miss(stem).then(|| self.path.join(stem));
         let all = move |stem: String| self.files(&stem).into_iter().chain(near_miss(&stem));
         stem_of(id).into_iter().flat_map(all).filter(|path| path.is_file())
     }
@@ -145,59 +162,36 @@ impl Folder {
     }
 }
 
-fn parse(stem: &str, text: &str, tests: Option<&str>) -> Result<Arc<Pipeline>, String> {
-    let mut document = Pipeline::from_text(text).map_err(|error| error.in_file(format!("{stem}{SUFFIX}")))?;
-    if let Some(tests) = tests {
-        document.tests = testing::from_yaml(tests).map_err(|error| error.in_file(format!("{stem}{TEST_SUFFIX}")))?;
-    }
-    match document.excess() {
-        _ if document.kind == PipelineKind::Fragment => Err("It is a fragment, which only a hub keeps.".to_owned()),
-        Some(excess) => Err(excess),
-        None => Ok(Arc::new(document)),
-    }
+fn parse(stem: &str, text: &str, tests: Result<Option<String>, String>) -> Filed {
+    let read = |text: String| testing::from_yaml(&text).map_err(|error| error.in_file(format!("{stem}{TEST_SUFFIX}")));
+    let tests = tests.and_then(|text| text.map_or(Ok(Vec::new()), read));
+    let document = match Pipeline::from_text(text) {
+        Err(error) => Err(error.in_file(format!("{stem}{SUFFIX}"))),
+        Ok(document) if document.kind == PipelineKind::Fragment => {
+            Err("It is a fragment, which only a hub keeps.".into())
+        }
+        Ok(mut document) => {
+            document.tests.extend(tests.iter().flatten().cloned());
+            document.excess().map_or(Ok(Arc::new(document)), Err)
+        }
+    };
+    Filed { revision: 0, updated_at: 0, document, tests_fault: tests.err() }
 }
 
-fn text_of(path: &Path) -> io::Result<Option<String>> {
-    let refused = |reason: String| disk::naming(path, &io::Error::other(reason));
+fn text_of(path: &Path) -> Result<Option<String>, String> {
+    let name = path.file_name().unwrap_or_default().display();
     if fs::metadata(path).is_ok_and(|file| file.len() > MAX_DOCUMENT_BYTES as u64) {
-        return Err(refused(format!("it is larger than {} MiB", MAX_DOCUMENT_BYTES >> 20)));
+        return Err(format!("{name}: it is larger than {} MiB", MAX_DOCUMENT_BYTES >> 20));
     }
     let decode = |bytes: Vec<u8>| millrace_import::decode(&bytes).map(String::from);
-    disk::read(path)?.map(decode).transpose().map_err(|error| refused(error.to_string()))
+    disk::read(path)
+        .map_err(|error| error.to_string())?
+        .map(decode)
+        .transpose()
+        .map_err(|error| format!("{name}: {error}"))
 }
 
-/// A file's name as one plain step of a URL. Any other byte is written as `~` and two digits.
-fn id_of(stem: &str) -> String {
-    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_');
-    stem.bytes()
-        .map(|byte| if is_plain(byte) { char::from(byte).to_string() } else { format!("~{byte:02X}") })
-        .collect()
-}
-
-/// None unless the id is that of a file which the folder could list.
-fn stem_of(id: &str) -> Option<String> {
-    let mut parts = id.split('~');
-    let mut bytes = Vec::from(parts.next()?);
-    for part in parts {
-        bytes.push(u8::from_str_radix(part.get(..2)?, 16).ok()?);
-        bytes.extend(part.get(2..)?.bytes());
-    }
-    let is_listed = |stem: &str| !stem.starts_with('.') && !format!("{stem}{SUFFIX}").ends_with(TEST_SUFFIX);
-    let is_name = |stem: &str| !stem.is_empty() && !stem.contains(['/', '\\', '\0']);
-    String::from_utf8(bytes).ok().filter(|stem| is_name(stem) && is_listed(stem) && id_of(stem) == id)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn an_id_names_one_file_of_the_folder_and_nothing_else() {
-        for stem in ["orders", "Orders 2.1", "größe", "a~41"] {
-            assert_eq!(stem_of(&id_of(stem)).as_deref(), Some(stem));
-        }
-        for id in ["", "..", "~2E~2E~2Faccount", "a~2Fb", "a~5Cb", "~61", "a~2", "a~2Etest", "a b", "~job-1"] {
-            assert_eq!(stem_of(id), None, "{id}");
-        }
-    }
+/// Whether a file of this name is likely meant as a pipeline, and so is listed with what to do.
+fn is_near_miss(name: &str) -> bool {
+    !name.ends_with(SUFFIX) && [SUFFIX, ".yml", ".json"].iter().any(|end| name.to_lowercase().ends_with(end))
 }

@@ -8,6 +8,7 @@ use millrace_model::Pipeline;
 use millrace_protocol::{Version, VersionDetail};
 use serde::{Deserialize, Serialize};
 
+use super::folder::Filed;
 use super::vault::digest;
 use super::{Home, disk};
 use crate::api::Refusal;
@@ -20,20 +21,18 @@ pub struct History {
     pub pipeline: String,
     /// The version that it was last published as, or got from.
     pub base: Version,
-    /// Its file as it was then. It differs from the hub's copy in whose secrets it refers to.
+    /// Its files as they were then, packed. It differs from the hub's copy in whose secrets it refers to.
     pub unchanged: Pipeline,
     /// Newest first.
     pub versions: Vec<Version>,
 }
 
-impl History {
-    /// Moving stages is a change too, since a version holds their positions.
-    pub fn differs_from(&self, document: &Pipeline) -> bool {
-        *document != self.unchanged
-    }
-}
-
 impl Home {
+    /// Moving stages is a change too, since a version holds their positions.
+    pub(super) fn has_changed(&self, filed: &Filed, history: &History) -> bool {
+        self.folder.packed(filed).ok().is_none_or(|document| document != history.unchanged)
+    }
+
     pub(super) fn history(&self, id: &str) -> io::Result<Option<History>> {
         disk::load(&self.state_of(id).join(FILE))
     }

@@ -6,6 +6,7 @@ mod exchange;
 mod folder;
 mod history;
 mod hub_user;
+mod ids;
 pub mod pipelines;
 pub mod publishing;
 pub mod runs;

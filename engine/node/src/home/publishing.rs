@@ -39,13 +39,13 @@ const GONE: &str =
 fn prepare(engine: &Engine, id: &str, request: Publish) -> Result<(Commit, Pipeline, Vec<Version>), Refusal> {
     let (filed, driver) = (pipelines::own(engine, id)?, engine.driver());
     filed.check_revision(request.revision)?;
-    let (document, history) = (Arc::unwrap_or_clone(filed.readable()?), engine.home.history(id)?);
-    if let Some(History { base, versions, .. }) = history.as_ref().filter(|history| !history.differs_from(&document))
+    let (document, history) = (engine.home.folder.packed(&filed)?, engine.home.history(id)?);
+    if let Some(History { base, versions, .. }) = history.as_ref().filter(|history| history.unchanged == document)
         && versions.first().is_none_or(|current| current.id == base.id)
     {
         return Err(Refusal::conflict(format!("Nothing has changed since v{}.", base.number)));
     }
-    let opened = engine.home.vault.unseal(engine.home.folder.packed(document.clone())?, driver.catalog());
+    let opened = engine.home.vault.unseal(document.clone(), driver.catalog());
     let mut verdict = validate(&document, driver.catalog());
     verdict.issues.extend(opened.clone().err().into_iter().flatten());
     Refusal::unless_valid(verdict, &document.name, "published")?;
@@ -100,7 +100,7 @@ pub async fn download(engine: &Arc<Engine>, pipeline: String) -> Result<String, 
     blocking(engine, move |engine| {
         let id = pipelines::add(engine, current.document)?;
         details.iter().try_for_each(|detail| engine.home.keep_version(&id, detail))?;
-        let unchanged = Arc::unwrap_or_clone(engine.home.folder.read(&id)?.readable()?);
+        let unchanged = engine.home.folder.packed(&engine.home.folder.read(&id)?)?;
         engine.home.keep_history(&id, &History { pipeline, base: current.version, unchanged, versions })?;
         Ok(id)
     })
@@ -128,7 +128,7 @@ pub fn revert(engine: &Engine, id: &str) -> Result<(), Refusal> {
     let _turn = lock(&engine.home.editing);
     let history = history_of(engine, id)?;
     engine.home.folder.set_aside(id)?;
-    engine.home.folder.write(id, &history.unchanged)
+    engine.home.folder.restore(id, history.unchanged)
 }
 
 /// Puts a version in the file, to be edited. Changes that were not published are refused unless `discards`. It blocks.
@@ -136,15 +136,15 @@ pub fn get_version(engine: &Engine, id: &str, version: &str, discards: bool) -> 
     let home = &engine.home;
     let _turn = lock(&home.editing);
     let (history, VersionDetail { version, document, .. }) = (history_of(engine, id)?, home.version(id, version)?);
-    if home.folder.read(id)?.document.ok().is_none_or(|now| history.differs_from(&now)) {
+    if home.has_changed(&home.folder.read(id)?, &history) {
         if !discards {
             let message = format!("It has changed since v{}. Publish that, or discard it.", history.base.number);
             return Err(Refusal::new(StatusCode::CONFLICT, millrace_protocol::DRAFT_EXISTS, message));
         }
         home.folder.set_aside(id)?;
     }
-    home.folder.write(id, &document)?;
-    let unchanged = Arc::unwrap_or_clone(home.folder.read(id)?.readable()?);
+    home.folder.restore(id, document)?;
+    let unchanged = home.folder.packed(&home.folder.read(id)?)?;
     Ok(home.keep_history(id, &History { base: version, unchanged, ..history })?)
 }
 
@@ -160,7 +160,10 @@ pub async fn ticket(engine: &Engine) -> Result<String, Refusal> {
     if own.is_empty() {
         return Err(Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "unavailable", "The hub has not answered yet."));
     }
-    let Ticket { token, .. } = answer(post.json(&Grant::Author)).await?;
+    let Ticket { token, .. } = answer(post.json(&Grant::Author)).await.map_err(|refusal| match refusal.status() {
+        StatusCode::NOT_FOUND => Refusal::conflict("Its user here needs this engine shared with them, to execute."),
+        _ => refusal,
+    })?;
     if engine.trust.check(&token, trust::now()).is_ok_and(|claims| claims.may_see_records) {
         return Ok(token);
     }

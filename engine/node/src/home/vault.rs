@@ -18,7 +18,7 @@ use crate::lock;
 /// Tells this engine's references from a hub's.
 const OWN: &str = "local-";
 const UNKNOWN: &str = "This engine does not have the secret that this refers to. Enter it again.";
-const MOVED: &str = "This secret was saved for another address than it would now go to. Enter it again.";
+const MOVED: &str = "This secret was saved for another address, login or use than it now has. Enter it again.";
 
 pub struct Vault {
     path: PathBuf,

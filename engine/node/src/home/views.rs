@@ -1,5 +1,6 @@
 //! Local and hub-controlled pipelines, in the shapes that the Home page and the designer read. All of it blocks.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use millrace_model::{Pipeline, PipelineKind};
@@ -38,10 +39,11 @@ pub fn controlled(engine: &Engine, id: &str) -> Result<Option<Arc<HeldRun>>, Ref
 
 /// By name.
 pub fn list(engine: &Engine, query: &ListQuery) -> Result<Page<HomePipeline>, Refusal> {
-    let ids = engine.home.folder.survey()?.into_keys().chain(all_controlled(engine).map(|run| controlled_id(&run.job)));
+    let mut ids: BTreeSet<_> = engine.home.folder.survey()?.into_keys().collect();
+    ids.extend(engine.home.runs.going().into_keys().chain(all_controlled(engine).map(|run| controlled_id(&run.job))));
     let sought = query.search.as_deref().unwrap_or_default().to_lowercase();
     // One may go between being listed and being read.
-    let mut all: Vec<_> = ids.filter_map(|id| entry(engine, &id).ok()).collect();
+    let mut all: Vec<_> = ids.iter().filter_map(|id| entry(engine, id).ok()).collect();
     all.retain(|entry| entry.name.to_lowercase().contains(&sought));
     all.sort_by_cached_key(|entry| entry.name.to_lowercase());
     let (total, limit) = (all.len() as u64, query.limit.unwrap_or(DEFAULT_PAGE).min(MAX_PAGE));
@@ -62,14 +64,23 @@ pub fn entry(engine: &Engine, id: &str) -> Result<HomePipeline, Refusal> {
         let kind = HomeKind::Controlled { job: run.job_name.clone(), version: run.version.clone() };
         return Ok(HomePipeline { job: runs::job(engine, id)?, ..titled(&run.document, kind, run.started_at) });
     }
-    let filed = engine.home.folder.read(id)?;
+    let filed = match engine.home.folder.read(id) {
+        Ok(filed) => filed,
+        Err(missing) => {
+            let (document, job) = (engine.home.runs.going().remove(id).ok_or(missing)?, runs::job(engine, id)?);
+            let fault =
+                Some(format!("Its file, {}.yaml, has gone. It runs on until it is stopped.", Folder::name_of(id)));
+            let since = job.as_ref().map_or(0, |job| job.status_since);
+            return Ok(HomePipeline { job, fault, ..titled(&document, HomeKind::Local, since) });
+        }
+    };
     let (history, job) = (engine.home.history(id).map_err(Refusal::from), runs::job(engine, id));
     let kind = history.as_ref().ok().and_then(Option::as_ref).map_or(HomeKind::Local, |history| {
-        let is_changed = filed.document.as_ref().ok().is_none_or(|document| history.differs_from(document));
+        let is_changed = engine.home.has_changed(&filed, history);
         HomeKind::Published { version: history.base.number.clone(), is_changed }
     });
     let damage = history.as_ref().err().or(job.as_ref().err()).map(|refusal| refusal.message().to_owned());
-    let fault = filed.document.clone().err().or(damage);
+    let fault = filed.document.clone().err().or(filed.tests_fault).or(damage);
     let document = filed.document.unwrap_or_else(|_| Arc::new(Pipeline::new(Folder::name_of(id))));
     Ok(HomePipeline { job: job.ok().flatten(), fault, ..titled(&document, kind, filed.updated_at) })
 }

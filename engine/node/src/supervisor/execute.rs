@@ -38,7 +38,7 @@ pub async fn carry_out(engine: Arc<Engine>, assignment: Assignment, held: Arc<He
     } else {
         let run = Claimant::Hub(Principal::Run(options.run.clone()));
         let redeemed = tokio::select! {
-            redeemed = secrets::redeem_patiently(&engine, &mut launch.pipeline, &run, &held.stop, &log) => redeemed,
+            redeemed = secrets::redeem_patiently(&engine, &mut launch.pipeline, &run, &held.stop, &log, drop) => redeemed,
             () = held.permit.ended() => return None,
         };
         if let Err(outcome) = redeemed {

@@ -53,7 +53,8 @@ fn marks(engine: &Arc<Engine>) -> Result<Marks, Refusal> {
     };
     let controlled =
         views::all_controlled(engine).map(|run| (views::controlled_id(&run.job), run.started_at.to_string()));
-    let pipelines: BTreeMap<_, _> = files.map(of_file).chain(controlled).collect();
+    let going = engine.home.runs.going().into_keys().map(|id| (id, String::new()));
+    let pipelines: BTreeMap<_, _> = going.chain(files.map(of_file)).chain(controlled).collect();
     let of_job = |id: &String| Some((id.clone(), runs::mark(engine, id)?));
     let jobs = pipelines.keys().filter_map(of_job).collect();
     let itself = json!([itself::describe(engine), *engine.profile.borrow()]).to_string();

@@ -60,8 +60,7 @@ pub async fn import(State(engine): This, file: Result<Bytes, BytesRejection>) ->
 }
 
 pub async fn export(State(engine): This, request: Body<Export>) -> Result<Response, Refusal> {
-    let request = request?.0;
-    let Exported { file_name, media_type, bytes } = blocking(&engine, move |it| home::export(it, &request)).await?;
+    let Exported { file_name, media_type, bytes } = home::export(&engine, request?.0).await?;
     let name = url::form_urlencoded::byte_serialize(file_name.as_bytes()).collect::<String>().replace('+', "%20");
     let disposition = format!("attachment; filename*=UTF-8''{name}");
     Ok(([(header::CONTENT_TYPE, media_type), (header::CONTENT_DISPOSITION, &disposition)], bytes).into_response())

@@ -86,7 +86,7 @@ fn latest(engine: &Engine, id: &str) -> Result<Option<Latest>, Refusal> {
     }
     let shared = track(engine, id)?;
     let Track { journal, going, .. } = &*lock(&shared);
-    let Some((summary, document)) = journal.runs.first().zip(journal.document.clone()) else { return Ok(None) };
+    let Some((summary, document)) = journal.runs.first().zip(journal.written.clone()) else { return Ok(None) };
     let Run { number, version, started_at, ended_at, outcome, .. } = summary.run.clone();
     let (state, counts) = match going.as_ref().map(|going| going.progress.borrow()) {
         Some(progress) => (state_of(&progress), progress.counts.clone()),

@@ -28,6 +28,8 @@ pub struct Journal {
     pub runs: Vec<RunSummary>,
     /// The rest is of the latest run. This is what it started with, secrets sealed.
     pub document: Option<Pipeline>,
+    /// The same as its file had it, without the overrides.
+    pub written: Option<Pipeline>,
     pub overrides: Parameters,
     pub stop_asked_at: Option<i64>,
     pub queries: Vec<RunQuery>,

@@ -48,11 +48,11 @@ impl Runs {
         self.tasks.wait().await;
     }
 
-    /// The documents of those that are going.
-    pub fn going(&self) -> Vec<Pipeline> {
-        let tracks: Vec<_> = lock(&self.tracks).values().cloned().collect();
-        let running = |track: &Track| track.going.as_ref().and(track.journal.document.clone());
-        tracks.iter().filter_map(|track| running(&lock(track))).collect()
+    /// The documents of those that are going, by id.
+    pub fn going(&self) -> HashMap<String, Pipeline> {
+        let tracks = lock(&self.tracks).clone();
+        let running = |track: &Track| track.going.as_ref().and_then(|_| track.journal.document.clone());
+        tracks.into_iter().filter_map(|(id, track)| Some((id, running(&lock(&track))?))).collect()
     }
 
     pub(super) fn forget(&self, id: &str) -> Result<(), Refusal> {
@@ -71,6 +71,10 @@ fn track(engine: &Engine, id: &str) -> Result<Arc<Mutex<Track>>, Refusal> {
         return Ok(known.clone());
     }
     pipelines::own(engine, id)?;
+    load(engine, id)
+}
+
+fn load(engine: &Engine, id: &str) -> Result<Arc<Mutex<Track>>, Refusal> {
     let journal = Journal::load(&engine.home.state_of(id))?;
     let track = Track { journal, going: None, samples: chart::Samples::default() };
     Ok(lock(&engine.home.runs.tracks).entry(id.to_owned()).or_insert(Arc::new(Mutex::new(track))).clone())
@@ -111,14 +115,17 @@ pub fn start(engine: &Arc<Engine>, id: &str, request: StartDraftRun, user: Strin
     })?;
     let document = home.vault.seal(document, driver.catalog())?;
     Refusal::unless_valid(validate(&document, driver.catalog()), &document.name, "started")?;
-    let version = home.history(id)?.filter(|history| !history.differs_from(&written)).map(|it| it.base.number);
+    let version = home.history(id)?.filter(|history| !home.has_changed(&filed, history)).map(|it| it.base.number);
 
     let shared = track(engine, id)?;
     let mut track = lock(&shared);
     if track.going.is_some() {
         return Err(Refusal::conflict(IS_GOING));
     }
-    track.journal.change(|journal| journal.begin(engine, document, version, &request, user))?;
+    track.journal.change(|journal| {
+        journal.begin(engine, document, version, &request, user);
+        journal.written = Some(Pipeline::clone(&written).without_tests());
+    })?;
     track.samples = chart::Samples::default();
     track.going = Some(task::spawn(engine, id, &shared));
     Ok(())
@@ -148,9 +155,9 @@ pub fn act(engine: &Engine, id: &str, action: JobAction, user: &str) -> Result<(
 
 /// It blocks. It must be called before any request is served, so that no run is started twice.
 pub fn resume_all(engine: &Arc<Engine>) {
-    let ids = engine.home.folder.survey().unwrap_or_default().into_keys();
-    for id in ids.filter(|id| engine.home.state_of(id).exists()) {
-        match track(engine, &id) {
+    let folders = std::fs::read_dir(&engine.home.state).into_iter().flatten().flatten();
+    for id in folders.filter_map(|folder| folder.file_name().into_string().ok()) {
+        match load(engine, &id) {
             Ok(shared) if lock(&shared).journal.is_unfinished() => {
                 let mut track = lock(&shared);
                 track.going = Some(task::spawn(engine, &id, &shared));

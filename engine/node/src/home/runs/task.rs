@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use millrace_protocol::link::RunState;
+use millrace_protocol::link::{Retry, RunState};
 use millrace_protocol::{MAX_LOG_MESSAGE_CHARS, MAX_QUERY_CHARS, Outcome, RunSummary};
 use millrace_runtime::{Facts, Launch, Level, Log, Permit, Progress, RunOptions};
 use tokio::sync::watch;
@@ -81,7 +81,11 @@ async fn run(engine: Arc<Engine>, id: String, track: Arc<Mutex<Track>>, going: G
     let log = log_into(engine.clone(), id, track);
     let options = RunOptions { permit, log: log.clone(), ..options };
     let unredeemed = launch.clone();
-    let redeemed = secrets::redeem_patiently(&engine, &mut launch.pipeline, &Claimant::Home, &stop, &log).await;
+    let waiting =
+        |failure| progress.send_modify(|now| now.retry = Some(Retry { failure, attempt: 1, after_seconds: 1 }));
+    let redeemed =
+        secrets::redeem_patiently(&engine, &mut launch.pipeline, &Claimant::Home, &stop, &log, waiting).await;
+    progress.send_modify(|now| now.retry = None);
     let outcome = match redeemed {
         Ok(()) => match engine.driver().run(launch, options.clone(), stop, progress.clone()).await {
             ending if ending.is_halted => Outcome::Stopped,
