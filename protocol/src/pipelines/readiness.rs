@@ -162,7 +162,7 @@ fn outside_box(issue: &Issue) -> &str {
 fn in_general(issue: &Issue) -> String {
     let field = issue.field.as_deref();
     let inner = field.and_then(|field| field.strip_prefix("fragment.")?.split('.').next());
-    let stage = inner.or(issue.stage.as_deref()).map(unnumbered);
+    let stage = inner.or(issue.stage.as_deref()).map(unnumbered).or(field.map(|_| "Pipeline settings"));
     let setting = field.and_then(|field| field.rsplit('.').next()).filter(|_| issue.code != codes::REQUIRED);
     let place = stage.into_iter().chain(setting).collect::<Vec<_>>().join(" › ");
     if place.is_empty() { outside_box(issue).to_owned() } else { format!("{place}: {}", outside_box(issue)) }

@@ -32,6 +32,16 @@ fn finishing_one_draft_leaves_the_work_on_another() {
 }
 
 #[test]
+fn a_fragment_whose_parameter_is_blank_is_ready_and_is_published() {
+    let desk = Desk::in_memory();
+    let stages = "[{id: read, type: directory, settings: {directory: '${IN}'}}]";
+    desk.write("a.yaml", &format!("format: 1\nkind: fragment\nname: Source\nparameters: {{IN: ''}}\nstages: {stages}"));
+    assert_eq!(desk.json(&["migrate", "a.yaml"])["overview"]["ready"], 1, "{}", report(&desk));
+    let _hub = desk.hub();
+    assert_eq!(desk.json(&["apply", "migrated", "--yes"])["applied"], true);
+}
+
+#[test]
 fn names_descriptions_and_labels_are_made_to_fit() {
     let desk = Desk::in_memory();
     for (file, title) in [("a", "é".repeat(300)), ("b", "é".repeat(255)), ("c", "Two\nlines".to_owned())] {

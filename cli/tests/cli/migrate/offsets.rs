@@ -123,6 +123,7 @@ fn a_damaged_file_is_told_of_with_its_pipeline_and_a_stray_offset_is_listed() {
     assert!(remarks("Plain").contains("`rules.json` is damaged") && remarks("Plain").contains("`uiinfo.json`"));
     for words in [
         "(pipelines/files.yaml)\n\n- **To mend:** The values that its last run was given are lost.",
+        "| To mend | Pipeline settings › parameters: The values",
         "(pipelines/files.yaml) | **Check it first:**",
         "For [Plain](pipelines/plain.yaml), as an example",
         "| `runInfo/Gone/0/offset.json` | it is an offset",
