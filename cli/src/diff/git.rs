@@ -61,7 +61,7 @@ fn paired([old, new]: [Option<Result<Side>>; 2]) -> Result<[Side; 2]> {
     })
 }
 
-/// The hunks of git's own diff, for a job's file or any other that the same pattern matches.
+/// The hunks of git's own diff, for any other file that the same pattern matches.
 fn as_git_would(old: &OsStr, new: &OsStr) -> Result<String> {
     let options = ["diff", "--no-index", "--no-ext-diff", "--no-color", "--"];
     let printed = Command::new("git").args(options).args([old, new]).output().context("cannot run git")?.stdout;

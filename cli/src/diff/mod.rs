@@ -4,6 +4,7 @@ mod git;
 mod secrecy;
 mod show;
 mod sides;
+mod specs;
 
 use std::ffi::OsString;
 

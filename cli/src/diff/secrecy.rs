@@ -1,6 +1,7 @@
 //! A diff that shows no more than an export would, and still tells that a secret has changed.
 //!
-//! The model's diff hides what is in the places meant for secrets. A file may also have one in a script or a header.
+//! The model's diff hides what is in the places meant for secrets. A file may also have one in a script or a header,
+//! or under a misspelt name.
 
 use anyhow::{Context, Result};
 use millrace_model::diff::{self, Diff, Line};
@@ -13,11 +14,12 @@ const SECRET: &str = "‹secret›";
 const ANOTHER: &str = "‹another secret›";
 
 pub fn between([old, new]: &[Side; 2], catalog: &Catalog) -> Result<Diff> {
-    let scrubbed = |side: &Side| {
-        let document = millrace_import::without_credentials(&side.document, catalog);
+    let [before, after] = millrace_server::without_stray_secrets([&old.document, &new.document], catalog);
+    let scrubbed = |side: &Side, document: &Pipeline| {
+        let document = millrace_import::without_credentials(document, catalog);
         Pipeline::from_value(document).with_context(|| format!("cannot take the secrets out of {}", side.title))
     };
-    let safe = diff::between(&scrubbed(old)?, &scrubbed(new)?, catalog);
+    let safe = diff::between(&scrubbed(old, &before)?, &scrubbed(new, &after)?, catalog);
     // A hub keeps its secrets to itself, so there is no telling whether a file has the same.
     let are_comparable = old.is_on_hub == new.is_on_hub;
     let mut whole = if are_comparable { diff::between(&old.document, &new.document, catalog) } else { safe.clone() };

@@ -74,6 +74,9 @@ impl Reader<'_> {
     }
 
     fn document(&self, bytes: &[u8], name: &Path) -> Result<Pipeline> {
+        if let Some(spec) = decode(bytes).ok().and_then(|text| super::specs::as_document(&text)) {
+            return spec.map_err(|error| anyhow!(error.in_file(name)));
+        }
         // An import would lay the stages out and drop the references to secrets, and so make or hide differences.
         let as_written = decode(bytes).ok().and_then(|text| Pipeline::from_text(&text).ok());
         if let Some(document) = as_written.filter(|document| document.excess().is_none()) {

@@ -19,7 +19,7 @@ use millrace_protocol::MAX_DOCUMENT_BYTES;
 use millrace_runtime::{Launch, Runtime};
 
 pub use check::Check;
-pub use places::open_error;
+pub use places::{open_error, place_of};
 pub use preview::Preview;
 pub use run::Run;
 pub use surroundings::Surroundings;

@@ -65,12 +65,17 @@ impl<'a> Placed<'a> {
 
     fn spot(&self, issue: &Issue) -> Option<Spot> {
         let (pipeline, outline) = self.written.as_ref()?;
-        // A stage of a box may go by the id that it has in a run.
-        let issue = &pipeline.file_issue(issue.clone());
-        let field = issue.field.as_deref().unwrap_or_default();
-        let entry = outline.nearest(&place(issue, "", pipeline, issue.stage.as_deref(), field, outline));
+        let entry = outline.nearest(&place_of(issue, pipeline, outline));
         Some(if issue.code == codes::UNKNOWN_SETTING { entry.key } else { entry.value })
     }
+}
+
+/// Such as `stages[0].settings.pattern`.
+pub fn place_of(issue: &Issue, pipeline: &Pipeline, outline: &Outline) -> String {
+    // A stage of a box may go by the id that it has in a run.
+    let issue = &pipeline.file_issue(issue.clone());
+    let field = issue.field.as_deref().unwrap_or_default();
+    place(issue, "", pipeline, issue.stage.as_deref(), field, outline).trim_start_matches('.').to_owned()
 }
 
 /// The place in the text of a stage's field, in the document that is written at `root`.

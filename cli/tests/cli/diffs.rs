@@ -166,3 +166,46 @@ fn git_shows_its_diffs_through_it() {
         assert!(shown.contains(part), "{part} is not in {shown}");
     }
 }
+
+#[test]
+fn a_secret_under_a_misspelt_name_is_not_shown() {
+    let desk = Desk::new();
+    let diff = |old: &str, new: &str| {
+        for (file, setting) in [("old.yaml", old), ("new.yaml", new)] {
+            desk.write(
+                file,
+                &format!("format: 1\nname: A\nstages: [{{id: read, type: database_query, settings: {{{setting}}}}}]"),
+            );
+        }
+        desk.run(&["diff", "old.yaml", "new.yaml"]).out
+    };
+    let pairs = [
+        ("password: a", "pasword: s3cret"),
+        ("password: a", "pw: s3cret"),
+        ("", "db_pasword: s3cret"),
+        ("pasword: s3cret1", "pasword: s3cret2"),
+    ];
+    for shown in pairs.into_iter().flat_map(|(one, other)| [diff(one, other), diff(other, one)]) {
+        assert!(shown.contains("‹secret›") && !shown.contains("s3cret"), "{shown}");
+    }
+    assert!(diff("password: a", "password: a, qurey: plain").contains("+ qurey: plain"));
+}
+
+#[test]
+fn jobs_and_schedules_are_compared_too() {
+    let desk = Desk::new();
+    let diff = |text: &str, edited: String| {
+        desk.write("old.yaml", text);
+        desk.write("new.yaml", &edited);
+        desk.run(&["diff", "old.yaml", "new.yaml"])
+    };
+    let job = "name: A\npipeline: One\nlabels: [dev]\nparameters: {OUT: /dev, API_TOKEN: dev-s3cret}\n";
+    let shown = diff(job, job.replace("dev", "live")).out;
+    for part in ["~ labels: dev → live", "~ OUT: /dev → /live", "~ API_TOKEN: ‹secret› → ‹another secret›"]
+    {
+        assert!(shown.contains(part), "{shown}");
+    }
+    assert!(diff(job, job.replace("labels", "lables")).err.contains("new.yaml:3:1: unknown field `lables`"));
+    let schedule = "name: A\naction: start_job\ntarget: A\ncron: 0 2 * * *\ndialect: standard\ntime_zone: UTC\n";
+    assert!(diff(schedule, schedule.replace('2', "4")).out.ends_with("~ cron: 0 2 * * * → 0 4 * * *\n\n1 change.\n"));
+}

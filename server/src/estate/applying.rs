@@ -46,10 +46,11 @@ pub async fn carry_out(tx: &Tx, hub: &Hub, wish: &EstateWish) -> Result<EstatePl
     let keys = Vec::from_iter(contents.things.keys().cloned());
     let mut applying = Applying { tx, hub, wish, held, contents, placed: BTreeMap::new() };
 
-    let (mut steps, mut used) = (Vec::new(), HashSet::new());
+    let (mut steps, mut used, mut published) = (Vec::new(), HashSet::new(), Vec::new());
     for key in keys {
         let (step, outcome) = attempt(tx, &key, deadline, applying.put(&key)).await?;
         used.extend(outcome.uses);
+        published.extend(outcome.is_published.then(|| (steps.len(), outcome.id.clone())));
         applying.placed.insert(key, (step.action != EstateAction::Refused).then_some(outcome.id));
         steps.push(step);
     }
@@ -58,6 +59,10 @@ pub async fn carry_out(tx: &Tx, hub: &Hub, wish: &EstateWish) -> Result<EstatePl
         for key in applying.unwanted(&used) {
             steps.push(attempt(tx, &key, deadline, applying.delete(&key)).await?.0);
         }
+    }
+    let stepped = steps.iter().map(|step| step.key.clone()).collect();
+    for (at, pipeline) in published {
+        steps[at].notes.extend(applying.left_behind(&pipeline, &stepped));
     }
     Ok(EstatePlan { fingerprint: applying.fingerprint(&steps), steps })
 }

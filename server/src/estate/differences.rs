@@ -2,13 +2,15 @@
 
 use std::collections::HashMap;
 
-use millrace_model::diff::{self, Section, Status};
+use millrace_model::diff::{self, Line, Part, Section, Status};
+use millrace_model::secrets::LEFT_OUT;
 use millrace_model::{Catalog, Pipeline, scalar_text};
 use millrace_protocol::estate::EstateDifference;
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::omissions;
+use super::strays::without_stray_secrets;
 
 pub fn one(setting: &str, old: Option<&str>, new: Option<&str>) -> EstateDifference {
     let text = |side: Option<&str>| side.filter(|text| !text.is_empty()).map(str::to_owned);
@@ -16,15 +18,20 @@ pub fn one(setting: &str, old: Option<&str>, new: Option<&str>) -> EstateDiffere
 }
 
 pub fn of_documents(old: &Pipeline, new: &Pipeline, catalog: &Catalog) -> Vec<EstateDifference> {
+    let [old, new] = &without_stray_secrets([old, new], catalog);
     let (found, mut all) = (diff::between(old, new, catalog), Vec::new());
-    for Section { title, status, lines, .. } in &found.sections {
+    for Section { part, title, status, lines } in &found.sections {
         match status {
             Status::Added => all.push(one(title, None, Some("added"))),
-            Status::Removed => all.push(one(title, Some("removed"), None)),
+            Status::Removed => all.push(one(title, None, Some("removed"))),
             Status::Changed => {}
         }
-        for line in lines.iter().filter(|_| *status != Status::Removed) {
-            all.push(one(&format!("{title} › {}", line.label), line.old.as_deref(), line.new.as_deref()));
+        for Line { label, old, new } in lines.iter().filter(|_| *status != Status::Removed) {
+            all.push(match (part, old.as_deref(), new.as_deref()) {
+                (Part::Links, None, link) => one("Link added", None, link),
+                (Part::Links, link, None) => one("Link removed", None, link),
+                (_, old, new) => one(&format!("{title} › {label}"), old, new),
+            });
         }
     }
     let moved: Vec<_> = found.moves.iter().map(|moved| moved.title.as_str()).collect();
@@ -53,7 +60,13 @@ pub fn of_secrets<T: Serialize>(stored: [&T; 2], shown: [&T; 2]) -> Vec<EstateDi
     let ([old, new], [old_look, new_look]) = (stored.map(by_name), shown.map(by_name));
     let is_replaced = |name: &String| old.get(name) != new.get(name) && old_look.get(name) == new_look.get(name);
     let names = omissions::left_out(shown[1]).into_iter().map(|place| place.name);
-    names.filter(is_replaced).map(|name| one(&name, Some("a secret"), Some("another secret"))).collect()
+    let difference =
+        |name: String| match [&old, &new].map(|side| side.get(&name).is_some_and(|it| !it.contains(LEFT_OUT))) {
+            [false, _] => one(&name, None, Some("a secret, where the hub had none")),
+            [true, false] => one(&name, Some("a secret"), None),
+            [true, true] => one(&name, Some("a secret"), Some("another secret")),
+        };
+    names.filter(is_replaced).map(difference).collect()
 }
 
 fn settings(spec: Value) -> Vec<(String, String)> {

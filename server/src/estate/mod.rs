@@ -17,7 +17,9 @@ mod publishing;
 mod pull;
 mod routes;
 mod schedules;
+mod strays;
 mod versions;
 
 pub use omissions::{left_out as left_out_places, supply as supply_secrets};
 pub use routes::routes;
+pub use strays::without_stray_secrets;

@@ -1,6 +1,6 @@
 //! How one step ends.
 
-use millrace_model::{Issue, Pipeline, Verdict, closest, codes};
+use millrace_model::{Catalog, Issue, Pipeline, Verdict, closest, codes, connection};
 use millrace_protocol::estate::{EstateAction, EstateDifference, EstateProblem, SuppliedSecrets};
 use serde::Serialize;
 use serde_json::json;
@@ -16,6 +16,8 @@ pub struct Outcome {
     pub notes: Vec<String>,
     /// The ids of what the thing needs, which is not to be pruned.
     pub uses: Vec<String>,
+    /// It is a pipeline or a fragment, and has a new current version.
+    pub is_published: bool,
 }
 
 pub enum Halt {
@@ -48,13 +50,17 @@ impl Halt {
         if problems.is_empty() { Ok(()) } else { Err(Self::Problems(problems)) }
     }
 
-    pub fn unless_valid(document: &Pipeline, verdict: &Verdict) -> Stepped<()> {
+    pub fn unless_valid(document: &Pipeline, verdict: &Verdict, catalog: &Catalog) -> Stepped<()> {
+        let choices = connection::choices(document, catalog);
         let problem = |issue: &Issue| {
-            let message = match issue.code == codes::UNMATCHED_CONNECTION {
-                true => "The hub has no connection of this name and type that you may use. Create it, or name another \
-                         under `connections` in the values file."
-                    .to_owned(),
-                false => issue.to_string(),
+            let choice = choices.iter().find(|it| it.stage == issue.stage && Some(&it.field) == issue.field.as_ref());
+            let message = match (issue.code.as_str(), choice) {
+                (codes::UNMATCHED_CONNECTION, Some(connection::Choice { value, connection_type, .. })) => format!(
+                    "The hub has no connection “{value}” of the type `{connection_type}` that you may use. Create it, \
+                     or name another under `connections` in the values file."
+                ),
+                (codes::UNSUPPORTED, _) => format!("{issue} is not supported."),
+                _ => issue.to_string(),
             };
             EstateProblem { place: place_of(issue, document), message }
         };
@@ -85,7 +91,7 @@ pub fn check_wanted(secrets: &SuppliedSecrets, places: &[Place]) -> Stepped<()> 
     Halt::unless_none(secrets.0.keys().filter(|name| !names().any(|known| known == *name)).map(|name| {
         let hint = closest(name, names()).map(|meant| format!(" Did you mean `{meant}`?")).unwrap_or_default();
         let message = format!("The values file supplies `{name}`, but no secret is left out there.{hint}");
-        EstateProblem { place: None, message }
+        EstateProblem { place: Some(format!("secrets.{name}")), message }
     }))
 }
 

@@ -1,5 +1,7 @@
 //! Making a document the current version, after the earlier ones that the estate needs, and with no draft lost.
 
+use std::collections::BTreeSet;
+
 use millrace_model::Pipeline;
 use millrace_protocol::estate::{EstateKey, EstateKind, PipelineSpec};
 
@@ -64,7 +66,16 @@ impl Applying<'_> {
                 .map(|first| format!(", for the drafts that hold it, although it is not valid: {first}"));
             outcome.notes.push(format!("{subject} is published as v{number}{}", flaw.as_deref().unwrap_or(".")));
         }
-        Ok(outcome)
+        Ok(Outcome { is_published: true, ..outcome })
+    }
+
+    /// A note for each job and template of the pipeline that no step is about.
+    pub fn left_behind(&self, pipeline: &str, stepped: &BTreeSet<EstateKey>) -> Vec<String> {
+        let note = |(key, id): (&EstateKey, &String)| {
+            let job = self.held.jobs.get(id).filter(|job| job.pipeline == pipeline && !stepped.contains(key))?;
+            Some(format!("The {key} stays on v{}, as it is not among the files applied.", job.version.name))
+        };
+        self.held.ids.iter().filter_map(note).collect()
     }
 
     /// Refuses what is not valid, but for a fragment that only drafts hold: even a draft's box must name a version.
@@ -72,7 +83,7 @@ impl Applying<'_> {
         let verdict = kept::judge(self.tx, &self.hub.vault, sealed).await?;
         if !self.contents.is_for_drafts_alone(key) {
             Halt::unless_none(missing_secrets(sealed))?;
-            Halt::unless_valid(sealed, &verdict)?;
+            Halt::unless_valid(sealed, &verdict, self.hub.system.catalog())?;
         }
         Ok(verdict.blockers().map(ToString::to_string).collect())
     }

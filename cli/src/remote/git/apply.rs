@@ -10,8 +10,9 @@ use reqwest::Method;
 use serde::Serialize;
 use serde_json::json;
 
+use super::folder::misnamed;
 use super::reading::Folder;
-use super::{show, values};
+use super::{compiling, show, values};
 use crate::Exit;
 use crate::output::{self, BadUsage};
 use crate::remote::HubOptions;
@@ -57,18 +58,27 @@ pub struct Apply {
 
 impl Apply {
     pub async fn run(self) -> Result<Exit> {
+        let doubts = misnamed(&self.folder);
+        ensure!(
+            !self.prune || doubts.is_empty(),
+            "nothing was applied, as --prune would delete what is not read\n{}",
+            doubts.join("\n")
+        );
+        doubts.iter().for_each(|doubt| output::note(format_args!("warning: {doubt}")));
         let mut folder = Folder::read(&self.folder)?;
-        self.values.iter().try_for_each(|path| values::give(path, &mut folder.estate))?;
+        let values = self.values.as_ref().map(|path| values::give(path, &mut folder.estate)).transpose()?;
         if !self.only.is_empty() {
-            folder.narrow(&self.only)?;
+            folder.narrow(&self.folder, &self.only)?;
         }
         let (Folder { estate, sources }, Self { prune, replace_drafts, update_fragments, .. }) = (folder, &self);
         let (prune, replace_drafts, update_fragments) = (*prune, *replace_drafts, *update_fragments);
         let wish = EstateWish { estate, prune, replace_drafts, update_fragments, message: self.message.clone() };
 
         let hub = self.hub.client()?;
-        let plan = ask_hub(&hub, "plan", &wish).await?;
-        let (problems, is_asking) = (show::problems(&plan, &sources), !self.yes && self.expect.is_none());
+        let mut plan = ask_hub(&hub, "plan", &wish).await?;
+        tokio::task::block_in_place(|| compiling::refuse_faulty(&mut plan, &wish.estate, &sources))?;
+        let (problems, is_asking) =
+            (show::problems(&plan, &sources, values.as_ref()), !self.yes && self.expect.is_none());
         let is_due = !self.dry_run && problems.is_empty() && plan.count(EstateAction::Unchanged) < plan.steps.len();
         match self.json {
             false => output::line(show::plan(&plan, &sources))?,

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use millrace_import::OpenError;
+use millrace_model::closest;
 use millrace_protocol::MAX_DOCUMENT_BYTES;
 use millrace_protocol::estate::EstateKind;
 use walkdir::WalkDir;
@@ -38,6 +39,21 @@ pub fn files_in(root: &Path) -> Result<Vec<File>> {
         }
     }
     Ok(files)
+}
+
+/// A sentence for each subfolder that holds YAML, and whose name is nearly one of an estate's.
+pub fn misnamed(root: &Path) -> Vec<String> {
+    let known: Vec<_> = EstateKind::ALL.map(folder_of).into_iter().chain([VERSIONS.to_owned()]).collect();
+    let doubt = |path: PathBuf| {
+        let meant = closest(path.file_name()?.to_str()?, known.iter().map(String::as_str))?;
+        // Through a link, or where case does not count, it is read after all.
+        let is_read = root.join(meant).canonicalize().ok() == path.canonicalize().ok();
+        let mut files = WalkDir::new(&path).min_depth(1).into_iter().flatten();
+        let holds_yaml = files.any(|file| file.path().extension().is_some_and(|end| end == "yaml" || end == "yml"));
+        (holds_yaml && !is_read).then(|| format!("{} is not read; did you mean `{meant}`?", path.display()))
+    };
+    let entries = WalkDir::new(root).min_depth(1).max_depth(1).sort_by_file_name().into_iter().flatten();
+    entries.filter_map(|entry| doubt(entry.into_path())).collect()
 }
 
 pub fn text_of(path: &Path) -> Result<String> {

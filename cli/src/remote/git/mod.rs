@@ -1,11 +1,13 @@
 //! `millrace pull` and `millrace apply`: a hub's estate as a folder of YAML, for git.
 
 mod apply;
+mod compiling;
 mod files;
 mod folder;
 mod names;
 mod pull;
 mod reading;
+mod safety;
 mod show;
 mod values;
 

@@ -14,9 +14,10 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::files::{Files, files_at, keys_of};
-use super::folder::{File, files_in, text_of};
+use super::folder::{File, files_in, misnamed, text_of};
 use super::names::{self, SUFFIX, Stems};
 use super::reading::Source;
+use super::safety::Pulled;
 use crate::remote::HubOptions;
 use crate::remote::client::LONG_TIMEOUT;
 use crate::{Exit, output};
@@ -25,7 +26,7 @@ use crate::{Exit, output};
 pub struct Pull {
     /// It is created if need be
     folder: PathBuf,
-    /// Also replace files that were written by hand, where they describe something that differs on the hub
+    /// Also replace files that were written by hand, and give up edits that are not committed
     #[arg(long)]
     force: bool,
     /// Print the result as JSON
@@ -59,6 +60,7 @@ impl Pull {
             hub.send(hub.request(Method::GET, &["estate"]).timeout(LONG_TIMEOUT)).await?;
         let present = BTreeMap::from_iter(files_in(&self.folder)?.into_iter().map(Present::named));
         let files = files_at(&estate, &stems(&keys_of(&estate), &present))?;
+        misnamed(&self.folder).iter().for_each(|doubt| output::note(format_args!("warning: {doubt}")));
         let report = Report { remarks, ..self.compare(&files, &present)? };
 
         // First, since a new file's name may differ from an old one's in case alone.
@@ -68,9 +70,10 @@ impl Pull {
         fs::create_dir_all(&self.folder).with_context(|| format!("cannot create {}", self.folder.display()))?;
         for name in &report.written {
             let path = self.folder.join(name);
-            write(&path, &format!("{}\n{}", header(name), files[name]))
-                .with_context(|| format!("cannot write {}", path.display()))?;
+            write(&path, &headed(name, &files[name])).with_context(|| format!("cannot write {}", path.display()))?;
         }
+        Pulled::save(&self.folder, files.iter().map(|(name, text)| (name.clone(), headed(name, text))))
+            .with_context(|| format!("cannot note in {} what was pulled", self.folder.display()))?;
         output::either(self.json, &report, report.in_words())?;
         Ok(Exit::Done)
     }
@@ -84,17 +87,23 @@ impl Pull {
                 Some(file) if file.value == read_yaml::<Value>(text)? => report.unchanged += 1,
                 Some(file) if file.is_own || self.force => report.written.push(name.clone()),
                 None if path.symlink_metadata().is_err() => report.written.push(name.clone()),
-                _ => in_the_way.push(path.display().to_string()),
+                _ => in_the_way.push(format!("{}: it differs from the hub, and no pull wrote it", path.display())),
             }
+        }
+        let outdated = present.iter().filter(|(name, file)| file.is_own && !files.contains_key(*name));
+        report.removed = outdated.map(|(name, _)| name.clone()).collect();
+        if !self.force {
+            let replaced = report.written.iter().chain(&report.removed).filter(|name| present.contains_key(*name));
+            let edited = Pulled::read(&self.folder).edited(&self.folder, replaced.map(String::as_str));
+            let path = |name: &&str| self.folder.join(name).display().to_string();
+            in_the_way.extend(edited.iter().map(|name| format!("{}: it has edits that are not committed", path(name))));
         }
         ensure!(
             in_the_way.is_empty(),
-            "nothing was written, as these differ from the hub and no pull wrote them; apply them, move them away, \
-             or replace them with --force\n{}",
+            "nothing was written, as work in these files would be lost; apply it, commit the edits, move the files \
+             away, or give it up with --force\n{}",
             in_the_way.join("\n")
         );
-        let outdated = present.iter().filter(|(name, file)| file.is_own && !files.contains_key(*name));
-        report.removed = outdated.map(|(name, _)| name.clone()).collect();
         Ok(report)
     }
 }
@@ -142,6 +151,10 @@ fn stems(keys: &[EstateKey], present: &BTreeMap<String, Present>) -> Stems {
 /// It names the file, so that a copy which someone makes to start from is not taken for an outdated one.
 fn header(name: &str) -> String {
     format!("# Written by `millrace pull` as {name}")
+}
+
+fn headed(name: &str, text: &str) -> String {
+    format!("{}\n{text}", header(name))
 }
 
 /// A file is never left half written.

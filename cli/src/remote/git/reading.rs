@@ -21,7 +21,7 @@ pub struct Folder {
 
 pub struct Source {
     pub path: PathBuf,
-    text: String,
+    pub text: String,
 }
 
 impl Source {
@@ -69,9 +69,12 @@ impl Folder {
         Ok(folder)
     }
 
-    /// Keeps the things whose files are at or under one of these paths.
-    pub fn narrow(&mut self, paths: &[PathBuf]) -> Result<()> {
-        let is_under = |source: &Source, path: &PathBuf| matches!([&source.path, path].map(std::path::absolute), [Ok(file), Ok(path)] if file.starts_with(&path));
+    /// Keeps the things whose files are at or under one of these paths, which start here or at `root`.
+    pub fn narrow(&mut self, root: &Path, paths: &[PathBuf]) -> Result<()> {
+        let is_under = |source: &Source, path: &PathBuf| {
+            let Ok(file) = std::path::absolute(&source.path) else { return false };
+            [path, &root.join(path)].into_iter().flat_map(std::path::absolute).any(|start| file.starts_with(start))
+        };
         if let Some(vain) = paths.iter().find(|path| !self.sources.values().any(|source| is_under(source, path))) {
             bail!("--only {} is none of the folder's files, and holds none", vain.display());
         }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use millrace_protocol::estate::{EstateAction, EstateDifference, EstateKey, EstatePlan, EstateStep};
 
 use super::reading::Source;
+use super::values::Giving;
 
 /// Things that stay as they are and have nothing to tell are only counted.
 pub fn plan(plan: &EstatePlan, sources: &BTreeMap<EstateKey, Source>) -> String {
@@ -36,11 +37,12 @@ pub fn plan(plan: &EstatePlan, sources: &BTreeMap<EstateKey, Source>) -> String 
 }
 
 /// Each as `path:line:column: message`, if its thing has a file.
-pub fn problems(plan: &EstatePlan, sources: &BTreeMap<EstateKey, Source>) -> Vec<String> {
+pub fn problems(plan: &EstatePlan, sources: &BTreeMap<EstateKey, Source>, values: Option<&Giving>) -> Vec<String> {
     let all = plan.steps.iter().flat_map(|step| step.problems.iter().map(move |problem| (&step.key, problem)));
-    all.map(|(key, problem)| match sources.get(key) {
-        Some(source) => source.fault(problem.place.as_deref().unwrap_or("name"), &problem.message),
-        None => format!("{key}: {}", problem.message),
+    all.map(|(key, problem)| {
+        let (place, message) = (problem.place.as_deref().unwrap_or("name"), &problem.message);
+        let placed = values.and_then(|values| values.fault(key, place, message));
+        placed.or_else(|| Some(sources.get(key)?.fault(place, message))).unwrap_or_else(|| format!("{key}: {message}"))
     })
     .collect()
 }

@@ -66,16 +66,18 @@ enum Secret {
 }
 
 /// Goes through the values, and notes each fault with its place in their file.
-struct Giving {
+pub struct Giving {
     source: Source,
     faults: Vec<String>,
+    /// For a place in a thing, the place within that thing's values from which it was filled.
+    origins: BTreeMap<(EstateKey, String), String>,
 }
 
 /// A name that the estate lacks is probably misspelt, so it is refused.
-pub fn give(path: &Path, estate: &mut Estate) -> Result<()> {
+pub fn give(path: &Path, estate: &mut Estate) -> Result<Giving> {
     let source = Source::read(path)?;
     let values = source.parse::<Option<Values>>()?.unwrap_or_default();
-    let mut giving = Giving { source, faults: Vec::new() };
+    let mut giving = Giving { source, faults: Vec::new(), origins: BTreeMap::new() };
     giving.connections(&values.connections, estate);
     giving.labels(&values.labels, estate);
 
@@ -92,17 +94,32 @@ pub fn give(path: &Path, estate: &mut Estate) -> Result<()> {
     }
     estate.jobs.iter_mut().for_each(|entry| giving.job(EstateKind::Job, &values.jobs, entry));
     estate.templates.iter_mut().for_each(|entry| giving.job(EstateKind::Template, &values.templates, entry));
-    for EstateEntry { spec, .. } in &mut estate.schedules {
+    for entry in &mut estate.schedules {
+        let (key, spec) = (entry.key(), &mut entry.spec);
         let Some(ScheduleValues { cron, time_zone, paused }) = values.schedules.get(spec.name.trim()) else { continue };
+        giving.note(&key, [("cron", cron.is_some()), ("time_zone", time_zone.is_some())]);
         cron.iter().for_each(|cron| spec.cron.clone_from(cron));
         time_zone.iter().for_each(|zone| spec.time_zone.clone_from(zone));
         spec.paused = paused.unwrap_or(spec.paused);
     }
     ensure!(giving.faults.is_empty(), "the values cannot be used\n{}", giving.faults.join("\n"));
-    Ok(())
+    Ok(giving)
 }
 
 impl Giving {
+    /// As `path:line:column: message`, if what is at this place of the thing came from the values.
+    pub fn fault(&self, key: &EstateKey, place: &str, message: &str) -> Option<String> {
+        let origin = self.origins.get(&(key.clone(), place.to_owned()));
+        let origin = origin.or_else(|| self.origins.get(&(key.clone(), place.split('[').next()?.to_owned())))?;
+        Some(self.source.fault(&format!("{}s.{}.{origin}", key.kind.noun(), key.name), message))
+    }
+
+    /// Takes places that are named alike in a thing and in its values, and whether each is given.
+    fn note<P: ToString>(&mut self, key: &EstateKey, places: impl IntoIterator<Item = (P, bool)>) {
+        let given = places.into_iter().filter(|(_, is_given)| *is_given).map(|(place, _)| place.to_string());
+        self.origins.extend(given.map(|place| ((key.clone(), place.clone()), place)));
+    }
+
     fn connections(&mut self, names: &BTreeMap<String, String>, estate: &mut Estate) {
         let (system, mut used) = (BuiltIn::new(), BTreeSet::new());
         let own = estate.pipelines.iter_mut().map(|entry| &mut entry.spec.document);
@@ -127,18 +144,28 @@ impl Giving {
     fn job(&mut self, kind: EstateKind, all: &BTreeMap<String, JobValues>, entry: &mut EstateEntry<JobSpec>) {
         let (key, spec) = (entry.key(kind), &mut entry.spec);
         let Some(JobValues { parameters, labels, instance_count, secrets }) = all.get(&key.name) else { return };
+        let gives_all = spec.parameters.is_empty() && !parameters.is_empty();
+        self.note(
+            &key,
+            [("parameters", gives_all), ("labels", labels.is_some()), ("instance_count", instance_count.is_some())],
+        );
+        self.note(&key, parameters.keys().map(|name| (format!("parameters.{name}"), true)));
         spec.parameters.extend(parameters.clone());
         labels.iter().for_each(|labels| spec.labels.clone_from(labels));
         spec.instance_count = instance_count.or(spec.instance_count);
         // A job may have a secret of its own in one environment alone.
         for name in secrets.keys().filter_map(|place| place.strip_prefix("parameters.")).filter(|it| !it.contains('#'))
         {
-            spec.parameters.entry(name.to_owned()).or_insert_with(|| LEFT_OUT.to_owned());
+            if !spec.parameters.contains_key(name) {
+                spec.parameters.insert(name.to_owned(), LEFT_OUT.to_owned());
+                self.origins.insert((key.clone(), format!("parameters.{name}")), format!("secrets.parameters.{name}"));
+            }
         }
         entry.secrets = self.secrets(&key, secrets);
     }
 
     fn secrets(&mut self, key: &EstateKey, secrets: &Secrets) -> SuppliedSecrets {
+        self.note(key, secrets.keys().map(|place| (format!("secrets.{place}"), true)));
         let mut supplied = SuppliedSecrets::default();
         for (place, Secret::Variable { env }) in secrets {
             // A CI system gives a secret that it lacks as blank text.

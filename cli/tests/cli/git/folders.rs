@@ -109,3 +109,39 @@ fn files_that_windows_saved_are_the_same_files() {
         assert_eq!(desk.json(&["pull", "repo"])["written"], json!([]));
     }
 }
+
+#[test]
+fn a_pull_loses_no_edit_that_is_not_committed() {
+    const FILE: &str = "work/repo/pipelines/one.yaml";
+    const PULL: [&str; 2] = ["pull", "work/repo"];
+    let desk = Desk::new();
+    let _hub = desk.hub();
+    let id = create(&desk, "One");
+    desk.succeed(&PULL);
+    let pulled = desk.text(FILE);
+    let edits =
+        [format!("{pulled}description: Mine\n"), format!("{pulled}<<<<<<< HEAD\n"), pulled.replace("One", "Two")];
+    let assert_kept = |edit: &String| {
+        desk.write(FILE, edit);
+        assert_holds(&desk.fail(&PULL), &[&format!("{FILE}: it has edits that are not committed"), "--force"]);
+        assert_eq!(desk.text(FILE), *edit);
+    };
+    edits.iter().for_each(assert_kept);
+    desk.succeed(&["pull", "work/repo", "--force"]);
+    assert_eq!(desk.text(FILE), pulled);
+
+    desk.git("work", &["init"]);
+    desk.commit("work");
+    assert!(!desk.git("work", &["ls-files"]).contains(".millrace"));
+    assert_kept(&edits[0]);
+    desk.git("work", &["add", "--all"]);
+    assert_kept(&edits[0]);
+    desk.commit("work");
+    desk.succeed(&PULL);
+    assert_eq!(desk.text(FILE), pulled);
+
+    desk.must(Method::DELETE, &format!("/pipelines/{id}"), &Value::Null);
+    assert_kept(&edits[2]);
+    desk.write(FILE, &pulled);
+    assert_holds(&desk.succeed(&PULL), &["removed pipelines/one.yaml"]);
+}

@@ -2,6 +2,7 @@
 
 mod faults;
 mod folders;
+mod plans;
 mod promotion;
 mod review;
 
@@ -61,10 +62,11 @@ impl Desk {
         self.write(file, &text.replacen(old, new, 1));
     }
 
-    /// The content of each file but git's own, by its path in the folder.
+    /// The content of each file but git's and a pull's own, by its path in the folder.
     fn tree(&self, folder: &str) -> BTreeMap<String, String> {
-        let walk =
-            walkdir::WalkDir::new(self.path(folder)).into_iter().filter_entry(|entry| entry.file_name() != ".git");
+        let walk = walkdir::WalkDir::new(self.path(folder))
+            .into_iter()
+            .filter_entry(|entry| entry.file_name() != ".git" && entry.file_name() != ".millrace");
         let files = walk.map(|entry| entry.unwrap().into_path()).filter(|path| path.is_file());
         let name = |path: &std::path::Path| path.strip_prefix(self.path(folder)).unwrap().display().to_string();
         files.map(|path| (name(&path), fs::read_to_string(path).unwrap())).collect()
