@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use millrace_model::secrets::LEFT_OUT;
-use millrace_model::{Catalog, Issue, Kind, Outline, Parameters, Pipeline, codes};
+use millrace_model::{Catalog, Issue, Kind, Outline, Parameters, Pipeline, PipelineKind, codes};
 use millrace_protocol::estate::{Estate, EstateAction, EstateKey, EstateKind, EstatePlan, EstateProblem};
 use millrace_runtime::{Facts, Launch, Runtime};
 use serde_json::json;
@@ -85,8 +85,10 @@ fn depends_on_engine(issue: &Issue, flow: &Pipeline, catalog: &Catalog) -> bool 
     let holder = stage.map_or_else(|| json!(flow), |stage| json!(stage));
     let text = holder["settings"].get(key).or(holder.get(key)).unwrap_or(&holder["settings"]).to_string();
     let is_unknown = |text: &str| UNKNOWN_HERE.iter().any(|sign| text.contains(sign));
+    // A job or a box is to give these.
+    let is_open = |value: &str| value.is_empty() || flow.kind == PipelineKind::Fragment || is_unknown(value);
     is_unknown(&text)
-        || flow.parameters.iter().any(|(name, value)| is_unknown(value) && text.contains(name.as_str()))
+        || flow.parameters.iter().any(|(name, value)| is_open(value) && text.contains(name.as_str()))
         || definition.is_some_and(|it| EXTERNAL.contains(&it.library.as_str()))
         // The message might quote it.
         || definition.is_some_and(|it| it.fields.iter().any(|field| field.name == key && field.kind == Kind::Secret))
