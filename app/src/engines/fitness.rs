@@ -72,7 +72,8 @@ pub type Fitness = Option<Result<(), Unfit>>;
 pub async fn test_engine(engine: &Engine) -> Result<(), Unfit> {
     let url = &engine.profile.public_url;
     let is_secure = url.starts_with("https:");
-    let is_mixed = url.starts_with("http:") && window().location().protocol().is_ok_and(|protocol| protocol == "https:");
+    let is_mixed =
+        url.starts_with("http:") && window().location().protocol().is_ok_and(|protocol| protocol == "https:");
     if !engine.profile.can_author() {
         return Err(Unfit::TooOld);
     } else if is_mixed && !is_loopback(url) {

@@ -25,7 +25,8 @@ impl Pipeline {
         let catalog = catalog.of(self.engine);
         let Some(stage) = self.stage_mut(box_id) else { return };
         let Some(used) = stage.fragment.as_deref_mut() else { return };
-        let after = FragmentUse { source: Some(source), prefix: used.prefix.clone(), document: document.without_tests() };
+        let after =
+            FragmentUse { source: Some(source), prefix: used.prefix.clone(), document: document.without_tests() };
         let before = std::mem::replace(used, after);
         let (old, new) = (before.document.open_outputs(catalog), used.document.open_outputs(catalog));
         let parameters = used.prefixed_parameters();

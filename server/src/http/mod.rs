@@ -28,8 +28,8 @@ pub use socket::{Socket, Sockets, Upgrade};
 use crate::error::{Error, Result};
 use crate::security::{Audience, Guard};
 use crate::{
-    Hub, access, alerts, batch, connections, engines, estate, events, jobs, logs, metrics, organization, overview, pipelines,
-    provisioning, replays, reports, schedules, secrets, security, sequences, slas, subscriptions, templates,
+    Hub, access, alerts, batch, connections, engines, estate, events, jobs, logs, metrics, organization, overview,
+    pipelines, provisioning, replays, reports, schedules, secrets, security, sequences, slas, subscriptions, templates,
     topologies,
 };
 
