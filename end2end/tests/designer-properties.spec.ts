@@ -398,8 +398,8 @@ test("nothing of a published version can be typed into, and a fragment has no ru
     }
   };
   const tabs = await page.getByRole("tab").allTextContents();
-  expect([...tabs.slice(0, 2), ...tabs.slice(-4)]).toEqual(["General", "Parameters", "Test Origin", "Rules", "Notifications", "Test Run History"]);
-  await expectLocked(...tabs.slice(0, -3), "Notifications");
+  expect([...tabs.slice(0, 2), ...tabs.slice(-5)]).toEqual(["General", "Parameters", "Test Origin", "Rules", "Notifications", "Tests", "Test Run History"]);
+  await expectLocked(...tabs.slice(0, -4), "Notifications");
   await designer.stage("Route").click();
   await designer.field("Condition").press("Control+Space");
   await expect(dock.suggestions).toHaveCount(0);
@@ -414,5 +414,5 @@ test("nothing of a published version can be typed into, and a fragment has no ru
 
   const fragment = await millrace.importPipeline({ ...document, kind: "fragment", name: "Part" });
   await page.goto(`/fragments/${fragment}`);
-  await expect(page.getByRole("tab")).toHaveText(["General", "Parameters", "Test Origin", "Rules"]);
+  await expect(page.getByRole("tab")).toHaveText(["General", "Parameters", "Test Origin", "Rules", "Tests"]);
 });
