@@ -224,6 +224,23 @@ fn versions_are_published_reverted_and_got_and_a_draft_on_the_hub_stays() {
 }
 
 #[test]
+fn tests_in_a_pipelines_own_file_move_beside_it_when_it_is_saved() {
+    let desk = Desk::new();
+    let _engine = start(&desk, &[]);
+    let read = |name: &str| fs::read_to_string(desk.path("millrace-engine").join(name)).unwrap();
+    let tests = "tests:\n- {name: Inner, input: {records: []}, expect: {bin: []}}\n";
+    desk.write("millrace-engine/pipelines/own.yaml", &format!("format: 1\nname: Own\nstages: []\n{tests}"));
+    let (url, token) = (format!("{}/api/v1/pipelines/own", read("url").trim()), read("admin.token"));
+    let mut detail = rest::send(Method::GET, &url, token.trim(), &Value::Null).1;
+    detail["document"]["description"] = json!("edited");
+
+    let draft = json!({"revision": detail["revision"], "document": detail["document"]});
+    let (status, saved) = rest::send(Method::PUT, &format!("{url}/draft"), token.trim(), &draft);
+    assert_eq!((status, &saved["document"]), (200, &detail["document"]));
+    assert!(read("pipelines/own.test.yaml").contains("Inner") && !read("pipelines/own.yaml").contains("Inner"));
+}
+
+#[test]
 fn a_job_that_is_stopped_on_its_engine_stays_stopped_and_the_hub_says_by_whom() {
     let desk = Desk::new();
     desk.copying(100_000, 200);

@@ -36,6 +36,8 @@ pub struct Filed {
     pub document: Result<Arc<Pipeline>, String>,
     /// Why its tests cannot be read. The document then has none.
     pub tests_fault: Option<String>,
+    /// Some of its tests stand in the pipeline's own file.
+    has_inner_tests: bool,
 }
 
 impl Folder {
@@ -60,7 +62,9 @@ impl Folder {
         let updated_at = written(&logic).max(written(&tests)).or_else(|| written(&self.path.join(&stem)));
         let updated_at =
             updated_at.and_then(|at| at.duration_since(UNIX_EPOCH).ok()).map_or(0, |at| at.as_millis() as i64);
-        let faulty = |fault| Ok(Filed { revision: 0, updated_at, document: Err(fault), tests_fault: None });
+        let faulty = |fault| {
+            Ok(Filed { revision: 0, updated_at, document: Err(fault), tests_fault: None, has_inner_tests: false })
+        };
         let text = match text_of(&logic) {
             Ok(Some(text)) => text,
             Ok(None) if is_near_miss(&stem) && self.path.join(&stem).is_file() => {
@@ -109,20 +113,25 @@ impl Folder {
     /// A file is left alone, with its comments, unless what it says changes.
     pub(super) fn write(&self, id: &str, document: &Pipeline) -> Result<(), Refusal> {
         let [logic, tests] = self.files(&stem_of(id).ok_or_else(|| Refusal::not_found("pipeline"))?);
-        let (before, tests_fault) = self.read(id).map_or((None, None), |it| (it.document.ok(), it.tests_fault));
-        if let Some(fault) = tests_fault.filter(|_| !document.tests.is_empty()) {
+        // Inner tests move to the file of tests, so both files change.
+        let comparable = |it: Filed| (it.document.ok().filter(|_| !it.has_inner_tests), it.tests_fault);
+        let (before, tests_fault) = self.read(id).map_or((None, None), comparable);
+        if let Some(fault) = tests_fault.as_ref().filter(|_| !document.tests.is_empty()) {
             return Err(Refusal::conflict(format!("Mend the file of its tests first. {fault}")));
+        }
+        // The tests go first, so that inner ones are in one file or the other if the second write fails.
+        match &before {
+            Some(before) if before.tests == document.tests => {}
+            _ if document.tests.is_empty() && tests_fault.is_some() => {}
+            _ if document.tests.is_empty() => disk::remove(&tests)?,
+            _ => disk::write_shared(&tests, testing::to_yaml(&document.tests).as_bytes())?,
         }
         let without_tests = |document: &Pipeline| Pipeline { tests: Vec::new(), ..document.clone() }.to_yaml();
         let text = without_tests(document);
         if before.as_ref().is_none_or(|before| without_tests(before) != text) {
             disk::write_shared(&logic, text.as_bytes())?;
         }
-        match before {
-            Some(before) if before.tests == document.tests => Ok(()),
-            _ if document.tests.is_empty() => Ok(disk::remove(&tests)?),
-            _ => Ok(disk::write_shared(&tests, testing::to_yaml(&document.tests).as_bytes())?),
-        }
+        Ok(())
     }
 
     /// Puts a [packed](Self::packed) document in the place of whatever the files hold.
@@ -165,7 +174,9 @@ impl Folder {
 fn parse(stem: &str, text: &str, tests: Result<Option<String>, String>) -> Filed {
     let read = |text: String| testing::from_yaml(&text).map_err(|error| error.in_file(format!("{stem}{TEST_SUFFIX}")));
     let tests = tests.and_then(|text| text.map_or(Ok(Vec::new()), read));
-    let document = match Pipeline::from_text(text) {
+    let written = Pipeline::from_text(text);
+    let has_inner_tests = written.as_ref().is_ok_and(|document| !document.tests.is_empty());
+    let document = match written {
         Err(error) => Err(error.in_file(format!("{stem}{SUFFIX}"))),
         Ok(document) if document.kind == PipelineKind::Fragment => {
             Err("It is a fragment, which only a hub keeps.".into())
@@ -175,7 +186,7 @@ fn parse(stem: &str, text: &str, tests: Result<Option<String>, String>) -> Filed
             document.excess().map_or(Ok(Arc::new(document)), Err)
         }
     };
-    Filed { revision: 0, updated_at: 0, document, tests_fault: tests.err() }
+    Filed { revision: 0, updated_at: 0, document, tests_fault: tests.err(), has_inner_tests }
 }
 
 fn text_of(path: &Path) -> Result<Option<String>, String> {
