@@ -128,10 +128,21 @@ impl Verb for PipelineVerb {
 }
 
 async fn import(hub: &Client, file: &Path, json: bool) -> Result<()> {
-    let report: ImportReport = hub.send(hub.upload(&["pipelines", "import"], local::read_file(file)?)).await?;
+    let imported = import_and_list(hub, file, json).await?;
+    if !json && imported.len() > 1 {
+        let overview = millrace_protocol::Overview::of(&imported);
+        output::line(format_args!("\nImported {}: {}", imported.len(), output::overview(&overview)))?;
+    }
+    Ok(())
+}
+
+/// A hub and an engine's Home have the same route.
+pub(super) async fn import_and_list(server: &Client, file: &Path, json: bool) -> Result<Vec<ImportedPipeline>> {
+    let report: ImportReport = server.send(server.upload(&["pipelines", "import"], local::read_file(file)?)).await?;
     report.refused.iter().for_each(|member| output::note(format_args!("warning: skipped {member}")));
     if json {
-        return Ok(output::json(&report.pipelines)?);
+        output::json(&report.pipelines)?;
+        return Ok(report.pipelines);
     }
     for ImportedPipeline { id, kind, name, secrets_needed, connections_needed, verdict, .. } in
         report.pipelines.iter().chain(&report.fragments)
@@ -143,11 +154,7 @@ async fn import(hub: &Client, file: &Path, json: bool) -> Result<()> {
             wanted.map(|name| format!("\n  connection: “{name}” needs `millrace connection match`")).collect();
         output::line(format_args!("{id}  {name}{kind}{secrets}{connections}{}", output::findings(verdict)))?;
     }
-    if report.pipelines.len() > 1 {
-        let overview = millrace_protocol::Overview::of(&report.pipelines);
-        output::line(format_args!("\nImported {}: {}", report.pipelines.len(), output::overview(&overview)))?;
-    }
-    Ok(())
+    Ok(report.pipelines)
 }
 
 impl Filters {

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use clap::Subcommand;
-use millrace_protocol::{Export, ImportReport, ToExport};
+use millrace_protocol::{Export, ToExport};
 use reqwest::Method;
 
 use super::{Client, find_all};
-use crate::{local, output};
+use crate::remote::pipeline::import_and_list;
 
 #[derive(Subcommand)]
 pub enum Verb {
@@ -27,17 +27,7 @@ pub enum Verb {
 impl Verb {
     pub async fn run(self, engine: &Client, json: bool) -> Result<()> {
         match self {
-            Self::Import { file } => {
-                let report: ImportReport =
-                    engine.send(engine.upload(&["pipelines", "import"], local::read_file(&file)?)).await?;
-                report.refused.iter().for_each(|member| output::note(format_args!("warning: skipped {member}")));
-                let lines = report.pipelines.iter().map(|it| {
-                    let secrets: Vec<_> =
-                        it.secrets_needed.iter().map(|place| format!("\n  secret: {place}")).collect();
-                    format!("{}  {}{}{}", it.id, it.name, secrets.concat(), output::findings(&it.verdict))
-                });
-                Ok(output::either(json, &report.pipelines, lines.collect::<Vec<_>>().join("\n"))?)
-            }
+            Self::Import { file } => import_and_list(engine, &file, json).await.map(drop),
             Self::Export { pipelines, output } => {
                 let found = find_all(engine, &pipelines).await?;
                 let usual = PathBuf::from(millrace_import::export_name(found.iter().map(|it| it.name.as_str())));

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use axum::http::{Method, StatusCode};
-use millrace_model::{Pipeline, Verdict, validate};
+use millrace_model::{Pipeline, validate};
 use millrace_protocol::ticket::{Grant, Ticket};
 use millrace_protocol::{
     Commit, Committed, ListQuery, Page, PipelineQuery, PipelineSort, PipelineSummary, Publish, Version, VersionDetail,
@@ -45,11 +45,10 @@ fn prepare(engine: &Engine, id: &str, request: Publish) -> Result<(Commit, Pipel
     {
         return Err(Refusal::conflict(format!("Nothing has changed since v{}.", base.number)));
     }
-    let opened = engine.home.vault.unseal(document.clone(), driver.catalog());
+    let (opened, unredeemable) = engine.home.vault.unseal(document.clone(), driver.catalog());
     let mut verdict = validate(&document, driver.catalog());
-    verdict.issues.extend(opened.clone().err().into_iter().flatten());
+    verdict.issues.extend(unredeemable);
     Refusal::unless_valid(verdict, &document.name, "published")?;
-    let opened = opened.map_err(|issues| Verdict { issues, ..Verdict::default() })?;
     let (pipeline, based_on, versions) = match history {
         Some(History { pipeline, base, versions, .. }) => (Some(pipeline), Some(base.id), versions),
         None => Default::default(),

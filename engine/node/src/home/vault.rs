@@ -85,8 +85,8 @@ impl Vault {
         Some(Err(Issue { stage: slot.stage.clone(), ..Issue::new(codes::BAD_VALUE, message).at_field(&slot.field) }))
     }
 
-    /// The document with this engine's secrets in plain text. A hub's references stay.
-    pub(super) fn unseal(&self, mut document: Pipeline, catalog: &Catalog) -> Result<Pipeline, Vec<Issue>> {
+    /// The document with this engine's secrets in plain text, and an issue for each that it lacks. A hub's references stay.
+    pub(super) fn unseal(&self, mut document: Pipeline, catalog: &Catalog) -> (Pipeline, Vec<Issue>) {
         let (mut values, mut issues) = (HashMap::new(), Vec::new());
         for slot in secrets::slots(&document, catalog) {
             match self.reveal(&slot) {
@@ -96,7 +96,7 @@ impl Vault {
             }
         }
         secrets::replace(&mut document, catalog, |slot| values.get(&slot.value).cloned());
-        if issues.is_empty() { Ok(document) } else { Err(issues) }
+        (document, issues)
     }
 }
 

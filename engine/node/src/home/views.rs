@@ -40,7 +40,9 @@ pub fn controlled(engine: &Engine, id: &str) -> Result<Option<Arc<HeldRun>>, Ref
 /// By name.
 pub fn list(engine: &Engine, query: &ListQuery) -> Result<Page<HomePipeline>, Refusal> {
     let mut ids: BTreeSet<_> = engine.home.folder.survey()?.into_keys().collect();
-    ids.extend(engine.home.runs.going().into_keys().chain(all_controlled(engine).map(|run| controlled_id(&run.job))));
+    ids.extend(
+        engine.home.runs.going_ids().into_iter().chain(all_controlled(engine).map(|run| controlled_id(&run.job))),
+    );
     let sought = query.search.as_deref().unwrap_or_default().to_lowercase();
     // One may go between being listed and being read.
     let mut all: Vec<_> = ids.iter().filter_map(|id| entry(engine, id).ok()).collect();

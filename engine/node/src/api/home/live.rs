@@ -53,7 +53,7 @@ fn marks(engine: &Arc<Engine>) -> Result<Marks, Refusal> {
     };
     let controlled =
         views::all_controlled(engine).map(|run| (views::controlled_id(&run.job), run.started_at.to_string()));
-    let going = engine.home.runs.going().into_keys().map(|id| (id, String::new()));
+    let going = engine.home.runs.going_ids().into_iter().map(|id| (id, String::new()));
     let pipelines: BTreeMap<_, _> = going.chain(files.map(of_file)).chain(controlled).collect();
     let of_job = |id: &String| Some((id.clone(), runs::mark(engine, id)?));
     let jobs = pipelines.keys().filter_map(of_job).collect();

@@ -48,6 +48,11 @@ impl Runs {
         self.tasks.wait().await;
     }
 
+    pub fn going_ids(&self) -> Vec<String> {
+        let tracks = lock(&self.tracks).clone();
+        tracks.into_iter().filter(|(_, track)| lock(track).going.is_some()).map(|(id, _)| id).collect()
+    }
+
     /// The documents of those that are going, by id.
     pub fn going(&self) -> HashMap<String, Pipeline> {
         let tracks = lock(&self.tracks).clone();
